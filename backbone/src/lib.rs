@@ -1,0 +1,1 @@
+//! The UDP driver for Quadboard's token ring.

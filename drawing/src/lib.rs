@@ -1,0 +1,1 @@
+//! What board objects look like, and their file formats.

@@ -1,0 +1,1 @@
+//! Quadboard's ordering, state and region logic, without I/O.

@@ -1,0 +1,1 @@
+//! A shared whiteboard for a lecture hall, a team or a campus, hosted with one binary.

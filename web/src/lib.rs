@@ -1,0 +1,1 @@
+//! Quadboard's page.
