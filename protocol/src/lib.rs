@@ -1,1 +1,13 @@
-//! Quadboard's ordering, state and region logic, without I/O.
+//! Quadboard's ordering, state and region logic, shared by the page, the relay and the simulators.
+//!
+//! Nothing here has a socket, a clock, a thread or randomness of its own: time and packets go in;
+//! packets, timers, disk requests and events come out.
+//!
+//! The documented modules are stable. The hidden ones are internal to Quadboard and may change.
+
+#[doc(hidden)]
+pub mod board;
+#[doc(hidden)]
+pub mod region;
+#[doc(hidden)]
+pub mod wire;

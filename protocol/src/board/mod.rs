@@ -1,0 +1,26 @@
+//! What a board is made of: objects, each a set of last-writer-wins registers.
+//!
+//! Any two copies of an object merge to the same result, in any order and any number of times.
+//! This module knows what the registers hold, but not how objects look or who may write them.
+
+mod change;
+mod id;
+mod object;
+mod path;
+mod placement;
+mod register;
+mod stamp;
+pub mod style;
+mod text;
+
+pub use change::{Change, MAX_EDIT_BYTES};
+pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId};
+pub use object::{Merged, Object, Write};
+pub use path::{MAX_PATH_POINTS, Path, PathPoint};
+pub use placement::Placement;
+pub use register::{
+    Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Order,
+    ParentFrame, Purged, Register, StartBinding, Tag,
+};
+pub use stamp::{Millis, Stamp};
+pub use text::{MAX_TEXT_BYTES, Text};

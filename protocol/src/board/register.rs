@@ -1,0 +1,257 @@
+//! The registers that say what an object is and how it relates to others.
+//!
+//! A tag is never reused, and a value's encoding never changes. Tags 1 to 5 and 20 to 29 are
+//! here or in their own files, 6 to 19 and 30 to 39 in `style`. Browsers may write 1 to 127.
+
+use super::{BlobId, Millis, ObjectId};
+use serde::{Deserialize, Serialize};
+
+pub type Tag = u8;
+
+/// A typed view of one register.
+pub trait Register: Sized {
+    const TAG: Tag;
+
+    /// Never empty, since an empty value means "not set".
+    fn encode(&self) -> Vec<u8>;
+
+    fn decode(value: &[u8]) -> Option<Self>;
+}
+
+/// A register whose value is its type in MessagePack. Values that fail `valid` read as not set.
+macro_rules! packed_register {
+    ($name:ty = $tag:literal $(, valid: $valid:expr)?) => {
+        impl $crate::board::Register for $name {
+            const TAG: $crate::board::Tag = $tag;
+
+            fn encode(&self) -> Vec<u8> {
+                $crate::wire::encode(self)
+            }
+
+            fn decode(value: &[u8]) -> Option<Self> {
+                $crate::wire::decode::<Self>(value).ok() $(.filter($valid))?
+            }
+        }
+    };
+}
+
+/// A register that holds one of a few numbered choices. An unknown number reads as not set.
+macro_rules! choice_register {
+    ($(#[$meta:meta])* $name:ident = $tag:literal {
+        $($(#[$variant_meta:meta])* $variant:ident = $number:literal),* $(,)?
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$variant_meta])* $variant = $number),* }
+
+        impl $crate::board::Register for $name {
+            const TAG: $crate::board::Tag = $tag;
+
+            fn encode(&self) -> Vec<u8> {
+                vec![*self as u8]
+            }
+
+            fn decode(value: &[u8]) -> Option<Self> {
+                match value {
+                    $([$number] => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+/// A register that is either set or not.
+macro_rules! flag_register {
+    ($(#[$meta:meta])* $name:ident = $tag:literal) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name;
+
+        impl $crate::board::Register for $name {
+            const TAG: $crate::board::Tag = $tag;
+
+            fn encode(&self) -> Vec<u8> {
+                vec![1]
+            }
+
+            fn decode(_: &[u8]) -> Option<Self> {
+                Some(Self)
+            }
+        }
+    };
+}
+pub(crate) use {choice_register, flag_register, packed_register};
+
+flag_register! {
+    /// Gone for good. It beats every stamp, and a merge with it drops all other registers.
+    Purged = 0
+}
+
+choice_register! {
+    Kind = 1 {
+        Stroke = 1,
+        Line = 2,
+        Arrow = 3,
+        Rectangle = 4,
+        Ellipse = 5,
+        Diamond = 6,
+        Text = 7,
+        Note = 8,
+        Frame = 9,
+        Image = 10,
+        /// Imported content that we keep for export but can only show a placeholder for.
+        Foreign = 11,
+    }
+}
+
+flag_register! {
+    /// Off the board. Clearing it brings the same object back.
+    Deleted = 3
+}
+
+flag_register! { Locked = 20 }
+
+/// A stacking key: objects are painted in the byte order of these.
+///
+/// A key starts with a time, because no browser knows the board's topmost key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Order(Vec<u8>);
+
+impl Order {
+    const TOPS: u64 = 1 << 63;
+
+    /// Above everything stacked before `time`, and above lower `index`es of the same time.
+    pub fn top(time: Millis, index: u32) -> Self {
+        Self::of_rank(Self::TOPS | Self::ticks(time).saturating_add(index.into()))
+    }
+
+    /// Below everything stacked before `time`, and below lower `index`es of the same time.
+    pub fn bottom(time: Millis, index: u32) -> Self {
+        Self::of_rank((Self::TOPS - 1).saturating_sub(Self::ticks(time) + u64::from(index)))
+    }
+
+    fn ticks(time: Millis) -> u64 {
+        time.min((1 << 46) - 1) << 16
+    }
+
+    fn of_rank(rank: u64) -> Self {
+        let mut bytes = rank.to_be_bytes().to_vec();
+        // Keys are fractions, so trailing zeros say nothing.
+        while bytes.len() > 1 && bytes.last() == Some(&0) {
+            bytes.pop();
+        }
+        Self(bytes)
+    }
+
+    /// A key between two others. If they leave no room, it is just above `low`.
+    pub fn between(low: &Self, high: &Self) -> Self {
+        let mut key = Vec::new();
+        let mut capped = low < high;
+        loop {
+            let digit = |of: &Self| u16::from(of.0.get(key.len()).copied().unwrap_or(0));
+            capped &= key.len() < high.0.len();
+            let (floor, ceiling) = (digit(low), if capped { digit(high) } else { 256 });
+            if ceiling > floor + 1 {
+                key.push(floor.midpoint(ceiling) as u8);
+                return Self(key);
+            }
+            capped &= floor == ceiling;
+            key.push(floor as u8);
+        }
+    }
+}
+
+impl Register for Order {
+    const TAG: Tag = 4;
+
+    fn encode(&self) -> Vec<u8> {
+        if self.0.is_empty() { vec![0] } else { self.0.clone() }
+    }
+
+    fn decode(value: &[u8]) -> Option<Self> {
+        Some(Self(value.to_vec()))
+    }
+}
+
+/// The groups that it is in, innermost first. A group is only an id that its members share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Groups(pub Vec<ObjectId>);
+packed_register!(Groups = 21, valid: |groups| groups.0.len() <= 64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ParentFrame(pub ObjectId);
+packed_register!(ParentFrame = 22);
+
+/// Where one end of a connector holds on to a shape.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Binding {
+    pub target: ObjectId,
+    /// The point that it aims at, as shares of the target's unrotated width and height.
+    pub anchor: [f32; 2],
+    /// How far short of the target's outline it stops, or `None` to end on the anchor itself.
+    pub gap: Option<f32>,
+}
+
+impl Binding {
+    fn is_valid(&self) -> bool {
+        self.anchor.iter().chain(&self.gap).all(|number| number.abs() < 1e6)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StartBinding(pub Binding);
+packed_register!(StartBinding = 23, valid: |end| end.0.is_valid());
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EndBinding(pub Binding);
+packed_register!(EndBinding = 24, valid: |end| end.0.is_valid());
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    pub blob: BlobId,
+    /// The part shown: left, top, width and height, as shares of the whole picture.
+    pub crop: Option<[f32; 4]>,
+}
+packed_register!(Image = 25, valid: |image| image.crop.iter().flatten().all(|n| n.abs() < 1e6));
+
+/// A web address as it was given. Whoever opens it must check its scheme.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hyperlink(pub String);
+packed_register!(Hyperlink = 26);
+
+/// What an imported element had that no other register holds, as JSON, kept for export.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Foreign(pub String);
+packed_register!(Foreign = 27);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn later_tops_are_higher_and_later_bottoms_lower() {
+        let now = 1_800_000_000_000;
+        let keys = [
+            Order::bottom(now + 1, 0),
+            Order::bottom(now, 1),
+            Order::bottom(now, 0),
+            Order::top(now, 0),
+            Order::top(now, 1),
+            Order::top(now + 1, 0),
+        ];
+        assert!(keys.is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn there_is_always_room_between_two_keys() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let (mut low, mut high) = (Order::top(5, 0), Order::top(5, 1));
+        for _ in 0..500 {
+            let middle = Order::between(&low, &high);
+            assert!(low < middle && middle < high);
+            *(if rng.bool() { &mut low } else { &mut high }) = middle;
+        }
+        assert!(Order::between(&low, &low) > low);
+    }
+}

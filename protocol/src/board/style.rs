@@ -1,0 +1,166 @@
+//! The registers that say how an object looks. Each property is a register of its own, so two
+//! people can restyle one object at once. One that isn't set has its `Default`.
+
+use super::register::{choice_register, flag_register, packed_register};
+use serde::{Deserialize, Serialize};
+
+/// Red, green, blue and alpha, from the high byte down, as it looks in the light theme.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Color(pub u32);
+
+impl Color {
+    pub const INK: Self = Self(0x1e1e_1eff);
+    pub const TRANSPARENT: Self = Self(0);
+
+    pub fn rgba(self) -> [u8; 4] {
+        self.0.to_be_bytes()
+    }
+
+    pub fn is_transparent(self) -> bool {
+        self.rgba()[3] == 0
+    }
+}
+
+/// As CSS writes it: `#rrggbb`, or `#rrggbbaa` unless it is opaque.
+impl std::fmt::Display for Color {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.rgba() {
+            [.., 0xff] => write!(f, "#{:06x}", self.0 >> 8),
+            _ => write!(f, "#{:08x}", self.0),
+        }
+    }
+}
+
+macro_rules! value_register {
+    ($(#[$meta:meta])* $name:ident($type:ty) = $tag:literal, default: $default:expr
+        $(, valid: $range:expr)?) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+        pub struct $name(pub $type);
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self($default)
+            }
+        }
+
+        packed_register!($name = $tag $(, valid: |value| $range.contains(&value.0))?);
+    };
+}
+
+value_register!(StrokeColor(Color) = 6, default: Color::INK);
+value_register!(FillColor(Color) = 7, default: Color::TRANSPARENT);
+value_register! {
+    /// In board units. For a pen stroke, the width at middling pressure.
+    StrokeWidth(f32) = 8, default: 2.0, valid: 0.0..=1e7
+}
+value_register! {
+    /// In percent.
+    Opacity(u8) = 9, default: 100, valid: 0..=100
+}
+value_register!(FontSize(f32) = 10, default: 20.0, valid: 1e-3..=1e7);
+value_register! {
+    /// As a multiple of the font size.
+    LineHeight(f32) = 11, default: 1.25, valid: 0.1..=100.0
+}
+value_register! {
+    /// Of a label. Where it isn't set, the label has the stroke colour.
+    TextColor(Color) = 12, default: Color::INK
+}
+value_register! {
+    /// How hand-drawn a shape looks: 0 is exact, 2 is a scribble.
+    Roughness(u8) = 13, default: 0
+}
+
+choice_register! {
+    #[derive(Default)]
+    Brush = 14 {
+        /// The width follows the points' pressures or, where there are none, the pen's speed.
+        #[default]
+        Pen = 1,
+        Fixed = 2,
+        Highlighter = 3,
+    }
+}
+choice_register! {
+    #[derive(Default)]
+    Dash = 15 { #[default] Solid = 1, Dashed = 2, Dotted = 3 }
+}
+choice_register! {
+    #[derive(Default)]
+    FillStyle = 16 { #[default] Solid = 1, Hatch = 2, CrossHatch = 3, Zigzag = 4 }
+}
+choice_register! {
+    #[derive(Default)]
+    Corners = 17 { #[default] Sharp = 1, Round = 2 }
+}
+choice_register! {
+    /// How a line or an arrow passes through its points.
+    #[derive(Default)]
+    Route = 18 { #[default] Straight = 1, Curved = 2, Elbowed = 3 }
+}
+choice_register! {
+    #[derive(Default)]
+    Font = 19 { #[default] Handwriting = 1, Sans = 2, Mono = 3 }
+}
+choice_register! {
+    /// Where it isn't set, free text is on the left and a label is centred.
+    TextAlign = 30 { Left = 1, Centre = 2, Right = 3 }
+}
+choice_register! {
+    /// Of a label in its shape.
+    #[derive(Default)]
+    VerticalAlign = 31 { Top = 1, #[default] Middle = 2, Bottom = 3 }
+}
+flag_register! {
+    /// Free text wraps at its placement's width, rather than growing to fit its longest line.
+    FixedWidth = 32
+}
+
+macro_rules! arrowhead_register {
+    ($name:ident = $tag:literal) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name(pub Arrowhead);
+
+        impl super::Register for $name {
+            const TAG: super::Tag = $tag;
+
+            fn encode(&self) -> Vec<u8> {
+                vec![self.0 as u8]
+            }
+
+            fn decode(value: &[u8]) -> Option<Self> {
+                Arrowhead::ALL.into_iter().find(|&head| value == [head as u8]).map(Self)
+            }
+        }
+    };
+}
+
+/// An end whose register isn't set has no head.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arrowhead {
+    Arrow = 1,
+    Triangle = 2,
+    TriangleOutline = 3,
+    Circle = 4,
+    CircleOutline = 5,
+    Diamond = 6,
+    DiamondOutline = 7,
+    Bar = 8,
+}
+
+impl Arrowhead {
+    pub const ALL: [Self; 8] = [
+        Self::Arrow,
+        Self::Triangle,
+        Self::TriangleOutline,
+        Self::Circle,
+        Self::CircleOutline,
+        Self::Diamond,
+        Self::DiamondOutline,
+        Self::Bar,
+    ];
+}
+
+arrowhead_register!(StartHead = 33);
+arrowhead_register!(EndHead = 34);
