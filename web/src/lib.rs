@@ -1,1 +1,2 @@
 //! Quadboard's page.
+pub mod editor;

@@ -1,0 +1,134 @@
+//! What buttons, menus and shortcuts ask of the editor, and what it asks of the page.
+
+use kurbo::{Point, Rect};
+use protocol::board::ObjectId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    Select,
+    Lasso,
+    Hand,
+    Pen,
+    Highlighter,
+    Eraser,
+    Rectangle,
+    Ellipse,
+    Diamond,
+    Arrow,
+    Line,
+    Text,
+    Note,
+    Frame,
+    /// Never the tool in hand: choosing it asks the page for a picture.
+    Image,
+    Laser,
+}
+
+impl Tool {
+    /// Each tool, its name in the page's markup, and the key that picks it.
+    pub const ALL: [(Self, &str, char); 16] = [
+        (Self::Select, "select", 'v'),
+        (Self::Lasso, "lasso", 'q'),
+        (Self::Hand, "hand", 'h'),
+        (Self::Pen, "pen", 'p'),
+        (Self::Highlighter, "highlighter", 'm'),
+        (Self::Eraser, "eraser", 'e'),
+        (Self::Rectangle, "rectangle", 'r'),
+        (Self::Ellipse, "ellipse", 'o'),
+        (Self::Diamond, "diamond", 'd'),
+        (Self::Arrow, "arrow", 'a'),
+        (Self::Line, "line", 'l'),
+        (Self::Text, "text", 't'),
+        (Self::Note, "note", 'n'),
+        (Self::Frame, "frame", 'f'),
+        (Self::Image, "image", 'i'),
+        (Self::Laser, "laser", 'k'),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    UseTool(Tool),
+    /// Whether a shape tool stays in hand after it has made a shape.
+    ToggleKeepTool,
+    /// Whether fingers pan and only a pen draws. It turns itself on when a pen is first seen.
+    TogglePenMode,
+    ToggleGrid,
+    ToggleSnapping,
+    Undo,
+    Redo,
+
+    ZoomIn,
+    ZoomOut,
+    ResetZoom,
+    FitAll,
+    FitSelection,
+    /// Moves the camera at once.
+    JumpTo {
+        centre: Point,
+        zoom: f64,
+    },
+    GlideTo {
+        centre: Point,
+        zoom: f64,
+    },
+    /// Glides until this part of the board fills the window.
+    Show(Rect),
+
+    Select(Vec<ObjectId>),
+    SelectAll,
+    Delete,
+    Duplicate,
+    Group,
+    Ungroup,
+    ToggleLock,
+    EditText,
+    Flip(Axis),
+    Restack(Restack),
+    Align(Axis, Side),
+    Distribute(Axis),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    Horizontal,
+    Vertical,
+}
+
+/// Left, centre or right along the horizontal axis; top, middle or bottom along the vertical.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Start,
+    Middle,
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restack {
+    ToFront,
+    Forward,
+    Backward,
+    ToBack,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// Tell the person something, briefly and visibly.
+    Notice(String),
+    /// Tell a screen reader something.
+    Announce(String),
+    /// Open the context menu at this point of the window.
+    ContextMenu(Point),
+    PickImage,
+    Help,
+    /// Open a web or mail address in a new tab. Its scheme has been checked.
+    OpenLink(String),
+}
