@@ -1,0 +1,56 @@
+# `make help` lists the targets.
+SHELL := bash
+
+export QUADBOARD_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/quadboard/tools
+export PATH := $(QUADBOARD_TOOLS)/bin:$(PATH):$(HOME)/.cargo/bin
+
+RELEASE := target/release/quadboard
+NODE_MODULES := tests/node_modules/.package-lock.json
+PAGE_BENCHES := ink pan scale size
+BENCHES := $(PAGE_BENCHES)
+
+.PHONY: run build page test lint test-rust test-browser bench screenshots tools help
+
+run: build ## Build, then serve on loopback; pass flags in ARGS
+	$(RELEASE) serve $(ARGS)
+
+build: tools ## Leave target/release/quadboard, with the page inside
+	cargo build --locked --release -p relay
+
+page: tools ## Build the page into dist/, where a debug relay reads it
+	trunk build
+
+test: lint test-rust test-browser ## Run the lints and every test
+
+lint: tools $(NODE_MODULES) ## Run rustfmt, clippy, Biome, tsc and ShellCheck
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p web --target wasm32-unknown-unknown -- -D warnings
+	npm --prefix tests run --silent lint
+	scripts/shellcheck.sh
+
+test-rust: page ## Run the unit, simulation and relay tests
+	cargo test --locked --workspace
+
+# Building what `cargo test` builds reuses its dependencies, which `-p relay` would not.
+test-browser: page $(NODE_MODULES) ## Run the tests that drive real browsers
+	cargo test --locked --workspace --no-run --quiet
+	npm --prefix tests test
+
+bench: ## Run the benchmarks into target/bench/; ONLY=NAME runs one
+	$(MAKE) -j1 $(addprefix bench-,$(or $(ONLY),$(BENCHES)))
+
+$(addprefix bench-,$(PAGE_BENCHES)): bench-%: build $(NODE_MODULES)
+	QUADBOARD=$(RELEASE) node tests/browser/bench/$*.js
+
+screenshots: build $(NODE_MODULES) ## Retake the pictures in docs/images/
+	QUADBOARD=$(RELEASE) node tests/browser/screenshots.js
+
+tools: ## Install Rust for wasm, trunk and wasm-bindgen, unless they are there
+	@scripts/setup.sh
+
+$(NODE_MODULES): tests/package-lock.json
+	npm --prefix tests ci --no-audit --no-fund
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
