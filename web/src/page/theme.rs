@@ -1,0 +1,48 @@
+//! Light or dark: the person's choice, or else the system's.
+
+use crate::browser::{self, dom};
+use web_sys::{Event, HtmlInputElement, MediaQueryList};
+
+const SETTING: &str = "quadboard.theme";
+
+/// Applies the theme, and sends the window a `themechange` event whenever it changes.
+pub(super) fn mount() {
+    let chosen = browser::recall(SETTING).unwrap_or_else(|| "system".into());
+    for option in dom::find_all(&dom::by_id("theme"), "input") {
+        dom::set_flag(&option, "checked", option.get_attribute("value").as_ref() == Some(&chosen));
+    }
+    apply();
+
+    dom::on(&dom::by_id("theme"), "change", |_: Event| {
+        browser::remember(SETTING, &choice());
+        apply();
+    });
+    if let Some(system) = system_preference() {
+        dom::on(&system, "change", |_: Event| apply());
+    }
+}
+
+pub fn is_dark() -> bool {
+    match choice().as_str() {
+        "system" => system_preference().is_some_and(|dark| dark.matches()),
+        chosen => chosen == "dark",
+    }
+}
+
+fn choice() -> String {
+    let checked = dom::find_all(&dom::by_id("theme"), ":checked").pop();
+    checked.map_or("system".into(), |option| {
+        wasm_bindgen::JsCast::unchecked_into::<HtmlInputElement>(option).value()
+    })
+}
+
+fn system_preference() -> Option<MediaQueryList> {
+    dom::window().match_media("(prefers-color-scheme: dark)").ok()?
+}
+
+fn apply() {
+    if let Some(root) = dom::document().document_element() {
+        dom::set_attribute(&root, "data-theme", if is_dark() { "dark" } else { "light" });
+    }
+    let _ = dom::window().dispatch_event(&Event::new("themechange").expect("a valid name"));
+}
