@@ -10,4 +10,6 @@ pub mod board;
 #[doc(hidden)]
 pub mod region;
 #[doc(hidden)]
+pub mod session;
+#[doc(hidden)]
 pub mod wire;

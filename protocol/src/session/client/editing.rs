@@ -1,0 +1,290 @@
+//! Turns changes into stamped edits, and follows each edit until it is saved or refused.
+
+use super::pending::{Edit, KeptEdit};
+use super::undo::Direction;
+use super::{Client, Event};
+use crate::board::{
+    BlobId, Change, Kind, MAX_EDIT_BYTES, Object, ObjectId, Order, Register, Stamp, Text, Write,
+};
+use crate::session::Refusal;
+use crate::wire::Malformed;
+use std::collections::BTreeMap;
+
+const BUSY_PAUSE_MS: u64 = 1000;
+const MAX_RESTAMPS: u8 = 3;
+
+/// Why changes were not made. None of them was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CommitError {
+    #[error("You may view this board, but not change it.")]
+    ReadOnly,
+    #[error("That is too large to add: {}.", .0.0)]
+    TooLarge(Malformed),
+    #[error("Too much work is waiting to be saved. Reconnect before you add more.")]
+    Full,
+}
+
+impl Client {
+    pub fn new_id(&mut self) -> ObjectId {
+        self.ids_made += 1;
+        let seed = [&self.config.secret.0[..], &self.config.seed.to_be_bytes()].concat();
+        ObjectId::nth(&seed, self.ids_made)
+    }
+
+    /// A stacking key above everything so far.
+    pub fn next_order(&mut self) -> Order {
+        let time = self.board_time();
+        let (latest, count) = self.latest_order;
+        self.latest_order = if time > latest { (time, 0) } else { (latest, count + 1) };
+        Order::top(self.latest_order.0, self.latest_order.1)
+    }
+
+    /// Makes changes, as one undo step. New objects without an `Order` go on top, in turn.
+    pub fn commit(&mut self, changes: Vec<Change>) -> Result<(), CommitError> {
+        self.commit_as(changes, true)
+    }
+
+    /// Makes changes as part of the latest undo step, as while typing.
+    pub fn amend(&mut self, changes: Vec<Change>) -> Result<(), CommitError> {
+        self.commit_as(changes, !self.can_undo())
+    }
+
+    fn commit_as(&mut self, changes: Vec<Change>, new_step: bool) -> Result<(), CommitError> {
+        if !self.may_write() {
+            return Err(CommitError::ReadOnly);
+        }
+        if self.pending.is_full() {
+            return Err(CommitError::Full);
+        }
+        let changes = one_for_each_object(changes);
+        changes.iter().try_for_each(Change::check_size).map_err(CommitError::TooLarge)?;
+        if new_step && !changes.is_empty() {
+            self.history.begin_step();
+        }
+        let mut patches = Vec::new();
+        for change in changes {
+            let before = self.version_shown(change.id()).cloned();
+            let patch = self.stamp(change, before.as_ref());
+            self.history.record(&patch, before.as_ref());
+            patches.push(patch);
+        }
+        self.queue(patches);
+        Ok(())
+    }
+
+    fn stamp(&mut self, mut change: Change, before: Option<&Object>) -> Object {
+        let is_new = before.is_none() && change.value(Kind::TAG).is_some();
+        if is_new && change.value(Order::TAG).is_none() {
+            change = change.set(&self.next_order());
+        }
+        let overwritten = change.writes(Stamp::PREVIEW).flat_map(|write| {
+            let own = self.history.latest_stamp(change.id(), write.tag);
+            own.max(before.and_then(|before| before.stamp(write.tag)))
+        });
+        let stamp = Stamp::after(overwritten.max(), self.board_time(), self.session);
+        self.naming_replaced_text(change.stamped(stamp), before)
+    }
+
+    /// Says, in a patch's text, which other person's text its author had seen.
+    fn naming_replaced_text(&self, patch: Object, before: Option<&Object>) -> Object {
+        let Some(text) = patch.get::<Text>() else { return patch };
+        let replaces = before.and_then(|before| match before.stamp(Text::TAG)? {
+            own if own.session == self.session => before.get::<Text>()?.replaces,
+            other => Some(other),
+        });
+        let value = Text { replaces, ..text }.encode();
+        let writes = patch.writes().map(|write| match write.tag {
+            Text::TAG => Write { value: &value, ..write },
+            _ => write,
+        });
+        Object::from_writes(patch.id(), writes)
+    }
+
+    pub fn can_undo(&self) -> bool {
+        self.history.can(Direction::Undo)
+    }
+
+    pub fn can_redo(&self) -> bool {
+        self.history.can(Direction::Redo)
+    }
+
+    /// Takes back this person's latest step, and gives the objects that it touched.
+    pub fn undo(&mut self) -> Vec<ObjectId> {
+        self.revert(Direction::Undo)
+    }
+
+    pub fn redo(&mut self) -> Vec<ObjectId> {
+        self.revert(Direction::Redo)
+    }
+
+    /// Drops the undo history, which a program that only adds has no use for.
+    pub fn forget_history(&mut self) {
+        self.history = Default::default();
+    }
+
+    fn revert(&mut self, direction: Direction) -> Vec<ObjectId> {
+        if !self.may_write() {
+            return Vec::new();
+        }
+        let shown = |id| self.overlay.get(&id).or_else(|| self.cache.get(id));
+        let mut patches = Vec::new();
+        for step in self.history.revert(direction, shown) {
+            let id = step.patch.id();
+            let patch = self.naming_replaced_text(step.patch, self.version_shown(id));
+            if let Some(base) = step.restores.filter(|_| self.version_shown(id).is_none()) {
+                self.set_overlay(id, Some(base.merge(&patch).object));
+            }
+            patches.push(patch);
+        }
+        let ids = patches.iter().map(Object::id).collect();
+        self.queue(patches);
+        ids
+    }
+
+    /// Cuts patches into edits of a size that a relay takes.
+    fn queue(&mut self, patches: Vec<Object>) {
+        let (mut objects, mut size) = (Vec::new(), 0);
+        for patch in patches {
+            size += patch.as_bytes().len();
+            if size > MAX_EDIT_BYTES && !objects.is_empty() {
+                self.queue_edit(std::mem::take(&mut objects), 0);
+                size = patch.as_bytes().len();
+            }
+            objects.push(patch);
+        }
+        if !objects.is_empty() {
+            self.queue_edit(objects, 0);
+        }
+    }
+
+    fn queue_edit(&mut self, objects: Vec<Object>, restamps: u8) {
+        self.edits_made += 1;
+        let key =
+            format!("{:012x}-{:016x}-{:08x}", self.started, self.config.seed, self.edits_made);
+        let edit = Edit { key, seed: self.config.seed, objects, restamps };
+        self.events.push(Event::Keep(edit.to_kept(None)));
+        self.add_pending(edit);
+    }
+
+    fn add_pending(&mut self, edit: Edit) {
+        for patch in &edit.objects {
+            let shown = self.version_shown(patch.id());
+            let merged = shown.map_or_else(|| patch.clone(), |shown| shown.merge(patch).object);
+            self.set_overlay(patch.id(), Some(merged));
+        }
+        self.pending.push(edit);
+    }
+
+    /// Takes up an edit that an earlier page load left in the device's storage.
+    pub fn restore(&mut self, kept: &KeptEdit) -> Result<(), Malformed> {
+        match Edit::from_kept(kept)? {
+            (edit, None) => self.add_pending(edit),
+            (edit, Some(cause)) => self.refused.push((edit, cause)),
+        }
+        Ok(())
+    }
+
+    /// Holds back edits that show this image, until [`Self::blob_saved`].
+    pub fn await_blob(&mut self, blob: BlobId) {
+        self.pending.uploading.insert(blob);
+    }
+
+    pub fn blob_saved(&mut self, blob: BlobId) {
+        self.pending.uploading.remove(&blob);
+    }
+
+    pub(super) fn handle_saved(&mut self, number: u64) {
+        let Some(edit) = self.pending.remove(number) else { return };
+        for id in edit.objects.iter().map(Object::id) {
+            if self.pending.touches(id) {
+                continue;
+            }
+            // Where the relay doesn't send us every edit, ours is the best copy that we have.
+            let shown = self.overlay.get(&id).cloned();
+            if let Some(shown) = shown.filter(|o| o.cell().is_some_and(|c| !self.is_complete(c))) {
+                self.put_confirmed(shown, false);
+            } else if self
+                .cache
+                .get(id)
+                .and_then(Object::cell)
+                .is_some_and(|c| !self.is_complete(c))
+            {
+                self.remove_confirmed(id);
+            }
+            self.set_overlay(id, None);
+        }
+        self.events.push(Event::Forget(edit.key));
+    }
+
+    pub(super) fn handle_refused(&mut self, number: u64, refusal: Refusal) {
+        if let Refusal::Later { .. } = refusal {
+            self.pending.send_again(number);
+            self.paused_until = self.now + BUSY_PAUSE_MS;
+            return;
+        }
+        let Some(edit) = self.pending.remove(number) else { return };
+        let shown: Vec<_> = edit.objects.iter().map(|patch| self.rebuild_overlay(patch)).collect();
+        // Its stamps will never be on the board, so no undo may build on them.
+        self.forget_history();
+        if refusal == Refusal::Stamp && edit.restamps < MAX_RESTAMPS {
+            self.latest_restamp = self.board_time().max(self.latest_restamp + 1);
+            let stamp = Stamp { time: self.latest_restamp, session: self.session, step: 0 };
+            let restamped = edit.objects.iter().map(|p| Change::from(p.clone()).stamped(stamp));
+            self.queue_edit(restamped.collect(), edit.restamps + 1);
+            self.events.push(Event::Forget(edit.key));
+        } else {
+            // Whole objects, where we have them, so that the work can be exported.
+            let edit = Edit { objects: shown, ..edit };
+            self.events.push(Event::Keep(edit.to_kept(Some(refusal.to_string()))));
+            self.refused.push((edit, refusal.to_string()));
+            self.events.push(Event::Refused(refusal));
+        }
+    }
+
+    /// Shows an object without a patch that is no longer pending. Gives how it looked with it.
+    fn rebuild_overlay(&mut self, without: &Object) -> Object {
+        let id = without.id();
+        let shown = self.version_shown(id).map(|shown| shown.merge(without).object);
+        let parts = self.cache.get(id).into_iter().chain(self.pending.patches(id));
+        let rebuilt = Object::from_writes(id, parts.flat_map(Object::writes));
+        self.set_overlay(id, self.pending.touches(id).then_some(rebuilt));
+        shown.unwrap_or_else(|| without.clone())
+    }
+
+    /// The work that relays refused, as whole objects to export, and the latest cause.
+    pub fn refused_work(&self) -> Option<(Vec<Object>, &str)> {
+        let cause = &self.refused.last()?.1;
+        let mut objects = BTreeMap::<ObjectId, Object>::new();
+        for object in self.refused.iter().flat_map(|(edit, _)| &edit.objects) {
+            let held = objects.entry(object.id()).or_insert_with(|| object.clone());
+            *held = held.merge(object).object;
+        }
+        Some((objects.into_values().filter(|object| object.cell().is_some()).collect(), cause))
+    }
+
+    /// The objects that edits not yet saved have touched, as they are shown.
+    pub fn unsaved_work(&self) -> impl Iterator<Item = &Object> {
+        self.overlay.values().filter(|object| object.cell().is_some())
+    }
+
+    pub fn discard_refused_work(&mut self) {
+        for (edit, _) in std::mem::take(&mut self.refused) {
+            self.events.push(Event::Forget(edit.key));
+        }
+    }
+}
+
+/// Two changes with one stamp would be ordered by value, not by which came last.
+fn one_for_each_object(changes: Vec<Change>) -> Vec<Change> {
+    let (mut joined, mut places) = (Vec::<Change>::new(), BTreeMap::<_, usize>::new());
+    for change in changes.into_iter().filter(|change| !change.is_empty()) {
+        match places.get(&change.id()) {
+            Some(&place) => joined[place] = joined[place].clone().then(change),
+            None => {
+                places.insert(change.id(), joined.len());
+                joined.push(change);
+            }
+        }
+    }
+    joined
+}
