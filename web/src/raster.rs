@@ -47,9 +47,10 @@ impl Lens {
         Rect::from_points(self.point(board.origin()), self.point(Point::new(board.x1, board.y1)))
     }
 
-    /// Computed here in `f64`, since a canvas would lose far-away positions in `f32`.
-    pub fn transform(&self) -> Affine {
-        Affine::scale(self.scale).then_translate(-self.corner)
+    /// For things measured from `origin`. Far-away positions cancel here, in `f64`, since a canvas
+    /// would lose them in `f32`.
+    pub fn transform_from(&self, origin: Point) -> Affine {
+        Affine::scale(self.scale).then_translate(self.point(origin).to_vec2())
     }
 
     /// The part of the board that the surface shows.

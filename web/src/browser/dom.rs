@@ -153,10 +153,14 @@ pub fn on_click(id: &str, handler: impl Fn() + 'static) {
     listen(&by_id(id), "click", Box::new(move |_| handler()));
 }
 
+pub fn dispatch(target: &EventTarget, name: &str) {
+    let _ = target.dispatch_event(&Event::new(name).expect("a valid name"));
+}
+
 /// Opens a dialog, and sends it an `open` event first so that it can fill itself in.
 pub fn open_dialog(id: &str) {
     let dialog: HtmlDialogElement = typed(id);
-    let _ = dialog.dispatch_event(&Event::new("open").expect("a valid name"));
+    dispatch(&dialog, "open");
     let _ = dialog.show_modal();
 }
 

@@ -44,5 +44,5 @@ fn apply() {
     if let Some(root) = dom::document().document_element() {
         dom::set_attribute(&root, "data-theme", if is_dark() { "dark" } else { "light" });
     }
-    let _ = dom::window().dispatch_event(&Event::new("themechange").expect("a valid name"));
+    dom::dispatch(&dom::window(), "themechange");
 }

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+
+/** Stands between a browser and a relay on loopback, to count bytes and to break the link. */
+export class Wire {
+  /** Bytes that have gone towards the browser, over HTTP and WebSocket alike. */
+  received = 0;
+  #pipes = new Set();
+  #state = "up";
+  #server;
+
+  static async start(relayPort) {
+    const wire = new Wire();
+    wire.#server = createServer({ noDelay: true }, (near) => wire.#accept(near, relayPort));
+    await once(wire.#server.listen(0, "127.0.0.1"), "listening");
+    wire.port = wire.#server.address().port;
+    return wire;
+  }
+
+  #accept(near, port) {
+    if (this.#state === "cut") return near.destroy();
+    const far = connect({ port, host: "127.0.0.1", noDelay: true });
+    const pipe = { near, far, stalled: this.#state === "stalled" };
+    this.#pipes.add(pipe);
+    near.on("data", (bytes) => {
+      if (this.#state === "no sockets" && /^upgrade: websocket/im.test(bytes)) near.destroy();
+      else if (!pipe.stalled) far.write(bytes);
+    });
+    far.on("data", (bytes) => {
+      if (pipe.stalled) return;
+      this.received += bytes.length;
+      near.write(bytes);
+    });
+    far.on("close", () => pipe.stalled || near.end()).on("error", () => {});
+    near.on("close", () => far.destroy()).on("error", () => {});
+  }
+
+  /** Closes every connection and refuses new ones. */
+  cut() {
+    this.#become("cut");
+  }
+
+  /** As `cut`, but the page itself still loads. */
+  cutSockets() {
+    this.#become("no sockets");
+  }
+
+  /** Swallows everything and closes nothing, as when a phone leaves its Wi-Fi. */
+  stall() {
+    this.#state = "stalled";
+    for (const pipe of this.#pipes) pipe.stalled = true;
+  }
+
+  /** Lets new connections through. Stalled ones stay dead. */
+  mend() {
+    this.#state = "up";
+  }
+
+  #become(state) {
+    this.#state = state;
+    for (const { near } of this.#pipes) near.destroy();
+    this.#pipes.clear();
+  }
+
+  close() {
+    this.cut();
+    this.#server.close();
+  }
+}

@@ -1,0 +1,74 @@
+//! Paints objects' display lists on a canvas.
+
+use super::fonts::NOMINAL_SIZE;
+use super::{Canvas, Fonts, Images};
+use crate::raster::Lens;
+use drawing::{ImageItem, Item, Picture, TextRun, Theme};
+use kurbo::Affine;
+use protocol::board::Object;
+use protocol::board::style::Color;
+
+pub struct Painter<'a> {
+    pub canvas: &'a Canvas,
+    pub lens: Lens,
+    pub theme: Theme,
+    pub images: &'a mut Images,
+}
+
+impl Painter<'_> {
+    pub fn object(&mut self, object: &Object) {
+        self.picture(&Picture::of(object, &Fonts));
+    }
+
+    pub fn picture(&mut self, picture: &Picture) {
+        let transform = self.lens.transform_from(picture.origin) * picture.turn;
+        for item in &picture.items {
+            self.item(item, transform);
+        }
+    }
+
+    fn item(&mut self, item: &Item, transform: Affine) {
+        self.canvas.set_transform(transform);
+        match item {
+            Item::Fill { path, color } => self.canvas.fill(path, &self.css(*color)),
+            Item::Stroke { path, color, width, dash } => {
+                self.canvas.stroke(path, &self.css(*color), *width, *dash);
+            }
+            Item::Text(run) => self.text(run, transform),
+            Item::Image(image) => self.image(image, transform),
+        }
+    }
+
+    fn css(&self, color: Color) -> String {
+        self.theme.color(color).to_string()
+    }
+
+    fn text(&self, run: &TextRun, transform: Affine) {
+        let scale = run.size / NOMINAL_SIZE;
+        let local = Affine::scale_non_uniform(scale * run.stretch, scale);
+        self.canvas.set_transform(transform * local.then_translate(run.at.to_vec2()));
+        Fonts::select(self.canvas, run.font);
+        let context = &self.canvas.context;
+        let direction = if run.right_to_left { "rtl" } else { "ltr" };
+        let _ = js_sys::Reflect::set(context, &"direction".into(), &direction.into());
+        context.set_text_align("left");
+        context.set_fill_style_str(&self.css(run.color));
+        let _ = context.fill_text(&run.text, 0.0, 0.0);
+    }
+
+    fn image(&mut self, image: &ImageItem, transform: Affine) {
+        let Some(element) = self.images.get(image.blob) else {
+            return Item::placeholder(image.clip).iter().for_each(|part| self.item(part, transform));
+        };
+        let (context, clip) = (&self.canvas.context, image.clip);
+        context.save();
+        context.begin_path();
+        context.rect(clip.x0, clip.y0, clip.width(), clip.height());
+        context.clip();
+        context.set_global_alpha(image.opacity);
+        let _ = js_sys::Reflect::set(context, &"imageSmoothingQuality".into(), &"high".into());
+        self.canvas.set_transform(transform * image.transform);
+        let _ = context.draw_image_with_html_image_element_and_dw_and_dh(element, 0., 0., 1., 1.);
+        context.restore();
+    }
+}
