@@ -164,3 +164,29 @@ impl Arrowhead {
 
 arrowhead_register!(StartHead = 33);
 arrowhead_register!(EndHead = 34);
+
+value_register! {
+    /// Picks the wobble of a hand-drawn shape. Where it isn't set, the object's id does.
+    Seed(u32) = 35, default: 1
+}
+value_register! {
+    /// The most that a round corner's radius grows to. It is never over a quarter of a side.
+    CornerRadius(f32) = 36, default: 32.0, valid: 0.0..=1e12
+}
+
+/// How another program set an imported text, so that it keeps its lines and width in our fonts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Typesetting {
+    /// A hash of the words, font and box that this was true of. It is ignored once they change.
+    pub basis: u32,
+    /// Of the longest line.
+    pub width: f32,
+    /// The text with a line feed at each break, if it was wrapped.
+    pub wrapped: Option<String>,
+}
+packed_register!(Typesetting = 37, valid: |set| (0.0..1e12).contains(&set.width));
+
+value_register! {
+    /// Where a connector's label sits, as a share of its length. Unset, it is at the middle point.
+    LabelPosition(f32) = 38, default: 0.5, valid: 0.0..=1.0
+}

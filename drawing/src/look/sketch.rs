@@ -1,0 +1,171 @@
+//! The hand-drawn look: each line is drawn twice, a little off each time.
+//!
+//! The wobble follows the method of Rough.js, with its random series and its constants, so that a
+//! drawing from Excalidraw looks here as it did there, and ours there as it does here.
+
+use crate::geometry::{self, spline};
+use kurbo::{BezPath, CubicBez, Line, PathSeg, Point, Rect, Vec2};
+use protocol::board::style::{Corners, Dash, Roughness, Route, Seed, StrokeWidth};
+use protocol::board::{Kind, Object, Placement};
+use std::f64::consts::{FRAC_PI_2, TAU};
+
+/// How far a point strays at a roughness of one.
+const STRAY: f64 = 2.0;
+
+pub struct Hand {
+    seed: u32,
+    state: u32,
+    roughness: f64,
+    /// Dashes drawn twice would fill each other's gaps.
+    twice: bool,
+    /// Whether lines meet exactly at their ends.
+    joined: bool,
+}
+
+pub fn seed(object: &Object) -> u32 {
+    let [_, a, b, c, d, ..] = object.id().0;
+    object.get::<Seed>().map_or(u32::from_be_bytes([a, b, c, d]) >> 1, |seed| seed.0).max(1)
+}
+
+impl Hand {
+    pub fn of(object: &Object, placement: &Placement) -> Self {
+        let level = object.get_or_default::<Roughness>().0.min(3);
+        let size = geometry::local_box(placement).size();
+        let (short, long) = (size.min_side(), size.max_side());
+        let is_roomy = match object.get() {
+            Some(Kind::Line | Kind::Arrow) => long >= 50.0,
+            Some(Kind::Rectangle | Kind::Diamond) if object.get() == Some(Corners::Round) => {
+                short >= 15.0
+            }
+            _ => short >= 20.0 && long >= 50.0,
+        };
+        let restraint = match long {
+            _ if is_roomy => 1.0,
+            ..10.0 => 3.0,
+            _ => 2.0,
+        };
+        let fineness = super::detail(object.get_or_default::<StrokeWidth>().0.into()).min(1.0);
+        Self {
+            seed: seed(object),
+            state: seed(object),
+            roughness: f64::from(level) / restraint * fineness,
+            twice: object.get_or_default::<Dash>() == Dash::Solid,
+            joined: level < 2,
+        }
+    }
+
+    /// The object's line as this hand draws it, given the `exact` one.
+    pub fn trace(&mut self, object: &Object, placement: &Placement, exact: &BezPath) -> BezPath {
+        if self.roughness == 0.0 {
+            return exact.clone();
+        }
+        match (object.get(), object.get_or_default(), object.get_or_default()) {
+            (Some(Kind::Ellipse), ..) => self.ellipse(geometry::local_box(placement)),
+            (Some(Kind::Line | Kind::Arrow), Route::Curved, _) => {
+                self.curve(&geometry::local_points(object, placement))
+            }
+            (Some(Kind::Line | Kind::Arrow), Route::Elbowed, _)
+            | (Some(Kind::Rectangle | Kind::Diamond), _, Corners::Round) => {
+                self.joined = true;
+                self.follow(exact)
+            }
+            _ => self.follow(exact),
+        }
+    }
+
+    /// Draws each segment of a path in turn.
+    pub fn follow(&mut self, exact: &BezPath) -> BezPath {
+        if self.roughness == 0.0 {
+            return exact.clone();
+        }
+        let mut passes = [Vec::new(), Vec::new()];
+        for segment in exact.segments() {
+            for (pass, drawn) in passes.iter_mut().enumerate().take(1 + usize::from(self.twice)) {
+                drawn.push(PathSeg::Cubic(match segment {
+                    PathSeg::Line(line) => self.line(line, if pass == 0 { 1.0 } else { 0.5 }),
+                    _ => self.bend(segment.to_cubic(), STRAY + 0.3 * pass as f64),
+                }));
+            }
+        }
+        BezPath::from_path_segments(passes.into_iter().flatten())
+    }
+
+    /// Draws the lines of a hatched fill, each once and with a lighter touch.
+    pub fn shade(&mut self, lines: &[Line]) -> BezPath {
+        if self.roughness == 0.0 {
+            return BezPath::from_path_segments(lines.iter().map(|&line| line.into()));
+        }
+        BezPath::from_path_segments(lines.iter().map(|&line| self.line(line, 0.6).into()))
+    }
+
+    fn random(&mut self) -> f64 {
+        self.state = self.state.wrapping_mul(48271);
+        f64::from(self.state & 0x7fff_ffff) / 2f64.powi(31)
+    }
+
+    fn between(&mut self, low: f64, high: f64) -> f64 {
+        self.roughness * (low + self.random() * (high - low))
+    }
+
+    fn stray(&mut self, reach: f64) -> Vec2 {
+        Vec2::new(self.between(-reach, reach), self.between(-reach, reach))
+    }
+
+    fn line(&mut self, Line { p0, p1 }: Line, looseness: f64) -> CubicBez {
+        let (span, length) = (p1 - p0, p0.distance(p1));
+        let care = (1.233_334 - 0.001_666_8 * length).max(0.4);
+        let care = if length < 200.0 { 1.0 } else { care };
+        let reach = STRAY.min(length / 10.0) * looseness * care;
+        let early = 0.2 + 0.2 * self.random();
+        let sag = Vec2::new(span.y, -span.x) * care / 100.0;
+        let bow = Vec2::new(self.between(-sag.x, sag.x), self.between(-sag.y, sag.y));
+        let start = if self.joined { p0 } else { p0 + self.stray(reach) };
+        let [a, b] = [early, 2.0 * early].map(|share| p0 + span * share + bow + self.stray(reach));
+        CubicBez::new(start, a, b, if self.joined { p1 } else { p1 + self.stray(reach) })
+    }
+
+    fn bend(&mut self, exact: CubicBez, reach: f64) -> CubicBez {
+        CubicBez { p1: exact.p1 + self.stray(reach), p2: exact.p2 + self.stray(reach), ..exact }
+    }
+
+    fn curve(&mut self, points: &[Point]) -> BezPath {
+        let [first, .., last] = points else { return geometry::polyline(points) };
+        let guides = [&[*first], points, &[*last]].concat();
+        let pass = |hand: &mut Self, reach: f64| {
+            spline(&guides.iter().map(|&point| point + hand.stray(reach)).collect::<Vec<_>>())
+        };
+        let mut path = pass(self, 1.0 + 0.2 * self.roughness);
+        if self.twice {
+            self.state = self.seed.wrapping_add(1);
+            path.extend(pass(self, 1.5 + 0.33 * self.roughness));
+        }
+        path
+    }
+
+    fn ellipse(&mut self, area: Rect) -> BezPath {
+        let radii = area.size().to_vec2() / 2.0;
+        let girth = TAU * (radii.hypot2() / 2.0).sqrt();
+        let step = TAU / (9.0 * (girth / 200.0).sqrt()).clamp(9.0, 400.0).ceil();
+        // Rough.js spends two numbers on radii, which Excalidraw then keeps exact.
+        self.stray(0.0);
+        let longest_overlap = self.between(0.4, 1.0);
+        let overlap = step * self.between(0.1, longest_overlap);
+        let mut path = self.lap(area, step, 1.0, overlap);
+        if self.twice {
+            path.extend(self.lap(area, step, 1.5, 0.0));
+        }
+        path
+    }
+
+    /// Once round an ellipse, from near its top, and `overlap` radians more.
+    fn lap(&mut self, area: Rect, step: f64, reach: f64, overlap: f64) -> BezPath {
+        let start = self.between(-0.5, 0.5) - FRAC_PI_2;
+        let round = (0..(TAU / step).round() as u32).map(|index| (f64::from(index) * step, 1.0));
+        let finish = [(overlap / 2.0, 1.0), (overlap, 0.98), (overlap / 2.0, 0.9)];
+        let guides = [(-step, 0.9)].into_iter().chain(round).chain(finish).map(|(angle, share)| {
+            let Vec2 { x, y } = Vec2::from_angle(start + angle) * share / 2.0;
+            area.center() + Vec2::new(x * area.width(), y * area.height()) + self.stray(reach)
+        });
+        spline(&guides.collect::<Vec<_>>())
+    }
+}
