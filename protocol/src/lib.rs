@@ -7,8 +7,12 @@
 
 #[doc(hidden)]
 pub mod board;
+#[warn(missing_docs)]
+pub mod group;
 #[doc(hidden)]
 pub mod region;
+#[warn(missing_docs)]
+pub mod ring;
 #[doc(hidden)]
 pub mod session;
 #[doc(hidden)]
