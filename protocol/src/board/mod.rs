@@ -14,6 +14,7 @@ pub mod style;
 mod text;
 
 pub use change::{Change, MAX_EDIT_BYTES};
+pub(crate) use id::derive;
 pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId};
 pub use object::{Merged, Object, Write};
 pub use path::{MAX_PATH_POINTS, Path, PathPoint};
@@ -22,5 +23,6 @@ pub use register::{
     Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Order,
     ParentFrame, Purged, Register, StartBinding, Tag,
 };
+pub(crate) use register::{flag_register, packed_register};
 pub use stamp::{Millis, Stamp};
 pub use text::{MAX_TEXT_BYTES, Text};

@@ -20,6 +20,11 @@ impl Text {
     pub fn new(content: impl Into<String>) -> Self {
         Self { content: content.into(), replaces: None }
     }
+
+    /// Text as a search compares it: in lower case, with line breaks and runs of spaces as one space.
+    pub fn searchable(text: &str) -> String {
+        text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
 }
 
 impl Register for Text {

@@ -1,0 +1,128 @@
+//! Fetches the entries that this relay missed, from one other relay at a time.
+//!
+//! The asker says what it has, which is a range for each origin, and gets what it lacks. So the cost
+//! follows what was missed, not the size of the boards.
+
+use super::{MemberId, PeerMessage};
+use crate::board::Millis;
+use crate::session::hub::{Entry, Holdings, Hub, Store, Stored};
+use std::ops::ControlFlow;
+
+/// A supply is read on the thread that serves everyone, so it is kept short.
+const SUPPLY_BYTES: usize = 512 * 1024;
+const ANSWER_TIMEOUT_MS: u64 = 3000;
+/// A relay asks one of the others this often with no cause, in case one slipped by.
+const ROUTINE_MS: u64 = 3000;
+/// Nothing more is pulled while this much waits for the disk.
+const MAX_BACKLOG: usize = 8 << 20;
+
+#[derive(Default)]
+pub struct CatchUp {
+    asking: Option<MemberId>,
+    asked_at: Millis,
+    last_asked: MemberId,
+}
+
+impl<S: Store> Hub<S> {
+    pub(super) fn tick_catch_up(&mut self) {
+        let cluster = &mut self.cluster;
+        let waited = self.now.abs_diff(cluster.catch_up.asked_at);
+        match cluster.catch_up.asking {
+            Some(member) if waited >= ANSWER_TIMEOUT_MS => {
+                cluster.catch_up.asking = None;
+                cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = true);
+            }
+            None if waited >= ROUTINE_MS => {
+                if let Some(member) = self.next_in_turn(|_| true) {
+                    self.cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = true);
+                }
+            }
+            _ => {}
+        }
+        self.pull();
+    }
+
+    fn next_in_turn(&self, eligible: impl Fn(&super::Peer) -> bool) -> Option<MemberId> {
+        let peers = self.cluster.peers.iter().filter(|(_, peer)| eligible(peer));
+        let after = self.cluster.catch_up.last_asked.wrapping_add(1);
+        peers.map(|(&member, _)| member).min_by_key(|member| member.wrapping_sub(after))
+    }
+
+    pub(super) fn pull(&mut self) {
+        let cluster = &mut self.cluster;
+        cluster.catch_up.asking.take_if(|member| !cluster.peers.contains_key(member));
+        if cluster.catch_up.asking.is_some() || self.ledger.backlog() > MAX_BACKLOG {
+            return;
+        }
+        let Some(member) = self.next_in_turn(|peer| peer.worth_asking) else { return };
+        let cluster = &mut self.cluster;
+        cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = false);
+        cluster.catch_up = CatchUp { asking: Some(member), asked_at: self.now, last_asked: member };
+        cluster.transfer(member, &PeerMessage::Want { have: self.ledger.holdings.clone() });
+    }
+
+    /// Answers those who asked, once all that we had when they asked can be read from the disk.
+    pub(super) fn supply(&mut self) {
+        let durable = self.ledger.durable_batch();
+        let failing = self.trouble.is_some();
+        let mut due = Vec::new();
+        for (&member, peer) in &mut self.cluster.peers {
+            let wants = peer.wants.take_if(|(_, batch)| *batch <= durable || failing);
+            due.extend(wants.map(|(have, _)| (member, have)));
+        }
+        for (member, have) in due {
+            // If our disk can't be read, the asker times out and turns to another relay.
+            if let Ok(supply) = self.entries_missing_from(&have) {
+                self.cluster.transfer(member, &supply);
+            }
+        }
+    }
+
+    fn entries_missing_from(&self, have: &Holdings) -> Stored<PeerMessage> {
+        let (mut entries, mut covered, mut size) = (Vec::new(), Holdings::new(), 0);
+        for (&origin, ours) in &self.ledger.durable {
+            let theirs = have.get(&origin).cloned().unwrap_or_default();
+            for mut gap in ours.ranges().flat_map(|range| theirs.missing_from(range)) {
+                self.ledger.store.entries(origin, gap.clone(), &mut |entry| {
+                    size += entry.size();
+                    let next = entry.number + 1;
+                    entries.push(entry);
+                    if size < SUPPLY_BYTES {
+                        return ControlFlow::Continue(());
+                    }
+                    gap.end = next;
+                    ControlFlow::Break(())
+                })?;
+                covered.entry(origin).or_default().insert(gap);
+                if size >= SUPPLY_BYTES {
+                    return Ok(PeerMessage::Supply { entries, covered, more: true });
+                }
+            }
+        }
+        Ok(PeerMessage::Supply { entries, covered, more: false })
+    }
+
+    pub(super) fn handle_supply(
+        &mut self,
+        from: MemberId,
+        entries: Vec<Entry>,
+        covered: Holdings,
+        more: bool,
+    ) {
+        self.counters.caught_up_entries += entries.len() as u64;
+        let all_applied = entries.into_iter().all(|entry| self.apply_remote(entry));
+        if all_applied {
+            for (origin, numbers) in covered {
+                numbers.ranges().for_each(|range| self.ledger.note_held(origin, range));
+            }
+        }
+        self.cluster.catch_up.asking.take_if(|member| *member == from);
+        let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
+        peer.worth_asking |= more || !all_applied;
+        peer.reconciled |= !more && all_applied;
+        if all_applied {
+            self.pull();
+        }
+        self.tell_guests_of_cluster();
+    }
+}

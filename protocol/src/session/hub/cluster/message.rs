@@ -1,0 +1,44 @@
+//! What relays say to each other over the backbone.
+
+use crate::board::BoardId;
+use crate::region::{Cell, Region};
+use crate::session::Claim;
+use crate::session::hub::live::Routed;
+use crate::session::hub::roster::Presence;
+use crate::session::hub::{Entry, Holdings, Origin, Sequences};
+use crate::wire::tagged_enum;
+
+/// A relay, as the backbone names it.
+pub type MemberId = u64;
+
+/// Bytes for the backbone. Whoever gets them hands them to `Hub::handle_peer`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outgoing {
+    /// To every member, this one too, in the ring's order.
+    Ordered { safe: bool, bytes: Vec<u8> },
+    /// At once, and perhaps not at all. At most 16 KiB.
+    Live { to: Vec<MemberId>, bytes: Vec<u8> },
+    /// Point to point and of any size. If it fails, the hub asks again.
+    Transfer { to: MemberId, bytes: Vec<u8> },
+}
+
+tagged_enum! {
+    #[derive(Clone, Debug, PartialEq)]
+    pub enum PeerMessage {
+        /// Sent in every new view, and when any of it changes.
+        1 => Hello { origin: Origin, public_url: Option<String>, writable: bool },
+        2 => Entries { entries: Vec<Entry> },
+        /// Which of the receiver's own entries are on the sender's disk.
+        3 => Receipt { origin: Origin, stored: Sequences },
+        /// The sender is waiting for a receipt for its entries up to this one.
+        4 => Reminder { origin: Origin, through: u64 },
+        5 => Want { have: Holdings },
+        /// `covered` also counts entries that the sender once had and has erased.
+        6 => Supply { entries: Vec<Entry>, covered: Holdings, more: bool },
+        /// Regions that have gained their first viewer on the sender, or lost their last.
+        7 => Watching { changes: Vec<(BoardId, Region, bool)> },
+        8 => Live { board: BoardId, updates: Vec<Routed> },
+        9 => Presence { board: BoardId, presence: Presence },
+        10 => Claim { board: BoardId, cell: Cell, claim: Claim },
+    }
+}

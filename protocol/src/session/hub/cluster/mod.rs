@@ -1,0 +1,338 @@
+//! Boards across relays. Entries go round the ring as they are made, and whatever a relay missed it
+//! pulls from another. Merging doesn't depend on order, so a relay that is cut off keeps working.
+//!
+//! All that this needs of a backbone is in [`Outgoing`], [`Hub::handle_view`] and
+//! [`Hub::handle_peer`].
+
+mod catch_up;
+mod interest;
+mod message;
+
+pub use message::{MemberId, Outgoing};
+
+use super::roster::{Elsewhere, Presence};
+use super::{Batch, Entry, Holdings, Hub, Origin, Sequences, Store};
+use crate::board::{BoardId, Millis};
+use crate::region::Cell;
+use crate::session::Claim;
+use crate::wire;
+use message::PeerMessage;
+use std::collections::{BTreeMap, VecDeque};
+
+/// A relay that has just started gives the others this long to show up before it trusts its data.
+const SETTLING_MS: u64 = 2000;
+const RING_MESSAGE_BYTES: usize = 96 * 1024;
+/// While the ring is this far behind, entries are left for the others to pull.
+const MAX_ORDERED_BYTES: usize = 16 << 20;
+const MAX_DIRECT_MESSAGES: usize = 4096;
+
+#[derive(Default)]
+pub struct Cluster {
+    /// Ours, once the relay is to join a cluster.
+    hello: Option<(Origin, Option<String>)>,
+    unwritable: bool,
+    /// When we began to look for the others, until they have had time to answer.
+    settling_since: Option<Millis>,
+    peers: BTreeMap<MemberId, Peer>,
+    ordered: VecDeque<Outgoing>,
+    ordered_bytes: usize,
+    /// Whether something that isn't repeated was dropped from `ordered`.
+    overflowed: bool,
+    direct: VecDeque<Outgoing>,
+    unshared: Vec<Entry>,
+    presence: BTreeMap<BoardId, Elsewhere>,
+    interest: interest::Interest,
+    catch_up: catch_up::CatchUp,
+    /// The other relays' URLs and whether we were reconciled, as guests were last told.
+    told: (Vec<String>, bool),
+}
+
+#[derive(Default)]
+struct Peer {
+    origin: Option<Origin>,
+    public_url: Option<String>,
+    unwritable: bool,
+    /// Which of our entries are on its disk.
+    stored: Sequences,
+    /// Whether we have pulled all that it had when we met.
+    reconciled: bool,
+    /// Whether it may have something that we lack.
+    worth_asking: bool,
+    /// What it has, if it is waiting for the rest, and the batch that must be durable first.
+    wants: Option<(Holdings, u64)>,
+}
+
+impl Cluster {
+    pub fn is_joined(&self) -> bool {
+        self.hello.is_some()
+    }
+
+    pub fn is_reconciled(&self) -> bool {
+        self.settling_since.is_none() && self.peers.values().all(|p| p.reconciled || p.unwritable)
+    }
+
+    pub fn is_only_keeper(&self) -> bool {
+        self.peers.values().all(|peer| peer.unwritable)
+    }
+
+    /// How many other relays have one of our entries on disk.
+    pub fn copies_of(&self, entry: u64) -> usize {
+        self.peers.values().filter(|peer| peer.stored.contains(entry)).count()
+    }
+
+    pub fn public_urls(&self) -> Vec<String> {
+        let usable = self.peers.values().filter(|peer| !peer.unwritable);
+        usable.filter_map(|peer| peer.public_url.clone()).collect()
+    }
+
+    pub fn presence(&self, board: BoardId) -> impl Iterator<Item = &Presence> {
+        self.presence.get(&board).into_iter().flat_map(Elsewhere::values)
+    }
+
+    pub fn set_writable(&mut self, writable: bool) {
+        self.unwritable = !writable;
+        self.say_hello();
+    }
+
+    fn say_hello(&mut self) {
+        if let Some((origin, public_url)) = self.hello.clone() {
+            let writable = !self.unwritable;
+            self.send_ordered(&PeerMessage::Hello { origin, public_url, writable }, false);
+        }
+    }
+
+    pub fn share(&mut self, entry: Entry) {
+        if entry.blob.is_some() {
+            // Too large for the ring: have the others pull it.
+            self.remind(entry.origin, entry.number);
+        } else if !self.peers.is_empty() {
+            self.unshared.push(entry);
+        }
+    }
+
+    fn remind(&mut self, origin: Origin, through: u64) {
+        let everyone = self.peers.keys().copied().collect();
+        self.send_live(everyone, &PeerMessage::Reminder { origin, through });
+    }
+
+    pub fn share_presence(&mut self, board: BoardId, presence: &Presence) {
+        self.send_ordered(&PeerMessage::Presence { board, presence: presence.clone() }, false);
+    }
+
+    /// Returns whether the claim will come back from the ring.
+    pub fn share_claim(&mut self, board: BoardId, cell: Cell, claim: &Claim) -> bool {
+        // The edit that ends a drag must arrive before the claim is let go.
+        self.flush();
+        self.send_ordered(&PeerMessage::Claim { board, cell, claim: claim.clone() }, true)
+    }
+
+    /// Turns what has gathered since the last sweep into as few messages as will hold it.
+    pub fn flush(&mut self) {
+        let (mut entries, mut size) = (Vec::new(), 0);
+        let mut unshared = std::mem::take(&mut self.unshared).into_iter().peekable();
+        while let Some(entry) = unshared.next() {
+            size += entry.size();
+            entries.push(entry);
+            if unshared.peek().is_none_or(|next| size + next.size() > RING_MESSAGE_BYTES) {
+                let entries = std::mem::take(&mut entries);
+                self.send_ordered(&PeerMessage::Entries { entries }, false);
+                size = 0;
+            }
+        }
+        self.flush_interest();
+    }
+
+    fn send_ordered(&mut self, message: &PeerMessage, safe: bool) -> bool {
+        if self.peers.is_empty() {
+            return false;
+        }
+        let bytes = wire::encode(message);
+        if self.ordered_bytes > MAX_ORDERED_BYTES || bytes.len() > 2 * RING_MESSAGE_BYTES {
+            self.overflowed = true;
+            return false;
+        }
+        self.ordered_bytes += bytes.len();
+        self.ordered.push_back(Outgoing::Ordered { safe, bytes });
+        true
+    }
+
+    fn send_live(&mut self, to: Vec<MemberId>, message: &PeerMessage) {
+        if !to.is_empty() && self.direct.len() < MAX_DIRECT_MESSAGES {
+            self.direct.push_back(Outgoing::Live { to, bytes: wire::encode(message) });
+        }
+    }
+
+    fn transfer(&mut self, to: MemberId, message: &PeerMessage) {
+        if self.direct.len() < MAX_DIRECT_MESSAGES {
+            self.direct.push_back(Outgoing::Transfer { to, bytes: wire::encode(message) });
+        }
+    }
+}
+
+impl<S: Store> Hub<S> {
+    /// Says that this relay belongs to a cluster, whether or not the others can be reached.
+    pub fn join_cluster(&mut self, public_url: Option<String>) {
+        self.cluster.hello = Some((self.origin, public_url));
+        self.cluster.settling_since = Some(self.now);
+    }
+
+    /// The public URLs of the other relays.
+    pub fn other_relays(&self) -> Vec<String> {
+        self.cluster.peers.values().filter_map(|peer| peer.public_url.clone()).collect()
+    }
+
+    /// Whether this relay has everything that the others had when it met them.
+    pub fn is_reconciled(&self) -> bool {
+        self.cluster.is_reconciled()
+    }
+
+    /// The ring has changed. `others` are its members apart from this relay.
+    pub fn handle_view(&mut self, others: &[MemberId]) {
+        let cluster = &mut self.cluster;
+        cluster.peers.retain(|member, _| others.contains(member));
+        for &member in others {
+            cluster.peers.entry(member).or_default().worth_asking = true;
+        }
+        cluster.presence.clear();
+        cluster.interest.forget_others();
+        self.introduce();
+        self.pull();
+        self.report_saved();
+        self.tell_guests_of_cluster();
+    }
+
+    /// Tells the ring all that the others keep about this relay.
+    fn introduce(&mut self) {
+        self.cluster.overflowed = false;
+        self.cluster.say_hello();
+        for (&board, room) in &mut self.rooms {
+            for &region in room.channels.keys() {
+                self.cluster.set_watching(board, region, true);
+            }
+            room.roster.changed();
+        }
+    }
+
+    /// `from` is `None` for this relay's own messages, as the ring delivers them.
+    pub fn handle_peer(&mut self, from: Option<MemberId>, bytes: &[u8]) {
+        let Ok(message) = wire::decode(bytes) else { return };
+        match (message, from.filter(|from| self.cluster.peers.contains_key(from))) {
+            (PeerMessage::Claim { board, cell, claim }, _) => self.settle_claim(board, cell, claim),
+            (PeerMessage::Entries { entries }, _) => {
+                for entry in entries {
+                    if !self.apply_remote(entry) {
+                        self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
+                    }
+                }
+            }
+            (message, Some(from)) => self.handle_from_member(from, message),
+            (_, None) => {}
+        }
+    }
+
+    fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
+        let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
+        match message {
+            PeerMessage::Hello { origin, public_url, writable } => {
+                (peer.origin, peer.public_url) = (Some(origin), public_url);
+                peer.unwritable = !writable;
+                self.report_saved();
+                self.tell_guests_of_cluster();
+            }
+            PeerMessage::Receipt { origin, stored } if origin == self.origin => {
+                stored.ranges().for_each(|range| peer.stored.insert(range));
+                self.report_saved();
+            }
+            PeerMessage::Reminder { origin, through } => {
+                let held = self.ledger.holdings.get(&origin);
+                let all = 1..through.saturating_add(1);
+                peer.worth_asking |= held.is_none_or(|held| !held.missing_from(all).is_empty());
+                self.send_receipt(from, origin);
+                self.pull();
+            }
+            PeerMessage::Want { have } => {
+                peer.wants = Some((have, self.ledger.latest_batch()));
+                self.supply();
+            }
+            PeerMessage::Supply { entries, covered, more } => {
+                self.handle_supply(from, entries, covered, more);
+            }
+            PeerMessage::Watching { changes } => self.handle_watching(from, changes),
+            PeerMessage::Live { board, updates } => {
+                if let Some(room) = self.rooms.get_mut(&board) {
+                    self.rooms_with_live.insert(board);
+                    self.counters.remote_live_updates += updates.len() as u64;
+                    updates.into_iter().for_each(|update| room.hear(self.now, update));
+                }
+            }
+            PeerMessage::Presence { board, presence } => {
+                let shares = self.cluster.presence.entry(board).or_default();
+                shares.insert(from, presence);
+                shares.retain(|_, share| share.count > 0);
+                if shares.is_empty() {
+                    self.cluster.presence.remove(&board);
+                }
+                if let Some(room) = self.rooms.get_mut(&board) {
+                    room.roster.changed_elsewhere();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Tells the origins of a batch's entries that they have a second copy.
+    pub(super) fn cluster_stored(&mut self, batch: &Batch) {
+        let origins = self.cluster.peers.iter().filter_map(|(&id, peer)| Some((id, peer.origin?)));
+        let owed: Vec<_> = origins.filter(|(_, o)| batch.holdings.contains_key(o)).collect();
+        owed.into_iter().for_each(|(member, origin)| self.send_receipt(member, origin));
+        self.supply();
+        self.pull();
+    }
+
+    fn send_receipt(&mut self, to: MemberId, origin: Origin) {
+        if let Some(stored) = self.ledger.durable.get(&origin) {
+            // The latest ranges are those that anyone is waiting for.
+            let ranges: Vec<(u64, u64)> = stored.clone().into();
+            let stored = ranges[ranges.len().saturating_sub(256)..].to_vec().into();
+            self.cluster.send_live(vec![to], &PeerMessage::Receipt { origin, stored });
+        }
+    }
+
+    pub(super) fn tick_cluster(&mut self) {
+        let now = self.now;
+        self.cluster.settling_since.take_if(|since| now.abs_diff(*since) >= SETTLING_MS);
+        if self.cluster.overflowed && self.cluster.ordered.is_empty() {
+            self.introduce();
+        }
+        let overdue = self.unsaved.iter().rfind(|unsaved| now.abs_diff(unsaved.since) >= 200);
+        if let Some(unsaved) = overdue {
+            self.cluster.remind(self.origin, unsaved.entry);
+        }
+        self.tick_catch_up();
+        self.tell_guests_of_cluster();
+    }
+
+    fn tell_guests_of_cluster(&mut self) {
+        let current = (self.cluster.public_urls(), self.cluster.is_reconciled());
+        if std::mem::replace(&mut self.cluster.told, current) != self.cluster.told {
+            self.review_everyone();
+        }
+    }
+
+    /// The next thing to give the backbone. If the ring has no room for an ordered message, hand
+    /// it back with [`Self::defer_ordered`], and pass `ring_has_room: false` until it has.
+    pub fn poll_peer(&mut self, ring_has_room: bool) -> Option<Outgoing> {
+        let cluster = &mut self.cluster;
+        let next = cluster.direct.pop_front();
+        let next = next.or_else(|| ring_has_room.then(|| cluster.ordered.pop_front()).flatten());
+        if let Some(Outgoing::Ordered { bytes, .. }) = &next {
+            cluster.ordered_bytes -= bytes.len();
+        }
+        next
+    }
+
+    pub fn defer_ordered(&mut self, safe: bool, bytes: Vec<u8>) {
+        self.cluster.ordered_bytes += bytes.len();
+        self.cluster.ordered.push_front(Outgoing::Ordered { safe, bytes });
+    }
+}

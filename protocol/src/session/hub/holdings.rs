@@ -1,0 +1,90 @@
+//! Which log entries a relay has. Each start of a relay is an *origin* that numbers its entries from
+//! one, so what anyone has of it is nearly always one range, however long the log.
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// One start of one relay. It is random, so a crash can't make a number be used twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Origin(pub u64);
+
+pub type Holdings = BTreeMap<Origin, Sequences>;
+
+/// A set of entry numbers, as ranges in order with gaps between them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<(u64, u64)>", into = "Vec<(u64, u64)>")]
+pub struct Sequences(Vec<Range<u64>>);
+
+impl Sequences {
+    pub fn contains(&self, number: u64) -> bool {
+        let place = self.0.partition_point(|range| range.end <= number);
+        self.0.get(place).is_some_and(|range| range.contains(&number))
+    }
+
+    pub fn insert(&mut self, new: Range<u64>) {
+        if new.is_empty() {
+            return;
+        }
+        let first = self.0.partition_point(|range| range.end < new.start);
+        let last = self.0.partition_point(|range| range.start <= new.end);
+        let touching = self.0[first..last].iter();
+        let joined = touching.fold(new, |a, b| a.start.min(b.start)..a.end.max(b.end));
+        self.0.splice(first..last, [joined]);
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        self.0.iter().cloned()
+    }
+
+    /// The parts of `range` that aren't in the set.
+    pub fn missing_from(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let (mut gaps, mut from) = (Vec::new(), range.start);
+        for held in self.0.iter().filter(|held| held.end > range.start && held.start < range.end) {
+            gaps.push(from..held.start);
+            from = held.end;
+        }
+        gaps.push(from..range.end);
+        gaps.retain(|gap| !gap.is_empty());
+        gaps
+    }
+}
+
+impl From<Vec<(u64, u64)>> for Sequences {
+    fn from(mut pairs: Vec<(u64, u64)>) -> Self {
+        pairs.sort_unstable();
+        let mut set = Self::default();
+        pairs.into_iter().for_each(|(start, end)| set.insert(start..end));
+        set
+    }
+}
+
+impl From<Sequences> for Vec<(u64, u64)> {
+    fn from(set: Sequences) -> Self {
+        set.ranges().map(|range| (range.start, range.end)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn it_behaves_as_a_set_of_numbers() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        for _ in 0..200 {
+            let (mut set, mut model) = (Sequences::default(), BTreeSet::new());
+            for _ in 0..12 {
+                let start = rng.u64(..60);
+                let range = start..start + rng.u64(..6);
+                set.insert(range.clone());
+                model.extend(range);
+            }
+            assert!((0..70).all(|number| set.contains(number) == model.contains(&number)));
+            assert!(set.0.windows(2).all(|pair| pair[0].end < pair[1].start));
+            let missing: Vec<_> = set.missing_from(10..50).into_iter().flatten().collect();
+            assert_eq!(missing, (10..50).filter(|n| !model.contains(n)).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The relay's end of every session, and its part in a cluster.
+//!
+//! A driver sets the time, hands in frames and the disk's and the backbone's news, and calls
+//! [`Hub::sweep`] after them and [`Hub::tick`] a few times a second. Then it drains the `poll_`
+//! methods.
+
+mod admission;
+mod claims;
+mod cluster;
+mod edits;
+mod holdings;
+mod ledger;
+mod live;
+mod outbox;
+mod queries;
+mod records;
+mod room;
+mod roster;
+mod store;
+mod text_conflict;
+mod watch;
+
+pub use cluster::{MemberId, Outgoing};
+pub use edits::Ticket;
+pub use holdings::{Holdings, Origin, Sequences};
+pub use outbox::ConnectionId;
+pub use records::{Keys, Records};
+pub use store::{Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit};
+
+use super::message::tidy;
+use super::{MAX_NAME_CHARS, Refusal, ToRelay, VERSION};
+use crate::board::{BoardId, Millis, ObjectId};
+use crate::wire;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use watch::Chore;
+
+/// How often a driver calls [`Hub::tick`].
+pub const TICK_MS: u64 = 250;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Of the objects on one board. Past it, they can be changed and deleted, but not added.
+    pub board_bytes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { board_bytes: 16 << 30 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stats {
+    pub browsers: usize,
+    pub boards_open: usize,
+    /// The regions that anyone here watches.
+    pub cells_held: usize,
+    pub queued_bytes: usize,
+    pub unsaved_edits: usize,
+    /// The rest are running totals.
+    pub edits: u64,
+    pub refused_edits: u64,
+    pub live_updates: u64,
+    pub batches: u64,
+    pub sent_bytes: u64,
+    pub dropped_live_bytes: u64,
+    pub slow_readers_closed: u64,
+    pub caught_up_entries: u64,
+    pub remote_live_updates: u64,
+}
+
+pub enum Transmit {
+    Frame(Vec<u8>),
+    Nothing,
+    /// Everything has been taken, the goodbye included.
+    Close,
+}
+
+pub struct Hub<S> {
+    origin: Origin,
+    limits: Limits,
+    now: Millis,
+    ledger: ledger::Ledger<S>,
+    connections_made: u64,
+    outboxes: outbox::Outboxes,
+    guests: FxHashMap<ConnectionId, room::Guest>,
+    rooms: BTreeMap<BoardId, room::Room>,
+    rooms_with_live: BTreeSet<BoardId>,
+    /// Grants that were asked for and not found, and when first.
+    doubts: BTreeMap<ObjectId, Millis>,
+    entries_made: u64,
+    unsaved: Vec<edits::Unsaved>,
+    unsaved_bytes: usize,
+    saved_tickets: Vec<Ticket>,
+    trouble: Option<String>,
+    cluster: cluster::Cluster,
+    counters: Stats,
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Self::later(format!("The relay cannot read its data: {}.", error.0))
+    }
+}
+
+impl<S: Store> Hub<S> {
+    /// `origin` must be random, and new at every start.
+    pub fn new(store: S, origin: Origin, limits: Limits, now: Millis) -> Stored<Self> {
+        Ok(Self {
+            origin,
+            limits,
+            now,
+            ledger: ledger::Ledger::new(store, origin)?,
+            connections_made: 0,
+            outboxes: Default::default(),
+            guests: Default::default(),
+            rooms: Default::default(),
+            rooms_with_live: Default::default(),
+            doubts: Default::default(),
+            entries_made: 0,
+            unsaved: Vec::new(),
+            unsaved_bytes: 0,
+            saved_tickets: Vec::new(),
+            trouble: None,
+            cluster: Default::default(),
+            counters: Default::default(),
+        })
+    }
+
+    pub fn set_time(&mut self, now: Millis) {
+        self.now = now;
+    }
+
+    pub fn connect(&mut self) -> ConnectionId {
+        self.connections_made += 1;
+        let id = ConnectionId(self.connections_made);
+        self.outboxes.open(id, self.now);
+        id
+    }
+
+    pub fn disconnect(&mut self, id: ConnectionId) {
+        self.unseat(id);
+        self.outboxes.remove(id);
+    }
+
+    pub fn is_admitted(&self, id: ConnectionId) -> bool {
+        self.guests.contains_key(&id)
+    }
+
+    /// Whether the hub has finished with a connection, though it may have frames left to take.
+    pub fn is_closing(&self, id: ConnectionId) -> bool {
+        self.outboxes.is_closing(id)
+    }
+
+    pub fn handle_frame(&mut self, id: ConnectionId, mut frame: &[u8]) {
+        while !frame.is_empty() && !self.outboxes.is_closing(id) {
+            let handled = match wire::decode_next(&mut frame) {
+                Ok(message) => self.handle_message(id, message),
+                Err(cause) => Err(Refusal::denied(format!("The page sent {cause}."))),
+            };
+            if let Err(refusal) = handled {
+                self.dismiss(id, refusal);
+            }
+        }
+    }
+
+    fn handle_message(&mut self, id: ConnectionId, message: ToRelay) -> Result<(), Refusal> {
+        let Some(guest) = self.guests.get_mut(&id) else {
+            return match message {
+                ToRelay::Hello { version: VERSION, board, key, secret, name } => {
+                    self.admit(id, board, key, secret, &name)
+                }
+                ToRelay::Hello { .. } => Err(Refusal::Version { relay: VERSION }),
+                _ => Err(Refusal::denied("The page spoke before it said hello.")),
+            };
+        };
+        match message {
+            ToRelay::Hello { .. } => return Err(Refusal::denied("The page said hello twice.")),
+            ToRelay::Watch { viewport, join, leave } => {
+                self.handle_watch(id, viewport, join, leave)?
+            }
+            ToRelay::Have { region, fingerprints } => {
+                self.add_chore(id, Chore::Compare { region, fingerprints })?;
+            }
+            ToRelay::Ask { number, query } => {
+                self.add_chore(id, Chore::Answer { number, query })?
+            }
+            ToRelay::Edit { number, seed, objects } => self.handle_edit(id, number, seed, objects),
+            ToRelay::Live { lane, cell, update } => self.handle_live(id, lane, cell, update),
+            ToRelay::Claim { cell, objects } => self.handle_claim(id, cell, objects),
+            ToRelay::Rename { name } => {
+                guest.member.name = tidy(&name, MAX_NAME_CHARS);
+                self.rooms.get_mut(&guest.board).expect("a guest's room is open").roster.changed();
+            }
+            ToRelay::Retitle { title } => self.retitle(id, &title)?,
+            ToRelay::Unknown => {}
+        }
+        Ok(())
+    }
+
+    /// Passes on the live updates that have gathered, and gives the connections that now have
+    /// something to take. Take from each until there is nothing: only then is it listed again.
+    pub fn sweep(&mut self) -> Vec<ConnectionId> {
+        self.sweep_live();
+        self.cluster.flush();
+        std::mem::take(&mut self.outboxes.ready)
+    }
+
+    pub fn tick(&mut self) {
+        for room in self.rooms.values_mut() {
+            room.speakers.expire(self.now);
+            room.claims.expire(self.now);
+        }
+        self.announce_redrawn_tiles();
+        self.update_rosters();
+        self.outboxes.beat(self.now);
+        self.tick_cluster();
+    }
+
+    pub fn poll_transmit(&mut self, id: ConnectionId) -> Transmit {
+        if let Err(error) = self.do_chores(id) {
+            self.dismiss(id, error.into());
+        }
+        match self.outboxes.take_frame(id, self.now) {
+            Some(frame) => Transmit::Frame(frame),
+            None if self.outboxes.is_closing(id) => Transmit::Close,
+            None => Transmit::Nothing,
+        }
+    }
+
+    /// Ends every session, as a relay does before it stops.
+    pub fn dismiss_everyone(&mut self, refusal: &Refusal) {
+        for id in self.guests.keys().copied().collect::<Vec<_>>() {
+            self.dismiss(id, refusal.clone());
+        }
+    }
+
+    /// Why the relay can't save just now.
+    pub fn trouble(&self) -> Option<&str> {
+        self.trouble.as_deref()
+    }
+
+    pub fn stats(&self) -> Stats {
+        Stats {
+            browsers: self.guests.len(),
+            boards_open: self.rooms.len(),
+            cells_held: self.rooms.values().map(|room| room.channels.len()).sum(),
+            queued_bytes: self.outboxes.total_bytes,
+            unsaved_edits: self.unsaved.len(),
+            sent_bytes: self.outboxes.sent_bytes,
+            dropped_live_bytes: self.outboxes.dropped_live_bytes,
+            slow_readers_closed: self.outboxes.overflows,
+            ..self.counters
+        }
+    }
+}

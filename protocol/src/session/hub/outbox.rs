@@ -1,0 +1,140 @@
+//! What waits to be written to each connection, bounded in bytes.
+//!
+//! A slow reader first loses live updates, and past the bound its connection. It then reconnects
+//! and compares digests, which costs less than sending it the backlog would have.
+
+use crate::board::Millis;
+use crate::session::{Refusal, ToClient};
+use crate::wire;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+/// A frame is closed at this length, so that a slow link still shows signs of life.
+const FRAME_TARGET: usize = 48 * 1024;
+/// Past this, live updates are dropped, and regions and answers wait their turn.
+const BEHIND: usize = 256 * 1024;
+const MAX_BYTES: usize = 8 << 20;
+/// When all outboxes together hold this much, one that is behind is closed.
+const MAX_TOTAL_BYTES: usize = 256 << 20;
+const BEAT_MS: u64 = 1700;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConnectionId(pub u64);
+
+#[derive(Default)]
+struct Outbox {
+    full_frames: VecDeque<Vec<u8>>,
+    open_frame: Vec<u8>,
+    bytes: usize,
+    /// Whether the driver knows that there is something to take.
+    announced: bool,
+    closing: bool,
+    sent_at: Millis,
+}
+
+#[derive(Default)]
+pub struct Outboxes {
+    boxes: FxHashMap<ConnectionId, Outbox>,
+    pub ready: Vec<ConnectionId>,
+    pub total_bytes: usize,
+    pub sent_bytes: u64,
+    pub dropped_live_bytes: u64,
+    pub overflows: u64,
+}
+
+impl Outboxes {
+    pub fn open(&mut self, id: ConnectionId, now: Millis) {
+        self.boxes.insert(id, Outbox { sent_at: now, ..Outbox::default() });
+    }
+
+    pub fn remove(&mut self, id: ConnectionId) {
+        self.total_bytes -= self.boxes.remove(&id).map_or(0, |outbox| outbox.bytes);
+    }
+
+    pub fn send(&mut self, id: ConnectionId, message: &ToClient) {
+        self.send_bytes(id, &wire::encode(message));
+    }
+
+    /// Queues whole messages that must arrive.
+    pub fn send_bytes(&mut self, id: ConnectionId, messages: &[u8]) {
+        self.queue(id, messages, false);
+    }
+
+    /// Queues whole messages that may be dropped.
+    pub fn send_live(&mut self, id: ConnectionId, messages: &[u8]) {
+        self.queue(id, messages, true);
+    }
+
+    fn queue(&mut self, id: ConnectionId, messages: &[u8], droppable: bool) {
+        let Some(outbox) = self.boxes.get_mut(&id).filter(|outbox| !outbox.closing) else { return };
+        if outbox.bytes > BEHIND {
+            if droppable {
+                self.dropped_live_bytes += messages.len() as u64;
+                return;
+            }
+            if outbox.bytes > MAX_BYTES || self.total_bytes > MAX_TOTAL_BYTES {
+                self.total_bytes -= std::mem::take(&mut outbox.bytes);
+                (outbox.full_frames, outbox.open_frame) = Default::default();
+                self.overflows += 1;
+                return self.close(id, Refusal::later("The connection fell too far behind."));
+            }
+        }
+        outbox.open_frame.extend_from_slice(messages);
+        if outbox.open_frame.len() >= FRAME_TARGET {
+            outbox.full_frames.push_back(std::mem::take(&mut outbox.open_frame));
+        }
+        outbox.bytes += messages.len();
+        self.total_bytes += messages.len();
+        if !std::mem::replace(&mut outbox.announced, true) {
+            self.ready.push(id);
+        }
+    }
+
+    /// Says goodbye after whatever is queued, and takes nothing more.
+    pub fn close(&mut self, id: ConnectionId, refusal: Refusal) {
+        self.send(id, &ToClient::Goodbye { refusal });
+        if let Some(outbox) = self.boxes.get_mut(&id) {
+            outbox.closing = true;
+            // A driver that is stuck in a write must hear of this too.
+            self.ready.push(id);
+        }
+    }
+
+    pub fn is_closing(&self, id: ConnectionId) -> bool {
+        self.boxes.get(&id).is_none_or(|outbox| outbox.closing)
+    }
+
+    /// Whether it holds less than a frame, so that it is time to give it more to do.
+    pub fn wants_more(&self, id: ConnectionId) -> bool {
+        self.boxes.get(&id).is_some_and(|outbox| !outbox.closing && outbox.bytes < FRAME_TARGET)
+    }
+
+    pub fn announce(&mut self, id: ConnectionId) {
+        if let Some(outbox) = self.boxes.get_mut(&id).filter(|outbox| !outbox.announced) {
+            outbox.announced = true;
+            self.ready.push(id);
+        }
+    }
+
+    pub fn take_frame(&mut self, id: ConnectionId, now: Millis) -> Option<Vec<u8>> {
+        let outbox = self.boxes.get_mut(&id)?;
+        let frame = outbox.full_frames.pop_front();
+        let frame = frame.unwrap_or_else(|| std::mem::take(&mut outbox.open_frame));
+        if frame.is_empty() {
+            outbox.announced = false;
+            return None;
+        }
+        outbox.bytes -= frame.len();
+        outbox.sent_at = now;
+        self.total_bytes -= frame.len();
+        self.sent_bytes += frame.len() as u64;
+        Some(frame)
+    }
+
+    pub fn beat(&mut self, now: Millis) {
+        let quiet = |outbox: &Outbox| outbox.bytes == 0 && now.abs_diff(outbox.sent_at) >= BEAT_MS;
+        let due: Vec<_> = self.boxes.iter().filter(|(_, o)| quiet(o)).map(|(&id, _)| id).collect();
+        let beat = wire::encode(&ToClient::Beat);
+        due.into_iter().for_each(|id| self.send_bytes(id, &beat));
+    }
+}

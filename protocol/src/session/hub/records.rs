@@ -1,0 +1,139 @@
+//! A board's own records: its title and the grants behind its links. They are objects like any
+//! other, so they merge and replicate the same way, but only relays read and write them.
+//!
+//! A grant's id is the hash of its key, and no key is stored in the clear. A revocation is a
+//! register that nothing ever clears, so no merge can undo it.
+
+use crate::board::{Change, Key, Object, ObjectId, derive, flag_register, packed_register};
+use crate::session::{Links, Refusal, Role};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The record of the board itself.
+pub const BOARD_RECORD: ObjectId = ObjectId([0; 16]);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Title(pub String);
+packed_register!(Title = 128);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Grants(Role);
+packed_register!(Grants = 129);
+
+flag_register! { Revoked = 130 }
+
+/// The current edit key, in an owner's grant.
+#[derive(Serialize, Deserialize)]
+struct EditKey(Sealed);
+packed_register!(EditKey = 131);
+
+/// The current view key, in an owner's or an editor's grant.
+#[derive(Serialize, Deserialize)]
+struct ViewKey(Sealed);
+packed_register!(ViewKey = 132);
+
+/// A key that only the holder of a stronger one can read.
+#[derive(Serialize, Deserialize)]
+struct Sealed {
+    grant: ObjectId,
+    masked: Key,
+}
+
+impl Sealed {
+    fn new(key: Key, under: Key) -> Self {
+        let grant = grant_of(key);
+        Self { grant, masked: mask(key, under, grant) }
+    }
+
+    fn open(&self, under: Key) -> Option<Key> {
+        Some(mask(self.masked, under, self.grant)).filter(|&key| grant_of(key) == self.grant)
+    }
+}
+
+/// The pad follows from the sealed key's hash, so no pad ever covers two keys.
+fn mask(key: Key, under: Key, grant: ObjectId) -> Key {
+    let pad = u128::from_be_bytes(derive("quadboard sealed key", &[&under.0, &grant.0]));
+    Key((u128::from_be_bytes(key.0) ^ pad).to_be_bytes())
+}
+
+/// The id of the record that `parts` name, among those of one `purpose`.
+pub fn record_id(purpose: &str, parts: &[&[u8]]) -> ObjectId {
+    let mut id: [u8; 16] = derive(purpose, parts);
+    id[0] = 0;
+    ObjectId(id)
+}
+
+pub fn grant_of(key: Key) -> ObjectId {
+    record_id("quadboard grant", &[&key.0])
+}
+
+/// One fresh key for each role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Keys {
+    pub owner: Key,
+    pub edit: Key,
+    pub view: Key,
+}
+
+impl Keys {
+    /// The records that make these keys work, beside any that already do.
+    pub fn grants(self) -> Vec<Change> {
+        let grant = |key, role| Change::new(grant_of(key)).set(&Grants(role));
+        vec![
+            grant(self.owner, Role::Owner)
+                .set(&EditKey(Sealed::new(self.edit, self.owner)))
+                .set(&ViewKey(Sealed::new(self.view, self.owner))),
+            grant(self.edit, Role::Edit).set(&ViewKey(Sealed::new(self.view, self.edit))),
+            grant(self.view, Role::View),
+        ]
+    }
+}
+
+#[derive(Default)]
+pub struct Records(pub BTreeMap<ObjectId, Object>);
+
+impl Records {
+    pub fn title(&self) -> String {
+        self.0.get(&BOARD_RECORD).map(Object::get_or_default::<Title>).unwrap_or_default().0
+    }
+
+    pub fn role_of(&self, key: Key) -> Result<Role, Refusal> {
+        let grant = self.0.get(&grant_of(key)).ok_or(Refusal::WrongKey)?;
+        match (grant.get::<Revoked>(), grant.get::<Grants>()) {
+            (Some(Revoked), _) => Err(Refusal::Revoked),
+            (None, Some(Grants(role))) => Ok(role),
+            (None, None) => Err(Refusal::WrongKey),
+        }
+    }
+
+    /// The keys that the holder of `key` may pass on.
+    pub fn links(&self, key: Key) -> Links {
+        let Ok(role) = self.role_of(key) else { return Links::default() };
+        let grant = &self.0[&grant_of(key)];
+        let own = |wanted| (role == wanted).then_some(key);
+        let open = |sealed: Sealed| sealed.open(key).filter(|&key| self.role_of(key).is_ok());
+        Links {
+            owner: own(Role::Owner),
+            edit: own(Role::Edit).or_else(|| open(grant.get::<EditKey>()?.0)),
+            view: own(Role::View).or_else(|| open(grant.get::<ViewKey>()?.0)),
+        }
+    }
+
+    /// The records that revoke every link of one role, and put one of the `fresh` keys in its place.
+    /// The other fresh key is used only if the owner can no longer read the current one.
+    pub fn rotation(&self, fresh: Keys, role: Role) -> Vec<Change> {
+        let of_role = |grant: &&Object| {
+            grant.get::<Grants>().is_some_and(|grants| grants.0 == role)
+                && grant.get::<Revoked>().is_none()
+        };
+        let current = self.links(fresh.owner);
+        let kept = |key: Option<Key>, its_role| key.filter(|_| its_role != role);
+        let keys = Keys {
+            owner: fresh.owner,
+            edit: kept(current.edit, Role::Edit).unwrap_or(fresh.edit),
+            view: kept(current.view, Role::View).unwrap_or(fresh.view),
+        };
+        let revoked = self.0.values().filter(of_role);
+        revoked.map(|grant| Change::new(grant.id()).set(&Revoked)).chain(keys.grants()).collect()
+    }
+}

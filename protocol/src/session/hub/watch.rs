@@ -1,0 +1,270 @@
+//! Joining and leaving regions. A guest who joins gets the region's state and then every later
+//! edit, with no gap: both happen in one step, when the connection has room for them.
+
+use super::store::Stored;
+use super::{ConnectionId, Hub, Store};
+use crate::board::{BoardId, Object};
+use crate::region::{Bounds, MAX_REGIONS, Region};
+use crate::session::{Query, Refusal, ToClient};
+use crate::wire;
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+/// A view whose regions hold more than this is served as tiles, which keeps it under a megabyte.
+const VIEW_BUDGET: u64 = 640 * 1024;
+/// In the margin round a view, so that a dense spot just off screen can't break that bound.
+const MARGIN_REGION_BUDGET: u64 = 64 * 1024;
+/// A region this small costs no more than its tile would.
+const SMALL_REGION: u64 = 3 * 1024;
+/// A region that grows past this while it is being watched turns into a tile.
+const OVERGROWN: u64 = 2 * VIEW_BUDGET;
+const REDRAW_INTERVAL_MS: u64 = 700;
+const OBJECTS_MESSAGE_BYTES: usize = 24 * 1024;
+const MAX_CHORES: usize = 2 * MAX_REGIONS;
+/// Of fingerprints and ids in one guest's chores.
+const MAX_CHORE_ITEMS: usize = 200_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Joining,
+    Whole,
+    Tiled,
+}
+
+pub enum Chore {
+    Join { region: Region, digest: u64, whole: bool },
+    Compare { region: Region, fingerprints: Vec<u64> },
+    Answer { number: u32, query: Query },
+}
+
+impl Chore {
+    fn region(&self) -> Option<Region> {
+        match self {
+            Self::Join { region, .. } | Self::Compare { region, .. } => Some(*region),
+            Self::Answer { .. } => None,
+        }
+    }
+
+    fn items(&self) -> usize {
+        match self {
+            Self::Compare { fingerprints, .. } => fingerprints.len(),
+            Self::Answer { query: Query::Objects { ids } | Query::Linked { ids }, .. } => ids.len(),
+            Self::Answer { query: Query::Search { text }, .. } => text.len(),
+            _ => 0,
+        }
+    }
+}
+
+/// Objects as messages, each short enough to leave a slow link responsive.
+pub fn objects_messages(objects: Vec<Object>) -> Vec<Vec<u8>> {
+    let (mut messages, mut part, mut size) = (Vec::new(), Vec::new(), 0);
+    let count = objects.len();
+    for (index, object) in objects.into_iter().enumerate() {
+        size += object.as_bytes().len();
+        part.push(object);
+        if size >= OBJECTS_MESSAGE_BYTES || index + 1 == count {
+            messages.push(wire::encode(&ToClient::Objects { objects: std::mem::take(&mut part) }));
+            size = 0;
+        }
+    }
+    messages
+}
+
+impl<S: Store> Hub<S> {
+    pub(super) fn handle_watch(
+        &mut self,
+        id: ConnectionId,
+        viewport: Bounds,
+        join: Vec<(Region, u64)>,
+        leave: Vec<Region>,
+    ) -> Result<(), Refusal> {
+        let too_many = || Refusal::denied("The page watches too many regions.");
+        if join.len().max(leave.len()) > MAX_REGIONS {
+            return Err(too_many());
+        }
+        for region in leave.into_iter().chain(join.iter().map(|(region, _)| *region)) {
+            self.leave_region(id, region);
+        }
+        let guest = self.guests.get_mut(&id).expect("only guests watch");
+        let board = guest.board;
+        guest.chores.retain(|chore| chore.region().is_none_or(|r| guest.regions.contains_key(&r)));
+        guest.regions.extend(join.iter().map(|(region, _)| (*region, Mode::Joining)));
+        if guest.regions.len() > MAX_REGIONS {
+            return Err(too_many());
+        }
+        guest.member.viewport = viewport;
+        self.rooms.get_mut(&board).expect("a guest's room is open").roster.moved(guest.member.seat);
+
+        let in_view = |region: Region| region.cell.reach().intersects(viewport);
+        let (mut view_bytes, mut tiled) = (0, Vec::new());
+        for (&region, &mode) in guest.regions.iter().filter(|(region, _)| in_view(**region)) {
+            view_bytes += self.ledger.summary(board, region)?.bytes;
+            tiled.extend((mode == Mode::Tiled).then_some(region));
+        }
+        let fits = view_bytes <= VIEW_BUDGET;
+        for (region, digest) in join {
+            let budget = if in_view(region) { VIEW_BUDGET } else { MARGIN_REGION_BUDGET };
+            let whole = self.ledger.summary(board, region)?.bytes
+                <= if fits { budget } else { SMALL_REGION };
+            self.add_chore(id, Chore::Join { region, digest, whole })?;
+        }
+        // The view has moved to where there is room for what was a tile.
+        for region in tiled.into_iter().filter(|_| fits) {
+            self.outboxes.send(id, &ToClient::Differs { region });
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_chore(&mut self, id: ConnectionId, chore: Chore) -> Result<(), Refusal> {
+        let guest = self.guests.get_mut(&id).expect("only guests have chores");
+        if chore.region().is_some_and(|region| !guest.regions.contains_key(&region)) {
+            return Ok(());
+        }
+        let queued = || guest.chores.iter().map(Chore::items).sum::<usize>();
+        if guest.chores.len() >= MAX_CHORES || chore.items() > 0 && queued() > MAX_CHORE_ITEMS {
+            return Err(Refusal::later("The page asked for more than it has read."));
+        }
+        guest.chores.push_back(chore);
+        self.outboxes.announce(id);
+        Ok(())
+    }
+
+    /// Does a guest's chores until its connection has enough to go on with.
+    pub(super) fn do_chores(&mut self, id: ConnectionId) -> Stored<()> {
+        while let Some(guest) = self.guests.get_mut(&id).filter(|guest| !guest.chores.is_empty())
+            && self.outboxes.wants_more(id)
+        {
+            let board = guest.board;
+            match guest.chores.pop_front().expect("there was one") {
+                Chore::Join { region, whole: false, .. } => self.send_tile(id, board, region)?,
+                Chore::Join { region, digest, whole: true } => {
+                    let summary = self.ledger.summary(board, region)?;
+                    if digest == summary.digest {
+                        self.finish_join(id, region, digest, Vec::new());
+                    } else if digest == 0 {
+                        self.send_differences(id, board, region, Vec::new())?;
+                    } else {
+                        self.outboxes.send(id, &ToClient::Differs { region });
+                    }
+                }
+                Chore::Compare { region, fingerprints } => {
+                    self.send_differences(id, board, region, fingerprints)?;
+                }
+                Chore::Answer { number, query } => self.answer(id, board, number, query)?,
+            }
+            if let Some(guest) = self.guests.get_mut(&id).filter(|guest| guest.chores.is_empty()) {
+                guest.chores.shrink_to_fit();
+            }
+        }
+        Ok(())
+    }
+
+    fn send_differences(
+        &mut self,
+        id: ConnectionId,
+        board: BoardId,
+        region: Region,
+        fingerprints: Vec<u64>,
+    ) -> Stored<()> {
+        let summary = self.ledger.summary(board, region)?;
+        if summary.bytes > OVERGROWN {
+            return self.send_tile(id, board, region);
+        }
+        let from_nothing = fingerprints.is_empty();
+        let mut unmatched = BTreeSet::from_iter(fingerprints);
+        let room = self.rooms.get_mut(&board).expect("a guest's room is open");
+        let mut channel = room.channels.get_mut(&region).filter(|_| from_nothing);
+        let messages = match channel.as_mut().and_then(|channel| channel.snapshot.take()) {
+            Some(messages) => messages,
+            None if summary.count == 0 => Vec::new(),
+            None => {
+                let mut objects = Vec::new();
+                self.ledger.scan(board, region, &mut |object| {
+                    if from_nothing || !unmatched.remove(&object.fingerprint()) {
+                        objects.push(object);
+                    }
+                    ControlFlow::Continue(())
+                })?;
+                objects_messages(objects)
+            }
+        };
+        messages.iter().for_each(|message| self.outboxes.send_bytes(id, message));
+        if let Some(channel) = channel.filter(|channel| channel.whole.len() >= 4) {
+            channel.snapshot = Some(messages);
+        }
+        self.finish_join(id, region, summary.digest, unmatched.into_iter().collect());
+        Ok(())
+    }
+
+    fn finish_join(&mut self, id: ConnectionId, region: Region, digest: u64, drop: Vec<u64>) {
+        self.outboxes.send(id, &ToClient::Joined { region, digest, drop });
+        self.subscribe(id, region, Mode::Whole);
+    }
+
+    fn send_tile(&mut self, id: ConnectionId, board: BoardId, region: Region) -> Stored<()> {
+        let version = self.ledger.summary(board, region)?.digest;
+        self.outboxes.send(id, &ToClient::Overview { region, version });
+        self.subscribe(id, region, Mode::Tiled);
+        Ok(())
+    }
+
+    fn subscribe(&mut self, id: ConnectionId, region: Region, mode: Mode) {
+        let guest = self.guests.get_mut(&id).expect("only guests watch");
+        let was = guest.regions.insert(region, mode);
+        let room = self.rooms.get_mut(&guest.board).expect("a guest's room is open");
+        let channel = room.channels.entry(region).or_insert_with(|| {
+            self.cluster.set_watching(guest.board, region, true);
+            Default::default()
+        });
+        let (into, from) = match mode {
+            Mode::Tiled => (&mut channel.tiled, &mut channel.whole),
+            _ => (&mut channel.whole, &mut channel.tiled),
+        };
+        into.insert(id);
+        from.remove(&id);
+        if was == Some(Mode::Joining) {
+            for update in room.speakers.ink_in(region) {
+                self.outboxes.send_live(id, &update.to_client());
+            }
+        }
+    }
+
+    pub(super) fn leave_region(&mut self, id: ConnectionId, region: Region) {
+        let Some(guest) = self.guests.get_mut(&id) else { return };
+        guest.regions.remove(&region);
+        let room = self.rooms.get_mut(&guest.board).expect("a guest's room is open");
+        let Some(channel) = room.channels.get_mut(&region) else { return };
+        channel.whole.remove(&id);
+        channel.tiled.remove(&id);
+        if channel.whole.is_empty() && channel.tiled.is_empty() {
+            room.channels.remove(&region);
+            self.cluster.set_watching(guest.board, region, false);
+        }
+    }
+
+    pub(super) fn tile_if_overgrown(&mut self, board: BoardId, region: Region) {
+        if self.ledger.summary(board, region).is_ok_and(|summary| summary.bytes > OVERGROWN) {
+            let viewers = Vec::from_iter(self.rooms[&board].channels[&region].whole.clone());
+            for id in viewers {
+                // Should the summary be unreadable now, the viewer just stays as it was.
+                let _ = self.send_tile(id, board, region);
+            }
+        }
+    }
+
+    pub(super) fn announce_redrawn_tiles(&mut self) {
+        for (&board, room) in &mut self.rooms {
+            if room.redrawn.is_empty() || self.now.abs_diff(room.redrawn_at) < REDRAW_INTERVAL_MS {
+                continue;
+            }
+            room.redrawn_at = self.now;
+            room.redrawn.retain(|&region| {
+                let Some(channel) = room.channels.get(&region) else { return false };
+                let Ok(summary) = self.ledger.summary(board, region) else { return true };
+                let notice = wire::encode(&ToClient::Overview { region, version: summary.digest });
+                channel.tiled.iter().for_each(|&id| self.outboxes.send_bytes(id, &notice));
+                false
+            });
+        }
+    }
+}
