@@ -1,5 +1,6 @@
 //! What buttons, menus and shortcuts ask of the editor, and what it asks of the page.
 
+use super::Property;
 use kurbo::{Point, Rect};
 use protocol::board::ObjectId;
 
@@ -31,7 +32,7 @@ impl Tool {
         (Self::Lasso, "lasso", 'q'),
         (Self::Hand, "hand", 'h'),
         (Self::Pen, "pen", 'p'),
-        (Self::Highlighter, "highlighter", 'm'),
+        (Self::Highlighter, "highlighter", 'b'),
         (Self::Eraser, "eraser", 'e'),
         (Self::Rectangle, "rectangle", 'r'),
         (Self::Ellipse, "ellipse", 'o'),
@@ -95,6 +96,9 @@ pub enum Command {
     Restack(Restack),
     Align(Axis, Side),
     Distribute(Axis),
+    OpenLink,
+    /// Restyles the selection, and sets what the tools use next.
+    SetStyle(Property, u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,6 +24,20 @@ pub struct Mark {
     pub dashed: bool,
 }
 
+impl Mark {
+    pub fn line(path: BezPath, stroke: Paint, width: f64) -> Self {
+        Self { path, fill: None, stroke: Some(stroke), width, dashed: false }
+    }
+
+    pub fn filled(self, fill: Paint) -> Self {
+        Self { fill: Some(fill), ..self }
+    }
+
+    pub fn dashed(self) -> Self {
+        Self { dashed: true, ..self }
+    }
+}
+
 /// A colour by its role, which the theme decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paint {

@@ -1,0 +1,145 @@
+//! Copies of objects: duplicating, and what goes to and comes from the clipboard.
+
+use super::consequences::targets;
+use super::pose::extent_of_all;
+use super::selection::{held, ids_of};
+use super::{Context, Editor, Tool, transform};
+use kurbo::{Point, Rect, Size, Vec2};
+use protocol::board::style::FixedWidth;
+use protocol::board::{
+    BlobId, Change, EndBinding, Groups, Image, Locked, MAX_TEXT_BYTES, Millis, Object, ObjectId,
+    Order, ParentFrame, Placement, StartBinding, Text,
+};
+use protocol::session::Client;
+
+/// How many pixels a duplicate is from its original.
+const DUPLICATE_OFFSET: f64 = 16.0;
+/// The most of the window that a pasted text or picture takes.
+const WINDOW_SHARE: f64 = 0.6;
+
+/// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
+/// originals are, and to nothing else. The same `seed` gives the same ids.
+pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change> {
+    let originals = ids_of(objects);
+    let renamed = |id: ObjectId| ObjectId::nth(&[seed.0, id.0].concat(), 0);
+    let copied = |id: ObjectId| originals.binary_search(&id).is_ok().then(|| renamed(id));
+    let copy = |object: &Object| {
+        let mut copy = Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
+        copy = copy.without::<Order>().without::<Locked>().without::<ParentFrame>();
+        copy = copy.without::<StartBinding>().without::<EndBinding>();
+        if let Some(Groups(groups)) = object.get() {
+            copy = copy.set(&Groups(groups.into_iter().map(renamed).collect()));
+        }
+        if let Some(frame) = object.get().and_then(|ParentFrame(frame)| copied(frame)) {
+            copy = copy.set(&ParentFrame(frame));
+        }
+        let [start, end] = targets(object).map(|shape| copied(shape?));
+        if let (Some(target), Some(StartBinding(mut start))) = (start, object.get()) {
+            start.target = target;
+            copy = copy.set(&StartBinding(start));
+        }
+        if let (Some(target), Some(EndBinding(mut end))) = (end, object.get()) {
+            end.target = target;
+            copy = copy.set(&EndBinding(end));
+        }
+        copy
+    };
+    objects.iter().map(copy).collect()
+}
+
+impl Editor {
+    /// The selection and the contents of its frames, bottom first.
+    pub fn copy(&self, client: &Client) -> Vec<Object> {
+        self.with_contents(client, held(client, &self.selection.ids))
+    }
+
+    /// Deletes all that [`Self::copy`] gives, except what is locked.
+    pub fn cut(&mut self, client: &mut Client, now: Millis) {
+        let cx = &mut self.context(client, now);
+        cx.delete(&cx.movable());
+    }
+
+    /// Adds copies of objects, given bottom first, round a point of the window or else the pointer.
+    /// Returns whether it could.
+    pub fn paste(&mut self, client: &mut Client, now: Millis, objects: &[Object], at: Option<Point>) -> bool {
+        let cx = &mut self.context(client, now);
+        let Some(area) = extent_of_all(objects) else { return false };
+        let mut by = (cx.landing(at) - area.center()).round();
+        // Pasting twice must not hide the first copy under the second.
+        if extent_of_all(&cx.selected()).is_some_and(|it| it.center().distance(area.center() + by) < 1.0) {
+            by += Vec2::new(1.0, 1.0) * cx.pixels(DUPLICATE_OFFSET);
+        }
+        let seed = cx.client.new_id();
+        let made = cx.add(copies(objects, seed, by));
+        let camera = cx.editor.camera;
+        if made && (area.width() > camera.view().width() || area.height() > camera.view().height()) {
+            cx.glide(camera.fitted(area + by, camera.zoom()));
+        }
+        made
+    }
+
+    pub fn paste_text(&mut self, client: &mut Client, now: Millis, text: &str, at: Option<Point>) {
+        let cx = &mut self.context(client, now);
+        let text = text.replace("\r\n", "\n").replace('\t', "    ");
+        let text = text.trim_matches('\n').trim_end();
+        if text.len() > MAX_TEXT_BYTES {
+            let (size, most) = (text.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
+            return cx.notice(format!("That text is {size} kB, and one text holds {most} kB at most."));
+        }
+        let Some(blank) = cx.blank(Tool::Text).filter(|_| !text.is_empty()) else { return };
+        let mut change = cx.fitted(None, blank.set(&Text::new(text)));
+        let widest = (WINDOW_SHARE * cx.editor.camera.view().width()).min(800.0 * cx.style_scale());
+        if change.get::<Placement>().is_some_and(|placement| placement.width > widest) {
+            change = change.set(&FixedWidth).set(&Placement::upright(0.0, 0.0, widest, 0.0, 0.0));
+        }
+        let text = cx.fitted(None, change.clone()).preview();
+        let by = cx.landing(at) - super::pose::extent(&text).center();
+        cx.add(vec![change.then(transform::moved(&text, by))]);
+    }
+
+    /// Adds pictures of these sizes in pixels, side by side.
+    pub fn add_images(&mut self, client: &mut Client, now: Millis, images: &[(BlobId, Size)], at: Option<Point>) {
+        let cx = &mut self.context(client, now);
+        let room = cx.editor.camera.view().size() * WINDOW_SHARE;
+        let (mut changes, mut next) = (Vec::new(), None);
+        for &(blob, size) in images {
+            let Some(blank) = cx.blank(Tool::Image) else { return };
+            let size = size * cx.pixels(1.0).min(room.width / size.width).min(room.height / size.height);
+            let centre = next.map_or(cx.landing(at), |left: Point| left + Vec2::new(size.width / 2.0, 0.0));
+            let area = Rect::from_center_size(centre, size);
+            next = Some(Point::new(area.x1 + cx.pixels(DUPLICATE_OFFSET), centre.y));
+            let placement = Placement::upright(area.x0, area.y0, size.width, size.height, 0.0);
+            changes.push(blank.set(&Image { blob, crop: None }).set(&placement));
+        }
+        cx.add(changes);
+    }
+}
+
+impl Context<'_> {
+    fn landing(&self, at: Option<Point>) -> Point {
+        let camera = self.editor.camera;
+        let at = at.or(self.editor.pointers.latest.map(|pointer| pointer.at));
+        at.map_or(camera.centre(), |at| camera.board_point(at))
+    }
+
+    /// Commits new objects and selects them.
+    pub fn add(&mut self, changes: Vec<Change>) -> bool {
+        self.stop_gesture();
+        self.finish_typing();
+        let ids: Vec<_> = changes.iter().map(Change::id).collect();
+        let made = self.commit(changes);
+        if made {
+            self.pick_up(ids);
+        }
+        made
+    }
+
+    pub fn duplicate(&mut self) {
+        let (objects, seed) = (self.editor.copy(self.client), self.client.new_id());
+        let step = match self.editor.settings.grid {
+            true => super::GRID_SIZE * self.style_scale(),
+            false => self.pixels(DUPLICATE_OFFSET),
+        };
+        self.add(copies(&objects, seed, Vec2::new(step, step)));
+    }
+}

@@ -1,0 +1,192 @@
+//! Which objects are selected. A group is selected whole, unless the person has gone into it.
+
+use super::pose::extent_of_all;
+use super::{Context, Editor, Tool};
+use drawing::connector;
+use protocol::board::{Groups, Kind, Locked, Object, ObjectId, ParentFrame};
+use protocol::region::Bounds;
+use protocol::session::{Client, MAX_QUERY_IDS, Query};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Members of a group are looked for this many windows away. The relay finds the rest.
+const SEARCH_MARGIN: f64 = 1.0;
+
+#[derive(Default)]
+pub(super) struct Selection {
+    /// Sorted.
+    pub ids: Vec<ObjectId>,
+    /// The group that was entered by a double click.
+    pub within: Option<ObjectId>,
+    /// What the relay said belongs to, or is bound to, the selection.
+    pub linked: Vec<ObjectId>,
+    /// Whether Esc has let the next Tab leave the board.
+    pub walk_ended: bool,
+}
+
+/// Sorted.
+pub(super) fn ids_of(objects: &[Object]) -> Vec<ObjectId> {
+    let mut ids: Vec<_> = objects.iter().map(Object::id).collect();
+    ids.sort_unstable();
+    ids
+}
+
+pub(super) fn is_locked(object: &Object) -> bool {
+    object.get::<Locked>().is_some()
+}
+
+/// Those of `ids` that are held, bottom first.
+pub(super) fn held(client: &Client, ids: &[ObjectId]) -> Vec<Object> {
+    let mut objects: Vec<_> = ids.iter().filter_map(|&id| client.object(id).cloned()).collect();
+    objects.sort_by_cached_key(Object::paint_order);
+    objects
+}
+
+impl Selection {
+    pub fn has(&self, id: ObjectId) -> bool {
+        self.ids.binary_search(&id).is_ok()
+    }
+
+    /// The group that a click on `object` selects.
+    pub fn group_of(&self, object: &Object) -> Option<ObjectId> {
+        let groups = object.get::<Groups>()?.0;
+        groups.into_iter().take_while(|&group| Some(group) != self.within).last()
+    }
+
+    /// `objects`, gathered into the groups that act as one.
+    pub fn units(&self, objects: &[Object]) -> Vec<Vec<Object>> {
+        let mut units = BTreeMap::<_, Vec<_>>::new();
+        for object in objects {
+            units.entry(self.group_of(object).unwrap_or(object.id())).or_default().push(object.clone());
+        }
+        units.into_values().collect()
+    }
+}
+
+impl Editor {
+    /// The selected objects that may be changed, bottom first.
+    pub(super) fn editable(&self, client: &Client) -> Vec<Object> {
+        let mut objects = held(client, &self.selection.ids);
+        objects.retain(|object| client.may_write() && !is_locked(object));
+        objects
+    }
+
+    /// `objects` and what is in the frames among them, bottom first.
+    pub(super) fn with_contents(&self, client: &Client, objects: Vec<Object>) -> Vec<Object> {
+        let frames = objects.iter().filter(|object| object.get() == Some(Kind::Frame));
+        let Some(area) = frames.filter_map(Object::bounds).reduce(Bounds::union) else {
+            return objects;
+        };
+        let own = ids_of(&objects);
+        let linked = self.selection.linked.iter().filter_map(|&id| client.object(id));
+        let inside = client.objects_in(area).into_iter().chain(linked).filter(|object| {
+            object.get().is_some_and(|ParentFrame(frame)| own.binary_search(&frame).is_ok())
+        });
+        let ids: BTreeSet<_> = inside.map(Object::id).chain(own.iter().copied()).collect();
+        held(client, &Vec::from_iter(ids))
+    }
+}
+
+impl Context<'_> {
+    pub fn selected(&self) -> Vec<Object> {
+        held(self.client, &self.editor.selection.ids)
+    }
+
+    pub fn editable(&self) -> Vec<Object> {
+        self.editor.editable(self.client)
+    }
+
+    /// What moves when the selection does.
+    pub fn movable(&self) -> Vec<Object> {
+        self.editor.with_contents(self.client, self.editable())
+    }
+
+    /// `ids` and the other held members of their groups, sorted.
+    pub fn with_groups(&self, ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
+        let mut ids: BTreeSet<_> = ids.into_iter().collect();
+        let selection = &self.editor.selection;
+        let objects = ids.iter().filter_map(|&id| self.client.object(id));
+        let groups: BTreeSet<_> = objects.filter_map(|object| selection.group_of(object)).collect();
+        if !groups.is_empty() {
+            let view = self.editor.camera.view();
+            let near = self.objects_in(view.inset(SEARCH_MARGIN * view.size().max_side()));
+            let linked = selection.linked.iter().filter_map(|&id| self.client.object(id));
+            let members = near.into_iter().chain(linked).filter(|object| {
+                selection.group_of(object).is_some_and(|group| groups.contains(&group))
+            });
+            ids.extend(members.map(Object::id));
+        }
+        ids.into_iter().collect()
+    }
+
+    /// Selects objects and their groups, and fetches what belongs to them but isn't held.
+    pub fn select(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        let ids: Vec<_> = ids.into_iter().collect();
+        let within = self.editor.selection.within;
+        let is_in = |group, id: &ObjectId| {
+            self.client.object(*id).is_some_and(|o| o.get_or_default::<Groups>().0.contains(&group))
+        };
+        let within = within.filter(|&g| !ids.is_empty() && ids.iter().all(|id| is_in(g, id)));
+        self.editor.selection.within = within;
+        self.editor.selection.ids = self.with_groups(ids);
+        self.editor.run = None;
+        self.editor.pointers.mark_moved();
+        self.fetch_linked();
+    }
+
+    /// Selects what has just been made, pasted or brought back.
+    pub fn pick_up(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        if !matches!(self.editor.tool, Tool::Select | Tool::Lasso) {
+            self.editor.tool = Tool::Select;
+        }
+        self.select(ids);
+    }
+
+    fn fetch_linked(&mut self) {
+        let objects = self.selected();
+        let selection = &self.editor.selection;
+        // A group's members can be anywhere, but the rest lie on what they are linked to.
+        let mut ids: BTreeSet<_> = objects.iter().filter_map(|o| selection.group_of(o)).collect();
+        if extent_of_all(&objects).is_some_and(|area| self.lacks(area)) {
+            ids.extend(objects.iter().filter(|o| connector::is_bindable(o)).map(Object::id));
+        }
+        if ids.is_empty() || self.client.seat().is_none() {
+            return;
+        }
+        let (asked_for, ids) = (selection.ids.clone(), ids.into_iter().take(MAX_QUERY_IDS).collect());
+        self.fetch(Query::Linked { ids }, move |cx, linked, _| {
+            if cx.editor.selection.ids == asked_for {
+                cx.editor.selection.linked = linked.to_vec();
+                cx.editor.selection.ids = cx.with_groups(asked_for);
+                cx.editor.pointers.mark_moved();
+            }
+        });
+    }
+
+    /// Drops what someone has deleted.
+    pub fn prune_selection(&mut self) {
+        self.editor.selection.ids.retain(|&id| self.client.object(id).is_some());
+    }
+
+    pub fn select_all(&mut self) {
+        let unlocked = |objects: Vec<&Object>| -> Vec<_> {
+            objects.into_iter().filter(|object| !is_locked(object)).map(Object::id).collect()
+        };
+        self.editor.selection.within = None;
+        self.pick_up(unlocked(self.client.objects_in(Bounds::EVERYWHERE)));
+        let so_far = self.editor.selection.ids.clone();
+        self.fetch(Query::Within { area: Bounds::EVERYWHERE }, move |cx, ids, complete| {
+            if cx.editor.selection.ids == so_far {
+                let fetched = unlocked(ids.iter().filter_map(|&id| cx.client.object(id)).collect());
+                cx.select(fetched.into_iter().chain(so_far));
+                cx.admit_partial_selection(complete);
+            }
+        });
+    }
+
+    pub fn admit_partial_selection(&mut self, complete: bool) {
+        if !complete {
+            let count = self.editor.selection.ids.len();
+            self.notice(format!("That is too much to select at once. {count} objects are selected."));
+        }
+    }
+}

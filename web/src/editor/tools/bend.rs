@@ -1,0 +1,66 @@
+//! Drags one point of a line or an arrow. An arrow's ends take hold of shapes, and let go of them.
+
+use super::connector::{aim, hold_at, routed};
+use super::{Gesture, Next, Sample};
+use crate::editor::Context;
+use drawing::connector;
+use kurbo::{Line, ParamCurveNearest};
+use protocol::board::{Binding, Change, EndBinding, Kind, Object, ObjectId, StartBinding};
+
+pub struct Bend {
+    pub id: ObjectId,
+    pub index: usize,
+    /// Whether the point is a new one, which goes in before `index`.
+    pub inserts: bool,
+}
+
+fn ends(line: &Object) -> [Option<Binding>; 2] {
+    [line.get().map(|StartBinding(start)| start), line.get().map(|EndBinding(end)| end)]
+}
+
+/// Takes out one of the points between a connector's ends. Returns whether it did.
+pub fn remove_point(cx: &mut Context, line: &Object, index: usize) -> bool {
+    let mut points = connector::points(line);
+    if index == 0 || index + 1 >= points.len() || cx.is_taken(std::slice::from_ref(line)) {
+        return false;
+    }
+    points.remove(index);
+    cx.commit(vec![routed(cx, line, Change::new(line.id()), &points, ends(line))])
+}
+
+impl Gesture for Bend {
+    fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
+        let line = [cx.client.object(self.id)?.clone()];
+        let (mut points, mut ends, index) = (connector::points(&line[0]), ends(&line[0]), self.index);
+        if !cx.claim(&line) || index >= points.len() || points.len() < 2 {
+            return None;
+        }
+        if self.inserts {
+            points.insert(index, to.at);
+        }
+        let last = points.len() - 1;
+        let neighbour = points[if index == 0 { 1 } else { index - 1 }];
+        points[index] = aim(cx, to, neighbour, &line);
+
+        let [line] = line;
+        if index == 0 || index == last {
+            let other = points[last - index];
+            let hold = hold_at(cx, to, Some(other)).filter(|_| line.get() == Some(Kind::Arrow));
+            ends[usize::from(index == last)] = hold;
+            cx.editor.hover.target = hold.map(|hold| hold.target);
+            if hold.is_some() {
+                cx.editor.guides.clear();
+            } else if last > 2 && other.distance(to.at) < 1.5 * to.reach {
+                points[index] = other;
+            }
+        } else {
+            // A point that is put back in line with its neighbours goes.
+            let straight = Line::new(neighbour, points[index + 1]);
+            if straight.nearest(to.at, 0.0).distance_sq.sqrt() < to.reach / 2.0 {
+                points.remove(index);
+            }
+        }
+        cx.draft(vec![routed(cx, &line, Change::new(self.id), &points, ends)]);
+        Some(self)
+    }
+}

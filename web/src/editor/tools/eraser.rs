@@ -1,0 +1,205 @@
+//! The eraser. It takes whole objects, or rubs parts out of strokes and leaves everything else.
+//!
+//! A sweep that starts on a picture, a note or a filled shape spares it: it is after what has been
+//! written on top.
+
+use super::{Gesture, Next, Sample, fetch_around};
+use crate::editor::pose::hull;
+use crate::editor::selection::is_locked;
+use crate::editor::{Context, Editor, Overlay};
+use drawing::geometry::{bounds_of, point_of};
+use drawing::hit;
+use kurbo::{Line, ParamCurveNearest, Point, Rect};
+use protocol::board::style::{FillColor, Opacity, StrokeWidth};
+use protocol::board::{Change, Foreign, Kind, Object, ObjectId, Order, Path, PathPoint};
+use protocol::session::{Client, Query};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// In pixels.
+pub const ERASER_RADIUS: f64 = 8.0;
+const MARKED_OPACITY: u8 = 20;
+/// A sweep over objects that aren't held is asked about in at most so many stretches.
+const MAX_QUESTIONS: usize = 16;
+
+#[derive(Clone)]
+struct Sweep {
+    trail: Vec<Point>,
+    radius: f64,
+    rubs_parts: bool,
+    spared: BTreeSet<ObjectId>,
+    /// What is left of each object that has been touched.
+    remains: BTreeMap<ObjectId, Vec<Vec<PathPoint>>>,
+}
+
+pub fn begin(cx: &mut Context, at: Sample) -> Next {
+    let is_surface = |object: &&Object| {
+        !matches!(object.get(), Some(Kind::Stroke | Kind::Text))
+            && hit::interior(object, at.at)
+            && hit::point(object, at.at, 0.0)
+    };
+    let under = cx.objects_near(at.at, 0.0).into_iter();
+    let sweep = Sweep {
+        trail: vec![at.at],
+        radius: cx.pixels(ERASER_RADIUS),
+        rubs_parts: cx.editor.styles.erase_parts,
+        spared: under.filter(is_surface).map(Object::id).collect(),
+        remains: BTreeMap::new(),
+    };
+    Box::new(sweep).moved(cx, at)
+}
+
+impl Sweep {
+    fn rub(&mut self, cx: &Context, along: Line) {
+        let area = Rect::from_points(along.p0, along.p1).inflate(self.radius, self.radius);
+        for object in cx.objects_in(area) {
+            let id = object.id();
+            let safe = self.spared.contains(&id) || is_locked(object) || cx.client.claimed_by(id).is_some();
+            if safe || !hit::segment(object, along.p0, along.p1, self.radius) {
+                continue;
+            }
+            if !self.rubs_parts {
+                self.remains.insert(id, Vec::new());
+            } else if object.get() == Some(Kind::Stroke) {
+                let whole = || vec![object.get_or_default::<Path>().on_board(&object.get_or_default())];
+                let pieces = self.remains.entry(id).or_insert_with(whole);
+                let reach = self.radius + f64::from(object.get_or_default::<StrokeWidth>().0) / 2.0;
+                *pieces = pieces.iter().flat_map(|piece| cut(piece, along, reach)).collect();
+            }
+        }
+    }
+
+    /// The strokes that take the place of what is left of `object`.
+    fn pieces(&self, editor: &Editor, object: &Object, seed: ObjectId) -> Vec<Change> {
+        let seed = [seed.0, object.id().0].concat();
+        let pieces = self.remains.get(&object.id()).into_iter().flatten().zip(0..);
+        let piece = |(points, index): (&Vec<PathPoint>, u64)| {
+            let width = f64::from(object.get_or_default::<StrokeWidth>().0);
+            let (path, placement) = Path::place(points, (width / 32.0).max(0.003), 0.0);
+            let copy = Change::copy_of(object, ObjectId::nth(&seed, index));
+            let copy = copy.without::<Foreign>().without::<FillColor>();
+            let copy = copy.set(&object.get_or_default::<Order>()).set(&path).set(&placement);
+            drawing::fitted(None, copy, &*editor.measure)
+        };
+        pieces.map(piece).collect()
+    }
+
+    fn commit(&self, cx: &mut Context, step: Option<u64>) -> bool {
+        let (seed, mut changes) = (cx.client.new_id(), Vec::new());
+        for object in self.remains.keys().filter_map(|&id| cx.client.object(id)) {
+            changes.push(Change::delete(object.id()));
+            changes.extend(self.pieces(cx.editor, object, seed));
+        }
+        cx.commit_after(step, changes)
+    }
+
+    /// Goes over the trail again once the objects that a tile stood for have come.
+    fn finish_under_tiles(self, cx: &mut Context, step: Option<u64>) {
+        let lines: Vec<_> = self.trail.windows(2).map(|ends| Line::new(ends[0], ends[1])).collect();
+        let areas = lines.chunks(lines.len().div_ceil(MAX_QUESTIONS).max(1)).filter_map(|stretch| {
+            let area = hull(stretch.iter().flat_map(|line| [line.p0, line.p1]))?;
+            Some(area.inset(self.radius).intersect(cx.editor.camera.view()))
+        });
+        let mut areas: Vec<_> = areas.filter(|&area| cx.lacks(area)).collect();
+        let Some(last) = areas.pop() else { return };
+        for area in areas {
+            cx.ask(Query::Within { area: bounds_of(area) }, |_, _| {});
+        }
+        // Answers come in order, so the last one finds all the objects held.
+        let begun = cx.client.next_order();
+        cx.fetch(Query::Within { area: bounds_of(last) }, move |cx, _, _| {
+            let mut sweep = Self { remains: BTreeMap::new(), ..self };
+            lines.into_iter().for_each(|line| sweep.rub(cx, line));
+            let is_older = |object: &Object| object.get_or_default::<Order>() < begun;
+            sweep.remains.retain(|&id, _| cx.client.object(id).is_some_and(is_older));
+            sweep.commit(cx, step);
+        });
+    }
+}
+
+impl Gesture for Sweep {
+    fn moved(mut self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
+        // A quick flick leaves samples far apart, so the line between them is what rubs.
+        self.rub(cx, Line::new(*self.trail.last()?, to.at));
+        self.trail.push(to.at);
+        fetch_around(cx, to.at);
+        Some(self)
+    }
+
+    fn released(mut self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
+        if !at.dragged && self.remains.is_empty() && !self.rubs_parts {
+            let tapped = cx.object_at(at.at, self.radius).filter(|object| !is_locked(object)).cloned();
+            if let Some(tapped) = tapped.filter(|it| !cx.is_taken(std::slice::from_ref(it))) {
+                self.remains.insert(tapped.id(), Vec::new());
+            }
+        }
+        let step = self.commit(cx, None).then_some(cx.editor.steps);
+        self.finish_under_tiles(cx, step);
+        None
+    }
+
+    fn show(&self, editor: &Editor, client: &Client, overlay: &mut Overlay) {
+        for object in self.remains.keys().filter_map(|&id| client.object(id)) {
+            overlay.hidden.push(object.id());
+            if self.rubs_parts {
+                let pieces = self.pieces(editor, object, ObjectId::default());
+                overlay.objects.extend(pieces.iter().map(Change::preview));
+            } else {
+                let faded = Change::new(object.id()).set(&Opacity(MARKED_OPACITY));
+                overlay.objects.push(object.with(&faded));
+            }
+        }
+    }
+
+    fn traces(&self) -> bool {
+        true
+    }
+}
+
+/// The stretches of a stroke that lie farther than `reach` from the eraser's line.
+fn cut(points: &[PathPoint], eraser: Line, reach: f64) -> Vec<Vec<PathPoint>> {
+    let distance = |point: &PathPoint| eraser.nearest(point_of(point), 0.0).distance_sq.sqrt();
+    let mut pieces = Vec::new();
+    let mut piece: Vec<_> = points.first().filter(|first| distance(first) > reach).into_iter().copied().collect();
+    for pair in points.windows(2) {
+        let at = |share: f64| between(pair[0], pair[1], share);
+        let length = point_of(&pair[0]).distance(point_of(&pair[1]));
+        let near = distance(&pair[0]) <= reach + length;
+        match near.then(|| rubbed_part(|share| distance(&at(share)) - reach)).flatten() {
+            None => piece.push(pair[1]),
+            Some((from, to)) => {
+                piece.extend((from > 0.0).then(|| at(from)));
+                pieces.extend(Some(std::mem::take(&mut piece)).filter(|piece| piece.len() > 1));
+                if to < 1.0 {
+                    piece = vec![at(to), pair[1]];
+                }
+            }
+        }
+    }
+    pieces.extend(Some(piece).filter(|piece| !piece.is_empty()));
+    pieces
+}
+
+fn between(a: PathPoint, b: PathPoint, share: f64) -> PathPoint {
+    let Point { x, y } = point_of(&a).lerp(point_of(&b), share);
+    let pressure = a.pressure.zip(b.pressure).map(|(a, b)| a + (b - a) * share as f32);
+    PathPoint { x, y, pressure }
+}
+
+/// Where from 0 to 1 `clearance` isn't positive. It is convex, so that is one interval at most.
+fn rubbed_part(clearance: impl Fn(f64) -> f64) -> Option<(f64, f64)> {
+    let (mut low, mut high) = (0.0, 1.0);
+    for _ in 0..32 {
+        let third = (high - low) / 3.0;
+        if clearance(low + third) < clearance(high - third) { high -= third } else { low += third }
+    }
+    let deepest = [0.0, 1.0, low].into_iter().find(|&share| clearance(share) <= 0.0)?;
+    let edge = |mut outside: f64| {
+        let mut inside = deepest;
+        for _ in 0..if clearance(outside) > 0.0 { 24 } else { 0 } {
+            let middle = inside.midpoint(outside);
+            *(if clearance(middle) <= 0.0 { &mut inside } else { &mut outside }) = middle;
+        }
+        outside
+    };
+    Some((edge(0.0), edge(1.0)))
+}

@@ -1,0 +1,87 @@
+//! Moving, stretching and turning objects. Each gives a change to the object's own box, and
+//! `consequences` works out what follows from it.
+
+use super::pose::{Pose, turned};
+use kurbo::{Point, Size, Vec2};
+use protocol::board::style::{FixedWidth, FontSize};
+use protocol::board::{Binding, Change, EndBinding, Kind, Object, Placement, StartBinding, Text};
+
+pub(super) fn moved(object: &Object, by: Vec2) -> Change {
+    Change::new(object.id()).set(&object.get_or_default::<Placement>().moved(by.x, by.y))
+}
+
+pub(super) fn rotated(object: &Object, about: Point, angle: f64) -> Change {
+    let pose = Pose::of(object);
+    let centre = about + turned(pose.centre - about, angle);
+    let pose = Pose { centre, angle: pose.angle + angle, ..pose };
+    Change::new(object.id()).set(&pose.applied_to(object.get_or_default()))
+}
+
+/// Scales along the axes of `frame`. A negative factor mirrors.
+pub(super) struct Stretch {
+    pub frame: Pose,
+    /// The point that stays still, from the frame's centre.
+    pub anchor: Vec2,
+    pub factor: Vec2,
+    /// Whether labels grow with their shapes, as they do when a whole diagram is scaled.
+    pub scales_labels: bool,
+}
+
+impl Stretch {
+    pub fn apply(&self, object: &Object) -> Change {
+        let (pose, factor) = (Pose::of(object), self.factor);
+        let offset = self.frame.local(pose.centre) - self.anchor;
+        let offset = Vec2::new(offset.x * factor.x, offset.y * factor.y);
+        let tilt = pose.angle - self.frame.angle;
+        let (across, down) = (factor.x.abs(), factor.y.abs());
+        let on_its_side = tilt.sin().abs() > tilt.cos().abs();
+        let (across, down) = if on_its_side { (down, across) } else { (across, down) };
+        let stretched = Pose {
+            centre: self.frame.board(self.anchor + offset),
+            size: Size::new(pose.size.width * across, pose.size.height * down),
+            angle: self.frame.angle + if factor.x * factor.y < 0.0 { -tilt } else { tilt },
+        };
+        let mut placement = stretched.applied_to(object.get_or_default());
+        let kind = object.get::<Kind>();
+        // Words are never mirrored, and the other shapes are their own mirror images.
+        if matches!(kind, Some(Kind::Stroke | Kind::Line | Kind::Arrow | Kind::Image)) {
+            placement.flip_x ^= factor.x < 0.0;
+            placement.flip_y ^= factor.y < 0.0;
+        }
+
+        let mut change = Change::new(object.id()).set(&placement);
+        if factor.x < 0.0 || factor.y < 0.0 {
+            change = self.mirror_bindings(object, change);
+        }
+        let even = (across - down).abs() < 1e-9;
+        let worded = object.get::<Text>().is_some() && kind != Some(Kind::Frame);
+        if even && across != 1.0 && worded && (self.scales_labels || kind == Some(Kind::Text)) {
+            let size = object.get_or_default::<FontSize>().0 * across as f32;
+            change.set(&FontSize(size.clamp(0.01, 1e7)))
+        } else if kind == Some(Kind::Text) && !even && across != 1.0 {
+            change.set(&FixedWidth)
+        } else {
+            change
+        }
+    }
+
+    fn mirror_bindings(&self, connector: &Object, mut change: Change) -> Change {
+        let mirror = |binding: Binding| {
+            let across = |share: f32, factor: f64| if factor < 0.0 { 1.0 - share } else { share };
+            let [x, y] = binding.anchor;
+            Binding { anchor: [across(x, self.factor.x), across(y, self.factor.y)], ..binding }
+        };
+        if let Some(StartBinding(start)) = connector.get() {
+            change = change.set(&StartBinding(mirror(start)));
+        }
+        if let Some(EndBinding(end)) = connector.get() {
+            change = change.set(&EndBinding(mirror(end)));
+        }
+        change
+    }
+}
+
+/// Whether stretching `object` unevenly along the axes of `frame` would have to skew it.
+pub(super) fn is_askew(object: &Object, frame: &Pose) -> bool {
+    (2.0 * (Pose::of(object).angle - frame.angle)).sin().abs() > 1e-3
+}
