@@ -29,7 +29,8 @@ impl Editor {
         let mut objects = self.editable(client);
         let ids = ids_of(&objects);
         objects.retain(|object| {
-            let framed = object.get().is_some_and(|ParentFrame(frame)| ids.binary_search(&frame).is_ok());
+            let framed =
+                object.get().is_some_and(|ParentFrame(frame)| ids.binary_search(&frame).is_ok());
             !framed && (targets(object) == [None; 2] || self.selection.group_of(object).is_some())
         });
         let units = self.selection.units(&objects).into_iter();
@@ -51,8 +52,10 @@ impl Context<'_> {
     }
 
     pub fn group(&mut self) {
-        let (objects, group, within) = (self.editable(), self.client.new_id(), self.editor.selection.within);
-        if objects.iter().any(|object| object.get_or_default::<Groups>().0.len() >= MAX_GROUP_DEPTH) {
+        let (objects, group, within) =
+            (self.editable(), self.client.new_id(), self.editor.selection.within);
+        if objects.iter().any(|object| object.get_or_default::<Groups>().0.len() >= MAX_GROUP_DEPTH)
+        {
             return self.notice(format!("Groups nest {MAX_GROUP_DEPTH} deep at most."));
         }
         self.change_each(&objects, |object| {
@@ -69,7 +72,11 @@ impl Context<'_> {
             let (group, Groups(mut groups)) = (selection.group_of(object)?, object.get()?);
             groups.retain(|&other| other != group);
             let change = Change::new(object.id());
-            Some(if groups.is_empty() { change.clear::<Groups>() } else { change.set(&Groups(groups)) })
+            Some(if groups.is_empty() {
+                change.clear::<Groups>()
+            } else {
+                change.set(&Groups(groups))
+            })
         };
         let changes = self.editable().iter().filter_map(ungrouped).collect();
         self.commit(changes);
@@ -97,7 +104,8 @@ impl Context<'_> {
                 None => return,
             },
         };
-        let changes = objects.iter().zip(orders).map(|(it, order)| Change::new(it.id()).set(&order));
+        let changes =
+            objects.iter().zip(orders).map(|(it, order)| Change::new(it.id()).set(&order));
         self.commit(changes.collect());
     }
 
@@ -133,13 +141,17 @@ impl Context<'_> {
 
     pub fn align(&mut self, axis: Axis, side: Side) {
         let blocks = self.editor.blocks(self.client);
-        let Some(all) = blocks.iter().map(|block| block.0).reduce(|a, b| a.union(b)) else { return };
+        let Some(all) = blocks.iter().map(|block| block.0).reduce(|a, b| a.union(b)) else {
+            return;
+        };
         let line = |area| match (side, axis.span(area)) {
             (Side::Start, (start, _)) => start,
             (Side::Middle, (start, end)) => start.midpoint(end),
             (Side::End, (_, end)) => end,
         };
-        self.shift(blocks.into_iter().map(|(area, unit)| (axis.step(line(all) - line(area)), unit)));
+        self.shift(
+            blocks.into_iter().map(|(area, unit)| (axis.step(line(all) - line(area)), unit)),
+        );
     }
 
     /// Evens out the gaps between the first block and the last.

@@ -24,7 +24,8 @@ pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change
     let renamed = |id: ObjectId| ObjectId::nth(&[seed.0, id.0].concat(), 0);
     let copied = |id: ObjectId| originals.binary_search(&id).is_ok().then(|| renamed(id));
     let copy = |object: &Object| {
-        let mut copy = Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
+        let mut copy =
+            Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
         copy = copy.without::<Order>().without::<Locked>().without::<ParentFrame>();
         copy = copy.without::<StartBinding>().without::<EndBinding>();
         if let Some(Groups(groups)) = object.get() {
@@ -61,18 +62,27 @@ impl Editor {
 
     /// Adds copies of objects, given bottom first, round a point of the window or else the pointer.
     /// Returns whether it could.
-    pub fn paste(&mut self, client: &mut Client, now: Millis, objects: &[Object], at: Option<Point>) -> bool {
+    pub fn paste(
+        &mut self,
+        client: &mut Client,
+        now: Millis,
+        objects: &[Object],
+        at: Option<Point>,
+    ) -> bool {
         let cx = &mut self.context(client, now);
         let Some(area) = extent_of_all(objects) else { return false };
         let mut by = (cx.landing(at) - area.center()).round();
         // Pasting twice must not hide the first copy under the second.
-        if extent_of_all(&cx.selected()).is_some_and(|it| it.center().distance(area.center() + by) < 1.0) {
+        if extent_of_all(&cx.selected())
+            .is_some_and(|it| it.center().distance(area.center() + by) < 1.0)
+        {
             by += Vec2::new(1.0, 1.0) * cx.pixels(DUPLICATE_OFFSET);
         }
         let seed = cx.client.new_id();
         let made = cx.add(copies(objects, seed, by));
         let camera = cx.editor.camera;
-        if made && (area.width() > camera.view().width() || area.height() > camera.view().height()) {
+        if made && (area.width() > camera.view().width() || area.height() > camera.view().height())
+        {
             cx.glide(camera.fitted(area + by, camera.zoom()));
         }
         made
@@ -84,7 +94,8 @@ impl Editor {
         let text = text.trim_matches('\n').trim_end();
         if text.len() > MAX_TEXT_BYTES {
             let (size, most) = (text.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
-            return cx.notice(format!("That text is {size} kB, and one text holds {most} kB at most."));
+            return cx
+                .notice(format!("That text is {size} kB, and one text holds {most} kB at most."));
         }
         let Some(blank) = cx.blank(Tool::Text).filter(|_| !text.is_empty()) else { return };
         let mut change = cx.fitted(None, blank.set(&Text::new(text)));
@@ -98,14 +109,22 @@ impl Editor {
     }
 
     /// Adds pictures of these sizes in pixels, side by side.
-    pub fn add_images(&mut self, client: &mut Client, now: Millis, images: &[(BlobId, Size)], at: Option<Point>) {
+    pub fn add_images(
+        &mut self,
+        client: &mut Client,
+        now: Millis,
+        images: &[(BlobId, Size)],
+        at: Option<Point>,
+    ) {
         let cx = &mut self.context(client, now);
         let room = cx.editor.camera.view().size() * WINDOW_SHARE;
         let (mut changes, mut next) = (Vec::new(), None);
         for &(blob, size) in images {
             let Some(blank) = cx.blank(Tool::Image) else { return };
-            let size = size * cx.pixels(1.0).min(room.width / size.width).min(room.height / size.height);
-            let centre = next.map_or(cx.landing(at), |left: Point| left + Vec2::new(size.width / 2.0, 0.0));
+            let size =
+                size * cx.pixels(1.0).min(room.width / size.width).min(room.height / size.height);
+            let centre =
+                next.map_or(cx.landing(at), |left: Point| left + Vec2::new(size.width / 2.0, 0.0));
             let area = Rect::from_center_size(centre, size);
             next = Some(Point::new(area.x1 + cx.pixels(DUPLICATE_OFFSET), centre.y));
             let placement = Placement::upright(area.x0, area.y0, size.width, size.height, 0.0);

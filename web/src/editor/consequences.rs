@@ -160,7 +160,8 @@ impl Context<'_> {
         };
         let standing = self.client.objects_in(area).into_iter();
         let standing = standing.filter(|o| is_frame(o) && !outcome.after.contains_key(&o.id()));
-        let frames: Vec<_> = standing.chain(&placed_frames).map(|o| (o.id(), Pose::of(o))).collect();
+        let frames: Vec<_> =
+            standing.chain(&placed_frames).map(|o| (o.id(), Pose::of(o))).collect();
         for object in loose {
             let (centre, parent) = (Pose::of(&object).centre, object.get::<ParentFrame>());
             let around = frames.iter().filter(|frame| frame.1.contains(centre));
@@ -180,7 +181,8 @@ impl Context<'_> {
     pub fn mend_connectors_of(&mut self, ids: &[ObjectId]) {
         let shapes = self.held_shapes(ids.iter().copied());
         let mut connectors = self.connectors_of(&shapes);
-        let is_bound = |id: &&ObjectId| self.client.object(**id).map(targets).unwrap_or_default() != [None; 2];
+        let is_bound =
+            |id: &&ObjectId| self.client.object(**id).map(targets).unwrap_or_default() != [None; 2];
         connectors.extend(ids.iter().filter(is_bound));
         if shapes.is_empty() && connectors.is_empty() {
             return;
@@ -193,7 +195,8 @@ impl Context<'_> {
         // A connector that stayed behind lies where its shape was, so only the relay can find it.
         let ids = moved.iter().copied().take(MAX_QUERY_IDS).collect();
         self.fetch(Query::Linked { ids }, move |cx, linked, _| {
-            connectors.extend(held(cx.client, linked).iter().filter(|o| is_connector(o)).map(Object::id));
+            connectors
+                .extend(held(cx.client, linked).iter().filter(|o| is_connector(o)).map(Object::id));
             let connectors = Vec::from_iter(connectors);
             let ends = held(cx.client, &connectors).into_iter().flat_map(|line| targets(&line));
             let far: BTreeSet<_> = ends.flatten().filter(|&id| !cx.is_current(id)).collect();

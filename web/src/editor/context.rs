@@ -138,7 +138,8 @@ impl Context<'_> {
     pub fn is_taken(&mut self, objects: &[Object]) -> bool {
         let ids = super::selection::ids_of(objects);
         let wanted = |id: &ObjectId| ids.binary_search(id).is_ok();
-        let Some(claim) = self.client.claims().find(|claim| claim.objects.iter().any(wanted)) else {
+        let Some(claim) = self.client.claims().find(|claim| claim.objects.iter().any(wanted))
+        else {
             return false;
         };
         self.notice(format!("{} is working on that.", name_or_someone(&claim.name)));

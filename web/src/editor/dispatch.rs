@@ -22,10 +22,14 @@ impl Editor {
             Command::Undo => client.may_write() && client.can_undo(),
             Command::Redo => client.may_write() && client.can_redo(),
             Command::FitSelection => !self.selection.ids.is_empty(),
-            Command::Duplicate | Command::ToggleLock => client.may_write() && !self.selection.ids.is_empty(),
+            Command::Duplicate | Command::ToggleLock => {
+                client.may_write() && !self.selection.ids.is_empty()
+            }
             Command::Delete | Command::Flip(_) | Command::Restack(_) => !editable().is_empty(),
             Command::Group => self.selection.units(&editable()).len() > 1,
-            Command::Ungroup => editable().iter().any(|object| self.selection.group_of(object).is_some()),
+            Command::Ungroup => {
+                editable().iter().any(|object| self.selection.group_of(object).is_some())
+            }
             Command::Align(..) => self.blocks(client).len() > 1,
             Command::Distribute(_) => self.blocks(client).len() > 2,
             Command::EditText => matches!(&editable()[..], [only]
@@ -169,7 +173,10 @@ impl Context<'_> {
         if self.editor.tool == Tool::Select {
             // Arrows that only followed their shapes weren't what the person had in hand.
             let follows = |object: &&Object| {
-                super::consequences::targets(object).iter().flatten().any(|shape| ids.contains(shape))
+                super::consequences::targets(object)
+                    .iter()
+                    .flatten()
+                    .any(|shape| ids.contains(shape))
             };
             self.select(touched.iter().filter(|object| !follows(object)).map(Object::id));
         }
@@ -190,11 +197,16 @@ impl Context<'_> {
             return;
         }
         let restyle = |object: &Object| {
-            let change = property.write(value, object, self.style_scale(), Change::new(object.id()));
+            let change =
+                property.write(value, object, self.style_scale(), Change::new(object.id()));
             match property {
                 Property::Route => self.with_new_route(object, change),
                 // These leave the box alone, and so can't undo someone else's move.
-                Property::Stroke | Property::Highlight | Property::Paper | Property::Fill | Property::Opacity => change,
+                Property::Stroke
+                | Property::Highlight
+                | Property::Paper
+                | Property::Fill
+                | Property::Opacity => change,
                 _ => self.fitted(Some(object), change),
             }
         };

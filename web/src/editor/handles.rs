@@ -63,7 +63,8 @@ impl Handles {
         let reach = if device == Device::Touch { 20.0 } else { 9.0 };
         // The inside of a small box must stay free, for moving it.
         let inside = self.frame.is_some_and(|frame| frame.grown(-PADDING).contains(point));
-        let spots = self.spots.iter().filter(|spot| !inside || !matches!(spot.0, Handle::Resize(_)));
+        let spots =
+            self.spots.iter().filter(|spot| !inside || !matches!(spot.0, Handle::Resize(_)));
         let nearest = spots.min_by(|a, b| a.1.distance(point).total_cmp(&b.1.distance(point)));
         if let Some((handle, _)) = nearest.filter(|spot| spot.1.distance(point) <= reach) {
             return Some(*handle);

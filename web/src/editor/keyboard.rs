@@ -107,9 +107,11 @@ impl Context<'_> {
     fn stretch(&mut self, by: Vec2) {
         let objects = self.editable();
         let Some(frame) = Pose::around(&objects) else { return };
-        let ratio = |side: f64, by: f64| if side > 0.0 && side + by > 0.0 { 1.0 + by / side } else { 1.0 };
+        let ratio =
+            |side: f64, by: f64| if side > 0.0 && side + by > 0.0 { 1.0 + by / side } else { 1.0 };
         let factor = Vec2::new(ratio(frame.size.width, by.x), ratio(frame.size.height, by.y));
-        let stretch = Stretch { frame, anchor: frame.towards(-1.0, -1.0), factor, scales_labels: false };
+        let stretch =
+            Stretch { frame, anchor: frame.towards(-1.0, -1.0), factor, scales_labels: false };
         self.adjust(&objects, |object| stretch.apply(object));
     }
 
@@ -134,12 +136,14 @@ impl Context<'_> {
             return;
         }
         let (area, gap) = (extent(from), BRANCH_GAP * self.style_scale());
-        let stride = |way: Vec2, gap| Vec2::new(way.x * (area.width() + gap), way.y * (area.height() + gap));
+        let stride =
+            |way: Vec2, gap| Vec2::new(way.x * (area.width() + gap), way.y * (area.height() + gap));
         // Siblings go to either side of the first.
         let mut places = [0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0].into_iter().map(|aside| {
             stride(way, gap) + stride(Vec2::new(way.y.abs(), way.x.abs()), gap / 2.0) * aside
         });
-        let is_in_the_way = |other: &&Object| is_bindable(other) && !extent(other).contains_rect(area);
+        let is_in_the_way =
+            |other: &&Object| is_bindable(other) && !extent(other).contains_rect(area);
         let is_free = |by: &Vec2| !self.objects_in(area + *by).iter().any(is_in_the_way);
         let by = places.find(is_free).unwrap_or(stride(way, gap));
 

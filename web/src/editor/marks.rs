@@ -45,7 +45,8 @@ impl Editor {
             gesture.show(self, client, &mut overlay);
         }
         overlay.marks.extend(self.guides.iter().map(|guide| {
-            let line = Line::new(self.camera.screen_point(guide.p0), self.camera.screen_point(guide.p1));
+            let line =
+                Line::new(self.camera.screen_point(guide.p0), self.camera.screen_point(guide.p1));
             Mark::line(line.to_path(0.1), Paint::Guide, 1.0)
         }));
         overlay.marks.extend(self.laser.marks(self.camera, now));
@@ -58,7 +59,8 @@ impl Editor {
             // Their drag shows where the objects are going, and their cursor who it is.
             let previews = client.peers().filter(|peer| peer.seat == claim.seat);
             let previews: Vec<_> = previews.flat_map(|peer| &peer.previews).collect();
-            let as_shown = |object: Object| match previews.iter().find(|it| it.id() == object.id()) {
+            let as_shown = |object: Object| match previews.iter().find(|it| it.id() == object.id())
+            {
                 Some(change) => object.with(change),
                 None => object,
             };
@@ -85,7 +87,9 @@ impl Editor {
             }
         }
         let erases = |button| self.tool == Tool::Eraser || button == Button::Eraser;
-        if let Some(pointer) = self.pointers.latest.filter(|it| erases(it.button) && client.may_write()) {
+        if let Some(pointer) =
+            self.pointers.latest.filter(|it| erases(it.button) && client.may_write())
+        {
             let ring = Circle::new(pointer.at, ERASER_RADIUS).to_path(0.1);
             overlay.marks.push(Mark::line(ring, Paint::Muted, 1.0));
         }
@@ -95,7 +99,9 @@ impl Editor {
         let Some(pose) = Pose::around(objects) else { return };
         let frozen = !client.may_write() || objects.iter().all(is_locked);
         let paint = if frozen { Paint::Muted } else { Paint::Accent };
-        if (2..=MAX_OUTLINES).contains(&objects.len()) || matches!(objects, [one] if is_connector(one)) {
+        if (2..=MAX_OUTLINES).contains(&objects.len())
+            || matches!(objects, [one] if is_connector(one))
+        {
             let outlines = objects.iter().map(|object| outline_on_screen(object, &self.camera));
             overlay.marks.extend(outlines.map(|outline| Mark::line(outline, paint, 1.0)));
         }
@@ -103,7 +109,9 @@ impl Editor {
         let below = Point::new(frame.corners()[3].x, frame.corners()[3].y + 32.0);
         if frozen {
             overlay.marks.push(Mark::line(border(frame), paint, 1.0).dashed());
-            overlay.captions.extend(client.may_write().then(|| Caption { at: below, text: "Locked".into() }));
+            overlay
+                .captions
+                .extend(client.may_write().then(|| Caption { at: below, text: "Locked".into() }));
         } else if self.draft.is_empty() || objects.len() == 1 {
             self.show_handles(objects, overlay);
         }
@@ -117,7 +125,8 @@ impl Editor {
     }
 
     fn show_handles(&self, objects: &[Object], overlay: &mut Overlay) {
-        let unlocked: Vec<_> = objects.iter().filter(|object| !is_locked(object)).cloned().collect();
+        let unlocked: Vec<_> =
+            objects.iter().filter(|object| !is_locked(object)).cloned().collect();
         let Handles { frame, spots } = Handles::of(&unlocked, &self.camera);
         if let Some(frame) = frame {
             let is_group = objects.len() > 1 && self.selection.units(objects).len() == 1;

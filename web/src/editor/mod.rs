@@ -151,7 +151,13 @@ impl Editor {
     }
 
     /// Takes the relay's answer to a question, if it was the editor that asked.
-    pub fn handle_answer(&mut self, client: &mut Client, now: Millis, number: u32, answer: &Answer) {
+    pub fn handle_answer(
+        &mut self,
+        client: &mut Client,
+        now: Millis,
+        number: u32,
+        answer: &Answer,
+    ) {
         if let Some(errand) = self.errands.remove(&number) {
             errand(&mut self.context(client, now), answer);
         }

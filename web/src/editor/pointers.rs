@@ -130,7 +130,8 @@ impl Context<'_> {
         let Self { editor, now, .. } = self;
         editor.glide = None;
         editor.selection.walk_ended = false;
-        let looks_only = !self.client.may_write() && !matches!(editor.tool, Tool::Select | Tool::Lasso);
+        let looks_only =
+            !self.client.may_write() && !matches!(editor.tool, Tool::Select | Tool::Lasso);
         let pans = pointer.button == Button::Middle
             || editor.pointers.space_held
             || editor.tool == Tool::Hand
@@ -160,7 +161,8 @@ impl Context<'_> {
     fn make_way_for(&mut self, pointer: Pointer) -> bool {
         let is_touch = pointer.device == Device::Touch;
         let pointers = &mut self.editor.pointers;
-        let pen_is_near = pointers.pen_near_at.is_some_and(|at| self.now.abs_diff(at) < PALM_MILLIS);
+        let pen_is_near =
+            pointers.pen_near_at.is_some_and(|at| self.now.abs_diff(at) < PALM_MILLIS);
         if is_touch && self.editor.settings.pen_mode && pen_is_near {
             return false;
         }
@@ -292,7 +294,9 @@ impl Context<'_> {
         let pointers = &self.editor.pointers;
         match (&pointers.grip, pointers.latest) {
             (Grip::Tool(press), _) if press.pointer.id != id => {}
-            (Grip::Tool(_), Some(latest)) if latest.device != Device::Touch => self.pointer_up(latest),
+            (Grip::Tool(_), Some(latest)) if latest.device != Device::Touch => {
+                self.pointer_up(latest)
+            }
             (Grip::Tool(_), _) => self.stop_gesture(),
             _ => self.pointer_up(Pointer { id, ..Pointer::default() }),
         }
@@ -375,9 +379,12 @@ impl Context<'_> {
 
     /// Returns whether a held pointer is waiting on the clock.
     pub fn tick_pointers(&mut self) -> bool {
-        let elapsed = self.now.abs_diff(std::mem::replace(&mut self.editor.pointers.ticked_at, self.now));
+        let elapsed =
+            self.now.abs_diff(std::mem::replace(&mut self.editor.pointers.ticked_at, self.now));
         let mut waiting = false;
-        if let (Grip::Tool(press), Some(latest)) = (&self.editor.pointers.grip, self.editor.pointers.latest) {
+        if let (Grip::Tool(press), Some(latest)) =
+            (&self.editor.pointers.grip, self.editor.pointers.latest)
+        {
             if press.dragged {
                 waiting = self.scroll_at_edge(latest.at, elapsed.min(32) as f64);
             } else if latest.device != Device::Mouse && self.editor.tool == Tool::Select {
@@ -388,7 +395,8 @@ impl Context<'_> {
             }
         }
         // Someone else may have won the objects that are being dragged.
-        self.editor.pointers.moved |= !self.editor.draft.is_empty() && self.client.claims().next().is_some();
+        self.editor.pointers.moved |=
+            !self.editor.draft.is_empty() && self.client.claims().next().is_some();
         self.deliver_move();
         waiting
     }
@@ -397,9 +405,12 @@ impl Context<'_> {
         let camera = self.editor.camera;
         let past = |at: f64, side: f64| (EDGE - at).max(0.0) - (at - side + EDGE).max(0.0);
         let push = Vec2::new(past(at.x, camera.size().width), past(at.y, camera.size().height));
-        let scrolls = push != Vec2::ZERO && self.editor.gesture.as_ref().is_some_and(|it| !it.traces());
+        let scrolls =
+            push != Vec2::ZERO && self.editor.gesture.as_ref().is_some_and(|it| !it.traces());
         if scrolls {
-            self.steer(camera.panned(push.normalize() * (push.hypot() / EDGE).min(2.0) * 0.6 * millis));
+            self.steer(
+                camera.panned(push.normalize() * (push.hypot() / EDGE).min(2.0) * 0.6 * millis),
+            );
         }
         scrolls
     }

@@ -64,12 +64,6 @@ impl Pose {
         Self { size: self.size + Size::new(2.0 * by, 2.0 * by), ..self }
     }
 
-    /// Another size, with the local point `towards(x, y)` staying where it is.
-    pub fn resized(self, size: Size, x: f64, y: f64) -> Self {
-        let resized = Self { size, ..self };
-        Self { centre: self.board(self.towards(x, y) - resized.towards(x, y)), ..resized }
-    }
-
     /// `placement` moved into this box. Its bounds are left for the caller to refresh.
     pub fn applied_to(&self, placement: Placement) -> Placement {
         let Size { width, height } = self.size;

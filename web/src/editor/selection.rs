@@ -56,7 +56,10 @@ impl Selection {
     pub fn units(&self, objects: &[Object]) -> Vec<Vec<Object>> {
         let mut units = BTreeMap::<_, Vec<_>>::new();
         for object in objects {
-            units.entry(self.group_of(object).unwrap_or(object.id())).or_default().push(object.clone());
+            units
+                .entry(self.group_of(object).unwrap_or(object.id()))
+                .or_default()
+                .push(object.clone());
         }
         units.into_values().collect()
     }
@@ -152,7 +155,8 @@ impl Context<'_> {
         if ids.is_empty() || self.client.seat().is_none() {
             return;
         }
-        let (asked_for, ids) = (selection.ids.clone(), ids.into_iter().take(MAX_QUERY_IDS).collect());
+        let (asked_for, ids) =
+            (selection.ids.clone(), ids.into_iter().take(MAX_QUERY_IDS).collect());
         self.fetch(Query::Linked { ids }, move |cx, linked, _| {
             if cx.editor.selection.ids == asked_for {
                 cx.editor.selection.linked = linked.to_vec();
@@ -186,7 +190,9 @@ impl Context<'_> {
     pub fn admit_partial_selection(&mut self, complete: bool) {
         if !complete {
             let count = self.editor.selection.ids.len();
-            self.notice(format!("That is too much to select at once. {count} objects are selected."));
+            self.notice(format!(
+                "That is too much to select at once. {count} objects are selected."
+            ));
         }
     }
 }

@@ -27,7 +27,11 @@ pub(super) struct Snap {
 
 impl Snapper {
     /// Lines things up with those of `objects` that are nearest to `near`.
-    pub fn neighbours<'a>(objects: impl Iterator<Item = &'a Object>, near: Point, zoom: f64) -> Self {
+    pub fn neighbours<'a>(
+        objects: impl Iterator<Item = &'a Object>,
+        near: Point,
+        zoom: f64,
+    ) -> Self {
         let regular = |object: &&Object| !matches!(object.get(), Some(Kind::Stroke | Kind::Arrow));
         let mut boxes: Vec<_> = objects.filter(regular).map(extent).collect();
         boxes.sort_by(|a, b| a.center().distance(near).total_cmp(&b.center().distance(near)));
@@ -45,12 +49,16 @@ impl Snapper {
         match self {
             Self::Grid(size) => {
                 let corner = moving.origin().to_vec2();
-                Snap { offset: only_free((corner / *size).round() * *size - corner), guides: vec![] }
+                Snap {
+                    offset: only_free((corner / *size).round() * *size - corner),
+                    guides: vec![],
+                }
             }
             Self::Neighbours { boxes, reach } => {
                 let turned: Vec<_> = boxes.iter().copied().map(transposed).collect();
                 let across = pull(moving, boxes, *reach);
-                let offset = only_free(Vec2::new(across, pull(transposed(moving), &turned, *reach)));
+                let offset =
+                    only_free(Vec2::new(across, pull(transposed(moving), &turned, *reach)));
                 let (placed, slack) = (moving + offset, reach / 100.0);
                 let mut guides = upright_guides(placed, boxes, slack);
                 let level = upright_guides(transposed(placed), &turned, slack);

@@ -63,7 +63,7 @@ impl Property {
             Kind::Stroke => vec![Self::Stroke, Self::Width, Self::Brush, Self::Opacity],
             Kind::Line => {
                 let closed = geometry::is_loop(&connector::points(object));
-                [&outline, &[Self::Route][..], if closed { fill } else { &[] }].concat()
+                [&outline[..], &[Self::Route], if closed { fill } else { &[] }].concat()
             }
             Kind::Arrow => {
                 let ends = [Self::Route, Self::StartHead, Self::EndHead];

@@ -78,7 +78,8 @@ impl Editor {
         let typing = self.typing.as_ref()?;
         let object = typing.object(client);
         let placement = drawing::fit(&object, &*self.measure);
-        let text = TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), &*self.measure)?;
+        let text =
+            TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), &*self.measure)?;
         let corner = self.camera.screen_point(text.to_board * text.field().origin());
         let turn = text.to_board.with_translation(Vec2::ZERO);
         Some(TextField {
@@ -97,7 +98,10 @@ impl Editor {
     pub fn type_text(&mut self, client: &mut Client, now: Millis, content: &str) -> bool {
         let cx = &mut self.context(client, now);
         if content.len() > MAX_TEXT_BYTES {
-            cx.notice(format!("One text holds {} kB at most. Start another.", MAX_TEXT_BYTES / 1024));
+            cx.notice(format!(
+                "One text holds {} kB at most. Start another.",
+                MAX_TEXT_BYTES / 1024
+            ));
             return false;
         }
         if let Some(typing) = cx.editor.typing.as_mut().filter(|typing| typing.content != content) {
@@ -123,13 +127,20 @@ impl Context<'_> {
         {
             return;
         }
-        let styled = base.get::<Text>().is_some() || matches!(base.get(), Some(Kind::Note | Kind::Frame));
+        let styled =
+            base.get::<Text>().is_some() || matches!(base.get(), Some(Kind::Note | Kind::Frame));
         let extra = match styled {
             true => Change::new(id),
             false => self.editor.styles.for_label(&base, self.style_scale()),
         };
         self.reveal(extent(&base));
-        self.open(Typing { content: base.get_or_default::<Text>().content, base, extra, unsaved_since: None, step });
+        self.open(Typing {
+            content: base.get_or_default::<Text>().content,
+            base,
+            extra,
+            unsaved_since: None,
+            step,
+        });
     }
 
     /// Opens a text that is made only if something is typed.

@@ -47,10 +47,12 @@ impl Context<'_> {
     }
 
     fn stops(&self) -> Vec<Vec<Object>> {
-        let in_view: Vec<_> = self.objects_in(self.editor.camera.view()).into_iter().cloned().collect();
+        let in_view: Vec<_> =
+            self.objects_in(self.editor.camera.view()).into_iter().cloned().collect();
         let mut stops = self.editor.selection.units(&in_view);
         stops.sort_by_cached_key(|stop| {
-            let corner = stop.iter().map(extent).reduce(|a, b| a.union(b)).unwrap_or_default().origin();
+            let corner =
+                stop.iter().map(extent).reduce(|a, b| a.union(b)).unwrap_or_default().origin();
             let corner = self.editor.camera.screen_point(corner);
             let is_ink = stop.iter().all(|object| object.get() == Some(Kind::Stroke));
             (is_ink, (corner.y / ROW_HEIGHT).floor() as i64, corner.x as i64)

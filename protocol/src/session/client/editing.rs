@@ -49,6 +49,20 @@ impl Client {
         self.commit_as(changes, !self.can_undo())
     }
 
+    /// Makes changes that only follow from others, such as a connector's new route. They are no
+    /// part of any undo step, and are dropped if they can't be made.
+    pub fn repair(&mut self, mut changes: Vec<Change>) {
+        changes.retain(|change| change.check_size().is_ok());
+        if self.may_write() && !self.pending.is_full() {
+            let stamp = |change: Change| {
+                let before = self.version_shown(change.id()).cloned();
+                self.stamp(change, before.as_ref())
+            };
+            let patches = one_for_each_object(changes).into_iter().map(stamp).collect();
+            self.queue(patches);
+        }
+    }
+
     fn commit_as(&mut self, changes: Vec<Change>, new_step: bool) -> Result<(), CommitError> {
         if !self.may_write() {
             return Err(CommitError::ReadOnly);

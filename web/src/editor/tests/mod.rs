@@ -1,1 +1,1 @@
-
+//! The editor, driven by synthetic input.

@@ -31,7 +31,8 @@ pub fn remove_point(cx: &mut Context, line: &Object, index: usize) -> bool {
 impl Gesture for Bend {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
         let line = [cx.client.object(self.id)?.clone()];
-        let (mut points, mut ends, index) = (connector::points(&line[0]), ends(&line[0]), self.index);
+        let (mut points, mut ends, index) =
+            (connector::points(&line[0]), ends(&line[0]), self.index);
         if !cx.claim(&line) || index >= points.len() || points.len() < 2 {
             return None;
         }

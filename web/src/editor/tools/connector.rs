@@ -24,7 +24,12 @@ struct Drawing {
 
 pub fn begin(cx: &mut Context, tool: Tool, start: Sample) -> Next {
     let first = snapped(cx, start, BOTH_AXES, &[]);
-    Some(Box::new(Drawing { blank: cx.blank(tool)?, start, points: vec![first], end: (first, None) }))
+    Some(Box::new(Drawing {
+        blank: cx.blank(tool)?,
+        start,
+        points: vec![first],
+        end: (first, None),
+    }))
 }
 
 /// What an arrow's end would hold on to here, given where its other end is. Mod keeps it free.
@@ -33,7 +38,8 @@ pub fn hold_at(cx: &Context, at: Sample, other_end: Option<Point>) -> Option<Bin
     let holds = cx.objects_near(at.at, reach).into_iter().rev().filter_map(|shape| {
         // An arrow that is drawn within a shape isn't pointing at it.
         let within = other_end.is_some_and(|other| hit::interior(shape, other));
-        let binding = connector::bind(shape, at.at, reach).filter(|_| !within && !at.held.command)?;
+        let binding =
+            connector::bind(shape, at.at, reach).filter(|_| !within && !at.held.command)?;
         Some((girth(shape), binding))
     });
     holds.min_by_key(|hold| hold.0).map(|hold| hold.1)
@@ -68,7 +74,8 @@ pub fn routed(
             None => change.clear::<EndBinding>(),
         };
     }
-    let [start, end] = ends.map(|end| end.and_then(|end| Some((end, cx.client.object(end.target)?))));
+    let [start, end] =
+        ends.map(|end| end.and_then(|end| Some((end, cx.client.object(end.target)?))));
     let points = connector::route(points, line.get_or_default(), start, end);
     change.then(connector::place(line, &points, &*cx.editor.measure))
 }
@@ -113,7 +120,8 @@ impl Gesture for Drawing {
         let (first, last) = (self.points[0], *self.points.last()?);
         let before = if self.points.len() == 1 { self.start.at } else { last };
         let hold = hold_at(cx, to, Some(before)).filter(|_| self.is_arrow());
-        let closes = !self.is_arrow() && self.points.len() > 2 && first.distance(to.at) < 1.5 * to.reach;
+        let closes =
+            !self.is_arrow() && self.points.len() > 2 && first.distance(to.at) < 1.5 * to.reach;
         self.end = (if closes { first } else { aim(cx, to, last, &[]) }, hold);
         if hold.is_some() {
             self.end.0 = to.at;
@@ -142,7 +150,11 @@ impl Gesture for Drawing {
             return None;
         }
         self.points.push(end);
-        if is_first_press || hold.is_some() || end == self.points[0] || self.points.len() >= MAX_POINTS {
+        if is_first_press
+            || hold.is_some()
+            || end == self.points[0]
+            || self.points.len() >= MAX_POINTS
+        {
             self.finish(cx, hold);
             return None;
         }

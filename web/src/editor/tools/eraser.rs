@@ -53,14 +53,17 @@ impl Sweep {
         let area = Rect::from_points(along.p0, along.p1).inflate(self.radius, self.radius);
         for object in cx.objects_in(area) {
             let id = object.id();
-            let safe = self.spared.contains(&id) || is_locked(object) || cx.client.claimed_by(id).is_some();
+            let safe = self.spared.contains(&id)
+                || is_locked(object)
+                || cx.client.claimed_by(id).is_some();
             if safe || !hit::segment(object, along.p0, along.p1, self.radius) {
                 continue;
             }
             if !self.rubs_parts {
                 self.remains.insert(id, Vec::new());
             } else if object.get() == Some(Kind::Stroke) {
-                let whole = || vec![object.get_or_default::<Path>().on_board(&object.get_or_default())];
+                let whole =
+                    || vec![object.get_or_default::<Path>().on_board(&object.get_or_default())];
                 let pieces = self.remains.entry(id).or_insert_with(whole);
                 let reach = self.radius + f64::from(object.get_or_default::<StrokeWidth>().0) / 2.0;
                 *pieces = pieces.iter().flat_map(|piece| cut(piece, along, reach)).collect();
@@ -95,10 +98,11 @@ impl Sweep {
     /// Goes over the trail again once the objects that a tile stood for have come.
     fn finish_under_tiles(self, cx: &mut Context, step: Option<u64>) {
         let lines: Vec<_> = self.trail.windows(2).map(|ends| Line::new(ends[0], ends[1])).collect();
-        let areas = lines.chunks(lines.len().div_ceil(MAX_QUESTIONS).max(1)).filter_map(|stretch| {
-            let area = hull(stretch.iter().flat_map(|line| [line.p0, line.p1]))?;
-            Some(area.inset(self.radius).intersect(cx.editor.camera.view()))
-        });
+        let areas =
+            lines.chunks(lines.len().div_ceil(MAX_QUESTIONS).max(1)).filter_map(|stretch| {
+                let area = hull(stretch.iter().flat_map(|line| [line.p0, line.p1]))?;
+                Some(area.inset(self.radius).intersect(cx.editor.camera.view()))
+            });
         let mut areas: Vec<_> = areas.filter(|&area| cx.lacks(area)).collect();
         let Some(last) = areas.pop() else { return };
         for area in areas {
@@ -127,7 +131,8 @@ impl Gesture for Sweep {
 
     fn released(mut self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
         if !at.dragged && self.remains.is_empty() && !self.rubs_parts {
-            let tapped = cx.object_at(at.at, self.radius).filter(|object| !is_locked(object)).cloned();
+            let tapped =
+                cx.object_at(at.at, self.radius).filter(|object| !is_locked(object)).cloned();
             if let Some(tapped) = tapped.filter(|it| !cx.is_taken(std::slice::from_ref(it))) {
                 self.remains.insert(tapped.id(), Vec::new());
             }
@@ -159,7 +164,8 @@ impl Gesture for Sweep {
 fn cut(points: &[PathPoint], eraser: Line, reach: f64) -> Vec<Vec<PathPoint>> {
     let distance = |point: &PathPoint| eraser.nearest(point_of(point), 0.0).distance_sq.sqrt();
     let mut pieces = Vec::new();
-    let mut piece: Vec<_> = points.first().filter(|first| distance(first) > reach).into_iter().copied().collect();
+    let mut piece: Vec<_> =
+        points.first().filter(|first| distance(first) > reach).into_iter().copied().collect();
     for pair in points.windows(2) {
         let at = |share: f64| between(pair[0], pair[1], share);
         let length = point_of(&pair[0]).distance(point_of(&pair[1]));

@@ -112,7 +112,9 @@ pub(super) fn hover(cx: &mut Context, at: Option<Sample>) {
         (_, Some(at)) if selects => select::hover(cx, at),
         _ if selects => ("default", None),
         _ if tool == Tool::Hand || !cx.client.may_write() => ("grab", None),
-        (Tool::Arrow, Some(at)) => ("crosshair", connector::hold_at(cx, at, None).map(|it| it.target)),
+        (Tool::Arrow, Some(at)) => {
+            ("crosshair", connector::hold_at(cx, at, None).map(|it| it.target))
+        }
         (Tool::Text, _) => ("text", None),
         _ => ("crosshair", None),
     };

@@ -27,7 +27,9 @@ impl Gesture for Rotate {
         } else if (nearest(FRAC_PI_2) - angle).abs() < RIGHT_ANGLE_PULL {
             angle = nearest(FRAC_PI_2);
         }
-        cx.draft(cx.transformed(&objects, |object| transform::rotated(object, centre, angle - was)));
+        cx.draft(
+            cx.transformed(&objects, |object| transform::rotated(object, centre, angle - was)),
+        );
         Some(self)
     }
 }

@@ -53,7 +53,9 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
 pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {
     match target(cx, at) {
         (Target::Handle(handle), handles) => (handles.cursor(handle), None),
-        (Target::Object(id), _) => (if cx.client.may_write() { "move" } else { "default" }, Some(id)),
+        (Target::Object(id), _) => {
+            (if cx.client.may_write() { "move" } else { "default" }, Some(id))
+        }
         (Target::Selection, _) => ("move", None),
         (Target::Board, _) if cx.editor.tool == Tool::Lasso => ("crosshair", None),
         (Target::Board, _) => ("default", None),
@@ -130,7 +132,9 @@ fn click_on_nothing(cx: &mut Context, at: Sample) {
     // A click inside a hollow shape selects it, unless the click is wanted for letting go.
     let letting_go = |shape: &&Object| {
         let held = cx.selected();
-        let inside = |object: &Object| shape.bounds().zip(object.bounds()).is_some_and(|(a, b)| a.contains(b));
+        let inside = |object: &Object| {
+            shape.bounds().zip(object.bounds()).is_some_and(|(a, b)| a.contains(b))
+        };
         held.iter().any(inside)
     };
     let around = cx.shape_around(at.at).filter(|shape| !letting_go(shape) && !is_locked(shape));
@@ -159,7 +163,9 @@ impl Gesture for Press {
                 let id = cx.editable().first()?.id();
                 Box::new(Bend { id, index, inserts: handle == Handle::Bend(index) })
             }
-            Target::Object(_) | Target::Selection => Box::new(Carry { from, seed: cx.client.new_id() }),
+            Target::Object(_) | Target::Selection => {
+                Box::new(Carry { from, seed: cx.client.new_id() })
+            }
             Target::Board => Box::new(Marquee {
                 points: vec![from],
                 is_lasso: cx.editor.tool == Tool::Lasso || self.at.held.alt,

@@ -39,9 +39,8 @@ fn blank(cx: &mut Context, tool: Tool) -> Option<Change> {
     if tool != Tool::Frame {
         return Some(blank);
     }
-    let number = |frame: &Object| {
-        frame.get::<Text>()?.content.strip_prefix("Frame ")?.parse::<u16>().ok()
-    };
+    let number =
+        |frame: &Object| frame.get::<Text>()?.content.strip_prefix("Frame ")?.parse::<u16>().ok();
     let frames = cx.client.objects_in(Bounds::EVERYWHERE).into_iter();
     let last = frames.filter(|object| object.get() == Some(Kind::Frame)).filter_map(number).max();
     Some(blank.set(&Text::new(format!("Frame {}", u32::from(last.unwrap_or(0)) + 1))))

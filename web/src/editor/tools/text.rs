@@ -28,7 +28,8 @@ pub fn write_at(cx: &mut Context, at: Point, reach: f64) {
     };
     let target = cx.object_at(at, reach).or_else(|| cx.shape_around(at).filter(in_its_middle));
     let takes_text = |object: &&Object| {
-        !is_locked(object) && !matches!(object.get(), Some(Kind::Stroke | Kind::Image | Kind::Foreign))
+        !is_locked(object)
+            && !matches!(object.get(), Some(Kind::Stroke | Kind::Image | Kind::Foreign))
     };
     match target.filter(takes_text).map(|object| object.id()) {
         Some(id) => cx.start_typing(id, None),
