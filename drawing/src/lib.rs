@@ -4,6 +4,7 @@
 //! and overview tiles all paint that list, so they can't disagree.
 
 pub mod connector;
+pub mod file;
 pub mod geometry;
 pub mod hit;
 mod look;

@@ -5,7 +5,8 @@
 mod placing;
 mod wrap;
 
-pub use placing::{TextBox, TextStyle, typesetting_basis};
+pub(crate) use placing::typesetting_basis;
+pub use placing::{TextBox, TextStyle};
 pub use wrap::{Line, wrap};
 
 use protocol::board::style::Font;

@@ -65,7 +65,7 @@ impl TextStyle {
         }
     }
 
-    fn share_to_the_left(self) -> f64 {
+    pub(crate) fn share_to_the_left(self) -> f64 {
         match self.align {
             TextAlign::Left => 0.0,
             TextAlign::Centre => 0.5,
@@ -85,7 +85,9 @@ impl TextBox {
         let kind = object.get().unwrap_or(Kind::Foreign);
         let content = match kind {
             Kind::Stroke | Kind::Image => return None,
-            Kind::Foreign => object.get::<Hyperlink>().map(|link| link.0).unwrap_or_default(),
+            Kind::Foreign if object.get::<Text>().is_none() => {
+                object.get::<Hyperlink>().map(|link| link.0).unwrap_or_default()
+            }
             _ => object.get_or_default::<Text>().content,
         };
         let (style, own) = (TextStyle::of(object), local_box(&placement));
@@ -102,7 +104,9 @@ impl TextBox {
             Kind::Frame => Some(own.width()),
             _ => Some(inner.width),
         };
-        let (mut lines, stretch) = set(object, &content, style, limit, measure);
+        let imported =
+            object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
+        let (mut lines, stretch) = set(&content, imported.as_ref(), style, limit, measure);
         let pitch = style.size * style.line_height;
         match kind {
             Kind::Frame => abridge(&mut lines, 1, style),
@@ -142,6 +146,8 @@ impl TextBox {
                 Rect::from_center_size(own.center() + Vec2::new(0.0, drop), size)
             }
         };
+        let [right, down] = imported.map_or([0.0; 2], |set| set.shift.map(f64::from));
+        let area = area + Vec2::new(right, down);
         Some(Self { style, area, wraps: limit.is_some(), lines, to_board, stretch, room_needed })
     }
 
@@ -199,8 +205,8 @@ fn longest(lines: &[Line]) -> f64 {
 
 /// The lines, and how far they are stretched.
 fn set(
-    object: &Object,
     content: &str,
+    imported: Option<&Typesetting>,
     style: TextStyle,
     limit: Option<f64>,
     measure: &dyn Measure,
@@ -209,7 +215,6 @@ fn set(
         "" => 0.0,
         _ => measure.width(text, style.font) * style.size,
     };
-    let imported = object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
     let Some(imported) = imported else {
         // The slack absorbs the rounding of a box that was made to fit these very words.
         return (wrap(content, limit.map(|limit| limit + 0.01), &width_of), 1.0);
@@ -222,14 +227,19 @@ fn set(
     (lines, stretch)
 }
 
-/// A hash of all that decides where an object's lines break.
-pub fn typesetting_basis(object: &Object) -> u32 {
+/// A hash of all that decides where an object's lines break and lie.
+pub(crate) fn typesetting_basis(object: &Object) -> u32 {
     let style = TextStyle::of(object);
     let is_free = object.get() == Some(Kind::Text) && object.get::<FixedWidth>().is_none();
-    let width = if is_free { 0.0 } else { object.get_or_default::<Placement>().width };
+    let own = if is_free { Placement::default() } else { object.get_or_default() };
     let mut bytes = object.get_or_default::<Text>().content.into_bytes();
-    bytes.push(style.font as u8);
-    bytes.extend([style.size, width].iter().flat_map(|number| number.to_be_bytes()));
+    bytes.extend([
+        style.font as u8,
+        style.align as u8,
+        object.get_or_default::<VerticalAlign>() as u8,
+    ]);
+    bytes
+        .extend([style.size, own.width, own.height].iter().flat_map(|number| number.to_be_bytes()));
     xxhash_rust::xxh3::xxh3_64(&bytes) as u32
 }
 

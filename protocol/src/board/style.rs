@@ -183,8 +183,10 @@ pub struct Typesetting {
     pub width: f32,
     /// The text with a line feed at each break, if it was wrapped.
     pub wrapped: Option<String>,
+    /// How far a label was from where we would put it.
+    pub shift: [f32; 2],
 }
-packed_register!(Typesetting = 37, valid: |set| (0.0..1e12).contains(&set.width));
+packed_register!(Typesetting = 37, valid: |set| set.shift.iter().chain([&set.width]).all(|n| n.abs() < 1e12));
 
 value_register! {
     /// Where a connector's label sits, as a share of its length. Unset, it is at the middle point.

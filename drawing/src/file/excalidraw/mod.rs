@@ -1,0 +1,16 @@
+//! Excalidraw's files and clipboard text, in every dialect since 2020.
+//!
+//! An element becomes one object, and a label becomes part of its container. Fields that no
+//! register holds are kept in [`Foreign`](protocol::board::Foreign) and written out again.
+
+mod element;
+mod export;
+mod fields;
+mod import;
+mod label;
+mod vocabulary;
+
+pub use export::{clipboard, write};
+pub(super) use import::read;
+
+pub const MAX_BYTES: usize = 256 << 20;

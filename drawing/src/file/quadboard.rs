@@ -1,0 +1,165 @@
+//! The .quadboard file: every register of every object, with the images and the title.
+//!
+//! It is `QUADBOARD`, a zero, a version byte, then records of `type varint(length) bytes`. The
+//! last holds a hash of all before it, so a file that is cut short or altered is refused. A reader
+//! skips types of record that it doesn't know, and keeps registers that it doesn't know.
+
+use super::{Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length};
+use crate::look::sketch;
+use protocol::board::style::{Roughness, Seed};
+use protocol::board::{
+    Binding, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId, Order, ParentFrame,
+    StartBinding, Text,
+};
+use protocol::wire::{Reader, put_unsigned};
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+pub const MAX_BYTES: usize = 1 << 30;
+
+const MAGIC: &[u8] = b"QUADBOARD\0";
+const VERSION: u8 = 1;
+
+const END: u8 = 0;
+const TITLE: u8 = 1;
+const OBJECT: u8 = 2;
+const IMAGE: u8 = 3;
+
+pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Result<Report> {
+    let mut file = Writer { out, hash: Xxh3Default::new() };
+    let (mut report, mut images) = (Report::default(), BTreeSet::new());
+    file.put(&[MAGIC, &[VERSION]].concat())?;
+    file.record(TITLE, title.as_bytes())?;
+    source.each(&mut |object| {
+        if let Some(image) = object.get::<Image>().filter(|image| images.insert(image.blob)) {
+            match source.blob(image.blob)? {
+                Some(bytes) => file.record(IMAGE, &bytes)?,
+                None => report.note("An image is missing from the board, and so from the export"),
+            }
+        }
+        // Stamps say who wrote what and when, which is the board's business and not the file's.
+        file.record(OBJECT, Object::from(unstamped(object)).as_bytes())
+    })?;
+    let hash = file.hash.digest();
+    file.record(END, &hash.to_be_bytes())?;
+    Ok(report)
+}
+
+fn unstamped(object: &Object) -> Change {
+    let change = Change::copy_of(object, object.id());
+    match object.get::<Text>() {
+        Some(text) => change.set(&Text::new(text.content)),
+        None => change,
+    }
+}
+
+struct Writer<'a> {
+    out: &'a mut dyn Write,
+    hash: Xxh3Default,
+}
+
+impl Writer<'_> {
+    fn put(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.hash.update(bytes);
+        self.out.write_all(bytes)
+    }
+
+    fn record(&mut self, kind: u8, bytes: &[u8]) -> io::Result<()> {
+        let mut head = vec![kind];
+        put_unsigned(&mut head, bytes.len() as u64);
+        self.put(&head)?;
+        self.put(bytes)
+    }
+}
+
+pub(super) fn is_one(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)
+}
+
+pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
+    check_length("it", bytes.len(), MAX_BYTES)?;
+    let cut_short = || ImportError::Truncated(format!("it ends after {} bytes", bytes.len()));
+    let mut rest = Reader(bytes);
+    match rest.take(MAGIC.len()).and_then(|_| rest.byte()).ok_or_else(cut_short)? {
+        VERSION => {}
+        other => return Err(ImportError::Newer(other)),
+    }
+
+    let mut imported = Imported::default();
+    loop {
+        let before = &bytes[..bytes.len() - rest.0.len()];
+        match next_record(&mut rest).ok_or_else(cut_short)? {
+            (END, hash) if hash == xxh3_64(before).to_be_bytes() && rest.0.is_empty() => break,
+            (END, _) => return Err(ImportError::Damaged("its checksum is wrong".to_owned())),
+            (TITLE, []) => {}
+            (TITLE, title) => imported.title = Some(String::from_utf8_lossy(title).into_owned()),
+            (IMAGE, image) => {
+                check_length("an image in it", image.len(), MAX_IMAGE_BYTES)?;
+                imported.blobs.push(Blob::new(image.to_vec()));
+            }
+            (OBJECT, object) => {
+                let object = Object::from_bytes(object).map_err(|e| ImportError::Damaged(e.0))?;
+                let order = Order::top(now, imported.changes.len() as u32);
+                let change = renamed(&object, seed).set(&order);
+                change.check_size().map_err(|error| ImportError::TooLarge(error.0))?;
+                imported.report.count(name_of(object.get()));
+                imported.changes.push(change);
+            }
+            _ => imported.report.note("A part that a newer Quadboard wrote was left out"),
+        }
+    }
+
+    let held: BTreeSet<_> = imported.blobs.iter().map(|blob| blob.id).collect();
+    for change in &mut imported.changes {
+        if change.get::<Image>().is_some_and(|image| !held.contains(&image.blob)) {
+            imported.report.note("An image is missing from the file, and has a placeholder");
+            *change = change.clone().without::<Image>();
+        }
+    }
+    Ok(imported)
+}
+
+fn next_record<'a>(from: &mut Reader<'a>) -> Option<(u8, &'a [u8])> {
+    let (kind, length) = (from.byte()?, from.unsigned()?.try_into().ok()?);
+    Some((kind, from.take(length)?))
+}
+
+/// A copy that looks the same and names the copies of what the original named.
+fn renamed(object: &Object, seed: &[u8]) -> Change {
+    let rename = |id: ObjectId| ObjectId::nth(&[seed, &id.0].concat(), 0);
+    let rebind = |old: Binding| Binding { target: rename(old.target), ..old };
+    let mut copy = Change::copy_of(object, rename(object.id()));
+    if object.get_or_default::<Roughness>().0 > 0 {
+        copy = copy.set(&Seed(sketch::seed(object)));
+    }
+    if let Some(Groups(groups)) = object.get() {
+        copy = copy.set(&Groups(groups.into_iter().map(rename).collect()));
+    }
+    if let Some(ParentFrame(frame)) = object.get() {
+        copy = copy.set(&ParentFrame(rename(frame)));
+    }
+    if let Some(StartBinding(start)) = object.get() {
+        copy = copy.set(&StartBinding(rebind(start)));
+    }
+    if let Some(EndBinding(end)) = object.get() {
+        copy = copy.set(&EndBinding(rebind(end)));
+    }
+    copy
+}
+
+fn name_of(kind: Option<Kind>) -> &'static str {
+    match kind {
+        Some(Kind::Stroke) => "stroke",
+        Some(Kind::Line) => "line",
+        Some(Kind::Arrow) => "arrow",
+        Some(Kind::Rectangle) => "rectangle",
+        Some(Kind::Ellipse) => "ellipse",
+        Some(Kind::Diamond) => "diamond",
+        Some(Kind::Text) => "text",
+        Some(Kind::Note) => "note",
+        Some(Kind::Frame) => "frame",
+        Some(Kind::Image) => "image",
+        Some(Kind::Foreign) | None => "other",
+    }
+}
