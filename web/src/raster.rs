@@ -55,7 +55,8 @@ impl Lens {
 
     /// The part of the board that the surface shows.
     pub fn view(&self) -> Rect {
-        Rect::from_origin_size(self.corner.to_point(), self.size).scale_from_origin(1.0 / self.scale)
+        Rect::from_origin_size(self.corner.to_point(), self.size)
+            .scale_from_origin(1.0 / self.scale)
     }
 
     /// The scale to paint at while a zoom is still changing: one that the next frames can share.
@@ -98,6 +99,11 @@ impl Square {
     pub fn area(self) -> Rect {
         self.lens(1.0).view()
     }
+
+    /// Whether anything in `area` could colour it. Smoothing reaches a pixel beyond a shape.
+    pub fn shows(self, area: Rect) -> bool {
+        self.area().inset(1.0 / self.scale()).overlaps(area)
+    }
 }
 
 pub struct Cached<Bitmap, Contents> {
@@ -105,7 +111,9 @@ pub struct Cached<Bitmap, Contents> {
     pub bitmap: Option<Bitmap>,
     pub contents: Contents,
     /// The board has changed there since. It is still better to show than nothing.
-    pub stale: bool,
+    stale: bool,
+    /// The frame in which it was last brought up to date.
+    pub painted_in: u64,
     last_used: u64,
 }
 
@@ -129,21 +137,34 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         self.get(square).is_some_and(|cached| !cached.stale)
     }
 
-    pub fn take(&mut self, square: Square) -> Option<Cached<Bitmap, Contents>> {
-        self.squares.remove(&square)
+    /// Returns the bitmap that this replaces.
+    pub fn put(
+        &mut self,
+        square: Square,
+        bitmap: Option<Bitmap>,
+        contents: Contents,
+        stale: bool,
+    ) -> Option<Bitmap> {
+        let (painted_in, last_used) = (self.frame, self.frame);
+        self.squares
+            .insert(square, Cached { bitmap, contents, stale, painted_in, last_used })?
+            .bitmap
     }
 
-    pub fn put(&mut self, square: Square, bitmap: Option<Bitmap>, contents: Contents, stale: bool) {
-        self.squares.insert(square, Cached { bitmap, contents, stale, last_used: self.frame });
+    /// Says that a stale square turned out to be right.
+    pub fn confirm(&mut self, square: Square) {
+        if let Some(cached) = self.squares.get_mut(&square) {
+            (cached.stale, cached.painted_in) = (false, self.frame);
+        }
     }
 
     pub fn invalidate(&mut self, area: Rect) {
         for (square, cached) in &mut self.squares {
-            cached.stale |= square.area().overlaps(area);
+            cached.stale |= square.shows(area);
         }
     }
 
-    /// Squares of other scales that overlap a missing one, with the best likeness last.
+    /// The cached squares, of any scale, that overlap one, with the best likeness last.
     pub fn stand_ins(&self, missing: Square) -> Vec<Square> {
         let area = missing.area();
         let overlaps = |other: &Square| !other.area().intersect(area).is_zero_area();
@@ -173,7 +194,7 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         while excess > 0 || self.squares.len() > MAX_SQUARES {
             let unseen = self.squares.iter().filter(|entry| entry.1.last_used < self.frame);
             let Some((&oldest, _)) = unseen.min_by_key(|entry| entry.1.last_used) else { break };
-            if let Some(bitmap) = self.take(oldest).and_then(|cached| cached.bitmap) {
+            if let Some(bitmap) = self.squares.remove(&oldest).and_then(|cached| cached.bitmap) {
                 excess = excess.saturating_sub(1);
                 freed.push(bitmap);
             }
@@ -192,7 +213,9 @@ mod tests {
 
     fn fill(cache: &mut Cache<(), ()>, lens: Lens, bitmap: Option<()>) -> Vec<Square> {
         let squares = lens.squares(lens.scale);
-        squares.iter().for_each(|&square| cache.put(square, bitmap, (), false));
+        for &square in &squares {
+            cache.put(square, bitmap, (), false);
+        }
         cache.trim(&squares);
         squares
     }

@@ -40,7 +40,8 @@ impl Database {
         changes: &[(String, Option<JsValue>)],
     ) -> impl Future<Output = Result<(), JsValue>> + use<> {
         let queued = (|| {
-            let writing = self.0.transaction_with_str_and_mode(store, IdbTransactionMode::Readwrite)?;
+            let writing =
+                self.0.transaction_with_str_and_mode(store, IdbTransactionMode::Readwrite)?;
             let store = writing.object_store(store)?;
             for (key, record) in changes {
                 match record {
@@ -49,7 +50,9 @@ impl Database {
                 };
             }
             // Without this the commit waits for the page's next turn, which may never come.
-            Reflect::get(&writing, &"commit".into())?.unchecked_into::<Function>().call0(&writing)?;
+            Reflect::get(&writing, &"commit".into())?
+                .unchecked_into::<Function>()
+                .call0(&writing)?;
             let ended = Promise::new(&mut |done, failed| {
                 writing.set_oncomplete(Some(&done));
                 writing.set_onabort(Some(&failed));
@@ -62,20 +65,25 @@ impl Database {
         }
     }
 
-    pub async fn get(&self, store: &str, key: &str) -> Result<Option<JsValue>, JsValue> {
+    pub async fn count(&self, store: &str, prefix: &str) -> Result<u64, JsValue> {
         let store = self.0.transaction_with_str(store)?.object_store(store)?;
-        Ok(Some(answer(&store.get(&key.into())?).await?).filter(|record| !record.is_undefined()))
+        let count = answer(&store.count_with_key(&starting_with(prefix)?)?).await?;
+        Ok(count.as_f64().unwrap_or_default() as u64)
     }
 
     /// Every record whose key starts with `prefix`, in order of key.
     pub async fn scan(&self, store: &str, prefix: &str) -> Result<Vec<(String, JsValue)>, JsValue> {
-        let range = IdbKeyRange::bound(&prefix.into(), &format!("{prefix}\u{ffff}").into())?;
+        let range = starting_with(prefix)?;
         let store = self.0.transaction_with_str(store)?.object_store(store)?;
         let keys = answer(&store.get_all_keys_with_key(&range)?);
         let records = answer(&store.get_all_with_key(&range)?);
         let (keys, records) = (Array::from(&keys.await?), Array::from(&records.await?));
         Ok(keys.iter().map(|key| key.as_string().unwrap_or_default()).zip(records.iter()).collect())
     }
+}
+
+fn starting_with(prefix: &str) -> Result<JsValue, JsValue> {
+    Ok(IdbKeyRange::bound(&prefix.into(), &format!("{prefix}\u{ffff}").into())?.into())
 }
 
 fn answer(request: &IdbRequest) -> impl Future<Output = Result<JsValue, JsValue>> + use<> {

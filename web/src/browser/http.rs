@@ -13,6 +13,13 @@ pub struct Failure {
     pub message: String,
 }
 
+impl Failure {
+    /// Whether the request itself was at fault, so that repeating it is no use.
+    pub fn is_final(&self) -> bool {
+        self.status.is_some_and(|code| (400..500).contains(&code) && ![408, 429].contains(&code))
+    }
+}
+
 impl From<JsValue> for Failure {
     fn from(_: JsValue) -> Self {
         // Browsers don't tell scripts why a request failed.
@@ -48,7 +55,8 @@ pub async fn request(
         return Ok(response);
     }
     // A proxy in front of the relay answers with a whole page, which is no use as a message.
-    let plain = response.headers().get("Content-Type")?.is_some_and(|t| t.starts_with("text/plain"));
+    let plain =
+        response.headers().get("Content-Type")?.is_some_and(|t| t.starts_with("text/plain"));
     let status = response.status();
     let message = match plain {
         true => text(&response).await?.trim().to_owned(),

@@ -31,8 +31,10 @@ fn set_timeout(millis: u32, action: &js_sys::Function) {
 /// Repeats for as long as the page lives, though as rarely as once a minute in a hidden tab.
 pub fn every(millis: u32, action: impl Fn() + 'static) {
     let action = Closure::<dyn Fn()>::new(action).into_js_value();
-    let _ = window()
-        .set_interval_with_callback_and_timeout_and_arguments_0(action.unchecked_ref(), millis as _);
+    let _ = window().set_interval_with_callback_and_timeout_and_arguments_0(
+        action.unchecked_ref(),
+        millis as _,
+    );
 }
 
 pub fn next_frame(action: impl FnOnce() + 'static) {

@@ -1,6 +1,7 @@
 //! Light or dark: the person's choice, or else the system's.
 
 use crate::browser::{self, dom};
+use drawing::Theme;
 use web_sys::{Event, HtmlInputElement, MediaQueryList};
 
 const SETTING: &str = "quadboard.theme";
@@ -22,7 +23,11 @@ pub(super) fn mount() {
     }
 }
 
-pub fn is_dark() -> bool {
+pub(super) fn current() -> Theme {
+    if is_dark() { Theme::Dark } else { Theme::Light }
+}
+
+fn is_dark() -> bool {
     match choice().as_str() {
         "system" => system_preference().is_some_and(|dark| dark.matches()),
         chosen => chosen == "dark",

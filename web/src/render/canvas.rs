@@ -70,6 +70,12 @@ impl Canvas {
         self.context.stroke();
     }
 
+    /// Makes pictures that are drawn much smaller look smooth, at some cost in time.
+    pub fn smooth_finely(&self) {
+        let _ =
+            js_sys::Reflect::set(&self.context, &"imageSmoothingQuality".into(), &"high".into());
+    }
+
     /// Stretches a part of another canvas over a part of this one.
     pub fn copy(&self, source: &Self, from: Rect, to: Rect) {
         let _ = self
@@ -95,7 +101,9 @@ impl Canvas {
                 PathEl::MoveTo(to) => context.move_to(to.x, to.y),
                 PathEl::LineTo(to) => context.line_to(to.x, to.y),
                 PathEl::QuadTo(by, to) => context.quadratic_curve_to(by.x, by.y, to.x, to.y),
-                PathEl::CurveTo(a, b, to) => context.bezier_curve_to(a.x, a.y, b.x, b.y, to.x, to.y),
+                PathEl::CurveTo(a, b, to) => {
+                    context.bezier_curve_to(a.x, a.y, b.x, b.y, to.x, to.y)
+                }
                 PathEl::ClosePath => context.close_path(),
             }
         }

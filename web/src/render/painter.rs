@@ -58,7 +58,9 @@ impl Painter<'_> {
 
     fn image(&mut self, image: &ImageItem, transform: Affine) {
         let Some(element) = self.images.get(image.blob) else {
-            return Item::placeholder(image.clip).iter().for_each(|part| self.item(part, transform));
+            return Item::placeholder(image.clip)
+                .iter()
+                .for_each(|part| self.item(part, transform));
         };
         let (context, clip) = (&self.canvas.context, image.clip);
         context.save();
@@ -66,7 +68,7 @@ impl Painter<'_> {
         context.rect(clip.x0, clip.y0, clip.width(), clip.height());
         context.clip();
         context.set_global_alpha(image.opacity);
-        let _ = js_sys::Reflect::set(context, &"imageSmoothingQuality".into(), &"high".into());
+        self.canvas.smooth_finely();
         self.canvas.set_transform(transform * image.transform);
         let _ = context.draw_image_with_html_image_element_and_dw_and_dh(element, 0., 0., 1., 1.);
         context.restore();

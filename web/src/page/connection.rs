@@ -1,0 +1,126 @@
+//! Keeps a socket open to some relay of the cluster, for as long as one will have us.
+//!
+//! The page moves its socket rather than navigating, because its unsent work belongs to its origin.
+
+use super::App;
+use crate::browser::socket::{Socket, SocketEvent};
+use crate::browser::{self, dom};
+use crate::redial::Redial;
+use protocol::board::Millis;
+use protocol::session::{Client, Status};
+
+/// A machine that is switched off answers nothing, and the browser would wait minutes for it.
+const DIAL_TIMEOUT_MS: Millis = 4000;
+/// With more than this waiting in the socket, live updates merge in the client instead.
+const MAX_BACKLOG: usize = 64 * 1024;
+
+enum State {
+    Waiting { until: Millis },
+    Dialling { socket: Socket, since: Millis },
+    Greeting(Socket),
+    Admitted(Socket),
+}
+
+pub(super) struct Connection {
+    redial: Redial,
+    state: State,
+    known_relays: Vec<String>,
+    /// Grows when a try times out, so that a very slow link gets through in the end.
+    dial_timeout: Millis,
+}
+
+/// Tries again at once when the network is back, or the tab is looked at again.
+pub(super) fn mount(app: &App) {
+    let hurry = |app: &App, _: web_sys::Event| {
+        app.with(|board| {
+            if let State::Waiting { until } = &mut board.connection.state {
+                *until = 0;
+            }
+        });
+    };
+    app.on(&dom::window(), "online", hurry);
+    app.on(&dom::document(), "visibilitychange", hurry);
+}
+
+impl Connection {
+    pub fn new(home: String) -> Self {
+        Self {
+            redial: Redial::new(home, browser::random::<1>()[0]),
+            state: State::Waiting { until: 0 },
+            known_relays: Vec::new(),
+            dial_timeout: DIAL_TIMEOUT_MS,
+        }
+    }
+
+    pub fn relay(&self) -> &str {
+        self.redial.relay()
+    }
+
+    /// Gives up on the socket, and plans the next.
+    pub fn close(&mut self, client: &mut Client) {
+        if !matches!(self.state, State::Waiting { .. }) {
+            self.state = State::Waiting { until: client.now() + self.redial.failed() };
+            client.handle_disconnected();
+        }
+    }
+
+    /// Acts on the time, and sends what the client has to say.
+    pub fn drive(&mut self, app: &App, client: &mut Client) {
+        let now = client.now();
+        self.state = match std::mem::replace(&mut self.state, State::Waiting { until: 0 }) {
+            // The second test is for a clock that has been set back.
+            State::Waiting { until } if until <= now || until > now + DIAL_TIMEOUT_MS => {
+                self.dial(app, client)
+            }
+            State::Dialling { socket, .. } if socket.is_open() => {
+                client.handle_connected();
+                State::Greeting(socket)
+            }
+            State::Dialling { since, .. } if now.abs_diff(since) > self.dial_timeout => {
+                self.dial_timeout = (self.dial_timeout + 1000).min(3 * DIAL_TIMEOUT_MS);
+                client.handle_disconnected();
+                State::Waiting { until: now + self.redial.failed() }
+            }
+            State::Greeting(socket) if client.seat().is_some() => {
+                self.redial.succeeded();
+                self.dial_timeout = DIAL_TIMEOUT_MS;
+                let app = app.clone();
+                wasm_bindgen_futures::spawn_local(async move { app.take_up_kept_work().await });
+                State::Admitted(socket)
+            }
+            unchanged => unchanged,
+        };
+
+        if let Some(facts) = client.facts().filter(|facts| facts.relays != self.known_relays) {
+            self.known_relays.clone_from(&facts.relays);
+            self.redial.learn(facts.relays.iter().map(String::as_str));
+        }
+        if let State::Greeting(socket) | State::Admitted(socket) = &self.state {
+            while socket.backlog() < MAX_BACKLOG
+                && let Some(frame) = client.poll_transmit()
+            {
+                socket.send(&frame);
+            }
+        }
+    }
+
+    fn dial(&mut self, app: &App, client: &mut Client) -> State {
+        if matches!(client.status(), Status::Refused(_)) {
+            return State::Waiting { until: client.now() + DIAL_TIMEOUT_MS };
+        }
+        let url = format!("{}ws", self.relay().replacen("http", "ws", 1));
+        let app = app.clone();
+        let socket = Socket::open(&url, move |event| match event {
+            SocketEvent::Opened => app.with(|_| ()),
+            SocketEvent::Frame(frame) => app.receive(&frame),
+            SocketEvent::Closed => app.with(|board| board.connection.close(&mut board.client)),
+        });
+        match socket {
+            Some(socket) => State::Dialling { socket, since: client.now() },
+            None => {
+                client.handle_disconnected();
+                State::Waiting { until: client.now() + self.redial.failed() }
+            }
+        }
+    }
+}

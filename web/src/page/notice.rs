@@ -1,0 +1,49 @@
+//! The page shown in place of a board that can't be opened.
+
+use super::{counted, show_page};
+use crate::browser::dom;
+use protocol::session::Refusal;
+
+pub(super) fn mount() {
+    let reload = || drop(dom::window().location().reload());
+    dom::on_click("notice-retry", reload);
+    // Pasting a better link changes only the fragment, which loads nothing by itself.
+    dom::on(&dom::window(), "hashchange", move |_: web_sys::Event| {
+        if dom::body().get_attribute("data-page").as_deref() == Some("notice") {
+            reload();
+        }
+    });
+}
+
+pub(super) fn show_broken_link(cause: &str) {
+    let advice = format!("It can’t be opened: {cause}. Ask for it again, and copy all of it.");
+    show("link", "This link is incomplete", &advice);
+    dom::set_shown(&dom::by_id("notice-retry"), false);
+}
+
+/// `unsent` is how many of this person's changes the board doesn't have.
+pub(super) fn show_refusal(refusal: &Refusal, unsent: u64) {
+    let (icon, heading) = match refusal {
+        Refusal::WrongKey => ("key", "This link doesn’t work"),
+        Refusal::Revoked => ("key", "This link has been replaced"),
+        Refusal::Version { .. } => ("download", "Quadboard has been updated"),
+        _ => ("lock", "You can’t join this board"),
+    };
+    show(icon, heading, &refusal.to_string());
+    let work = dom::by_id("notice-work");
+    let text = format!(
+        "This device is keeping {} of yours, to send when you next open the board with a link \
+         that can edit.",
+        counted(unsent, "unsaved change")
+    );
+    dom::set_text(&work, &text);
+    dom::set_shown(&work, unsent > 0);
+}
+
+fn show(icon: &str, heading: &str, advice: &str) {
+    dom::set_icon(&dom::by_id("notice-icon"), icon);
+    dom::set_text(&dom::by_id("notice-heading"), heading);
+    dom::set_text(&dom::by_id("notice-advice"), advice);
+    dom::document().set_title(&format!("{heading} · Quadboard"));
+    show_page("notice");
+}

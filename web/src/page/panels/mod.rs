@@ -1,0 +1,33 @@
+//! The controls round the board, one to a file.
+
+mod cursors;
+mod navigation;
+mod people;
+mod recent;
+mod share;
+mod status;
+mod toolbar;
+mod top_bar;
+
+use super::device::Device;
+use super::{App, Panel};
+
+pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
+    share::mount(app);
+    vec![
+        Box::new(navigation::mount(app)),
+        Box::new(toolbar::mount(app)),
+        Box::new(top_bar::mount(app)),
+        Box::new(status::mount(app)),
+        Box::new(people::mount(app)),
+        Box::new(cursors::mount()),
+        Box::new(recent::mount(device)),
+    ]
+}
+
+/// Stores a value, and says whether it differs from the last. Panels redraw only when one does.
+pub fn changed<T: PartialEq>(last: &mut Option<T>, value: T) -> bool {
+    let differs = last.as_ref() != Some(&value);
+    *last = Some(value);
+    differs
+}

@@ -1,0 +1,129 @@
+//! Zoom buttons, and where the camera is: on arrival, and in the address bar afterwards.
+
+use super::changed;
+use crate::browser::dom;
+use crate::editor::{Camera, Command};
+use crate::page::{App, Board, Panel, address};
+use drawing::geometry::rect_of;
+use kurbo::Point;
+use protocol::board::Millis;
+use protocol::session::{Answer, Event, Link, Query, Status, View};
+use wasm_bindgen::JsValue;
+
+/// The address is rewritten once the camera has been still this long. Browsers limit the rate.
+const REST_MS: Millis = 400;
+
+/// A link without a place opens at the origin, unless all the board's content is elsewhere.
+enum Arrival {
+    Loading,
+    AskedForExtent(u32),
+    Done,
+}
+
+pub struct Navigation {
+    arrival: Arrival,
+    camera: Option<Camera>,
+    moved_at: Option<Millis>,
+    hint_shown: Option<bool>,
+    is_empty: bool,
+}
+
+pub fn mount(app: &App) -> Navigation {
+    app.on_click("zoom-in", |board| board.run(Command::ZoomIn));
+    app.on_click("zoom-out", |board| board.run(Command::ZoomOut));
+    app.on_click("zoom-reset", |board| board.run(Command::ResetZoom));
+    app.on_click("menu-fit", |board| board.run(Command::FitAll));
+    app.on(&dom::window(), "hashchange", |app, _: web_sys::Event| {
+        match address().parse::<Link>() {
+            Ok(link) if app.read(|board| board.link.key == link.key) => {
+                app.with(|b| go_to(b, link.at))
+            }
+            _ => drop(dom::window().location().reload()),
+        }
+    });
+
+    dom::on(&dom::by_id("surface"), "pointerdown", |_: web_sys::Event| {
+        dom::set_shown(&dom::by_id("empty-hint"), false);
+    });
+
+    let place = app.read(|board| board.link.at);
+    let camera = app.with(|board| {
+        go_to(board, place);
+        board.editor.camera()
+    });
+    dom::set_text(&dom::by_id("zoom-reset"), &percent(camera.zoom()));
+    Navigation {
+        arrival: Arrival::Loading,
+        camera: Some(camera),
+        moved_at: None,
+        hint_shown: None,
+        is_empty: false,
+    }
+}
+
+fn go_to(board: &mut Board, place: Option<View>) {
+    if let Some(View { x, y, zoom }) = place {
+        board.run(Command::JumpTo { centre: Point::new(x, y), zoom });
+    }
+}
+
+pub fn view_of(camera: Camera) -> View {
+    View { x: camera.centre().x, y: camera.centre().y, zoom: camera.zoom() }
+}
+
+fn percent(zoom: f64) -> String {
+    match 100.0 * zoom {
+        ..0.095 => "<0.1%".into(),
+        small @ ..0.95 => format!("{small:.1}%"),
+        usual => format!("{usual:.0}%"),
+    }
+}
+
+impl Panel for Navigation {
+    fn refresh(&mut self, board: &mut Board) {
+        let camera = board.editor.camera();
+        let before = self.camera.replace(camera).unwrap_or(camera);
+        if view_of(before) != view_of(camera) {
+            dom::set_text(&dom::by_id("zoom-reset"), &percent(camera.zoom()));
+            (self.arrival, self.moved_at) = (Arrival::Done, Some(board.now()));
+        } else if self.moved_at.take_if(|at| board.now().abs_diff(*at) >= REST_MS).is_some() {
+            let here = Link { at: Some(view_of(camera)), ..board.link.clone() }.to_string();
+            let history = dom::window().history();
+            let _ = history.and_then(|h| h.replace_state_with_url(&JsValue::NULL, "", Some(&here)));
+        }
+
+        let client = &mut board.client;
+        if matches!(self.arrival, Arrival::Loading) && client.status() == Status::Saved {
+            let view = camera.view_bounds();
+            let sees_nothing = client.holds_all_in(view) && client.objects_in(view).is_empty();
+            self.arrival = match sees_nothing && board.link.at.is_none() {
+                true => Arrival::AskedForExtent(client.ask(Query::Extent)),
+                false => Arrival::Done,
+            };
+        }
+        board.finding_content = !matches!(self.arrival, Arrival::Done);
+        self.is_empty &= client.peers().all(|peer| peer.ink.is_empty());
+        if changed(&mut self.hint_shown, self.is_empty) {
+            dom::set_shown(&dom::by_id("empty-hint"), self.is_empty);
+        }
+    }
+
+    fn handle_event(&mut self, board: &mut Board, event: &Event) {
+        match (event, &self.arrival) {
+            (Event::Changed { .. }, _) => self.is_empty = false,
+            (Event::Answer { number, answer }, Arrival::AskedForExtent(asked))
+                if number == asked =>
+            {
+                self.arrival = Arrival::Done;
+                let Answer::Extent { bounds, .. } = answer else { return };
+                self.is_empty = bounds.is_none() && !board.client.can_undo();
+                let camera = board.editor.camera();
+                // Someone who has started to draw would not thank us for moving the paper.
+                if let Some(content) = bounds.filter(|_| !board.client.can_undo()) {
+                    go_to(board, Some(view_of(camera.fitted(rect_of(content), 1.0))));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! The upper layer: ink under pens, dragged objects, lasers and the selection's handles.
+
+use super::Canvas;
+use super::scene::Scene;
+use crate::browser::time;
+use crate::editor::{Caption, Overlay, Paint};
+use crate::raster::Lens;
+use crate::replay::Replay;
+use drawing::{Picture, Theme};
+use kurbo::{Affine, Point, Rect, Shape};
+use protocol::board::style::{Brush, Color};
+use protocol::board::{ObjectId, PathPoint};
+use protocol::region::Bounds;
+use protocol::session::{LiveInk, LiveUpdate};
+use std::collections::BTreeMap;
+
+const MAX_LANDING: usize = 256;
+/// How quickly the tail of a laser's trail catches up with its tip.
+const LASER_TAIL_MS: f64 = 350.0;
+const LASER_PIXELS: f64 = 5.0;
+
+/// How much of someone's stroke is on screen, counted in points.
+struct Shown {
+    tip: Replay,
+    tail: f64,
+}
+
+pub struct Live {
+    canvas: Canvas,
+    is_blank: bool,
+    strokes: BTreeMap<[u8; 4], Shown>,
+    /// Objects that were live a moment ago. They stay here until the settled layer has them.
+    landing: Vec<ObjectId>,
+    drawn_at: f64,
+}
+
+impl Live {
+    pub fn new(canvas: Canvas) -> Self {
+        Self { canvas, is_blank: true, strokes: BTreeMap::new(), landing: Vec::new(), drawn_at: 0. }
+    }
+
+    pub fn object_changed(&mut self, id: ObjectId, remote: bool) {
+        let was_live = !remote || self.strokes.contains_key(&LiveUpdate::stroke_of(id));
+        if was_live && self.landing.len() < MAX_LANDING && !self.landing.contains(&id) {
+            self.landing.push(id);
+        }
+    }
+
+    /// Returns whether something is still moving by itself.
+    pub fn draw(
+        &mut self,
+        lens: Lens,
+        scene: &mut Scene,
+        overlay: &Overlay,
+        is_painted: &dyn Fn(Bounds) -> bool,
+    ) -> bool {
+        let (client, theme) = (scene.client, scene.theme);
+        self.landing.retain(|id| {
+            let area = client.object(*id).and_then(|object| object.bounds());
+            area.is_some_and(|area| !is_painted(area)) && scene.hidden.binary_search(id).is_err()
+        });
+        let (ink, animating) = self.replay_ink(lens, scene);
+        let previews = client.peers().flat_map(|peer| &peer.previews).map(|change| {
+            client.object(change.id()).map_or_else(|| change.preview(), |held| held.with(change))
+        });
+        let mut objects: Vec<_> =
+            self.landing.iter().filter_map(|&id| client.object(id)).cloned().collect();
+        objects.extend(previews.filter(|object| object.bounds().is_some()));
+
+        self.canvas.resize(lens.size);
+        let counts = [objects.len(), ink.len(), overlay.objects.len(), overlay.marks.len()];
+        let is_blank = counts == [0; 4] && overlay.captions.is_empty();
+        if !std::mem::replace(&mut self.is_blank, is_blank) {
+            self.canvas.clear();
+        }
+        let view = drawing::geometry::bounds_of(lens.view());
+        let mut painter = scene.painter(&self.canvas, lens);
+        objects.iter().for_each(|object| painter.object(object));
+        ink.iter().for_each(|picture| painter.picture(picture));
+        for object in &overlay.objects {
+            if object.bounds().is_none_or(|bounds| bounds.intersects(view)) {
+                painter.object(object);
+            }
+        }
+        self.draw_marks(lens, overlay, theme);
+        animating
+    }
+
+    /// Other people's unfinished strokes, as far as each has been replayed.
+    fn replay_ink(&mut self, lens: Lens, scene: &Scene) -> (Vec<Picture>, bool) {
+        let now = time::precise();
+        let catching_up = 1.0 - (-(now - self.drawn_at).min(50.0) / LASER_TAIL_MS).exp();
+        self.drawn_at = now;
+        let mut before = std::mem::take(&mut self.strokes);
+        let (mut pictures, mut animating) = (Vec::new(), false);
+        for ink in scene.client.peers().flat_map(|peer| &peer.ink) {
+            let points = ink.runs().map(<[_]>::len).sum::<usize>() as f64;
+            let new = || Shown { tip: Replay::new(points, now), tail: 0.0 };
+            let mut shown = before.remove(&ink.stroke).unwrap_or_else(new);
+            let tip = shown.tip.follow(points, now);
+            if ink.style.laser {
+                shown.tail = tip.min(shown.tail + (tip - shown.tail + 4.0) * catching_up);
+            }
+            animating |= shown.tip.is_moving(now) || ink.style.laser && shown.tail < tip;
+            let stretch = shown.tail as usize..tip.ceil() as usize;
+            pictures.extend(pictures_of(ink, stretch, lens));
+            self.strokes.insert(ink.stroke, shown);
+        }
+        (pictures, animating)
+    }
+
+    fn draw_marks(&self, lens: Lens, overlay: &Overlay, theme: Theme) {
+        self.canvas.set_transform(Affine::scale(lens.density));
+        for mark in &overlay.marks {
+            if let Some(paint) = mark.fill {
+                self.canvas.fill(&mark.path, &color_of(paint, theme).to_string());
+            }
+            if let Some(paint) = mark.stroke {
+                let color = color_of(paint, theme).to_string();
+                self.canvas.stroke(&mark.path, &color, mark.width, mark.dashed.then_some([4., 5.]));
+            }
+        }
+        for Caption { at, text } in &overlay.captions {
+            let context = &self.canvas.context;
+            context.set_font("600 12px system-ui, sans-serif");
+            let width = context.measure_text(text).map_or(0.0, |metrics| metrics.width());
+            let pill = Rect::new(at.x, at.y - 20.0, at.x + width + 14.0, at.y).to_rounded_rect(6.0);
+            self.canvas.fill(&pill.to_path(0.1), &color_of(Paint::Accent, theme).to_string());
+            context.set_fill_style_str(&theme.paper().to_string());
+            context.set_text_align("left");
+            let _ = context.fill_text(text, at.x + 7.0, at.y - 6.0);
+        }
+    }
+}
+
+/// Pictures of the points in `stretch`, one for each unbroken run of them.
+fn pictures_of(ink: &LiveInk, stretch: std::ops::Range<usize>, lens: Lens) -> Vec<Picture> {
+    let mut passed = 0;
+    let runs = ink.runs().filter_map(|run| {
+        let within = |index: usize| index.saturating_sub(passed).min(run.len());
+        let part = run.get(within(stretch.start)..within(stretch.end));
+        passed += run.len();
+        let (part, first) = (part?, *part?.first()?);
+
+        // A laser's trail thins towards its tail.
+        let taper = |index: usize| (index + 1) as f32 / part.len() as f32;
+        let local = part.iter().enumerate().map(|(index, point)| PathPoint {
+            x: point.x - first.x,
+            y: point.y - first.y,
+            pressure: if ink.style.laser { Some(taper(index)) } else { point.pressure },
+        });
+        let (brush, width, color) = match ink.style {
+            style if style.laser => {
+                let width = LASER_PIXELS * lens.density / lens.scale;
+                (Brush::Pen, width, color_of(Paint::Guide, Theme::Light))
+            }
+            style => {
+                let alpha = u32::from(style.color.rgba()[3]) * u32::from(style.opacity) / 100;
+                (style.brush, style.width.into(), Color(style.color.0 & !0xff | alpha))
+            }
+        };
+        let items = vec![drawing::ink(&local.collect::<Vec<_>>(), brush, width, color)];
+        Some(Picture { origin: Point::new(first.x, first.y), turn: Affine::IDENTITY, items })
+    });
+    runs.collect()
+}
+
+/// The accent is that of `base.css`.
+pub fn color_of(paint: Paint, theme: Theme) -> Color {
+    let accent = if theme == Theme::Dark { 0x52d3_c200 } else { 0x0b7a_7000 };
+    match paint {
+        Paint::Accent => Color(accent | 0xff),
+        Paint::AccentWash => Color(accent | 0x20),
+        Paint::Paper => theme.paper(),
+        Paint::Muted => Color(0x8a95_93ff),
+        Paint::Guide => Color(0xf03e_3eff),
+    }
+}

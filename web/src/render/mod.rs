@@ -1,0 +1,166 @@
+//! Paints the board on two layers. Below is what has settled, cached as bitmaps; above is whatever
+//! is moving. So a frame of writing costs the same however full the board is.
+
+mod canvas;
+mod fonts;
+mod images;
+mod live;
+mod overviews;
+mod painter;
+mod scene;
+mod settled;
+
+pub use canvas::Canvas;
+pub use fonts::Fonts;
+pub use images::Images;
+pub use live::color_of;
+pub use overviews::{Overviews, TileRequest};
+pub use painter::Painter;
+
+use crate::browser::dom;
+use crate::editor::{Editor, Overlay};
+use crate::raster::Lens;
+use drawing::Theme;
+use drawing::geometry::rect_of;
+use live::Live;
+use protocol::board::{Change, ObjectId};
+use protocol::region::Bounds;
+use protocol::session::{Client, Event};
+use scene::Scene;
+use settled::Settled;
+use web_sys::FontFaceLoadStatus;
+
+/// Milliseconds of a frame to spend on settled ink: little while a hand is moving, else most.
+const BUSY_BUDGET: f64 = 5.0;
+const IDLE_BUDGET: f64 = 14.0;
+/// Past this many changed areas in a frame, they are treated as one.
+const MAX_DAMAGE: usize = 32;
+
+pub struct Renderer {
+    pub images: Images,
+    pub overviews: Overviews,
+    theme: Theme,
+    settled: Settled,
+    live: Live,
+    lens: Lens,
+    /// Left out of the settled layer, because someone is moving or editing them. Sorted.
+    hidden: Vec<ObjectId>,
+    damage: Vec<Bounds>,
+    loading: bool,
+}
+
+impl Renderer {
+    pub fn new(theme: Theme) -> Self {
+        Self {
+            images: Images::default(),
+            overviews: Overviews::default(),
+            theme,
+            settled: Settled::new(Canvas::of(dom::typed("settled-layer"), true)),
+            live: Live::new(Canvas::of(dom::typed("live-layer"), false)),
+            lens: Lens::default(),
+            hidden: Vec::new(),
+            damage: Vec::new(),
+            loading: true,
+        }
+    }
+
+    pub fn theme(&self) -> Theme {
+        self.theme
+    }
+
+    pub fn set_theme(&mut self, theme: Theme) {
+        if std::mem::replace(&mut self.theme, theme) != theme {
+            self.overviews.refetch_all();
+            self.start_afresh();
+        }
+    }
+
+    /// Forgets every bitmap, as is needed when the browser has lost their pixels.
+    pub fn start_afresh(&mut self) {
+        self.settled.clear();
+    }
+
+    pub fn handle_event(&mut self, event: &Event) {
+        match *event {
+            Event::Changed { id, before, after, remote } => {
+                before.into_iter().chain(after).for_each(|area| self.repaint(area));
+                self.live.object_changed(id, remote);
+            }
+            Event::Repaint(area) => self.repaint(area),
+            _ => {}
+        }
+    }
+
+    /// Says that something in an area may look different. Whatever doesn't is not painted again.
+    pub fn repaint(&mut self, area: Bounds) {
+        if self.damage.len() >= MAX_DAMAGE {
+            self.damage = vec![self.damage.iter().copied().fold(area, Bounds::union)];
+        } else if self.damage.last() != Some(&area) {
+            self.damage.push(area);
+        }
+    }
+
+    /// Whether part of the view has yet to be shown for the first time.
+    pub fn is_loading(&self, editor: &Editor) -> bool {
+        self.loading || self.lens != lens_of(editor)
+    }
+
+    /// The settled layer, as it is on screen.
+    pub fn picture(&self) -> &Canvas {
+        self.settled.screen()
+    }
+
+    /// Memory held in bitmaps, in bytes.
+    pub fn bitmap_bytes(&self) -> usize {
+        self.settled.bytes() + self.overviews.bytes()
+    }
+
+    /// Paints a frame. Returns whether there is more to paint.
+    pub fn draw(&mut self, editor: &Editor, client: &mut Client) -> bool {
+        let overlay = editor.overlay(client, client.now());
+        let lens = lens_of(editor);
+        let moved = std::mem::replace(&mut self.lens, lens) != lens;
+        self.hide(&overlay, client);
+        self.overviews.confirm(client);
+        for area in self.damage.drain(..) {
+            self.settled.invalidate(rect_of(area));
+        }
+
+        let mut scene = Scene::new(client, &self.overviews, &mut self.images, self.theme);
+        (scene.hidden, scene.grid) = (&self.hidden, editor.settings().grid);
+        let busy = moved || !overlay.objects.is_empty();
+        let progress =
+            self.settled.draw(lens, &mut scene, if busy { BUSY_BUDGET } else { IDLE_BUDGET });
+        let is_painted = |area| self.settled.is_painted(rect_of(area));
+        let animating = self.live.draw(lens, &mut scene, &overlay, &is_painted);
+
+        // An edit to what is on screen is not loading, so only other causes set this.
+        let fetching = scene.is_fetching(lens.view())
+            || self.images.are_loading()
+            || Fonts::count(FontFaceLoadStatus::Loading) > 0;
+        self.loading = fetching || (self.loading || moved) && !progress.complete;
+        animating || progress.more_to_paint
+    }
+
+    fn hide(&mut self, overlay: &Overlay, client: &Client) {
+        let dragged = client.peers().flat_map(|peer| &peer.previews).map(Change::id);
+        let mut hidden: Vec<_> = dragged.chain(overlay.hidden.iter().copied()).collect();
+        hidden.sort();
+        let before = std::mem::replace(&mut self.hidden, hidden);
+        if before == self.hidden {
+            return;
+        }
+        let only_in = |these: &[ObjectId], those: &[ObjectId]| -> Vec<ObjectId> {
+            these.iter().copied().filter(|id| those.binary_search(id).is_err()).collect()
+        };
+        let (returned, gone) = (only_in(&before, &self.hidden), only_in(&self.hidden, &before));
+        returned.iter().for_each(|&id| self.live.object_changed(id, false));
+        for area in returned.into_iter().chain(gone).filter_map(|id| client.object(id)?.bounds()) {
+            self.repaint(area);
+        }
+    }
+}
+
+pub fn lens_of(editor: &Editor) -> Lens {
+    Lens::new(editor.camera(), dom::window().device_pixel_ratio())
+}

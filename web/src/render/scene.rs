@@ -1,0 +1,118 @@
+//! What there is to paint in a part of the board, and whether all of it has arrived.
+
+use super::{Canvas, Fonts, Images, Overviews, Painter};
+use crate::editor::GRID_SIZE;
+use crate::raster::Lens;
+use drawing::Theme;
+use drawing::geometry::{bounds_of, rect_of};
+use kurbo::{Affine, Point, Rect};
+use protocol::board::style::Color;
+use protocol::board::{Image, Object, ObjectId, Register, Text};
+use protocol::session::{Client, Holding};
+use std::hash::{BuildHasher, Hash};
+use web_sys::FontFaceLoadStatus;
+
+/// In CSS pixels. A finer grid gives way to one five times as coarse.
+const FINEST_GRID: f64 = 8.0;
+const GRID_COLORS: [(f64, Color); 2] = [(1.0, Color(0xf1f3_f3ff)), (5.0, Color(0xe2e6_e6ff))];
+
+pub struct Scene<'a> {
+    pub client: &'a Client,
+    pub theme: Theme,
+    /// Sorted.
+    pub hidden: &'a [ObjectId],
+    pub grid: bool,
+    overviews: &'a Overviews,
+    images: &'a mut Images,
+    /// What is reached by regions whose objects or tiles are on their way.
+    awaited: Vec<Rect>,
+    fonts_loaded: usize,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        client: &'a Client,
+        overviews: &'a Overviews,
+        images: &'a mut Images,
+        theme: Theme,
+    ) -> Self {
+        let awaited = client.regions().filter(|&(region, holding)| match holding {
+            Holding::Complete => false,
+            Holding::Unknown | Holding::Stale => client.seat().is_some(),
+            Holding::Overview { .. } => overviews.is_awaited(region),
+        });
+        let awaited = awaited.map(|(region, _)| rect_of(region.cell.reach())).collect();
+        let fonts_loaded = Fonts::count(FontFaceLoadStatus::Loaded);
+        Self { client, theme, hidden: &[], grid: false, overviews, images, awaited, fonts_loaded }
+    }
+
+    pub fn is_fetching(&self, area: Rect) -> bool {
+        self.awaited.iter().any(|awaited| awaited.overlaps(area))
+    }
+
+    pub fn painter<'b>(&'b mut self, canvas: &'b Canvas, lens: Lens) -> Painter<'b> {
+        Painter { canvas, lens, theme: self.theme, images: self.images }
+    }
+
+    /// The settled objects that a lens shows, bottom first.
+    pub fn objects(&self, lens: Lens) -> Vec<Object> {
+        // Smoothing colours a pixel beyond an object's box.
+        let area = lens.view().inflate(1.0 / lens.scale, 1.0 / lens.scale);
+        let objects = self.client.objects_in(bounds_of(area)).into_iter();
+        objects.filter(|object| self.hidden.binary_search(&object.id()).is_err()).cloned().collect()
+    }
+
+    /// A hash of how `object` looks over whatever `beneath` is the hash of.
+    pub fn look(&mut self, beneath: u64, object: &Object) -> u64 {
+        let has_image = object.get::<Image>().map(|image| self.images.get(image.blob).is_some());
+        let fonts = object.write(Text::TAG).map(|_| self.fonts_loaded);
+        hash((beneath, object.fingerprint(), has_image, fonts))
+    }
+
+    /// A hash of what lies under the objects, unless that is bare paper.
+    pub fn backdrop_look(&self, lens: Lens) -> Option<u64> {
+        let tiles: Vec<_> = self.overviews.shown(self.client, lens.view()).map(|t| t.0).collect();
+        (self.grid || !tiles.is_empty()).then(|| hash((self.grid, tiles)))
+    }
+
+    pub fn paint_backdrop(&self, canvas: &Canvas, lens: Lens) {
+        canvas.set_transform(Affine::IDENTITY);
+        canvas.fill_rect(lens.size.to_rect(), &self.theme.paper().to_string());
+        if self.grid {
+            self.paint_grid(canvas, lens);
+        }
+        for (_, area, bitmap) in self.overviews.shown(self.client, lens.view()) {
+            let to = lens.rect(area);
+            let _ = canvas.context.draw_image_with_image_bitmap_and_dw_and_dh(
+                bitmap,
+                to.x0,
+                to.y0,
+                to.width(),
+                to.height(),
+            );
+        }
+    }
+
+    fn paint_grid(&self, canvas: &Canvas, lens: Lens) {
+        let crowding = FINEST_GRID * lens.density / (GRID_SIZE * lens.scale);
+        let finest = GRID_SIZE * 5f64.powf(crowding.log(5.0).ceil().max(0.0));
+        let (view, thickness) = (lens.view(), lens.density.round().max(1.0));
+        for (multiple, color) in GRID_COLORS {
+            let (step, color) = (finest * multiple, self.theme.color(color).to_string());
+            let lines = |from: f64, to: f64| {
+                ((from / step).floor() as i64..=(to / step).ceil() as i64).map(|n| n as f64 * step)
+            };
+            for x in lines(view.x0, view.x1).map(|x| lens.point(Point::new(x, 0.0)).x.round()) {
+                canvas.fill_rect(Rect::new(x, 0.0, x + thickness, lens.size.height), &color);
+            }
+            for y in lines(view.y0, view.y1).map(|y| lens.point(Point::new(0.0, y)).y.round()) {
+                canvas.fill_rect(Rect::new(0.0, y, lens.size.width, y + thickness), &color);
+            }
+        }
+    }
+}
+
+/// Not the quicker hash that the maps use, which has only 32 bits in wasm.
+fn hash(value: impl Hash) -> u64 {
+    std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(value)
+}

@@ -1,0 +1,227 @@
+//! The lower layer: everything that nobody is moving, copied to the screen from cached squares.
+//!
+//! Squares are painted off screen, a little in each frame, and replace what stood in for them only
+//! when they are done. So a frame has a bounded cost, and nothing flashes blank.
+
+use super::Canvas;
+use super::scene::Scene;
+use crate::browser::time;
+use crate::raster::{Cache, Lens, SIDE, Square};
+use kurbo::{Rect, Size};
+use protocol::board::Object;
+
+/// A zoom counts as going on for this long after its last step.
+const ZOOM_REST_MS: f64 = 120.0;
+/// How long an old picture stays up while the objects for a new one are being fetched.
+const PATIENCE_MS: f64 = 3000.0;
+/// Objects to paint between two looks at the clock.
+const BATCH: usize = 48;
+const MAX_SPARE_CANVASES: usize = 16;
+
+/// What a square's bitmap shows: so many objects, over a backdrop, with this hash of their look.
+#[derive(Clone, Copy, PartialEq)]
+struct Contents {
+    objects: usize,
+    look: u64,
+}
+
+struct Job {
+    square: Square,
+    canvas: Canvas,
+    unpainted: std::vec::IntoIter<Object>,
+    contents: Contents,
+    stale: bool,
+}
+
+pub struct Progress {
+    pub complete: bool,
+    /// False if it is complete, or can only wait for the network.
+    pub more_to_paint: bool,
+}
+
+pub struct Settled {
+    screen: Canvas,
+    cache: Cache<Canvas, Contents>,
+    spare: Vec<Canvas>,
+    job: Option<Job>,
+    /// Copying to this makes the browser rasterise now, within our budget, rather than later.
+    sink: Canvas,
+    lens: Lens,
+    in_view: Vec<Square>,
+    zoomed_at: f64,
+    patient_until: f64,
+}
+
+impl Settled {
+    pub fn new(screen: Canvas) -> Self {
+        Self {
+            screen,
+            cache: Cache::default(),
+            spare: Vec::new(),
+            job: None,
+            sink: Canvas::new(Size::new(1.0, 1.0), true),
+            lens: Lens::default(),
+            in_view: Vec::new(),
+            zoomed_at: f64::MIN,
+            patient_until: 0.0,
+        }
+    }
+
+    pub fn screen(&self) -> &Canvas {
+        &self.screen
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cache.bytes()
+    }
+
+    pub fn clear(&mut self) {
+        (self.cache, self.job, self.lens) = Default::default();
+    }
+
+    pub fn invalidate(&mut self, area: Rect) {
+        self.cache.invalidate(area);
+        if let Some(job) = &mut self.job {
+            job.stale |= job.square.shows(area);
+        }
+    }
+
+    /// Whether the screen is up to date in an area.
+    pub fn is_painted(&self, area: Rect) -> bool {
+        let mut touched = self.in_view.iter().filter(|square| square.shows(area));
+        touched.all(|&square| self.cache.is_fresh(square))
+    }
+
+    /// Paints for about `budget` milliseconds at most, and puts the result on screen.
+    pub fn draw(&mut self, lens: Lens, scene: &mut Scene, budget: f64) -> Progress {
+        let now = time::precise();
+        let before = std::mem::replace(&mut self.lens, lens);
+        if before.scale != lens.scale && before != Lens::default() {
+            self.zoomed_at = now;
+        }
+        if before != lens || !scene.is_fetching(lens.view()) {
+            self.patient_until = now + PATIENCE_MS;
+        }
+        let zooming = now < self.zoomed_at + ZOOM_REST_MS;
+        let squares = lens.squares(if zooming { lens.passing_scale() } else { lens.scale });
+        self.job.take_if(|job| !squares.contains(&job.square));
+
+        let mut due: Vec<_> = squares.iter().filter(|&&s| self.is_due(s, scene, now)).collect();
+        due.sort_by_key(|&&square| {
+            let underway = self.job.as_ref().is_some_and(|job| job.square == square);
+            (!underway, self.cache.get(square).map(|cached| cached.painted_in))
+        });
+        let deadline = now + budget;
+        let painted = due.iter().take_while(|&&&square| self.paint(square, scene, deadline));
+        let painted: Vec<_> = painted.map(|&&square| square).collect();
+        let more_to_paint = zooming || painted.len() < due.len();
+
+        self.screen.resize(lens.size);
+        let paper = scene.theme.paper().to_string();
+        for &square in if before == lens { &painted } else { &squares } {
+            self.show(square, &paper);
+        }
+        for canvas in self.cache.trim(&squares) {
+            self.recycle(Some(canvas));
+        }
+        let complete = !zooming && squares.iter().all(|&square| self.cache.is_fresh(square));
+        let spoilt_meanwhile = painted.iter().any(|&square| !self.cache.is_fresh(square));
+        self.in_view = squares;
+        Progress { complete, more_to_paint: more_to_paint || spoilt_meanwhile }
+    }
+
+    fn is_due(&self, square: Square, scene: &Scene, now: f64) -> bool {
+        let better_to_wait = || {
+            now < self.patient_until
+                && scene.is_fetching(square.area())
+                && !self.cache.stand_ins(square).is_empty()
+        };
+        !self.cache.is_fresh(square) && !better_to_wait()
+    }
+
+    /// Works on a square until it is done or the time is up. Returns whether it is done.
+    fn paint(&mut self, square: Square, scene: &mut Scene, deadline: f64) -> bool {
+        if time::precise() >= deadline {
+            return false;
+        }
+        let underway = self.job.take().filter(|job| job.square == square);
+        let Some(mut job) = underway.or_else(|| self.begin(square, scene)) else { return true };
+        let (lens, pixel) = (square.lens(self.lens.density), Rect::new(0.0, 0.0, 1.0, 1.0));
+        loop {
+            let mut painter = scene.painter(&job.canvas, lens);
+            job.unpainted.by_ref().take(BATCH).for_each(|object| painter.object(&object));
+            self.sink.copy(&job.canvas, pixel, pixel);
+            self.sink.fill_rect(pixel, "#000");
+            if job.unpainted.len() == 0 {
+                let old = self.cache.put(square, Some(job.canvas), job.contents, job.stale);
+                self.recycle(old);
+                return true;
+            }
+            if time::precise() >= deadline {
+                self.job = Some(job);
+                return false;
+            }
+        }
+    }
+
+    /// Finds what a square needs painted. If nothing, the square is done.
+    fn begin(&mut self, square: Square, scene: &mut Scene) -> Option<Job> {
+        let lens = square.lens(self.lens.density);
+        let (backdrop, mut objects) = (scene.backdrop_look(lens), scene.objects(lens));
+        let old = self.cache.get(square);
+        let mut contents = Contents { objects: 0, look: backdrop.unwrap_or(0) };
+        let mut only_added = false;
+        for object in &objects {
+            only_added |= old.is_some_and(|old| old.contents == contents);
+            let look = scene.look(contents.look, object);
+            contents = Contents { objects: contents.objects + 1, look };
+        }
+        if old.is_some_and(|old| old.contents == contents) {
+            self.cache.confirm(square);
+            return None;
+        }
+        if backdrop.is_none() && objects.is_empty() {
+            let old = self.cache.put(square, None, contents, false);
+            self.recycle(old);
+            return None;
+        }
+
+        let canvas = self.spare.pop().unwrap_or_else(|| Canvas::new(lens.size, true));
+        let reusable = old.filter(|_| only_added);
+        match reusable.and_then(|old| Some((old.bitmap.as_ref()?, old.contents.objects))) {
+            // New ink goes on top of the old bitmap, whatever is in that.
+            Some((bitmap, painted)) => {
+                canvas.set_transform(kurbo::Affine::IDENTITY);
+                canvas.copy(bitmap, lens.size.to_rect(), lens.size.to_rect());
+                objects.drain(..painted);
+            }
+            None => scene.paint_backdrop(&canvas, lens),
+        }
+        Some(Job { square, canvas, unpainted: objects.into_iter(), contents, stale: false })
+    }
+
+    fn recycle(&mut self, canvas: Option<Canvas>) {
+        self.spare.extend(canvas.filter(|_| self.spare.len() < MAX_SPARE_CANVASES));
+    }
+
+    /// Copies a square to the screen or, if it has never been painted, whatever resembles it.
+    fn show(&self, square: Square, paper: &str) {
+        let copy = |source: Square, area: Rect| {
+            // Whole pixels, so that neighbours meet without a seam.
+            let to = self.lens.rect(area).round();
+            match self.cache.get(source).and_then(|cached| cached.bitmap.as_ref()) {
+                Some(bitmap) if source == square => {
+                    self.screen.copy(bitmap, Rect::new(0.0, 0.0, SIDE, SIDE), to);
+                }
+                Some(bitmap) => self.screen.copy(bitmap, source.lens(1.0).rect(area), to),
+                None => self.screen.fill_rect(to, paper),
+            }
+        };
+        copy(square, square.area());
+        if self.cache.get(square).is_none() {
+            for stand_in in self.cache.stand_ins(square) {
+                copy(stand_in, stand_in.area().intersect(square.area()));
+            }
+        }
+    }
+}
