@@ -27,6 +27,9 @@ pub trait Panel {
     /// Called after every change and every frame, and a few times a second. Keep it cheap.
     fn refresh(&mut self, board: &mut Board);
 
+    /// Called once a frame, for a panel with a canvas of its own.
+    fn paint(&mut self, _board: &mut Board) {}
+
     fn handle_event(&mut self, _board: &mut Board, _event: &Event) {}
 
     fn handle_request(&mut self, _board: &mut Board, _request: &Request) {}
@@ -249,6 +252,7 @@ impl App {
         let gliding = board.editor.tick(&mut board.client, now);
         self.settle(board);
         board.wants_frame = board.renderer.draw(&board.editor, &mut board.client) || gliding;
+        self.0.panels.borrow_mut().iter_mut().for_each(|panel| panel.paint(board));
         self.0.frame_requested.set(false);
         self.refresh_panels(board);
     }

@@ -111,7 +111,7 @@ async fn in_theme(light: ImageBitmap, theme: Theme) -> Result<ImageBitmap, JsVal
     canvas.context.draw_image_with_image_bitmap(&light, 0.0, 0.0)?;
     light.close();
     let mut pixels = canvas.context.get_image_data(0.0, 0.0, size.width, size.height)?.data();
-    for pixel in pixels.as_chunks_mut().0.iter_mut().filter(|[.., alpha]| *alpha > 0) {
+    for pixel in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|[.., alpha]| *alpha > 0) {
         *pixel = theme.color(Color(u32::from_be_bytes(*pixel))).rgba();
     }
     let recoloured = ImageData::new_with_u8_clamped_array(Clamped(&pixels), columns)?;

@@ -136,7 +136,7 @@ impl Overviews {
     }
 
     /// Whether a region has nothing to show yet, and soon will. A stale blank counts as nothing.
-    pub(super) fn is_awaited(&self, region: Region) -> bool {
+    pub fn is_awaited(&self, region: Region) -> bool {
         let has_nothing = |tile: &Tile| tile.bitmap.is_none() && tile.version.is_none();
         self.tiles.get(&region).is_none_or(|tile| has_nothing(tile) && !tile.failed)
     }

@@ -1,6 +1,10 @@
 //! The controls round the board, one to a file.
 
 mod cursors;
+mod map;
+mod minimap;
+mod search;
+mod xray;
 mod navigation;
 mod people;
 mod recent;
@@ -11,6 +15,7 @@ mod top_bar;
 
 use super::device::Device;
 use super::{App, Panel};
+use crate::editor::Key;
 
 pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
@@ -21,6 +26,9 @@ pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
         Box::new(status::mount(app)),
         Box::new(people::mount(app)),
         Box::new(cursors::mount()),
+        Box::new(minimap::mount(app)),
+        Box::new(search::mount(app)),
+        Box::new(xray::mount(app)),
         Box::new(recent::mount(device)),
     ]
 }
@@ -30,4 +38,12 @@ pub fn changed<T: PartialEq>(last: &mut Option<T>, value: T) -> bool {
     let differs = last.as_ref() != Some(&value);
     *last = Some(value);
     differs
+}
+
+/// Whether a key is this letter: by the layout where that is Latin, else by its place.
+pub fn is_letter(key: &Key, letter: char) -> bool {
+    match key.key.is_ascii() {
+        true => key.key.eq_ignore_ascii_case(&letter.to_string()),
+        false => key.code == format!("Key{}", letter.to_ascii_uppercase()),
+    }
 }

@@ -45,7 +45,7 @@ impl Panel for Recent {
         match event {
             Event::Keep(_) => self.due_at = Some(board.now() + REST_MS),
             Event::Changed { .. } => {
-                drop(self.due_at.get_or_insert(board.now() + REMOTE_CHANGE_MS))
+                self.due_at.get_or_insert(board.now() + REMOTE_CHANGE_MS);
             }
             _ => {}
         }

@@ -1,0 +1,151 @@
+//! Finds text anywhere on the board. The relay does the looking; offline, what is held will do.
+
+use super::{changed, is_letter};
+use crate::browser::dom;
+use crate::editor::{Command, Key};
+use crate::page::{App, Board, Panel, counted};
+use drawing::geometry::rect_of;
+use protocol::board::{Millis, Object, ObjectId, Text};
+use protocol::region::Bounds;
+use protocol::session::{Answer, Client, Event, Query};
+use web_sys::{HtmlElement, HtmlInputElement, KeyboardEvent};
+
+const TYPING_PAUSE_MS: Millis = 150;
+/// How many characters of a result are shown before the match, and after it.
+const CONTEXT: (usize, usize) = (16, 80);
+
+pub struct Search {
+    field: HtmlInputElement,
+    typed: Option<String>,
+    ask_at: Option<Millis>,
+    asked: Option<u32>,
+}
+
+pub fn mount(app: &App) -> Search {
+    let field: HtmlInputElement = dom::typed("search-text");
+    app.on(&field, "input", |app, _: web_sys::Event| app.with(|_| ()));
+    dom::on_click("menu-search", open);
+    app.on(&dom::by_id("search-results"), "click", |app, event: web_sys::Event| {
+        dom::closest(&event, "button").inspect(|result| go_to(app, result));
+    });
+    app.on(&field, "keydown", |app, event: KeyboardEvent| {
+        let backwards = match event.key().as_str() {
+            _ if event.is_composing() => return,
+            "Enter" => event.shift_key(),
+            "ArrowDown" => false,
+            "ArrowUp" => true,
+            _ => return,
+        };
+        event.prevent_default();
+        let mut results = dom::find_all(&dom::by_id("search-results"), "button");
+        if backwards {
+            results.reverse();
+        }
+        let current = results.iter().position(|result| result.has_attribute("aria-current"));
+        let next = current.and_then(|current| results.get(current + 1)).or(results.first());
+        next.inspect(|result| go_to(app, result));
+    });
+    Search { field, typed: Some(String::new()), ask_at: None, asked: None }
+}
+
+fn open() {
+    let _ = dom::by_id("search").show_popover();
+    dom::typed::<HtmlInputElement>("search-text").select();
+}
+
+fn go_to(app: &App, result: &HtmlElement) {
+    for other in dom::find_all(&dom::by_id("search-results"), "[aria-current]") {
+        dom::set_flag(&other, "aria-current", false);
+    }
+    dom::set_state(result, "aria-current", true);
+    result.scroll_into_view_with_bool(false);
+    let Some(id) = result.get_attribute("data-id").and_then(|id| id.parse().ok()) else { return };
+    app.with(|board| {
+        let Some(area) = board.client.object(id).and_then(Object::bounds).map(rect_of) else {
+            return;
+        };
+        // Close enough to read, even if it was written far zoomed in.
+        let camera = board.editor.camera().fitted(area, (24.0 / area.height()).max(1.0));
+        board.run(Command::GlideTo { centre: camera.centre(), zoom: camera.zoom() });
+        board.run(Command::Select(vec![id]));
+    });
+}
+
+impl Panel for Search {
+    fn refresh(&mut self, board: &mut Board) {
+        let text = self.field.value().trim().to_owned();
+        if changed(&mut self.typed, text.clone()) {
+            (self.ask_at, self.asked) = (Some(board.now() + TYPING_PAUSE_MS), None);
+        }
+        if self.ask_at.take_if(|at| *at <= board.now() || text.is_empty()).is_some() {
+            match text.is_empty() {
+                true => list(&[], "", ""),
+                false => self.asked = Some(board.client.ask(Query::Search { text })),
+            }
+        }
+    }
+
+    fn handle_event(&mut self, board: &mut Board, event: &Event) {
+        let Event::Answer { number, answer } = event else { return };
+        if self.asked.take_if(|asked| asked == number).is_none() {
+            return;
+        }
+        let needle = Text::searchable(self.typed.as_deref().unwrap_or_default());
+        let (found, remark) = match answer {
+            Answer::Objects { ids, complete: true } => (named(&board.client, ids), ""),
+            Answer::Objects { ids, .. } => (named(&board.client, ids), ", and more not shown"),
+            _ => (held(&board.client, &needle), " in what is loaded. You are offline"),
+        };
+        let summary = match found.len() {
+            0 => "No results".into(),
+            count => counted(count as u64, "result"),
+        };
+        list(&found, &needle, &(summary + remark));
+    }
+
+    fn handle_key(&mut self, _: &mut Board, key: &Key) -> bool {
+        let pressed = if key.modifiers.command { is_letter(key, 'f') } else { key.key == "/" };
+        if pressed {
+            open();
+        }
+        pressed
+    }
+}
+
+fn named<'a>(client: &'a Client, ids: &[ObjectId]) -> Vec<&'a Object> {
+    ids.iter().filter_map(|&id| client.object(id)).collect()
+}
+
+fn held<'a>(client: &'a Client, needle: &str) -> Vec<&'a Object> {
+    let matches = |text: Text| Text::searchable(&text.content).contains(needle);
+    let objects = client.objects_in(Bounds::EVERYWHERE).into_iter();
+    objects.filter(|object| object.get().is_some_and(matches)).take(200).collect()
+}
+
+fn list(found: &[&Object], needle: &str, summary: &str) {
+    let results = dom::by_id("search-results");
+    dom::set_text(&dom::by_id("search-summary"), summary);
+    dom::clear(&results);
+    let mut found = found.to_vec();
+    found.sort_by_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
+    for object in found {
+        let button = dom::append(&dom::append(&results, "li", ""), "button", "");
+        dom::set_attribute(&button, "data-id", &object.id().to_string());
+        dom::set_attribute(&button, "dir", "auto");
+        let parts = excerpt(&object.get_or_default::<Text>().content, needle);
+        for (tag, part) in ["span", "mark", "span"].into_iter().zip(parts) {
+            dom::set_text(&dom::append(&button, tag, ""), &part);
+        }
+    }
+}
+
+/// What comes before the match, the match, and what follows, on one line.
+fn excerpt(content: &str, needle: &str) -> [String; 3] {
+    let line: Vec<char> = content.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let length = needle.chars().count().max(1);
+    let lower = |part: &[char]| part.iter().flat_map(|c| c.to_lowercase()).eq(needle.chars());
+    let (start, end) = line.windows(length).position(lower).map_or((0, 0), |at| (at, at + length));
+    let from = start.saturating_sub(CONTEXT.0);
+    let before = (from > 0).then_some('…').into_iter().chain(line[from..start].iter().copied());
+    [before.collect(), line[start..end].iter().collect(), line[end..].iter().take(CONTEXT.1).collect()]
+}
