@@ -30,7 +30,9 @@ pub(super) fn mount(app: &App) {
     for name in ["touchstart", "gesturestart"] {
         dom::on(&surface, name, |event: Event| event.prevent_default());
     }
-    app.on(&dom::window(), "blur", |app, _: Event| { app.input([Input::Blur]); });
+    app.on(&dom::window(), "blur", |app, _: Event| {
+        app.input([Input::Blur]);
+    });
     app.on(&dom::window(), "resize", |app, _: Event| {
         app.input([Input::Resize(surface_size())]);
     });
@@ -65,7 +67,9 @@ fn listen_to_pointers(app: &App, surface: &HtmlElement) {
     app.on(surface, "pointercancel", |app, event: PointerEvent| {
         app.input([Input::PointerCancel(event.pointer_id())]);
     });
-    app.on(surface, "pointerleave", |app, _: Event| { app.input([Input::PointerLeave]); });
+    app.on(surface, "pointerleave", |app, _: Event| {
+        app.input([Input::PointerLeave]);
+    });
 }
 
 /// Every position since the last event. On plain http the browser gives only the last.

@@ -55,13 +55,16 @@ impl Shared {
     fn drag(&self, app: &App, event: &PointerEvent) {
         let canvas = dom::by_id("minimap-canvas");
         match event.type_().as_str() {
-            "pointerdown" => self.dragging.set(canvas.set_pointer_capture(event.pointer_id()).is_ok()),
+            "pointerdown" => {
+                self.dragging.set(canvas.set_pointer_capture(event.pointer_id()).is_ok())
+            }
             "lostpointercapture" => app.with(|_| self.dragging.set(false)),
             _ => {}
         }
         if let Some(map) = self.camera.get().filter(|_| self.dragging.get()) {
             let edges = canvas.get_bounding_client_rect();
-            let centre = map.board_point(dom::client_point(event) - Vec2::new(edges.x(), edges.y()));
+            let centre =
+                map.board_point(dom::client_point(event) - Vec2::new(edges.x(), edges.y()));
             app.with(|board| {
                 let zoom = board.editor.camera().zoom();
                 board.run(Command::JumpTo { centre, zoom });

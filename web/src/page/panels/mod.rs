@@ -3,15 +3,15 @@
 mod cursors;
 mod map;
 mod minimap;
-mod search;
-mod xray;
 mod navigation;
 mod people;
 mod recent;
+mod search;
 mod share;
 mod status;
 mod toolbar;
 mod top_bar;
+mod xray;
 
 use super::device::Device;
 use super::{App, Panel};

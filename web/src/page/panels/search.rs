@@ -141,11 +141,16 @@ fn list(found: &[&Object], needle: &str, summary: &str) {
 
 /// What comes before the match, the match, and what follows, on one line.
 fn excerpt(content: &str, needle: &str) -> [String; 3] {
-    let line: Vec<char> = content.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let line: Vec<char> =
+        content.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
     let length = needle.chars().count().max(1);
     let lower = |part: &[char]| part.iter().flat_map(|c| c.to_lowercase()).eq(needle.chars());
     let (start, end) = line.windows(length).position(lower).map_or((0, 0), |at| (at, at + length));
     let from = start.saturating_sub(CONTEXT.0);
     let before = (from > 0).then_some('…').into_iter().chain(line[from..start].iter().copied());
-    [before.collect(), line[start..end].iter().collect(), line[end..].iter().take(CONTEXT.1).collect()]
+    [
+        before.collect(),
+        line[start..end].iter().collect(),
+        line[end..].iter().take(CONTEXT.1).collect(),
+    ]
 }

@@ -174,7 +174,9 @@ impl Cells {
 
         let count = |rgb| self.deep().filter(|&(_, holding, _)| color(holding) == rgb).count();
         let stale = count(STALE) + left_behind.len();
-        for (id, count) in [("complete", count(COMPLETE)), ("overview", count(OVERVIEW)), ("stale", stale)] {
+        for (id, count) in
+            [("complete", count(COMPLETE)), ("overview", count(OVERVIEW)), ("stale", stale)]
+        {
             dom::set_text(&dom::by_id(&format!("xray-{id}")), &grouped(count as u64));
         }
     }

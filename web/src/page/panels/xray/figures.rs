@@ -19,7 +19,9 @@ struct Meter(VecDeque<(Millis, [u64; 2])>);
 impl Meter {
     fn record(&mut self, now: Millis, totals: [u64; 2]) {
         // Totals start again when a relay does.
-        self.0.retain(|(at, earlier)| *at < now && earlier[0] <= totals[0] && earlier[1] <= totals[1]);
+        self.0.retain(|(at, earlier)| {
+            *at < now && earlier[0] <= totals[0] && earlier[1] <= totals[1]
+        });
         self.0.drain(..self.0.len().saturating_sub(WINDOW));
         self.0.push_back((now, totals));
     }
