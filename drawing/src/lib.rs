@@ -9,6 +9,8 @@ pub mod geometry;
 pub mod hit;
 mod look;
 mod picture;
+#[cfg(feature = "render")]
+pub mod render;
 pub mod text;
 mod theme;
 

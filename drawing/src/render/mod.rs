@@ -1,0 +1,78 @@
+//! Paints pictures on the relay: as pixels, SVG or PDF.
+//!
+//! Every export streams from its source, holding one object at a time and a bounded raster.
+
+pub mod fonts;
+mod images;
+pub mod pdf;
+pub mod png;
+mod raster;
+pub mod svg;
+
+pub use images::Images;
+pub use raster::Canvas;
+pub use resvg::tiny_skia::Pixmap;
+
+use crate::file::Source;
+use crate::{Theme, geometry};
+use kurbo::Rect;
+use protocol::region::Bounds;
+use std::{fmt, io};
+
+/// The blank left round a drawing.
+const MARGIN: f64 = 12.0;
+
+const NO_IMAGE: &str = "An image is missing or can't be read, so it has a placeholder";
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub title: String,
+    /// The part of the board to show. Without one, it is all that the source holds.
+    pub area: Option<Rect>,
+    pub theme: Theme,
+    /// Leaves the paper out.
+    pub transparent: bool,
+    /// Pixels to a board unit, for PNG.
+    pub scale: Option<f64>,
+}
+
+impl Options {
+    fn area_in(&self, source: &dyn Source) -> io::Result<Rect> {
+        if let Some(area) = self.area {
+            return Ok(area);
+        }
+        let mut all: Option<Bounds> = None;
+        source.each(&mut |object| {
+            all = all.into_iter().chain(object.bounds()).reduce(Bounds::union);
+            Ok(())
+        })?;
+        Ok(geometry::rect_of(all.unwrap_or_default()).inset(MARGIN))
+    }
+}
+
+/// A number as SVG and PDF want it: short, with so many decimals at most, and never an exponent.
+#[derive(Clone, Copy)]
+struct Decimal(f64, i32);
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let steps = 10f64.powi(self.1);
+        let rounded = (self.0 * steps).round() / steps;
+        write!(f, "{}", if rounded.is_finite() { rounded + 0.0 } else { 0.0 })
+    }
+}
+
+/// Six numbers, with enough decimals for a matrix that shrinks a whole board.
+struct Matrix(kurbo::Affine);
+
+impl fmt::Display for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [a, b, c, d, x, y] = self.0.as_coeffs().map(|number| Decimal(number, 9));
+        write!(f, "{a} {b} {c} {d} {} {}", Decimal(x.0, 4), Decimal(y.0, 4))
+    }
+}
+
+/// How many decimals keep a path smooth. One drawn far zoomed in needs more.
+fn decimals_for(path: &kurbo::BezPath) -> i32 {
+    if path.control_box().size().max_side() < 4.0 { 4 } else { 2 }
+}

@@ -1,0 +1,203 @@
+//! PDF export: a page for each frame, in reading order, or one page where there are none.
+
+mod file;
+mod resources;
+
+use super::fonts::FontFiles;
+use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
+use crate::file::{Report, Source};
+use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry};
+use file::{File, hex};
+use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
+use protocol::board::style::Color;
+use protocol::board::{Image, Kind, ObjectId, Placement};
+use resources::Resources;
+use std::io::{self, Write};
+
+/// A board unit is a CSS pixel, a 96th of an inch.
+const POINTS_PER_UNIT: f64 = 0.75;
+
+/// In points: 200 inches, the most that readers open.
+const MAX_SIDE: f64 = 14_400.0;
+
+pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
+    let (mut file, mut resources) = (File::new(out)?, Resources::default());
+    let mut frames = Vec::new();
+    source.each(&mut |object| {
+        if let (Some(Kind::Frame), Some(at)) = (object.get(), object.get::<Placement>()) {
+            frames.push((Some(object.id()), geometry::upright_box(&at)));
+        }
+        object
+            .get()
+            .map_or(Ok(()), |Image { blob, .. }| resources.add_image(blob, source, &mut file))
+    })?;
+    let mut report = Report::default();
+    let pages = match options.area {
+        None if !frames.is_empty() => {
+            note_strays(source, &frames, &mut report)?;
+            in_reading_order(frames)
+        }
+        _ => vec![(None, options.area_in(source)?)],
+    };
+
+    let (tree, shared) = (file.reserve(), file.reserve());
+    let mut listed = String::new();
+    for &(frame, area) in &pages {
+        let scale = POINTS_PER_UNIT.min(MAX_SIDE / area.size().max_side());
+        let [width, height] =
+            [area.width(), area.height()].map(|side| Decimal((side * scale).max(3.0), 2));
+        let content = file.deflated("", |out| {
+            writeln!(out, "1 J 1 j 1 0 0 -1 0 {height} cm")?;
+            let mut page =
+                Page { out, theme: options.theme, resources: &mut resources, report: &mut report };
+            if !options.transparent {
+                page.color(Color(0xffff_ffff), "rg")?;
+                writeln!(page.out, "0 0 {width} {height} re f")?;
+            }
+            source.each_in(
+                geometry::bounds_of(area),
+                &mut |object| match Some(object.id()) == frame {
+                    true => Ok(()),
+                    false => page.picture(&Picture::of(object, &FontFiles), area.origin(), scale),
+                },
+            )
+        })?;
+        let page = file.add(format!(
+            "<</Type/Page/Parent {tree}/MediaBox[0 0 {width} {height}]/Resources {shared}/Contents {content}>>"
+        ))?;
+        listed += &format!("{page} ");
+    }
+    resources.write(shared, &mut file)?;
+    file.object(tree, format!("<</Type/Pages/Count {}/Kids[{listed}]>>", pages.len()))?;
+    let catalog = file.add(format!("<</Type/Catalog/Pages {tree}>>"))?;
+    let info = file.add(format!("<</Title<feff{}>/Producer(Quadboard)>>", hex(&options.title)))?;
+    file.finish(catalog, info)?;
+    Ok(report)
+}
+
+type Sheet = (Option<ObjectId>, Rect);
+
+/// Rows from the top, each from the left. A frame joins a row if it starts above the row's middle.
+fn in_reading_order(mut frames: Vec<Sheet>) -> Vec<Sheet> {
+    frames.sort_by(|a, b| a.1.y0.total_cmp(&b.1.y0));
+    let mut rest = &mut frames[..];
+    while let Some(&(_, first)) = rest.first() {
+        let (row, below) =
+            rest.split_at_mut(rest.partition_point(|f| f.1.y0 <= first.center().y).max(1));
+        row.sort_by(|a, b| a.1.x0.total_cmp(&b.1.x0));
+        rest = below;
+    }
+    frames
+}
+
+fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io::Result<()> {
+    source.each(&mut |object| {
+        let own = geometry::rect_of(object.bounds().unwrap_or_default());
+        if !frames.iter().any(|frame| frame.1.overlaps(own)) {
+            report.note("An object outside every frame is on no page");
+        }
+        Ok(())
+    })
+}
+
+struct Page<'a> {
+    out: &'a mut dyn Write,
+    theme: Theme,
+    resources: &'a mut Resources,
+    report: &'a mut Report,
+}
+
+impl Page<'_> {
+    fn picture(&mut self, picture: &Picture, corner: Point, scale: f64) -> io::Result<()> {
+        writeln!(self.out, "q {} cm", Matrix(picture.to_surface(corner, scale)))?;
+        picture.items.iter().try_for_each(|item| self.item(item))?;
+        writeln!(self.out, "Q")
+    }
+
+    fn item(&mut self, item: &Item) -> io::Result<()> {
+        match item {
+            Item::Fill { path, .. } | Item::Stroke { path, .. } if path.elements().is_empty() => {
+                Ok(())
+            }
+            Item::Fill { path, color } => {
+                self.color(*color, "rg")?;
+                write_path(path, decimals_for(path), self.out)?;
+                writeln!(self.out, "f")
+            }
+            Item::Stroke { path, color, width, dash } => {
+                self.color(*color, "RG")?;
+                let dash = dash.map(|[on, off]| format!("{} {}", Decimal(on, 4), Decimal(off, 4)));
+                writeln!(self.out, "{} w [{}] 0 d", Decimal(*width, 4), dash.unwrap_or_default())?;
+                write_path(path, decimals_for(path), self.out)?;
+                writeln!(self.out, "S")
+            }
+            Item::Text(run) => self.text(run),
+            Item::Image(image) => self.image(image),
+        }
+    }
+
+    fn color(&mut self, stored: Color, operator: &str) -> io::Result<()> {
+        let shown = self.theme.color(stored).rgba();
+        let [red, green, blue, _] = shown.map(|channel| Decimal(f64::from(channel) / 255.0, 3));
+        writeln!(self.out, "{red} {green} {blue} {operator} {}", self.resources.alpha(shown[3]))
+    }
+
+    fn text(&mut self, run: &TextRun) -> io::Result<()> {
+        self.color(run.color, "rg")?;
+        writeln!(self.out, "BT")?;
+        let mut pen = None;
+        for glyph in run.glyphs() {
+            let undrawn = glyph.text.chars().next().filter(|_| glyph.is_missing());
+            undrawn.into_iter().for_each(|character| self.report.note_undrawn(character));
+            let (font, code, advance) = self.resources.glyph(&glyph);
+            let follows = |(last, at): (usize, kurbo::Vec2)| {
+                last == font && (at - glyph.offset).hypot() < 2e-3
+            };
+            let at = match pen.filter(|&pen| follows(pen)) {
+                Some((_, at)) => at,
+                None => {
+                    let place = run.transform() * Affine::translate(glyph.offset) * Affine::FLIP_Y;
+                    write!(self.out, "/F{font} 1 Tf {} Tm ", Matrix(place))?;
+                    glyph.offset
+                }
+            };
+            write!(self.out, "<{code:02x}> Tj ")?;
+            pen = Some((font, at + kurbo::Vec2::new(advance, 0.0)));
+        }
+        writeln!(self.out, "ET")
+    }
+
+    fn image(&mut self, image: &ImageItem) -> io::Result<()> {
+        if !self.resources.has_image(image.blob) {
+            self.report.note(NO_IMAGE);
+            return Item::placeholder(image.clip).iter().try_for_each(|part| self.item(part));
+        }
+        writeln!(self.out, "q {}", self.resources.alpha((image.opacity * 255.0).round() as u8))?;
+        write_path(&image.clip.to_path(1.0), 4, self.out)?;
+        // PDF puts an image's first row at the top of a unit square whose y grows upwards.
+        let upright = image.transform * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        writeln!(self.out, "W n {} cm /I{} Do Q", Matrix(upright), image.blob)
+    }
+}
+
+fn write_path(path: &BezPath, decimals: i32, out: &mut dyn Write) -> io::Result<()> {
+    let mut at = Point::ZERO;
+    for element in path.elements() {
+        let (points, operator): (&[Point], _) = match *element {
+            PathEl::MoveTo(to) => (&[to], "m"),
+            PathEl::LineTo(to) => (&[to], "l"),
+            PathEl::QuadTo(control, to) => {
+                let cubic = QuadBez::new(at, control, to).raise();
+                (&[cubic.p1, cubic.p2, to], "c")
+            }
+            PathEl::CurveTo(a, b, to) => (&[a, b, to], "c"),
+            PathEl::ClosePath => (&[], "h"),
+        };
+        for point in points {
+            write!(out, "{} {} ", Decimal(point.x, decimals), Decimal(point.y, decimals))?;
+        }
+        writeln!(out, "{operator}")?;
+        at = element.end_point().unwrap_or(at);
+    }
+    Ok(())
+}

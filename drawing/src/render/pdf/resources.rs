@@ -1,0 +1,153 @@
+//! The fonts, images and opacities that pages name, gathered as they are met and written last.
+//!
+//! Glyphs go into Type 3 fonts. Those hold just the outlines used, from whatever font they came,
+//! and the text can still be selected and searched.
+
+use super::file::{File, Reference, hex};
+use super::write_path;
+use crate::file::{Source, media_type};
+use crate::render::fonts::Glyph;
+use crate::render::{Decimal, Pixmap, images};
+use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
+use kurbo::{Affine, BezPath, Rect, Shape};
+use protocol::board::BlobId;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+
+const GLYPHS_PER_FONT: usize = 256;
+const GLYPH_UNITS: f64 = 1000.0;
+
+#[derive(Default)]
+pub struct Resources {
+    numbers: HashMap<(usize, u16, String), usize>,
+    glyphs: Vec<Letter>,
+    /// `None` for one that is missing or unreadable.
+    images: BTreeMap<BlobId, Option<Reference>>,
+    alphas: BTreeSet<u8>,
+}
+
+struct Letter {
+    outline: BezPath,
+    advance: f64,
+    text: String,
+}
+
+impl Resources {
+    /// The number of its font, its code there, and how far showing it moves the pen.
+    pub fn glyph(&mut self, glyph: &Glyph) -> (usize, usize, f64) {
+        let ((face, id), text) = (glyph.key(), glyph.text.to_owned());
+        let number = *self.numbers.entry((face, id, text.clone())).or_insert_with(|| {
+            let outline = Affine::scale_non_uniform(GLYPH_UNITS, -GLYPH_UNITS) * glyph.outline();
+            self.glyphs.push(Letter {
+                outline,
+                advance: (glyph.advance * GLYPH_UNITS).round(),
+                text,
+            });
+            self.glyphs.len() - 1
+        });
+        (
+            number / GLYPHS_PER_FONT,
+            number % GLYPHS_PER_FONT,
+            self.glyphs[number].advance / GLYPH_UNITS,
+        )
+    }
+
+    /// The operator that sets an opacity.
+    pub fn alpha(&mut self, alpha: u8) -> String {
+        self.alphas.insert(alpha);
+        format!("/A{alpha} gs")
+    }
+
+    pub fn has_image(&self, id: BlobId) -> bool {
+        self.images.get(&id).is_some_and(Option::is_some)
+    }
+
+    /// Images are written before the pages, since one stream can't interrupt another.
+    pub fn add_image(
+        &mut self,
+        id: BlobId,
+        source: &dyn Source,
+        file: &mut File,
+    ) -> io::Result<()> {
+        if !self.images.contains_key(&id) {
+            let bytes = source.blob(id)?.unwrap_or_default();
+            let is_photo = media_type(&bytes) == Some("image/jpeg");
+            let pixels = images::decode(&bytes, u32::MAX);
+            self.images
+                .insert(id, pixels.map(|pixels| write_image(pixels, is_photo, file)).transpose()?);
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, number: Reference, file: &mut File) -> io::Result<()> {
+        let mut fonts = String::new();
+        for (index, letters) in self.glyphs.chunks(GLYPHS_PER_FONT).enumerate() {
+            fonts += &format!("/F{index} {}", write_font(letters, file)?);
+        }
+        let images =
+            self.images.iter().filter_map(|(id, image)| Some(format!("/I{id} {}", (*image)?)));
+        let alphas = self.alphas.iter().map(|&alpha| {
+            let share = Decimal(f64::from(alpha) / 255.0, 3);
+            format!("/A{alpha}<</ca {share}/CA {share}>>")
+        });
+        let (images, alphas): (String, String) = (images.collect(), alphas.collect());
+        file.object(
+            number,
+            format!("<</Font<<{fonts}>>/XObject<<{images}>>/ExtGState<<{alphas}>>>>"),
+        )
+    }
+}
+
+fn write_image(pixels: Pixmap, is_photo: bool, file: &mut File) -> io::Result<Reference> {
+    let (width, height) = (pixels.width(), pixels.height());
+    let entries = |space| {
+        format!(
+            "/Subtype/Image/Width {width}/Height {height}/BitsPerComponent 8/ColorSpace/{space}"
+        )
+    };
+    let rgba = pixels.take_demultiplied();
+    let rgb: Vec<u8> = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..3]).copied().collect();
+    if is_photo {
+        return file.stream(&(entries("DeviceRGB") + "/Filter/DCTDecode"), |out| {
+            let mut encoder = JpegEncoder::new_with_quality(out, 90);
+            encoder.encode(&rgb, width, height, ExtendedColorType::Rgb8).map_err(io::Error::other)
+        });
+    }
+    let alpha: Vec<u8> = rgba.chunks_exact(4).map(|pixel| pixel[3]).collect();
+    let mask = file.deflated(&entries("DeviceGray"), |out| out.write_all(&alpha))?;
+    file.deflated(&format!("{}/SMask {mask}", entries("DeviceRGB")), |out| out.write_all(&rgb))
+}
+
+fn write_font(letters: &[Letter], file: &mut File) -> io::Result<Reference> {
+    let (mut procedures, mut names, mut widths) = (String::new(), String::new(), String::new());
+    for (code, Letter { outline, advance, .. }) in letters.iter().enumerate() {
+        let procedure = file.stream("", |out| {
+            let Rect { x0, y0, x1, y1 } = outline.bounding_box().expand();
+            writeln!(out, "{advance} 0 {x0} {y0} {x1} {y1} d1")?;
+            write_path(outline, 0, out)?;
+            writeln!(out, "{}", if outline.elements().is_empty() { "" } else { "f" })
+        })?;
+        procedures += &format!("/g{code} {procedure}");
+        names += &format!("/g{code}");
+        widths += &format!("{advance} ");
+    }
+    let characters = file.deflated("", |out| {
+        writeln!(out, "/CIDInit/ProcSet findresource begin 12 dict begin begincmap")?;
+        writeln!(
+            out,
+            "/CMapName/Quadboard def/CMapType 2 def 1 begincodespacerange<00><ff>endcodespacerange"
+        )?;
+        for (code, letter) in
+            letters.iter().enumerate().filter(|(_, letter)| !letter.text.is_empty())
+        {
+            writeln!(out, "1 beginbfchar <{code:02x}> <{}> endbfchar", hex(&letter.text))?;
+        }
+        writeln!(out, "endcmap CMapName currentdict/CMap defineresource pop end end")
+    })?;
+    file.add(format!(
+        "<</Type/Font/Subtype/Type3/FontBBox[-1000 -500 2000 1200]/FontMatrix[0.001 0 0 0.001 0 0]\
+        /CharProcs<<{procedures}>>/Encoding<</Differences[0{names}]>>/FirstChar 0/LastChar {}\
+        /Widths[{widths}]/ToUnicode {characters}>>",
+        letters.len() - 1
+    ))
+}

@@ -1,0 +1,177 @@
+//! Paints objects as pixels.
+
+use super::fonts::FontFiles;
+use super::{Images, NO_IMAGE};
+use crate::file::Report;
+use crate::look::HIGHLIGHTER_OPACITY;
+use crate::picture::faded;
+use crate::{ImageItem, Item, Picture, Theme, geometry};
+use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape};
+use protocol::board::style::{Brush, Color, FillColor, Opacity, StrokeColor, StrokeWidth};
+use protocol::board::{Kind, Object, Placement};
+use resvg::tiny_skia::{
+    self as skia, FillRule, FilterQuality, LineCap, LineJoin, Paint, PathBuilder, Pattern, Pixmap,
+    SpreadMode, Stroke, StrokeDash, Transform,
+};
+use std::io;
+
+/// In pixels. Thinner lines are painted this wide, so that a far view still shows them.
+const THINNEST: f64 = 0.35;
+
+/// Letters smaller than this many pixels are painted as a bar.
+const SMALLEST_TYPE: f64 = 2.0;
+
+/// A window onto the board.
+pub struct Canvas {
+    pub pixmap: Pixmap,
+    /// The point of the board at the top left.
+    pub corner: Point,
+    /// Pixels to a board unit.
+    pub scale: f64,
+    pub theme: Theme,
+    pub report: Report,
+}
+
+impl Canvas {
+    pub fn new(pixmap: Pixmap, corner: Point, scale: f64, theme: Theme) -> Self {
+        Self { pixmap, corner, scale, theme, report: Report::default() }
+    }
+
+    pub fn paint_paper(&mut self) {
+        self.pixmap.fill(self.color(self.theme.paper()));
+    }
+
+    pub fn paint(&mut self, object: &Object, images: &mut Images) -> io::Result<()> {
+        let picture = self.fine_ink(object).unwrap_or_else(|| Picture::of(object, &FontFiles));
+        let to_pixels = picture.to_surface(self.corner, self.scale);
+        picture.items.iter().try_for_each(|item| self.item(item, to_pixels, images))
+    }
+
+    /// Ink under a pixel wide looks the same as its centre line, which is far quicker to paint.
+    fn fine_ink(&self, object: &Object) -> Option<Picture> {
+        let width = f64::from(object.get_or_default::<StrokeWidth>().0);
+        if width * self.scale >= 1.0
+            || object.get() != Some(Kind::Stroke)
+            || object.get::<FillColor>().is_some()
+        {
+            return None;
+        }
+        let placement = object.get::<Placement>()?;
+        let mut points = geometry::local_points(object, &placement);
+        let last = *points.last()?;
+        points.dedup_by(|a, b| (*a - *b).hypot2() * self.scale * self.scale < 1.0);
+        points.push(last);
+        let mut opacity = f64::from(object.get_or_default::<Opacity>().0) / 100.0;
+        if object.get() == Some(Brush::Highlighter) {
+            opacity *= HIGHLIGHTER_OPACITY;
+        }
+        let color = faded(object.get_or_default::<StrokeColor>().0, opacity);
+        let line = Item::Stroke { path: geometry::polyline(&points), color, width, dash: None };
+        Some(Picture {
+            origin: geometry::origin(&placement),
+            turn: geometry::turn(&placement),
+            items: vec![line],
+        })
+    }
+
+    fn item(&mut self, item: &Item, to_pixels: Affine, images: &mut Images) -> io::Result<()> {
+        match item {
+            Item::Fill { path, color } => self.fill(path, to_pixels, &self.solid(*color)),
+            Item::Stroke { path, color, width, dash } => {
+                let dash = dash.map(|dash| dash.map(|part| (part * self.scale) as f32));
+                let stroke = Stroke {
+                    width: (width * self.scale).max(THINNEST) as f32,
+                    line_cap: LineCap::Round,
+                    line_join: LineJoin::Round,
+                    dash: dash
+                        .filter(|dash| dash[1] > 1.0)
+                        .and_then(|dash| StrokeDash::new(dash.into(), 0.0)),
+                    ..Stroke::default()
+                };
+                if let Some(path) = pixel_path(path, to_pixels) {
+                    let paint = self.solid(*color);
+                    self.pixmap.stroke_path(&path, &paint, &stroke, Transform::identity(), None);
+                }
+            }
+            Item::Text(run) if run.size * self.scale < SMALLEST_TYPE => {
+                let bar = Rect::from_origin_size(run.at, (run.width, -0.6 * run.size));
+                self.fill(&bar.to_path(1.0), to_pixels, &self.solid(faded(run.color, 0.45)));
+            }
+            Item::Text(run) => {
+                let mut letters = BezPath::new();
+                for glyph in run.glyphs() {
+                    letters.extend(Affine::translate(glyph.offset) * glyph.outline());
+                    let undrawn = glyph.text.chars().next().filter(|_| glyph.is_missing());
+                    undrawn.into_iter().for_each(|character| self.report.note_undrawn(character));
+                }
+                self.fill(&letters, to_pixels * run.transform(), &self.solid(run.color));
+            }
+            Item::Image(image) => return self.image(image, to_pixels, images),
+        }
+        Ok(())
+    }
+
+    fn image(
+        &mut self,
+        image: &ImageItem,
+        to_pixels: Affine,
+        images: &mut Images,
+    ) -> io::Result<()> {
+        let whole = image.transform.transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0));
+        let Some(pixels) = images.get(image.blob, whole.size().max_side() * self.scale)? else {
+            self.report.note(NO_IMAGE);
+            return Item::placeholder(image.clip)
+                .iter()
+                .try_for_each(|part| self.item(part, to_pixels, images));
+        };
+        let to_unit = Affine::scale_non_uniform(
+            1.0 / f64::from(pixels.width()),
+            1.0 / f64::from(pixels.height()),
+        );
+        let [a, b, c, d, e, f] =
+            (to_pixels * image.transform * to_unit).as_coeffs().map(|n| n as f32);
+        let (opacity, fit) = (image.opacity as f32, Transform::from_row(a, b, c, d, e, f));
+        let shader =
+            Pattern::new(pixels.as_ref(), SpreadMode::Pad, FilterQuality::Bilinear, opacity, fit);
+        self.fill(&image.clip.to_path(1.0), to_pixels, &Paint { shader, ..Paint::default() });
+        Ok(())
+    }
+
+    fn fill(&mut self, path: &BezPath, to_pixels: Affine, paint: &Paint) {
+        if let Some(path) = pixel_path(path, to_pixels) {
+            self.pixmap.fill_path(&path, paint, FillRule::Winding, Transform::identity(), None);
+        }
+    }
+
+    fn color(&self, shown: Color) -> skia::Color {
+        let [red, green, blue, alpha] = shown.rgba();
+        skia::Color::from_rgba8(red, green, blue, alpha)
+    }
+
+    fn solid(&self, stored: Color) -> Paint<'static> {
+        let shader = skia::Shader::SolidColor(self.color(self.theme.color(stored)));
+        Paint { shader, ..Paint::default() }
+    }
+}
+
+/// The transform is applied here, in f64, because the rasteriser works in f32.
+fn pixel_path(path: &BezPath, to_pixels: Affine) -> Option<skia::Path> {
+    let mut out = PathBuilder::with_capacity(path.elements().len(), 2 * path.elements().len());
+    for &element in path.elements() {
+        match to_pixels * element {
+            PathEl::MoveTo(to) => out.move_to(to.x as f32, to.y as f32),
+            PathEl::LineTo(to) => out.line_to(to.x as f32, to.y as f32),
+            PathEl::QuadTo(a, to) => out.quad_to(a.x as f32, a.y as f32, to.x as f32, to.y as f32),
+            PathEl::CurveTo(a, b, to) => out.cubic_to(
+                a.x as f32,
+                a.y as f32,
+                b.x as f32,
+                b.y as f32,
+                to.x as f32,
+                to.y as f32,
+            ),
+            PathEl::ClosePath => out.close(),
+        }
+    }
+    out.finish()
+}
