@@ -1,7 +1,7 @@
 //! Copies of objects: duplicating, and what goes to and comes from the clipboard.
 
 use super::consequences::targets;
-use super::pose::extent_of_all;
+use super::pose::{extent, extent_of_all};
 use super::selection::{held, ids_of};
 use super::{Context, Editor, Tool, transform};
 use kurbo::{Point, Rect, Size, Vec2};
@@ -71,13 +71,7 @@ impl Editor {
     ) -> bool {
         let cx = &mut self.context(client, now);
         let Some(area) = extent_of_all(objects) else { return false };
-        let mut by = (cx.landing(at) - area.center()).round();
-        // Pasting twice must not hide the first copy under the second.
-        if extent_of_all(&cx.selected())
-            .is_some_and(|it| it.center().distance(area.center() + by) < 1.0)
-        {
-            by += Vec2::new(1.0, 1.0) * cx.pixels(DUPLICATE_OFFSET);
-        }
+        let by = (cx.landing(at) - area.center()).round();
         let seed = cx.client.new_id();
         let made = cx.add(copies(objects, seed, by));
         let camera = cx.editor.camera;
@@ -104,7 +98,7 @@ impl Editor {
             change = change.set(&FixedWidth).set(&Placement::upright(0.0, 0.0, widest, 0.0, 0.0));
         }
         let text = cx.fitted(None, change.clone()).preview();
-        let by = cx.landing(at) - super::pose::extent(&text).center();
+        let by = cx.landing(at) - extent(&text).center();
         cx.add(vec![change.then(transform::moved(&text, by))]);
     }
 
@@ -118,13 +112,12 @@ impl Editor {
     ) {
         let cx = &mut self.context(client, now);
         let room = cx.editor.camera.view().size() * WINDOW_SHARE;
-        let (mut changes, mut next) = (Vec::new(), None);
+        let (mut changes, mut next, first) = (Vec::new(), None, cx.landing(at));
         for &(blob, size) in images {
             let Some(blank) = cx.blank(Tool::Image) else { return };
             let size =
                 size * cx.pixels(1.0).min(room.width / size.width).min(room.height / size.height);
-            let centre =
-                next.map_or(cx.landing(at), |left: Point| left + Vec2::new(size.width / 2.0, 0.0));
+            let centre = next.map_or(first, |left: Point| left + Vec2::new(size.width / 2.0, 0.0));
             let area = Rect::from_center_size(centre, size);
             next = Some(Point::new(area.x1 + cx.pixels(DUPLICATE_OFFSET), centre.y));
             let placement = Placement::upright(area.x0, area.y0, size.width, size.height, 0.0);
@@ -135,10 +128,18 @@ impl Editor {
 }
 
 impl Context<'_> {
-    fn landing(&self, at: Option<Point>) -> Point {
+    fn landing(&mut self, at: Option<Point>) -> Point {
         let camera = self.editor.camera;
         let at = at.or(self.editor.pointers.latest.map(|pointer| pointer.at));
-        at.map_or(camera.centre(), |at| camera.board_point(at))
+        let spot = at.map_or(camera.centre(), |at| camera.board_point(at));
+        // Pasting again in one place must not hide each copy under the next.
+        let again = self
+            .editor
+            .landed
+            .filter(|last| last.0 == spot && !self.editor.selection.ids.is_empty());
+        let count = again.map_or(0.0, |last| last.1 + 1.0);
+        self.editor.landed = Some((spot, count));
+        spot + Vec2::new(count, count) * self.pixels(DUPLICATE_OFFSET)
     }
 
     /// Commits new objects and selects them.

@@ -39,7 +39,7 @@ pub use typing::TextField;
 
 use context::{Context, Errand};
 use drawing::Measure;
-use kurbo::{Line, Size};
+use kurbo::{Line, Point, Size};
 use protocol::board::{Change, Millis, ObjectId};
 use protocol::session::{Answer, Client};
 use std::collections::{BTreeMap, VecDeque};
@@ -72,6 +72,8 @@ pub struct Editor {
     guides: Vec<Line>,
     typing: Option<typing::Typing>,
     laser: tools::Trail,
+    /// Where the last paste was aimed, and how many went there before it.
+    landed: Option<(Point, f64)>,
 
     /// Counts undo steps, so that a late addition can tell whether its step is still the latest.
     steps: u64,
@@ -102,6 +104,7 @@ impl Editor {
             guides: Vec::new(),
             typing: None,
             laser: Default::default(),
+            landed: None,
             steps: 0,
             run: None,
             mending: None,

@@ -1,0 +1,163 @@
+use super::*;
+use protocol::board::style::{Color, Dash, FillColor, Opacity, StrokeColor};
+use protocol::board::{BlobId, Hyperlink, ParentFrame};
+
+#[test]
+fn each_shape_is_dragged_out_from_any_corner_and_then_selected() {
+    let tools = [
+        (Tool::Rectangle, Kind::Rectangle),
+        (Tool::Ellipse, Kind::Ellipse),
+        (Tool::Diamond, Kind::Diamond),
+        (Tool::Frame, Kind::Frame),
+    ];
+    for (tool, kind) in tools {
+        let mut ann = Person::new();
+        let id = ann.make(tool, &[(300.0, 250.0), (100.0, 100.0)]);
+        assert_eq!((ann.get(id), ann.area(id)), (Some(kind), [100, 100, 300, 250]));
+        assert!(ann.has_selected(&[id]) && ann.editor.tool() == Tool::Select);
+    }
+}
+
+#[test]
+fn shift_makes_a_square_and_alt_grows_from_the_centre() {
+    let path = [(200.0, 200.0), (300.0, 240.0)];
+    for (held, area) in [(SHIFT, [200, 200, 300, 300]), (ALT, [100, 160, 300, 240])] {
+        let mut ann = Person::new();
+        let id = ann.holding(held, |ann| ann.make(Tool::Rectangle, &path));
+        assert_eq!(ann.area(id), area);
+    }
+}
+
+#[test]
+fn a_kept_tool_makes_a_shape_with_each_click() {
+    let mut ann = Person::new();
+    ann.run(Command::ToggleKeepTool);
+    let first = ann.make(Tool::Ellipse, &[(200.0, 200.0)]);
+    ann.click((600.0, 600.0));
+    assert_eq!((ann.area(first), ann.objects().len()), ([120, 160, 280, 240], 2));
+}
+
+#[test]
+fn the_keyboard_alone_builds_a_labelled_flow() {
+    let mut ann = Person::new();
+    for key in ["r", "Enter", "Enter"] {
+        ann.key(key);
+    }
+    ann.type_text("Ask");
+    ann.key("Escape");
+    let first = ann.editor.selection()[0];
+    ann.holding(MOD, |ann| ann.key("ArrowRight"));
+    ann.select(&[first]);
+    ann.holding(MOD, |ann| ann.key("ArrowRight"));
+    let [_, second, arrow, third, _] = ann.ids()[..] else { panic!("{:?}", ann.objects()) };
+    assert_eq!((ann.text(first), ann.text(second)), ("Ask".into(), String::new()));
+    assert_eq!([ann.area(second), ann.area(third)], [[680, 360, 840, 440], [680, 490, 840, 570]]);
+    assert_eq!(ann.points(arrow), [(586, 400), (674, 400)]);
+
+    ann.holding(Modifiers { shift: true, ..ALT }, |ann| ann.key("ArrowRight"));
+    assert_eq!(ann.area(third), [680, 490, 850, 570]);
+    (0..6).for_each(|_| assert!(ann.key(">")));
+    assert_eq!(ann.area(third)[3] - ann.area(third)[1], 170);
+}
+
+#[test]
+fn a_frame_takes_in_what_it_surrounds_carries_it_and_lets_it_go() {
+    let mut ann = Person::new();
+    let [inside, outside] = [(150.0, 150.0), (700.0, 150.0)].map(|at| ann.box_at(at));
+    let frame = ann.make(Tool::Frame, &[(100.0, 100.0), (400.0, 400.0)]);
+    assert_eq!((ann.text(frame), ann.get(inside)), ("Frame 1".into(), Some(ParentFrame(frame))));
+    let later = ann.make(Tool::Pen, &[(200.0, 300.0), (220.0, 320.0)]);
+
+    ann.take(Tool::Select);
+    ann.drag(&[(100.0, 250.0), (100.0, 550.0)]);
+    assert_eq!([inside, later, outside].map(|id| ann.area(id)[1]), [450, 600, 150]);
+
+    ann.select(&[inside]);
+    ann.drag(&[(200.0, 480.0), (800.0, 680.0)]);
+    assert_eq!(ann.get::<ParentFrame>(inside), None);
+    ann.select(&[frame]);
+    ann.key("Delete");
+    assert_eq!(ann.ids(), [inside, outside, later]);
+}
+
+#[test]
+fn the_panel_shows_what_applies_and_where_the_selection_differs() {
+    let mut ann = Person::new();
+    let rows = |ann: &Person| ann.editor.styles(&ann.client);
+    let properties = |ann: &Person| rows(ann).into_iter().map(|row| row.0).collect::<Vec<_>>();
+    assert_eq!(
+        properties(&ann),
+        [Property::Stroke, Property::Width, Property::Brush, Property::Opacity]
+    );
+    let plain = ann.box_at((100.0, 100.0));
+    let dashed = ann.box_at((300.0, 100.0));
+    assert!(!properties(&ann).contains(&Property::FillStyle));
+    ann.run(Command::SetStyle(Property::Dash, Dash::Dashed as u32));
+    ann.run(Command::SetStyle(Property::Fill, 0xffec_99ff));
+    assert!(properties(&ann).contains(&Property::FillStyle));
+    ann.select(&[plain, dashed]);
+    assert!(
+        rows(&ann).contains(&(Property::Dash, None))
+            && rows(&ann).contains(&(Property::Width, Some(1)))
+    );
+    ann.select(&[]);
+    assert_eq!(rows(&ann), []);
+}
+
+#[test]
+fn a_style_goes_only_to_what_it_suits_and_carries_over_to_the_next_shape() {
+    let mut ann = Person::new();
+    let stroke = ann.make(Tool::Pen, &[(10.0, 10.0), (40.0, 40.0)]);
+    let shape = ann.box_at((100.0, 100.0));
+    ann.select(&[stroke, shape]);
+    ann.run(Command::SetStyle(Property::Fill, 0xa5d8_ffff));
+    ann.run(Command::SetStyle(Property::Stroke, 0x1971_c2ff));
+    let next = ann.make(Tool::Ellipse, &[(500.0, 500.0)]);
+    let fill = Some(FillColor(Color(0xa5d8_ffff)));
+    assert_eq!([stroke, shape, next].map(|id| ann.get(id)), [None, fill, fill]);
+    assert_eq!([stroke, next].map(|id| ann.get(id)), [Some(StrokeColor(Color(0x1971_c2ff))); 2]);
+}
+
+#[test]
+fn one_drag_of_a_slider_is_one_undo_step() {
+    let mut ann = Person::new();
+    let shape = ann.box_at((100.0, 100.0));
+    for percent in [90, 80, 70] {
+        ann.editor.run(&mut ann.client, ann.now, Command::SetStyle(Property::Opacity, percent));
+        ann.wait(50);
+    }
+    assert_eq!(ann.get(shape), Some(Opacity(70)));
+    ann.run(Command::Undo);
+    assert_eq!(ann.get::<Opacity>(shape), None);
+}
+
+#[test]
+fn a_large_picture_lands_within_the_window_and_keeps_its_shape_when_resized() {
+    let mut ann = Person::new();
+    ann.key("i");
+    assert_eq!(ann.requests(), [Request::PickImage]);
+    let picture = (BlobId::of(b"picture"), Size::new(6000.0, 3000.0));
+    ann.editor.add_images(&mut ann.client, ann.now, &[picture], None);
+    let id = ann.editor.selection()[0];
+    assert_eq!(ann.area(id), [200, 250, 800, 550]);
+    ann.drag(&[(805.0, 555.0), (555.0, 555.0)]);
+    assert_eq!(ann.area(id), [200, 250, 600, 450]);
+}
+
+#[test]
+fn only_web_and_mail_links_open() {
+    let mut ann = Person::new();
+    let shape = ann.box_at((100.0, 100.0));
+    for (address, opens) in [
+        ("HTTPS://example.org/a", true),
+        ("mailto:a@example.org", true),
+        ("javascript:alert(1)", false),
+        (" JaVaScRiPt:alert(1)//https://", false),
+        ("data:text/html,<b>", false),
+    ] {
+        ann.client.commit(vec![Change::new(shape).set(&Hyperlink(address.into()))]).unwrap();
+        ann.holding(MOD, |ann| ann.click((130.0, 100.0)));
+        let [request] = &ann.requests()[..] else { panic!("{address} got no one reply") };
+        assert_eq!(matches!(request, Request::OpenLink(_)), opens, "{address}");
+    }
+}
