@@ -105,7 +105,8 @@ export class Person {
   /** Scrolls the board, in steps that a wheel could give. */
   async pan(dx, dy) {
     const steps = Math.ceil(Math.max(Math.abs(dx), Math.abs(dy)) / 400);
-    await this.page.mouse.move(WINDOW.width / 2, WINDOW.height / 2);
+    const { width, height } = this.page.viewportSize();
+    await this.page.mouse.move(width / 2, height / 2);
     for (let step = 0; step < steps; step += 1) await this.page.mouse.wheel(dx / steps, dy / steps);
     await this.nextFrame();
   }

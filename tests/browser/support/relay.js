@@ -31,12 +31,15 @@ export class Relay {
   folder = mkdtempSync(join(tmpdir(), "quadboard-"));
   port = 0;
   log = "";
+  #data;
   #flags;
   #process;
 
-  static async start(flags = [], port = 0) {
+  /** `data` names a folder that outlasts the relay. */
+  static async start({ flags = [], port = 0, data } = {}) {
     const relay = new Relay();
     relay.#flags = flags;
+    relay.#data = data ?? join(relay.folder, "data");
     relay.port = port;
     await relay.restart();
     return relay;
@@ -44,7 +47,7 @@ export class Relay {
 
   /** Starts again on the same port and data. */
   async restart() {
-    const place = ["--listen", `127.0.0.1:${this.port}`, "--data", join(this.folder, "data")];
+    const place = ["--listen", `127.0.0.1:${this.port}`, "--data", this.#data];
     const child = spawn(BINARY, ["serve", ...place, ...this.#flags], { env: ENVIRONMENT });
     this.#process = child;
     let printed = "";

@@ -1,0 +1,45 @@
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { quadboard } from "./relay.js";
+import { until } from "./wait.js";
+
+/** Relays must know each other's addresses before any starts, so ports are picked here. */
+async function freePorts(count) {
+  const pairs = Array.from({ length: count }, () => [
+    createServer().listen(0, "127.0.0.1"),
+    createSocket("udp4").bind(0, "127.0.0.1"),
+  ]);
+  await Promise.all(pairs.flat().map((socket) => once(socket, "listening")));
+  const ports = pairs.map((pair) => pair.map((socket) => socket.address().port));
+  await Promise.all(pairs.flat().map((socket) => once(socket.close(), "close")));
+  return ports;
+}
+
+/** Relays with these names, joined in one ring by unicast on loopback. */
+export async function startCluster(stage, names) {
+  const folder = mkdtempSync(join(tmpdir(), "quadboard-"));
+  stage.own({ close: () => rmSync(folder, { recursive: true }) });
+  const key = join(folder, "cluster.key");
+  await quadboard("keygen", key);
+
+  const ports = await freePorts(names.length);
+  const relays = [];
+  for (const [index, [port, backbone]] of ports.entries()) {
+    const peers = ports.filter((other) => other[1] !== backbone);
+    const flags = [
+      ["--name", names[index], "--public-url", `http://board.test:${port}`],
+      ["--cluster-key", key, "--backbone", `127.0.0.1:${backbone}`, "--no-multicast"],
+      ...peers.map((peer) => ["--peer", `127.0.0.1:${peer[1]}`]),
+    ];
+    relays.push(await stage.startRelay({ flags: flags.flat(), port }));
+  }
+  await until("the relays form a ring", async () => {
+    const states = await Promise.all(relays.map((relay) => relay.status()));
+    return states.every((state) => state.ring.members.length === names.length);
+  });
+  return relays;
+}
