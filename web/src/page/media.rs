@@ -3,16 +3,16 @@
 use super::{App, Board};
 use crate::browser::dom;
 use crate::browser::http::{self, Failure};
-use crate::render::{Canvas, TileRequest};
+use crate::render::TileRequest;
 use drawing::Theme;
-use kurbo::Size;
 use protocol::board::BlobId;
-use protocol::board::style::Color;
 use protocol::region::Bounds;
-use wasm_bindgen::Clamped;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Blob, HtmlImageElement, ImageBitmap, ImageData, Response, Url};
+use web_sys::{Blob, HtmlImageElement, ImageBitmap, Response, Url};
+
+/// The status of a tile that the relay has yet to draw for the first time.
+const BUILDING: u16 = 503;
 
 impl App {
     /// Asks the relay in use for something of this board's, such as `export?format=svg`.
@@ -77,7 +77,10 @@ async fn show_tile(app: App, request: TileRequest, theme: Theme) {
             renderer.overviews.arrived(request, tile.bitmap, tile.stale, client.now());
             renderer.repaint(request.region.cell.reach());
         }
-        _ => renderer.overviews.failed(request, client.now()),
+        Err(failure) if failure.status != Some(BUILDING) => {
+            renderer.overviews.failed(request, client.now());
+        }
+        _ => renderer.overviews.postpone(request, client.now()),
     });
 }
 
@@ -88,33 +91,17 @@ struct LoadedTile {
 }
 
 async fn load_tile(app: &App, request: TileRequest, theme: Theme) -> Result<LoadedTile, Failure> {
-    let TileRequest { region, version } = request;
-    let path = format!("tiles/{}?deep={}&v={version}", u64::from(region.cell), region.deep);
+    let TileRequest { region, version, budget } = request;
+    let (cell, deep) = (u64::from(region.cell), region.deep);
+    let theme = if theme == Theme::Dark { "dark" } else { "light" };
+    let path = format!("tiles/{cell}?deep={deep}&v={version}&theme={theme}&budget={budget}");
     let response = app.fetch("GET", &path, None).await?;
     let stale = response.headers().has("Quadboard-Stale")?;
     let file = http::blob(&response).await?;
     let mut bitmap = None;
     if file.size() > 0.0 {
-        let light = JsFuture::from(dom::window().create_image_bitmap_with_blob(&file)?).await?;
-        bitmap = Some(in_theme(light.unchecked_into(), theme).await?);
+        let decoded = JsFuture::from(dom::window().create_image_bitmap_with_blob(&file)?).await?;
+        bitmap = Some(decoded.unchecked_into());
     }
     Ok(LoadedTile { bitmap, stale, bytes: file.size() as u64 })
-}
-
-/// Recolours a tile just as its objects would be, which no filter of the browser's does.
-async fn in_theme(light: ImageBitmap, theme: Theme) -> Result<ImageBitmap, JsValue> {
-    if theme == Theme::Light {
-        return Ok(light);
-    }
-    let (columns, size) = (light.width(), Size::new(light.width().into(), light.height().into()));
-    let canvas = Canvas::new(size, false);
-    canvas.context.draw_image_with_image_bitmap(&light, 0.0, 0.0)?;
-    light.close();
-    let mut pixels = canvas.context.get_image_data(0.0, 0.0, size.width, size.height)?.data();
-    for pixel in pixels.as_chunks_mut::<4>().0.iter_mut().filter(|[.., alpha]| *alpha > 0) {
-        *pixel = theme.color(Color(u32::from_be_bytes(*pixel))).rgba();
-    }
-    let recoloured = ImageData::new_with_u8_clamped_array(Clamped(&pixels), columns)?;
-    let bitmap = dom::window().create_image_bitmap_with_image_data(&recoloured)?;
-    Ok(JsFuture::from(bitmap).await?.unchecked_into())
 }

@@ -5,7 +5,7 @@
 use drawing::geometry::rect_of;
 use kurbo::Rect;
 use protocol::board::Millis;
-use protocol::region::Region;
+use protocol::region::{Bounds, Region};
 use protocol::session::{Client, Holding};
 use std::collections::BTreeMap;
 use web_sys::ImageBitmap;
@@ -15,6 +15,10 @@ const SPARE_BYTES: usize = 48 << 20;
 const MAX_TILES: usize = 2048;
 /// A browser opens six connections to a host, and images need some too.
 const MAX_FETCHES: usize = 5;
+/// Shared among the tiles in view, which keeps any screen under a megabyte.
+const VIEW_BYTES: usize = 850_000;
+/// Tiles beyond the view are fetched only while it has lately moved.
+const MOVING_MS: Millis = 500;
 const STALE_RETRY_MS: Millis = 400;
 const FAILED_RETRY_MS: Millis = 2000;
 
@@ -22,6 +26,8 @@ const FAILED_RETRY_MS: Millis = 2000;
 pub struct TileRequest {
     pub region: Region,
     pub version: u64,
+    /// The relay sends the sharpest picture within so many bytes.
+    pub budget: usize,
 }
 
 #[derive(Default)]
@@ -55,27 +61,41 @@ impl Drop for Tile {
 pub struct Overviews {
     tiles: BTreeMap<Region, Tile>,
     arrivals: u64,
+    view: Bounds,
+    /// The last two times that the view changed. Once is a jump, not a movement.
+    moved_at: Millis,
+    moved_before: Millis,
     /// Bytes of the tiles that have been fetched.
     pub received: u64,
 }
 
-fn tiled(client: &Client) -> impl Iterator<Item = TileRequest> {
+fn tiled(client: &Client) -> impl Iterator<Item = (Region, u64)> {
     client.regions().filter_map(|(region, holding)| match holding {
-        Holding::Overview { version } => Some(TileRequest { region, version }),
+        Holding::Overview { version } => Some((region, version)),
         _ => None,
     })
 }
 
 impl Overviews {
-    /// The tiles to fetch now. Each must end in [`Self::arrived`] or [`Self::failed`].
+    /// The tiles to fetch now. Each must end in `arrived`, `postpone` or `failed`.
     pub fn take_wanted(&mut self, client: &Client) -> Vec<TileRequest> {
         let (now, view) = (client.now(), client.viewport());
         let mut wanted = Vec::new();
-        for request in tiled(client) {
-            let tile = self.tiles.entry(request.region).or_default();
+        let in_view = |region: Region| region.cell.reach().intersects(view);
+        // Regions that haven't been answered yet may well turn out to be tiles too.
+        let sharers = client.regions().filter(|&(r, held)| in_view(r) && held != Holding::Complete);
+        // Few different budgets make few different URLs, which the browser can then cache.
+        let budget = VIEW_BYTES / sharers.count().max(1).next_multiple_of(4);
+        if std::mem::replace(&mut self.view, view) != view {
+            (self.moved_before, self.moved_at) = (self.moved_at, now);
+        }
+        let is_moving = now.abs_diff(self.moved_before) < MOVING_MS;
+        for (region, version) in tiled(client) {
+            let tile = self.tiles.entry(region).or_default();
             tile.watched_at = now;
-            if tile.version != Some(request.version) && !tile.fetching && tile.not_before <= now {
-                wanted.push((request, tile.serial));
+            let is_due = tile.version != Some(version) && !tile.fetching && tile.not_before <= now;
+            if is_due && (is_moving || in_view(region)) {
+                wanted.push((TileRequest { region, version, budget }, tile.serial));
             }
         }
         wanted.sort_by_key(|&(request, serial)| {
@@ -116,6 +136,11 @@ impl Overviews {
         self.tiles.insert(request.region, tile);
     }
 
+    pub fn postpone(&mut self, request: TileRequest, now: Millis) {
+        let tile = self.tiles.entry(request.region).or_default();
+        (tile.fetching, tile.not_before) = (false, now + STALE_RETRY_MS);
+    }
+
     pub fn failed(&mut self, request: TileRequest, now: Millis) {
         let tile = self.tiles.entry(request.region).or_default();
         (tile.fetching, tile.failed, tile.not_before) = (false, true, now + FAILED_RETRY_MS);
@@ -136,7 +161,7 @@ impl Overviews {
     }
 
     /// Whether a region has nothing to show yet, and soon will. A stale blank counts as nothing.
-    pub fn is_awaited(&self, region: Region) -> bool {
+    pub(super) fn is_awaited(&self, region: Region) -> bool {
         let has_nothing = |tile: &Tile| tile.bitmap.is_none() && tile.version.is_none();
         self.tiles.get(&region).is_none_or(|tile| has_nothing(tile) && !tile.failed)
     }
@@ -147,7 +172,7 @@ impl Overviews {
         client: &Client,
         area: Rect,
     ) -> impl Iterator<Item = (u64, Rect, &ImageBitmap)> {
-        let mut regions: Vec<_> = tiled(client).map(|request| request.region).collect();
+        let mut regions: Vec<_> = tiled(client).map(|(region, _)| region).collect();
         // Large objects are mostly backgrounds.
         regions.sort_by_key(|region| std::cmp::Reverse(region.cell.level()));
         regions.into_iter().filter_map(move |region| {

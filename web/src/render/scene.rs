@@ -41,7 +41,9 @@ impl<'a> Scene<'a> {
             Holding::Unknown | Holding::Stale => client.seat().is_some(),
             Holding::Overview { .. } => overviews.is_awaited(region),
         });
-        let awaited = awaited.map(|(region, _)| rect_of(region.cell.reach())).collect();
+        let awaited = awaited.map(|(region, _)| region.cell.reach());
+        let awaited = awaited.filter(|reach| reach.intersects(client.viewport()));
+        let awaited = awaited.map(rect_of).collect();
         let fonts_loaded = Fonts::count(FontFaceLoadStatus::Loaded);
         Self { client, theme, hidden: &[], grid: false, overviews, images, awaited, fonts_loaded }
     }
