@@ -15,7 +15,7 @@ run: build ## Build, then serve on loopback; pass flags in ARGS
 	$(RELEASE) serve $(ARGS)
 
 build: tools ## Leave target/release/quadboard, with the page inside
-	cargo build --locked --release -p relay
+	cargo build --locked --release -p quadboard
 
 page: tools ## Build the page into dist/, where a debug relay reads it
 	trunk build
@@ -32,7 +32,7 @@ lint: tools $(NODE_MODULES) ## Run rustfmt, clippy, Biome, tsc and ShellCheck
 test-rust: page ## Run the unit, simulation and relay tests
 	cargo test --locked --workspace
 
-# Building what `cargo test` builds reuses its dependencies, which `-p relay` would not.
+# Building what `cargo test` builds reuses its dependencies, which `-p quadboard` would not.
 test-browser: page $(NODE_MODULES) ## Run the tests that drive real browsers
 	cargo test --locked --workspace --no-run --quiet
 	npm --prefix tests test

@@ -1,1 +1,12 @@
-//! A shared whiteboard for a lecture hall, a team or a campus, hosted with one binary.
+//! The `quadboard` program. All of this is internal: it is a library only so that the tests and
+//! benchmarks can use its client.
+#![doc(hidden)]
+
+pub mod commands;
+mod http;
+mod random;
+mod relay;
+pub mod remote;
+mod socket;
+pub mod status;
+pub mod storage;

@@ -79,7 +79,7 @@ impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/b/{}#key={}", self.base, self.board, self.key)?;
         match self.at {
-            Some(View { x, y, zoom }) => write!(f, "&at={x:.1},{y:.1},{}", zoom as f32),
+            Some(View { x, y, zoom }) => write!(f, "&at={x:.2},{y:.2},{}", zoom as f32),
             None => Ok(()),
         }
     }

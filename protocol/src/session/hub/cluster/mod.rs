@@ -25,6 +25,7 @@ const RING_MESSAGE_BYTES: usize = 96 * 1024;
 /// While the ring is this far behind, entries are left for the others to pull.
 const MAX_ORDERED_BYTES: usize = 16 << 20;
 const MAX_DIRECT_MESSAGES: usize = 4096;
+const MAX_URLS_MET: usize = 256;
 
 #[derive(Default)]
 pub struct Cluster {
@@ -34,6 +35,8 @@ pub struct Cluster {
     /// When we began to look for the others, until they have had time to answer.
     settling_since: Option<Millis>,
     peers: BTreeMap<MemberId, Peer>,
+    /// The latest last.
+    urls_met: VecDeque<String>,
     ordered: VecDeque<Outgoing>,
     ordered_bytes: usize,
     /// Whether something that isn't repeated was dropped from `ordered`.
@@ -176,9 +179,13 @@ impl<S: Store> Hub<S> {
         self.cluster.settling_since = Some(self.now);
     }
 
-    /// The public URLs of the other relays.
-    pub fn other_relays(&self) -> Vec<String> {
-        self.cluster.peers.values().filter_map(|peer| peer.public_url.clone()).collect()
+    pub fn is_in_cluster(&self) -> bool {
+        self.cluster.is_joined()
+    }
+
+    /// The public URLs of the other relays, also of those that have gone: their pages come here.
+    pub fn relays_met(&self) -> impl Iterator<Item = &str> {
+        self.cluster.urls_met.iter().map(String::as_str)
     }
 
     /// Whether this relay has everything that the others had when it met them.
@@ -234,8 +241,12 @@ impl<S: Store> Hub<S> {
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
             PeerMessage::Hello { origin, public_url, writable } => {
-                (peer.origin, peer.public_url) = (Some(origin), public_url);
+                (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
                 peer.unwritable = !writable;
+                let met = &mut self.cluster.urls_met;
+                met.retain(|url| Some(url) != public_url.as_ref());
+                met.extend(public_url);
+                met.drain(..met.len().saturating_sub(MAX_URLS_MET));
                 self.report_saved();
                 self.tell_guests_of_cluster();
             }

@@ -1,0 +1,71 @@
+//! Builds the page with trunk and lists its files for `include_bytes!`, in release builds only: a
+//! debug relay reads dist/, so that `cargo test` needs no wasm tools.
+
+use flate2::{Compression, write::GzEncoder};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const PAGE_SOURCES: [&str; 6] = ["index.html", "Trunk.toml", "web", "drawing", "protocol", "fonts"];
+
+const PREREQUISITES: &str = "\
+A release build compiles the page to wasm. Run `make build`, which sets up the tools, or run
+    rustup target add wasm32-unknown-unknown
+    cargo install --locked trunk
+To use a page that is already built, name its folder in QUADBOARD_PAGE.";
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let mut list = String::from("&[");
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        println!("cargo::rerun-if-env-changed=QUADBOARD_PAGE");
+        let page = env::var_os("QUADBOARD_PAGE").map_or_else(|| build_page(&out), PathBuf::from);
+        for file in files_under(&page)? {
+            let name = file.strip_prefix(&page).expect("it was found there").to_string_lossy();
+            let name = name.replace('\\', "/");
+            let packed = out.join(format!("{}.gz", name.replace('/', "_")));
+            let mut gzip = GzEncoder::new(fs::File::create(&packed)?, Compression::best());
+            gzip.write_all(&fs::read(&file)?)?;
+            gzip.finish()?;
+            list += &format!("({name:?}, include_bytes!({file:?}), include_bytes!({packed:?})),");
+        }
+    }
+    fs::write(out.join("page.rs"), list + "]")
+}
+
+fn build_page(out: &Path) -> PathBuf {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for source in PAGE_SOURCES {
+        println!("cargo::rerun-if-changed={}", root.join(source).display());
+    }
+    let dist = out.join("dist");
+    let built = Command::new("trunk")
+        .args(["build", "--release", "--dist"])
+        .arg(&dist)
+        .current_dir(root)
+        // This cargo holds the lock on its own target folder, and its flags are for the host.
+        .env("CARGO_TARGET_DIR", out.join("target"))
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .stdout(std::io::stderr())
+        .status();
+    match built {
+        Ok(status) if status.success() => return dist,
+        Ok(status) => eprintln!("error: trunk could not build the page ({status})"),
+        Err(error) => eprintln!("error: cannot run trunk: {error}"),
+    }
+    eprintln!("{PREREQUISITES}");
+    std::process::exit(1);
+}
+
+fn files_under(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() { files.extend(files_under(&path)?) } else { files.push(path) }
+    }
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,55 @@
+//! The command line. Results go to standard output, progress and errors to standard error.
+
+mod links;
+mod new;
+mod serve;
+mod status;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// A shared whiteboard for a lecture hall, a team or a campus.
+#[derive(Parser)]
+#[command(name = "quadboard", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a relay: serve the page, and keep the boards
+    Serve(Box<serve::Serve>),
+    /// Make a board, and print its links
+    New(new::New),
+    /// Print a board's links, or replace one that has leaked
+    Links(links::Links),
+    /// Show how a relay and its cluster are doing
+    Status(status::Status),
+}
+
+pub fn run() -> Result<()> {
+    match Arguments::parse().command {
+        Command::Serve(command) => block_on(command.run()),
+        Command::New(command) => command.run(),
+        Command::Links(command) => command.run(),
+        Command::Status(command) => command.run(),
+    }
+}
+
+fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(command);
+    // Don't wait for an export or a tile that nobody will receive.
+    runtime.shutdown_background();
+    result
+}
+
+/// Parses a link given as an argument. Clap's own error would repeat it, key and all.
+fn parse_link(text: &str) -> Result<protocol::session::Link> {
+    text.parse().map_err(|protocol::wire::Malformed(cause)| {
+        anyhow::anyhow!(
+            "{cause}\n  A link looks like http://HOST/b/BOARD#key=KEY. Put it in quotes."
+        )
+    })
+}

@@ -1,0 +1,136 @@
+use crate::http::{self, App};
+use crate::relay::Relay;
+use crate::storage::DataFolder;
+use anyhow::{Context, Result, ensure};
+use protocol::session::Refusal;
+use protocol::session::hub::Limits;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long a relay that is told to stop waits for its last edits to be saved, and its goodbyes sent.
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The address for browsers. 0.0.0.0:8080, or [::]:8080 with IPv6, opens it to the network
+    #[arg(
+        long,
+        env = "QUADBOARD_LISTEN",
+        value_name = "IP:PORT",
+        default_value = "127.0.0.1:8080"
+    )]
+    listen: SocketAddr,
+    /// The folder for boards [default: "quadboard" in your user data folder]
+    #[arg(long, env = "QUADBOARD_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// What to call this relay in its cluster [default: the host's name]
+    #[arg(long, env = "QUADBOARD_NAME")]
+    name: Option<String>,
+    /// The address that people reach this relay by, if it is behind a proxy or has a DNS name
+    #[arg(long, env = "QUADBOARD_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    public_url: Option<String>,
+}
+
+fn public_url(text: &str) -> Result<String> {
+    let url: axum::http::Uri = text.trim().parse()?;
+    ensure!(
+        matches!(url.scheme_str(), Some("http" | "https")),
+        "it must start with http:// or https://"
+    );
+    Ok(text.trim().trim_end_matches('/').to_owned())
+}
+
+pub fn default_data_folder() -> Result<PathBuf> {
+    Ok(dirs::data_dir().context("there is no home folder; name one with --data")?.join("quadboard"))
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+        end_process_on_panic();
+        if let Err(error) = rlimit::increase_nofile_limit(1 << 20) {
+            tracing::warn!("cannot raise the limit on open files, which bounds the seats: {error}");
+        }
+
+        let stop = stop_signal()?;
+        let listener = http::bind(self.listen)?;
+        let address = listener.local_addr()?;
+        let folder = DataFolder::open(&self.data.map_or_else(default_data_folder, Ok)?)?;
+        let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
+        let relay = Relay::start(name, folder, Limits::default())?;
+
+        announce(address, self.public_url.as_deref(), &relay);
+        let app = Arc::new(App { relay: relay.clone(), public_url: self.public_url });
+        tokio::select! {
+            never = http::serve(listener, app) => never,
+            () = stop => {}
+        }
+        shut_down(&relay).await
+    }
+}
+
+fn announce(address: SocketAddr, public_url: Option<&str>, relay: &Relay) {
+    let port = address.port();
+    let url = match public_url {
+        Some(url) => url.to_owned(),
+        None if address.ip().is_unspecified() => {
+            format!("http://{}:{port}", gethostname::gethostname().to_string_lossy())
+        }
+        None => format!("http://{address}"),
+    };
+    println!("Quadboard is at {url}");
+    eprintln!("Boards are kept in {}", relay.folder.path().display());
+    if address.ip().is_loopback() && public_url.is_none() {
+        eprintln!("Only this machine can open it. For your network, add --listen 0.0.0.0:{port}");
+    }
+}
+
+/// A relay with a dead task would look well and save nothing. One that has exited is restarted, and
+/// browsers send it their unsaved edits again.
+fn end_process_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::exit(101);
+    }));
+}
+
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+async fn shut_down(relay: &Relay) -> Result<()> {
+    tracing::info!("stopping");
+    let drained = async {
+        let _ = relay.flushed().await;
+        relay.with(|hub| hub.dismiss_everyone(&Refusal::later("The relay is stopping.")));
+        let flushed = relay.flushed().await;
+        // A stalled socket needs no goodbye.
+        for _ in (0..50).take_while(|_| relay.lock().sockets.count() > 0) {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        flushed
+    };
+    let saved = matches!(tokio::time::timeout(STOP_TIMEOUT, drained).await, Ok(Ok(())));
+    ensure!(
+        saved,
+        "stopped with edits that could not be saved; their authors' browsers still have them"
+    );
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Images. The relay checks that a name is its content's hash, and serves it as bytes that a browser
+//! won't run.
+
+use super::State;
+use super::access::Access;
+use super::failure::Failure;
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use protocol::board::BlobId;
+use std::time::Duration;
+use tokio::sync::Semaphore;
+
+pub const MAX_BLOB_BYTES: usize = 20 << 20;
+const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Uploads are held in memory, so only so many are read at once.
+static UPLOADS: Semaphore = Semaphore::const_new(8);
+
+fn blob_in(path: &(String, String)) -> Result<BlobId, Failure> {
+    path.1.parse().map_err(Failure::bad_request)
+}
+
+pub async fn get(
+    app: State,
+    Access { board, .. }: Access,
+    Path(path): Path<(String, String)>,
+) -> Result<impl IntoResponse, Failure> {
+    let id = blob_in(&path)?;
+    let blob = app.relay.read(move |reader| Ok(reader.blob(board, id)?)).await?;
+    let blob = blob.ok_or(Failure::new(StatusCode::NOT_FOUND, "This board has no such image."))?;
+    let headers = [
+        (header::CONTENT_TYPE, "application/octet-stream"),
+        (header::CONTENT_DISPOSITION, "attachment"),
+        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
+        (header::CACHE_CONTROL, "private, max-age=31536000, immutable"),
+    ];
+    Ok((headers, blob))
+}
+
+pub async fn put(
+    app: State,
+    Access { board, key, .. }: Access,
+    Path(path): Path<(String, String)>,
+    body: Body,
+) -> Result<StatusCode, Failure> {
+    let id = blob_in(&path)?;
+    app.relay.with(|hub| hub.check_upload(board, key))?;
+    let _turn = UPLOADS.acquire().await;
+    let blob = tokio::time::timeout(UPLOAD_TIMEOUT, axum::body::to_bytes(body, MAX_BLOB_BYTES))
+        .await
+        .map_err(|_| Failure::new(StatusCode::REQUEST_TIMEOUT, "The image took too long to send."))?
+        .map_err(|_| {
+            let cause = format!("The image is cut short, or over {} MiB.", MAX_BLOB_BYTES >> 20);
+            Failure(StatusCode::PAYLOAD_TOO_LARGE, cause)
+        })?;
+    if BlobId::of(&blob) != id {
+        return Err(Failure::bad_request("The image's name is not the hash of its content."));
+    }
+    app.relay.save(|hub| hub.put_blob(board, blob)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,43 @@
+//! The relay's one port: the page, the WebSocket and the HTTP routes.
+
+mod access;
+mod blobs;
+mod boards;
+mod failure;
+mod listener;
+mod origin;
+mod page;
+mod status;
+mod upgrade;
+
+pub use boards::{BoardKeys, NewBoard};
+pub use listener::{bind, serve};
+
+use crate::relay::Relay;
+use axum::Router;
+use axum::routing::{get, post};
+use std::sync::Arc;
+
+/// What every handler is given.
+pub struct App {
+    pub relay: Arc<Relay>,
+    pub public_url: Option<String>,
+}
+
+type State = axum::extract::State<Arc<App>>;
+
+fn routes(app: Arc<App>) -> Router {
+    Router::new()
+        .route("/ws", get(upgrade::open))
+        .route("/healthz", get(status::health))
+        .route("/api/status", get(status::report))
+        .route("/api/boards", post(boards::create))
+        .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
+        .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
+        .route("/", get(page::home))
+        .route("/b/{board}", get(page::board))
+        .route("/b/{board}/", get(page::board))
+        .route("/{*name}", get(page::asset))
+        .layer(axum::middleware::from_fn_with_state(app.clone(), origin::check))
+        .with_state(app)
+}

@@ -1,0 +1,107 @@
+//! The page's files: inside the binary in a release build, and read from dist/ in a debug one.
+
+use super::State;
+use super::failure::Failure;
+use axum::extract::Path;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use std::path::{Component, PathBuf};
+
+/// Each file's name, its content, and that gzipped.
+static EMBEDDED: &[(&str, &[u8], &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+
+const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
+    img-src 'self' blob: data:; font-src 'self'; base-uri 'self'; form-action 'none'; \
+    frame-ancestors 'self'; connect-src 'self' blob: data:";
+/// A page must be able to move to a relay that joins the cluster after the page was loaded.
+const CLUSTER_CONNECTIONS: &str = " http: https: ws: wss:";
+
+struct File {
+    plain: Bytes,
+    gzipped: Option<Bytes>,
+}
+
+fn find(name: &str) -> Result<File, Failure> {
+    let missing = |cause| Failure::new(StatusCode::NOT_FOUND, cause);
+    if !EMBEDDED.is_empty() {
+        let file =
+            EMBEDDED.iter().find(|file| file.0 == name).ok_or(missing("There is no such page."))?;
+        return Ok(File { plain: file.1.into(), gzipped: Some(file.2.into()) });
+    }
+    let dist = concat!(env!("CARGO_MANIFEST_DIR"), "/../dist");
+    let folder = std::env::var_os("QUADBOARD_PAGE").map_or(dist.into(), PathBuf::from);
+    let stays_inside =
+        std::path::Path::new(name).components().all(|c| matches!(c, Component::Normal(_)));
+    let content = stays_inside.then(|| std::fs::read(folder.join(name)).ok()).flatten();
+    let content =
+        content.ok_or(missing("There is no such page. A debug build needs `make page`."))?;
+    Ok(File { plain: content.into(), gzipped: None })
+}
+
+fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("wasm") => "application/wasm",
+        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
+        Some("woff2") => "font/woff2",
+        _ => "text/plain; charset=utf-8",
+    }
+}
+
+/// Names never change, so a browser asks each time whether its copy is still good.
+fn respond(name: &str, file: File, request: &HeaderMap) -> Response {
+    let has = |name, wanted: &str| {
+        request.get(name).and_then(|value| value.to_str().ok()).is_some_and(|v| v.contains(wanted))
+    };
+    let tag = format!("W/\"{:x}\"", xxhash_rust::xxh3::xxh3_64(&file.plain));
+    let unchanged = has(header::IF_NONE_MATCH, &tag);
+    let headers = [
+        (header::CONTENT_TYPE, content_type(name)),
+        (header::CACHE_CONTROL, "no-cache"),
+        (header::VARY, "accept-encoding"),
+        (header::ETAG, &tag),
+    ];
+    match file.gzipped.filter(|_| has(header::ACCEPT_ENCODING, "gzip")) {
+        _ if unchanged => (StatusCode::NOT_MODIFIED, headers).into_response(),
+        Some(gzipped) => (headers, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
+        None => (headers, file.plain).into_response(),
+    }
+}
+
+/// `root` is the relative way to the relay's top, which is what lets it work under any sub-path.
+fn index(app: &State, root: &str, request: &HeaderMap) -> Result<Response, Failure> {
+    let html = find("index.html")?.plain;
+    let html = String::from_utf8_lossy(&html).replacen(
+        "<head>",
+        &format!("<head><base href=\"{root}\">"),
+        1,
+    );
+    let mut response = respond("index.html", File { plain: html.into(), gzipped: None }, request);
+    let others = if app.relay.lock().hub.is_in_cluster() { CLUSTER_CONNECTIONS } else { "" };
+    let policy = HeaderValue::try_from(format!("{POLICY}{others}")).expect("it is plain ASCII");
+    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+    Ok(response)
+}
+
+pub async fn home(app: State, request: HeaderMap) -> Result<Response, Failure> {
+    index(&app, "./", &request)
+}
+
+pub async fn board(app: State, uri: Uri, request: HeaderMap) -> Result<Response, Failure> {
+    index(&app, if uri.path().ends_with('/') { "../../" } else { "../" }, &request)
+}
+
+pub async fn asset(
+    app: State,
+    Path(name): Path<String>,
+    request: HeaderMap,
+) -> Result<Response, Failure> {
+    match name.as_str() {
+        "index.html" => home(app, request).await,
+        name => Ok(respond(name, find(name)?, &request)),
+    }
+}

@@ -1,0 +1,37 @@
+use super::State;
+use super::failure::Failure;
+use crate::status::{Member, Ring, Status};
+use axum::Json;
+use axum::http::StatusCode;
+
+pub async fn health(app: State) -> Result<&'static str, Failure> {
+    match app.relay.lock().hub.trouble() {
+        Some(trouble) => Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, trouble)),
+        None => Ok("ok\n"),
+    }
+}
+
+pub async fn report(app: State) -> Json<Status> {
+    let name = app.relay.name.clone();
+    let alone =
+        Member { name: name.clone(), route: "self".into(), public_url: app.public_url.clone() };
+    let ring = Ring { members: vec![alone], ..Ring::default() };
+    let hub = &app.relay.lock().hub;
+    let stats = hub.stats();
+    Json(Status {
+        name,
+        version: env!("CARGO_PKG_VERSION").into(),
+        role: "keeper".into(),
+        browsers: stats.browsers,
+        boards_open: stats.boards_open,
+        cells_held: stats.cells_held,
+        unsaved_edits: stats.unsaved_edits,
+        reconciled: hub.is_reconciled(),
+        trouble: hub.trouble().map(str::to_owned),
+        edits: stats.edits,
+        live_updates: stats.live_updates,
+        live_updates_from_other_relays: stats.remote_live_updates,
+        entries_caught_up: stats.caught_up_entries,
+        ring,
+    })
+}

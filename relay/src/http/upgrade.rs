@@ -1,0 +1,24 @@
+//! The WebSocket handshake. It is done here because `socket` needs the bare stream.
+
+use super::State;
+use super::failure::Failure;
+use axum::extract::Request;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hyper_util::rt::TokioIo;
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+
+pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
+    let accepted = create_response_with_body(&request, || ()).map_err(|error| {
+        let advice = "Behind a proxy, pass on the Upgrade and Connection headers";
+        Failure(StatusCode::BAD_REQUEST, format!("{error}. {advice}."))
+    })?;
+    let relay = app.relay.clone();
+    let upgrade = hyper::upgrade::on(request);
+    tokio::spawn(async move {
+        if let Ok(upgraded) = upgrade.await {
+            crate::socket::serve(relay, TokioIo::new(upgraded)).await;
+        }
+    });
+    Ok((accepted.into_parts().0, [(header::CACHE_CONTROL, "no-store")], ()).into_response())
+}

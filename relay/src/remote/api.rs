@@ -1,0 +1,166 @@
+//! The HTTP routes. These calls block.
+
+use crate::http::{BoardKeys, NewBoard};
+use crate::status::Status;
+use anyhow::{Context, Result, bail};
+use protocol::board::BlobId;
+use protocol::session::{Link, Role};
+use serde::{Serialize, de::DeserializeOwned};
+use std::time::{Duration, Instant};
+use ureq::http::{Method, Request, Response, StatusCode, header};
+use ureq::{Agent, Body};
+
+/// How long to go on asking a relay that says "later".
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Api {
+    base: String,
+    key: Option<String>,
+    agent: Agent,
+}
+
+#[derive(Clone, Debug)]
+pub struct BoardLinks {
+    pub owner: Link,
+    pub edit: Link,
+    pub view: Link,
+}
+
+impl Api {
+    /// `base` is a relay's address as people type it: the scheme may be missing.
+    pub fn new(base: &str) -> Self {
+        let base = base.trim().trim_end_matches('/');
+        let scheme = if base.contains("://") { "" } else { "http://" };
+        let config = Agent::config_builder()
+            .http_status_as_error(false)
+            .timeout_connect(Some(Duration::from_secs(10)))
+            .timeout_recv_response(Some(Duration::from_secs(300)))
+            // The WebSocket goes direct, so this must too.
+            .proxy(None);
+        Self { base: format!("{scheme}{base}"), key: None, agent: config.build().into() }
+    }
+
+    pub fn with_key(self, key: impl ToString) -> Self {
+        Self { key: Some(key.to_string()), ..self }
+    }
+
+    /// The routes of one board: paths are then relative to `api/boards/BOARD/`.
+    pub fn of_board(link: &Link) -> Self {
+        Self::new(&format!("{}/api/boards/{}", link.base, link.board)).with_key(link.key)
+    }
+
+    pub fn base(&self) -> &str {
+        &self.base
+    }
+
+    /// Gives a response that succeeded, or the relay's own words for why it didn't.
+    pub fn call(
+        &self,
+        method: Method,
+        path: &str,
+        kind: &str,
+        body: &[u8],
+    ) -> Result<Response<Body>> {
+        let started = Instant::now();
+        loop {
+            let mut request =
+                Request::builder().method(&method).uri(format!("{}/{path}", self.base));
+            if let Some(key) = &self.key {
+                request = request.header(header::AUTHORIZATION, format!("Bearer {key}"));
+            }
+            let not_an_address = || format!("{} is not a relay's address", self.base);
+            let response = if method == Method::GET {
+                self.agent.run(request.body(()).with_context(not_an_address)?)
+            } else {
+                let request = request.header(header::CONTENT_TYPE, kind).body(body);
+                self.agent.run(request.with_context(not_an_address)?)
+            };
+            let response = response.with_context(|| format!("cannot reach {}", self.base))?;
+            match response.status() {
+                status if status.is_success() => return Ok(response),
+                StatusCode::SERVICE_UNAVAILABLE if started.elapsed() < PATIENCE => {
+                    std::thread::sleep(Duration::from_millis(300));
+                }
+                status => {
+                    let text = response.into_body().read_to_string().unwrap_or_default();
+                    let cause: String =
+                        text.lines().next().unwrap_or("").chars().take(300).collect();
+                    bail!("the relay answered {status}: {cause}");
+                }
+            }
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Response<Body>> {
+        self.call(Method::GET, path, "", &[])
+    }
+
+    pub fn get_json<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.json_in(self.get(path)?)
+    }
+
+    pub fn post_json<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.json_in(self.call(
+            Method::POST,
+            path,
+            "application/json",
+            &serde_json::to_vec(body)?,
+        )?)
+    }
+
+    fn json_in<T: DeserializeOwned>(&self, response: Response<Body>) -> Result<T> {
+        serde_json::from_slice(&response.into_body().read_to_vec()?)
+            .with_context(|| format!("{} doesn't answer as a Quadboard relay does", self.base))
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        self.get_json("api/status")
+    }
+
+    pub fn new_board(&self, title: &str) -> Result<BoardLinks> {
+        let keys = self.post_json("api/boards", &NewBoard { title: title.into() })?;
+        BoardLinks::new(&self.base, keys)
+    }
+
+    /// A board's links, after replacing one of them if `rotate` says so.
+    pub fn links(owner: &Link, rotate: Option<Role>) -> Result<BoardLinks> {
+        let api = Self::of_board(owner);
+        let keys = match rotate {
+            Some(role) => api.post_json("links", &serde_json::json!({ "rotate": role }))?,
+            None => api.get_json("links")?,
+        };
+        BoardLinks::new(&owner.base, keys)
+    }
+
+    /// Returns once the image is saved.
+    pub fn put_blob(link: &Link, content: &[u8]) -> Result<BlobId> {
+        let id = BlobId::of(content);
+        let path = format!("blobs/{id}");
+        Self::of_board(link).call(Method::PUT, &path, "application/octet-stream", content)?;
+        Ok(id)
+    }
+}
+
+impl BoardLinks {
+    fn new(base: &str, keys: BoardKeys) -> Result<Self> {
+        let board = keys.board.parse()?;
+        let link = |key: Option<String>, missing| {
+            anyhow::Ok(Link::new(base, board, key.context(missing)?.parse()?))
+        };
+        Ok(Self {
+            owner: link(keys.owner, "that is not the board's owner link")?,
+            edit: link(keys.edit, "the edit link was revoked; make a new one with --rotate edit")?,
+            view: link(keys.view, "the view link was revoked; make a new one with --rotate view")?,
+        })
+    }
+
+    pub fn print(&self, json: bool) {
+        let [owner, edit, view] = [&self.owner, &self.edit, &self.view].map(Link::to_string);
+        if json {
+            println!("{}", serde_json::json!({ "owner": owner, "edit": edit, "view": view }));
+        } else {
+            println!("owner  {owner}\nedit   {edit}\nview   {view}");
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What `api/status` and `quadboard status` report. Scripts read it, so fields are only ever added.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Status {
+    pub name: String,
+    pub version: String,
+    /// `keeper` or `edge`.
+    pub role: String,
+    pub browsers: usize,
+    pub boards_open: usize,
+    pub cells_held: usize,
+    pub unsaved_edits: usize,
+    /// False while it may be missing edits that others in its cluster have.
+    pub reconciled: bool,
+    /// Why it can't save, if it can't.
+    pub trouble: Option<String>,
+    /// Running totals since it started.
+    pub edits: u64,
+    pub live_updates: u64,
+    pub live_updates_from_other_relays: u64,
+    pub entries_caught_up: u64,
+    pub ring: Ring,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ring {
+    pub members: Vec<Member>,
+    /// How long the token takes to go round, unless this relay is alone.
+    pub rotation_ms: Option<f64>,
+    pub retransmits: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Member {
+    pub name: String,
+    /// `self`, `multicast`, `forwarded` or `unicast`.
+    pub route: String,
+    pub public_url: Option<String>,
+}

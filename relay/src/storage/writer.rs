@@ -1,0 +1,103 @@
+//! Writes the hub's batches, each in one transaction that is on the disk when it returns.
+
+use super::indexes;
+use protocol::board::{BlobId, BoardId, Object, Write};
+use protocol::session::hub::{Batch, Entry};
+use protocol::wire;
+use rusqlite::{Connection, OptionalExtension, Result, TransactionBehavior, params};
+use std::collections::BTreeMap;
+
+pub struct Writer(Connection);
+
+impl Writer {
+    pub(super) fn new(connection: Connection) -> Self {
+        Self(connection)
+    }
+
+    pub fn write(&mut self, batch: &Batch) -> Result<()> {
+        let db = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let mut boards = BTreeMap::new();
+        for entry in &batch.entries {
+            if !boards.contains_key(&entry.board) {
+                boards.insert(entry.board, board_number(&db, entry.board)?);
+            }
+            put_entry(&db, boards[&entry.board], entry)?;
+        }
+        for (board, lost) in &batch.superseded {
+            put_superseded(&db, boards[board], lost)?;
+        }
+        for ((board, _), object) in &batch.objects {
+            put_object(&db, boards[board], object)?;
+        }
+        for ((board, cell), summary) in &batch.summaries {
+            indexes::put_summary(&db, boards[board], *cell, summary)?;
+        }
+        for (origin, numbers) in &batch.holdings {
+            db.prepare_cached("INSERT OR REPLACE INTO holdings VALUES (?, ?)")?
+                .execute(params![origin.0 as i64, wire::encode(numbers)])?;
+        }
+        db.commit()
+    }
+}
+
+fn board_number(db: &Connection, board: BoardId) -> Result<i64> {
+    let mut find = db.prepare_cached("SELECT number FROM boards WHERE id = ?")?;
+    if let Some(number) = find.query_row([board.0], |row| row.get(0)).optional()? {
+        return Ok(number);
+    }
+    db.execute("INSERT INTO boards (id) VALUES (?)", [board.0])?;
+    Ok(db.last_insert_rowid())
+}
+
+fn put_entry(db: &Connection, board: i64, entry: &Entry) -> Result<()> {
+    let without_values = |patch: &Object| {
+        Object::from_writes(patch.id(), patch.writes().map(|write| Write { value: &[], ..write }))
+    };
+    let skeleton: Vec<_> = entry.patches.iter().map(without_values).collect();
+    let blob = entry.blob.as_ref().map(|data| (BlobId::of(data).0, &data[..]));
+    if let Some((id, data)) = blob {
+        db.prepare_cached("INSERT OR IGNORE INTO blobs VALUES (?, ?)")?
+            .execute(params![id, data])?;
+        db.prepare_cached("INSERT OR IGNORE INTO board_blobs VALUES (?, ?)")?
+            .execute(params![board, id])?;
+    }
+    let author = entry.author.as_ref();
+    db.prepare_cached("INSERT OR IGNORE INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+        params![
+            entry.origin.0 as i64,
+            entry.number as i64,
+            board,
+            entry.time as i64,
+            author.map(|author| author.person.0),
+            author.map(|author| author.link.0),
+            author.map(|author| &author.name),
+            wire::encode(&skeleton),
+            blob.map(|(id, _)| id),
+        ],
+    )?;
+    Ok(())
+}
+
+fn put_superseded(db: &Connection, board: i64, lost: &Object) -> Result<()> {
+    // Two values under one stamp can only come from a faulty client. The greater is the one that counts.
+    let mut insert = db.prepare_cached(
+        "INSERT INTO superseded VALUES (?, ?, ?, ?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET value = max(value, excluded.value)",
+    )?;
+    for Write { tag, stamp, value } in lost.writes() {
+        let (id, time) = (lost.id().0, stamp.time as i64);
+        insert.execute(params![board, id, tag, time, stamp.session.0, stamp.step, value])?;
+    }
+    Ok(())
+}
+
+fn put_object(db: &Connection, board: i64, object: &Object) -> Result<()> {
+    let cell = object.cell().map_or(0, u64::from);
+    let row = params![board, cell, object.id().0, object.as_bytes()];
+    // Most objects are new, and need no more than this.
+    if db.prepare_cached("INSERT OR IGNORE INTO objects VALUES (?, ?, ?, ?)")?.execute(row)? == 0 {
+        db.prepare_cached("REPLACE INTO objects VALUES (?, ?, ?, ?)")?.execute(row)?;
+        indexes::remove_object(db, board, object)?;
+    }
+    if cell == 0 { Ok(()) } else { indexes::add_object(db, board, object) }
+}
