@@ -1,1 +1,5 @@
 //! Tests and benchmarks that run the built product.
+
+pub mod conditions;
+pub mod people;
+pub mod relay;
