@@ -26,7 +26,8 @@ pub fn via(link: &Link, base: &str) -> Link {
 
 /// A wavy line that starts at a point.
 pub fn squiggle(x: f64, y: f64, points: usize) -> Vec<PathPoint> {
-    let point = |i| PathPoint { x: x + i * 1.5, y: y + (i / 3.0).sin() * 12.0, pressure: None };
+    let point =
+        |i: f64| PathPoint { x: x + i * 1.5, y: y + (i / 3.0).sin() * 12.0, pressure: None };
     (0..points).map(|i| point(i as f64)).collect()
 }
 
