@@ -21,14 +21,13 @@ pub fn items(object: &Object, placement: &Placement, label: Option<Rect>) -> Vec
     }
     // A head sits on the line as it was drawn, so the two meet however that wobbles.
     let drawn: Vec<PathSeg> = shaft.segments().collect();
-    let last = exact.segments().count().saturating_sub(1);
+
     let mut heads = Vec::new();
     if let (Some(StartHead(head)), Some(end), [a, b, ..]) = (object.get(), drawn.first(), &*points)
     {
         heads.extend(Head::new(head, end.reverse(), a.distance(*b), paint.width));
     }
-    if let (Some(EndHead(head)), Some(end), [.., a, b]) = (object.get(), drawn.get(last), &*points)
-    {
+    if let (Some(EndHead(head)), Some(end), [.., a, b]) = (object.get(), drawn.last(), &*points) {
         heads.extend(Head::new(head, *end, a.distance(*b), paint.width));
     }
 

@@ -13,7 +13,8 @@ use crate::picture::{ImageItem, Item, Picture, faded};
 use crate::text::{Measure, TextBox};
 use kurbo::{Affine, BezPath, ParamCurve, Point, Rect, Vec2};
 use protocol::board::style::{
-    Brush, Color, Dash, FillColor, FillStyle, Opacity, Roughness, StrokeColor, StrokeWidth,
+    Brush, Color, Dash, FillColor, FillStyle, Opacity, Roughness, Streamline, StrokeColor,
+    StrokeWidth,
 };
 use protocol::board::{Change, Image, Kind, Object, Path, PathPoint, Placement};
 use protocol::region::Bounds;
@@ -185,7 +186,10 @@ impl Paint {
 
 fn stroke(object: &Object, placement: &Placement) -> Vec<Item> {
     let paint = Paint::of(object);
-    let points = object.get_or_default::<Path>().stretched(placement);
+    let mut points = object.get_or_default::<Path>().stretched(placement);
+    if let Some(Streamline(percent)) = object.get() {
+        pen::trail(&mut points, 0.85 * f64::from(percent) / 100.0);
+    }
     let mut items = Vec::with_capacity(1);
     if !paint.fill.is_transparent() {
         let rim: Vec<Point> = points.iter().map(geometry::point_of).collect();

@@ -49,6 +49,15 @@ pub fn outline(points: &[PathPoint], width: f64, varies: bool) -> BezPath {
     path
 }
 
+/// Holds each sample but the last back towards the one before it, by the share `lag`.
+pub fn trail(points: &mut [PathPoint], lag: f64) {
+    for index in 1..points.len().saturating_sub(1) {
+        let (before, point) = (points[index - 1], &mut points[index]);
+        point.x += (before.x - point.x) * lag;
+        point.y += (before.y - point.y) * lag;
+    }
+}
+
 /// Gives each sample a radius, and leaves out those too close together to have a direction.
 fn dabs(points: &[PathPoint], width: f64, varies: bool) -> Vec<Dab> {
     let mut dabs: Vec<Dab> = Vec::with_capacity(points.len());

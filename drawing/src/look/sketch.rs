@@ -4,7 +4,7 @@
 //! drawing from Excalidraw looks here as it did there, and ours there as it does here.
 
 use crate::geometry::{self, spline};
-use kurbo::{BezPath, CubicBez, Line, PathSeg, Point, Rect, Vec2};
+use kurbo::{BezPath, CubicBez, Line, ParamCurve, PathEl, PathSeg, Point, Rect, Vec2};
 use protocol::board::style::{Corners, Dash, Roughness, Route, Seed, StrokeWidth};
 use protocol::board::{Kind, Object, Placement};
 use std::f64::consts::{FRAC_PI_2, TAU};
@@ -87,7 +87,12 @@ impl Hand {
                 }));
             }
         }
-        BezPath::from_path_segments(passes.into_iter().flatten())
+        let drawn = passes.into_iter().flatten();
+        if self.twice {
+            return BezPath::from_path_segments(drawn);
+        }
+        // Dashes start afresh on each segment, so no corner falls in a gap.
+        drawn.flat_map(|segment| [PathEl::MoveTo(segment.start()), segment.as_path_el()]).collect()
     }
 
     /// Draws the lines of a hatched fill, each once and with a lighter touch.

@@ -192,3 +192,7 @@ value_register! {
     /// Where a connector's label sits, as a share of its length. Unset, it is at the middle point.
     LabelPosition(f32) = 38, default: 0.5, valid: 0.0..=1.0
 }
+value_register! {
+    /// How far ink trails behind its samples, in percent. Imported handwriting was seen that way.
+    Streamline(u8) = 39, default: 0, valid: 0..=100
+}

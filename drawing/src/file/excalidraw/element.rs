@@ -9,7 +9,7 @@ use crate::look::HIGHLIGHTER_OPACITY;
 use crate::{Estimate, painted_bounds};
 use protocol::board::style::{
     Brush, Color, CornerRadius, Corners, EndHead, FillColor, Opacity, Roughness, Route, Seed,
-    StartHead, StrokeColor, StrokeWidth,
+    StartHead, Streamline, StrokeColor, StrokeWidth,
 };
 use protocol::board::{
     BlobId, Change, Foreign, Groups, Hyperlink, Image, Kind, Locked, ObjectId, ParentFrame, Path,
@@ -56,9 +56,8 @@ pub fn read(
             if brush == Brush::Highlighter {
                 opacity /= HIGHLIGHTER_OPACITY;
             }
-            if options["streamline"].as_f64().is_some_and(|amount| amount != 0.5) {
-                fields.keep("strokeOptions", options);
-            }
+            let streamline = options["streamline"].as_f64().unwrap_or(0.5).clamp(0.0, 1.0);
+            change = change.set_unless_default(&Streamline((100.0 * streamline).round() as u8));
             change = paint(change.set_unless_default(&brush), &mut fields, report)?;
             change = path(change, &mut placement, &mut fields)?;
         }
@@ -168,7 +167,7 @@ fn paint(mut change: Change, fields: &mut Fields, report: &mut Report) -> Made {
 /// The most that a corner's radius grows to, if the element is round.
 fn roundness(fields: &mut Fields) -> Result<Option<f32>, ImportError> {
     Ok(match fields.value("roundness") {
-        Some(given) if given["type"] == 3 => {
+        Some(given) if given["type"] == 3.0 => {
             Some(given["value"].as_f64().map_or(32.0, |radius| radius.clamp(0.0, 1e9) as f32))
         }
         Some(_) => Some(PROPORTIONAL_RADIUS),

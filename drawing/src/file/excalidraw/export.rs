@@ -9,7 +9,7 @@ use crate::{Measure, connector, geometry};
 use kurbo::Rect;
 use protocol::board::style::{
     Arrowhead, Brush, Color, CornerRadius, Corners, EndHead, FillColor, FixedWidth, LabelPosition,
-    Opacity, Roughness, Route, StartHead, StrokeColor, StrokeWidth, VerticalAlign,
+    Opacity, Roughness, Route, StartHead, Streamline, StrokeColor, StrokeWidth, VerticalAlign,
 };
 use protocol::board::{
     Binding, BlobId, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
@@ -385,7 +385,8 @@ fn set_ink(element: &mut Element, object: &Object, placement: &Placement) {
     let pressures: Vec<_> = pressures.map(|pressure| number(pressure.into())).collect();
     element.set("simulatePressure", pressures.is_empty());
     element.set("pressures", pressures);
-    let mut options = Element::from(element.0.remove("strokeOptions"));
+    let mut options = Element::default();
+    options.set_number("streamline", f64::from(object.get_or_default::<Streamline>().0) / 100.0);
     options.set("variability", if brush == Brush::Pen { "variable" } else { "constant" });
     element.set("strokeOptions", options.0);
     if brush == Brush::Highlighter {

@@ -145,8 +145,13 @@ impl Page<'_> {
     fn text(&mut self, run: &TextRun) -> io::Result<()> {
         self.color(run.color, "rg")?;
         writeln!(self.out, "BT")?;
-        let mut pen = None;
+        let (mut pen, mut marks) = (None, BezPath::new());
         for glyph in run.glyphs() {
+            // An accent whose letter carries the text would split the word for a search.
+            if glyph.text.is_empty() {
+                marks.extend(run.transform() * Affine::translate(glyph.offset) * glyph.outline());
+                continue;
+            }
             let undrawn = glyph.text.chars().next().filter(|_| glyph.is_missing());
             undrawn.into_iter().for_each(|character| self.report.note_undrawn(character));
             let (font, code, advance) = self.resources.glyph(&glyph);
@@ -164,7 +169,8 @@ impl Page<'_> {
             write!(self.out, "<{code:02x}> Tj ")?;
             pen = Some((font, at + kurbo::Vec2::new(advance, 0.0)));
         }
-        writeln!(self.out, "ET")
+        writeln!(self.out, "ET")?;
+        self.item(&Item::Fill { path: marks, color: run.color })
     }
 
     fn image(&mut self, image: &ImageItem) -> io::Result<()> {

@@ -137,9 +137,7 @@ fn write_font(letters: &[Letter], file: &mut File) -> io::Result<Reference> {
             out,
             "/CMapName/Quadboard def/CMapType 2 def 1 begincodespacerange<00><ff>endcodespacerange"
         )?;
-        for (code, letter) in
-            letters.iter().enumerate().filter(|(_, letter)| !letter.text.is_empty())
-        {
+        for (code, letter) in letters.iter().enumerate() {
             writeln!(out, "1 beginbfchar <{code:02x}> <{}> endbfchar", hex(&letter.text))?;
         }
         writeln!(out, "endcmap CMapName currentdict/CMap defineresource pop end end")
