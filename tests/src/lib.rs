@@ -3,3 +3,6 @@
 pub mod conditions;
 pub mod people;
 pub mod relay;
+
+#[cfg(target_os = "linux")]
+pub mod hosts;

@@ -47,7 +47,12 @@ impl Ring {
         self.cx.me
     }
 
-    /// The members of the latest view, whose event may still be unread.
+    /// The latest view, whose event may still be unread.
+    pub fn view(&self) -> ViewId {
+        self.membership.circuit.view
+    }
+
+    /// The members of that view.
     pub fn members(&self) -> &[MemberId] {
         &self.membership.circuit.members
     }
