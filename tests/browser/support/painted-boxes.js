@@ -10,7 +10,9 @@ const CLEAR = { strokeColor: "transparent", backgroundColor: "transparent" };
 /** The box [left, top, right, bottom] of what is painted, and the share of its middle that is. */
 function measure(canvas, left, top) {
   const { width, height } = canvas;
-  const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, width, height).data.buffer);
+  const pixels = new Uint32Array(
+    canvas.getContext("2d").getImageData(0, 0, width, height).data.buffer,
+  );
   const isPainted = (x, y) => pixels[y * width + x] >>> 24 > 16;
   let [x0, y0, x1, y1] = [width, height, -1, -1];
   for (let y = 0; y < height; y++) {
@@ -22,7 +24,8 @@ function measure(canvas, left, top) {
   if (x1 < 0) return { box: null };
   let [painted, all] = [0, 0];
   for (let y = (3 * y0 + y1) >> 2; y <= (y0 + 3 * y1) >> 2; y++) {
-    for (let x = (3 * x0 + x1) >> 2; x <= (x0 + 3 * x1) >> 2; x++, all++) painted += isPainted(x, y);
+    for (let x = (3 * x0 + x1) >> 2; x <= (x0 + 3 * x1) >> 2; x++, all++)
+      painted += isPainted(x, y);
   }
   // An edge lies as far into its pixel as that pixel is opaque.
   const fullest = (start, step, count) =>
@@ -43,7 +46,10 @@ async function paintTheirs(elements, files) {
   const canvas = await exportToCanvas({
     data: {
       elements: [unseenFrame, ...elements.map((element) => ({ ...element, frameId: null }))],
-      appState: { exportBackground: false, frameRendering: { enabled: true, outline: true, name: false } },
+      appState: {
+        exportBackground: false,
+        frameRendering: { enabled: true, outline: true, name: false },
+      },
       files,
     },
     config: { canvasBackgroundColor: false, padding: 0, scale: 1 },
@@ -60,19 +66,42 @@ export async function theirs({ elements, files }, isWanted) {
     const { type, text, fontSize, fillStyle, backgroundColor } = given;
     const label = live.find((other) => other.containerId === given.id);
     const boundElements = label ? [{ type: "text", id: label.id }] : [];
-    const element = { ...given, type: type === "draw" ? "line" : type, index: null, containerId: null, boundElements };
+    const element = {
+      ...given,
+      type: type === "draw" ? "line" : type,
+      index: null,
+      containerId: null,
+      boundElements,
+    };
     const paint = (own, labels) =>
-      paintTheirs([{ ...element, ...own }, ...(label ? [{ ...label, index: null, ...labels }] : [])], files);
+      paintTheirs(
+        [{ ...element, ...own }, ...(label ? [{ ...label, index: null, ...labels }] : [])],
+        files,
+      );
 
     const whole = await paint({}, CLEAR);
     const isShape = ["rectangle", "ellipse", "diamond"].includes(type);
     const isHatched = isShape && /hach|hatch/.test(fillStyle) && backgroundColor !== "transparent";
     // Excalidraw's hatching spills over the outline here and there, and ours doesn't.
     const outline = isHatched ? await paint({ backgroundColor: "transparent" }, CLEAR) : whole;
-    found.push({ name: `${type} ${index}`, index, isHatched, text, fontSize, ...whole, box: outline.box ?? whole.box });
+    found.push({
+      name: `${type} ${index}`,
+      index,
+      isHatched,
+      text,
+      fontSize,
+      ...whole,
+      box: outline.box ?? whole.box,
+    });
     if (label) {
       const { text, fontSize } = label;
-      found.push({ name: `label of ${type} ${index}`, index, text, fontSize, ...(await paint(CLEAR, {})) });
+      found.push({
+        name: `label of ${type} ${index}`,
+        index,
+        text,
+        fontSize,
+        ...(await paint(CLEAR, {})),
+      });
     }
   }
   return found;
@@ -82,13 +111,19 @@ export async function theirs({ elements, files }, isWanted) {
 export async function ours(svg, corner, isWanted) {
   document.body.innerHTML = svg;
   const root = document.querySelector("svg");
-  const markup = (nodes) => [...nodes].map((node) => new XMLSerializer().serializeToString(node)).join("");
+  const markup = (nodes) =>
+    [...nodes].map((node) => new XMLSerializer().serializeToString(node)).join("");
   const [fonts, images] = ["style", "defs"].map((tag) => markup(root.querySelectorAll(tag)));
   const origin = root.getBoundingClientRect();
 
   async function paint(group, parts, shared) {
     const { left, top, right, bottom } = group.getBoundingClientRect();
-    const { x, y, width, height } = roomFor([left - origin.x, top - origin.y, right - origin.x, bottom - origin.y]);
+    const { x, y, width, height } = roomFor([
+      left - origin.x,
+      top - origin.y,
+      right - origin.x,
+      bottom - origin.y,
+    ]);
     const alone = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}"
       viewBox="${x} ${y} ${width} ${height}" stroke-linecap="round" stroke-linejoin="round">
       ${shared}<g transform="${group.getAttribute("transform")}">${markup(parts)}</g></svg>`;
@@ -104,7 +139,8 @@ export async function ours(svg, corner, isWanted) {
   for (const [index, group] of root.querySelectorAll("g").entries()) {
     if (!isWanted(index)) continue;
     const [lines, words] = ["path, svg", "text"].map((tags) => group.querySelectorAll(tags));
-    const shape = lines.length && (await paint(group, lines, group.querySelector("use") ? images : ""));
+    const shape =
+      lines.length && (await paint(group, lines, group.querySelector("use") ? images : ""));
     const text = words.length && (await paint(group, words, fonts));
     found[index] = { shape: shape || null, text: text || null };
   }

@@ -17,6 +17,18 @@ const DUPLICATE_OFFSET: f64 = 16.0;
 /// The most of the window that a pasted text or picture takes.
 const WINDOW_SHARE: f64 = 0.6;
 
+/// Pixels between an imported drawing and what it steps aside from, and how often it does.
+const IMPORT_GAP: f64 = 120.0;
+const MAX_SIDESTEPS: usize = 16;
+
+/// Where an imported drawing goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Landing {
+    Pointer,
+    /// At this point of the window or the pointer, or as far to the right as covers nothing.
+    Clear(Option<Point>),
+}
+
 /// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
 /// originals are, and to nothing else. The same `seed` gives the same ids.
 pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change> {
@@ -26,7 +38,7 @@ pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change
     let copy = |object: &Object| {
         let mut copy =
             Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
-        copy = copy.without::<Order>().without::<Locked>().without::<ParentFrame>();
+        copy = copy.without::<Order>().without::<ParentFrame>();
         copy = copy.without::<StartBinding>().without::<EndBinding>();
         if let Some(Groups(groups)) = object.get() {
             copy = copy.set(&Groups(groups.into_iter().map(renamed).collect()));
@@ -60,24 +72,46 @@ impl Editor {
         cx.delete(&cx.movable());
     }
 
-    /// Adds copies of objects, given bottom first, round a point of the window or else the pointer.
-    /// Returns whether it could.
-    pub fn paste(
+    /// Adds copies of objects, given bottom first, at the pointer.
+    pub fn paste(&mut self, client: &mut Client, now: Millis, objects: &[Object]) {
+        let cx = &mut self.context(client, now);
+        let Some(area) = extent_of_all(objects) else { return };
+        let (by, seed) = ((cx.landing(None) - area.center()).round(), cx.client.new_id());
+        if cx.add(copies(objects, seed, by)) {
+            cx.show_whole(area + by);
+        }
+    }
+
+    /// Adds the new objects of a file, just as they are but for their place. Returns whether it could.
+    pub fn import(
         &mut self,
         client: &mut Client,
         now: Millis,
-        objects: &[Object],
-        at: Option<Point>,
+        changes: Vec<Change>,
+        landing: Landing,
     ) -> bool {
         let cx = &mut self.context(client, now);
-        let Some(area) = extent_of_all(objects) else { return false };
-        let by = (cx.landing(at) - area.center()).round();
-        let seed = cx.client.new_id();
-        let made = cx.add(copies(objects, seed, by));
-        let camera = cx.editor.camera;
-        if made && (area.width() > camera.view().width() || area.height() > camera.view().height())
-        {
-            cx.glide(camera.fitted(area + by, camera.zoom()));
+        let objects: Vec<_> = changes.iter().map(Change::preview).collect();
+        let Some(area) = extent_of_all(&objects) else { return false };
+        let (at, sidesteps) = match landing {
+            Landing::Pointer => (None, 0),
+            Landing::Clear(at) => (at, MAX_SIDESTEPS),
+        };
+        let mut by = cx.landing(at) - area.center();
+        for _ in 0..sidesteps {
+            let in_the_way = cx.objects_in(area + by).into_iter().map(|other| extent(other).x1);
+            let Some(edge) = in_the_way.reduce(f64::max) else { break };
+            by.x = edge + cx.pixels(IMPORT_GAP) - area.x0;
+        }
+        let by = by.round();
+        let moved =
+            changes.into_iter().zip(&objects).map(|(new, it)| new.then(transform::moved(it, by)));
+        cx.stop_gesture();
+        cx.finish_typing();
+        let made = cx.commit_exactly(None, moved.collect());
+        if made {
+            cx.pick_up(objects.iter().map(Object::id));
+            cx.show_whole(area + by);
         }
         made
     }
@@ -142,6 +176,15 @@ impl Context<'_> {
         spot + Vec2::new(count, count) * self.pixels(DUPLICATE_OFFSET)
     }
 
+    fn show_whole(&mut self, area: Rect) {
+        let camera = self.editor.camera;
+        let fits = area.width() <= camera.view().width() && area.height() <= camera.view().height();
+        if !fits || !camera.view().contains(area.center()) {
+            self.editor.user_moved_camera = true;
+            self.glide(camera.fitted(area, camera.zoom()));
+        }
+    }
+
     /// Commits new objects and selects them.
     pub fn add(&mut self, changes: Vec<Change>) -> bool {
         self.stop_gesture();
@@ -160,6 +203,7 @@ impl Context<'_> {
             true => super::GRID_SIZE * self.style_scale(),
             false => self.pixels(DUPLICATE_OFFSET),
         };
-        self.add(copies(&objects, seed, Vec2::new(step, step)));
+        let copies = copies(&objects, seed, Vec2::new(step, step));
+        self.add(copies.into_iter().map(Change::without::<Locked>).collect());
     }
 }

@@ -113,7 +113,16 @@ impl Context<'_> {
             return false;
         }
         let changes = self.with_frames(self.with_connectors(changes));
-        let placed: Vec<_> = changes.iter().map(Change::id).collect();
+        let ids: Vec<_> = changes.iter().map(Change::id).collect();
+        let made = self.commit_exactly(step, changes);
+        if made {
+            self.mend_connectors_of(&ids);
+        }
+        made
+    }
+
+    /// Makes these changes and no others.
+    pub fn commit_exactly(&mut self, step: Option<u64>, changes: Vec<Change>) -> bool {
         let joins = step == Some(self.editor.steps);
         let made = if joins { self.client.amend(changes) } else { self.client.commit(changes) };
         if let Err(error) = &made {
@@ -122,7 +131,6 @@ impl Context<'_> {
         }
         self.editor.steps += u64::from(!joins);
         self.editor.run = None;
-        self.mend_connectors_of(&placed);
         true
     }
 

@@ -30,6 +30,7 @@ mod typing;
 mod walk;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
+pub use clipboard::Landing;
 pub use command::{Axis, Command, Request, Restack, Side, Tool};
 pub use input::{Button, Device, Input, Key, Modifiers, Pointer, Wheel};
 pub use overlay::{Caption, Mark, Overlay, Paint};

@@ -66,6 +66,10 @@ impl Selection {
 }
 
 impl Editor {
+    pub fn has_locked_selection(&self, client: &Client) -> bool {
+        self.selection.ids.iter().filter_map(|&id| client.object(id)).any(is_locked)
+    }
+
     /// The selected objects that may be changed, bottom first.
     pub(super) fn editable(&self, client: &Client) -> Vec<Object> {
         let mut objects = held(client, &self.selection.ids);

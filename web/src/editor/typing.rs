@@ -112,6 +112,10 @@ impl Editor {
         true
     }
 
+    pub fn save_typing(&mut self, client: &mut Client, now: Millis) {
+        self.context(client, now).save_typing();
+    }
+
     pub fn finish_typing(&mut self, client: &mut Client, now: Millis) {
         self.context(client, now).finish_typing();
     }

@@ -14,7 +14,7 @@ pub(super) fn mount(app: &App) {
 
     app.on(&dom::by_id("board-page"), "wheel", |app, event: WheelEvent| {
         // Panels scroll by themselves, but a pinch over one must not zoom the whole page.
-        if dom::closest(&event, "#surface").is_some() || event.ctrl_key() {
+        if dom::closest(&event, "#surface, #text-field").is_some() || event.ctrl_key() {
             event.prevent_default();
             // Firefox reports lines only to a script that asks for the mode before the deltas.
             let delta = Vec2::new(event.delta_x(), event.delta_y());

@@ -19,7 +19,7 @@ use crate::editor::Key;
 
 pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
-    vec![
+    let mut panels: Vec<Box<dyn Panel>> = vec![
         Box::new(navigation::mount(app)),
         Box::new(toolbar::mount(app)),
         Box::new(top_bar::mount(app)),
@@ -30,7 +30,9 @@ pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
         Box::new(search::mount(app)),
         Box::new(xray::mount(app)),
         Box::new(recent::mount(device)),
-    ]
+    ];
+    panels.extend(crate::editing::mount(app));
+    panels
 }
 
 /// Stores a value, and says whether it differs from the last. Panels redraw only when one does.

@@ -1,0 +1,69 @@
+//! The parts of the page that editing needs: the style panel, menus, the text field, the clipboard,
+//! and files in and out. What they do to the board is the `editor`'s business.
+
+mod choices;
+mod clipboard;
+mod commands;
+mod context_menu;
+mod export;
+mod files;
+mod style_panel;
+mod text_field;
+
+use crate::browser::dom;
+use crate::editor::Request;
+use crate::page::{App, Board, Panel};
+
+pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
+    files::mount(app);
+    name_the_command_key();
+    vec![
+        Box::new(commands::mount(app)),
+        Box::new(style_panel::mount(app)),
+        Box::new(context_menu::mount(app)),
+        Box::new(text_field::mount(app)),
+        Box::new(clipboard::mount(app)),
+        Box::new(export::mount(app)),
+        Box::new(Requests),
+    ]
+}
+
+/// Serves those of the editor's requests that need no state.
+struct Requests;
+
+impl Panel for Requests {
+    fn refresh(&mut self, _: &mut Board) {}
+
+    fn handle_request(&mut self, _: &mut Board, request: &Request) {
+        match request {
+            Request::Announce(words) => dom::set_text(&dom::by_id("announcer"), words),
+            Request::Help => dom::open_dialog("help"),
+            Request::PickImage => dom::by_id("image-picker").click(),
+            Request::OpenLink(address) => {
+                let features = "noopener,noreferrer";
+                let _ = dom::window()
+                    .open_with_url_and_target_and_features(address, "_blank", features);
+            }
+            Request::Notice(_) | Request::ContextMenu(_) => {}
+        }
+    }
+}
+
+fn is_apple() -> bool {
+    dom::window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS"))
+}
+
+fn name_the_command_key() {
+    if is_apple() {
+        for key in dom::find_all(&dom::body(), "kbd") {
+            let name = key.text_content().unwrap_or_default();
+            dom::set_text(&key, &name.replace("Ctrl", "⌘").replace("Alt", "⌥"));
+        }
+    }
+}
+
+/// Gives the keyboard back to the text being typed, or else to the board.
+fn refocus() {
+    let field = dom::by_id("text-field");
+    let _ = if field.hidden() { dom::by_id("surface") } else { field }.focus();
+}

@@ -1,0 +1,126 @@
+//! The `<textarea>` that lies on the text being typed, so that input methods, right-to-left text and
+//! spelling are the browser's own.
+//!
+//! While it is open the field owns the words. Only its box is ever changed from here, since setting
+//! its value would end a composition.
+
+use crate::browser::dom;
+use crate::editor::TextField;
+use crate::page::panels::changed;
+use crate::page::{App, Board, Panel};
+use crate::render::Fonts;
+use drawing::Theme;
+use drawing::text::Typeface;
+use kurbo::Affine;
+use protocol::board::style::TextAlign;
+use web_sys::{Event, HtmlTextAreaElement, KeyboardEvent};
+
+/// iOS zooms the page in on smaller type, so smaller text is this size, scaled down.
+const LEAST_FONT_PIXELS: f64 = 16.0;
+const MOST_FONT_PIXELS: f64 = 400.0;
+/// The `keyCode` of a key that an input method has taken. Safari reports no more than this of the
+/// key that ends a composition.
+const COMPOSING: u32 = 229;
+
+pub struct Field {
+    shown: Option<(Option<TextField>, Theme)>,
+}
+
+fn element() -> HtmlTextAreaElement {
+    dom::typed("text-field")
+}
+
+pub fn mount(app: &App) -> Field {
+    app.on(&element(), "input", |app, _: Event| {
+        app.with(|Board { editor, client, .. }| {
+            let now = client.now();
+            if !editor.type_text(client, now, &element().value()) {
+                element()
+                    .set_value(&editor.text_field(client).map(|it| it.content).unwrap_or_default());
+            }
+        });
+    });
+    app.on(&element(), "keydown", |app, event: KeyboardEvent| {
+        let one_line = || {
+            app.read(|board| board.editor.text_field(&board.client).is_some_and(|it| it.one_line))
+        };
+        let ends = match event.key().as_str() {
+            _ if event.is_composing() || event.key_code() == COMPOSING => false,
+            "Escape" | "Tab" => true,
+            "Enter" => event.ctrl_key() || event.meta_key() || one_line(),
+            _ => false,
+        };
+        if ends {
+            event.prevent_default();
+            app.with(|Board { editor, client, .. }| editor.finish_typing(client, client.now()));
+        }
+    });
+    // A phone may never return to the page, and sends no blur first.
+    for (target, name) in
+        [(dom::document().into(), "visibilitychange"), (dom::window().into(), "pagehide")]
+    {
+        let target: web_sys::EventTarget = target;
+        app.on(&target, name, |app, _: Event| {
+            app.with(|Board { editor, client, .. }| editor.save_typing(client, client.now()));
+        });
+    }
+    Field { shown: None }
+}
+
+fn lay_out(field: &TextField, theme: Theme) {
+    let (element, style) = (element(), field.style);
+    let zoom = field.to_screen.determinant().abs().sqrt();
+    let pixels = (style.size * zoom).clamp(LEAST_FONT_PIXELS, MOST_FONT_PIXELS);
+    let scale = pixels / style.size;
+    // A line that isn't wrapped gets room for the caret and the next letter.
+    let slack = if field.wraps { 0.5 } else { 2.0 * pixels };
+    let (align, share) = match style.align {
+        TextAlign::Left => ("left", 0.0),
+        TextAlign::Centre => ("center", 0.5),
+        TextAlign::Right => ("right", 1.0),
+    };
+    let place =
+        field.to_screen * Affine::scale(1.0 / scale) * Affine::translate((-slack * share, 0.0));
+    let [a, b, c, d, e, f] = place.as_coeffs();
+    let set = |property, value: &str| dom::set_style(&element, property, value);
+    set("transform", &format!("matrix({a},{b},{c},{d},{e},{f})"));
+    set("font", &format!("{pixels}px/{} {}", style.line_height, Typeface::of(style.font).css));
+    set("color", &theme.color(style.color).to_string());
+    set("text-align", align);
+    set("white-space", if field.wraps { "pre-wrap" } else { "pre" });
+    set("width", &format!("{}px", field.size.width * scale + slack));
+    set("height", &format!("{}px", field.size.height * scale));
+    // The browser may break lines differently, and none must scroll out of sight.
+    if f64::from(element.scroll_height()) > field.size.height * scale + pixels / 2.0 {
+        set("height", &format!("{}px", element.scroll_height()));
+    }
+    element.set_scroll_top(0);
+    element.set_scroll_left(0);
+}
+
+impl Panel for Field {
+    fn refresh(&mut self, board: &mut Board) {
+        let was = self.shown.as_ref().and_then(|shown| Some(shown.0.as_ref()?.id));
+        let (field, theme) = (board.editor.text_field(&board.client), board.renderer.theme());
+        if !changed(&mut self.shown, (field.clone(), theme)) {
+            return;
+        }
+        let element = element();
+        let Some(field) = field else {
+            if element.matches(":focus") == Ok(true) {
+                let _ = dom::by_id("surface").focus();
+            }
+            return dom::set_shown(&element, false);
+        };
+        dom::set_shown(&element, true);
+        Fonts::request(field.style.font);
+        if was != Some(field.id) && (was.is_none() || element.value() != field.content) {
+            element.set_value(&field.content);
+            element.select();
+        }
+        lay_out(&field, theme);
+        if was != Some(field.id) {
+            let _ = element.focus();
+        }
+    }
+}
