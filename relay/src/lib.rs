@@ -3,10 +3,12 @@
 #![doc(hidden)]
 
 pub mod commands;
+mod history;
 mod http;
 mod random;
 mod relay;
 pub mod remote;
+mod scrubbing;
 mod socket;
 pub mod status;
 pub mod storage;

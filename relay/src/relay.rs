@@ -4,6 +4,7 @@
 //! that could take a while belongs in [`Relay::read`].
 
 use crate::random;
+use crate::scrubbing::Scrubber;
 use crate::socket::Sockets;
 use crate::storage::{DataFolder, Reader, Writer};
 use anyhow::Result;
@@ -186,9 +187,18 @@ impl Relay {
 }
 
 fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay: &Weak<Relay>) {
-    for batch in batches {
+    let mut scrubber = Scrubber::new();
+    loop {
+        scrubber.run_if_due(&mut writer, |_| Ok(()));
+        let batch = match batches.recv_timeout(scrubber.patience()) {
+            Ok(batch) => batch,
+            Err(mpsc::RecvTimeoutError::Timeout) => continue,
+            Err(mpsc::RecvTimeoutError::Disconnected) => return,
+        };
         let mut failing = false;
-        while let Err(error) = writer.write(&batch) {
+        while let Err(error) =
+            writer.write(&batch).map(|purged| purged.then(|| scrubber.note_purge()))
+        {
             let Some(relay) = relay.upgrade() else { return };
             if !std::mem::replace(&mut failing, true) {
                 tracing::error!("cannot save, and will keep trying: {error}");

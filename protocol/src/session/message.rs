@@ -119,6 +119,10 @@ tagged_enum! {
         6 => Later { cause: String },
         /// Final, for a cause that is fit to show.
         7 => Denied { cause: String },
+        32 => Purged,
+        33 => Removed,
+        34 => DoorClosed,
+        35 => Full,
     }
 }
 
@@ -140,6 +144,10 @@ impl std::fmt::Display for Refusal {
             Self::Version { .. } => "The relay runs another version of Quadboard. Reload the page.",
             Self::ReadOnly => "You may view this board, but not change it.",
             Self::Stamp => "The change is dated in the future, or signed by someone else.",
+            Self::Purged => "This board has been deleted for good.",
+            Self::Removed => "The board's owner has removed you from it.",
+            Self::DoorClosed => "The board's owner has closed it to newcomers for now.",
+            Self::Full => "Every seat at this board is taken. Try again when someone has left.",
             Self::Later { cause } | Self::Denied { cause } => cause,
             Self::Unknown => "The relay refused, for a reason that this version doesn't know.",
         })

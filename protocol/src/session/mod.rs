@@ -5,6 +5,7 @@
 //! only what happens in the regions that it watches.
 
 mod client;
+pub mod history;
 pub mod hub;
 mod link;
 mod live;

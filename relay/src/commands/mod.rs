@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output, progress and errors to standard error.
 
+mod history;
 mod links;
 mod new;
 mod serve;
@@ -24,6 +25,14 @@ enum Command {
     New(new::New),
     /// Print a board's links, or replace one that has leaked
     Links(links::Links),
+    /// List who has changed a board, and when
+    History(history::History),
+    /// Make a board as it was at an earlier moment
+    Restore(history::Restore),
+    /// Take back one person's changes, or undo a restore
+    TakeBack(history::TakeBack),
+    /// Erase a board, or its deleted content, for good
+    Purge(history::Purge),
     /// Show how a relay and its cluster are doing
     Status(status::Status),
 }
@@ -33,6 +42,10 @@ pub fn run() -> Result<()> {
         Command::Serve(command) => block_on(command.run()),
         Command::New(command) => command.run(),
         Command::Links(command) => command.run(),
+        Command::History(command) => command.run(),
+        Command::Restore(command) => command.run(),
+        Command::TakeBack(command) => command.run(),
+        Command::Purge(command) => command.run(),
         Command::Status(command) => command.run(),
     }
 }

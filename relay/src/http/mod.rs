@@ -4,6 +4,7 @@ mod access;
 mod blobs;
 mod boards;
 mod failure;
+mod history;
 mod listener;
 mod origin;
 mod page;
@@ -34,6 +35,9 @@ fn routes(app: Arc<App>) -> Router {
         .route("/api/boards", post(boards::create))
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
+        .route("/api/boards/{board}/history", get(history::timeline).post(history::rewind))
+        .route("/api/boards/{board}/history/view", get(history::view))
+        .route("/api/boards/{board}/purge", post(history::purge))
         .route("/", get(page::home))
         .route("/b/{board}", get(page::board))
         .route("/b/{board}/", get(page::board))

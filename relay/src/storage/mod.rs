@@ -1,5 +1,6 @@
 //! A data folder: one SQLite database, with one writer and any number of readers.
 
+mod erasure;
 mod indexes;
 mod reader;
 mod writer;

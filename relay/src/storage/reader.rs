@@ -44,6 +44,10 @@ impl Reader {
         read(self)
     }
 
+    pub(crate) fn connection(&self) -> &Connection {
+        &self.0
+    }
+
     pub(crate) fn each<T>(
         &self,
         sql: &str,

@@ -60,3 +60,8 @@ CREATE TABLE board_blobs (
     id BLOB NOT NULL,
     PRIMARY KEY (board, id)
 ) WITHOUT ROWID;
+
+-- Boards whose purged content may still be in this file's unused bytes.
+CREATE TABLE residue (
+    board BLOB PRIMARY KEY
+) WITHOUT ROWID;

@@ -1,7 +1,8 @@
 //! Writes the hub's batches, each in one transaction that is on the disk when it returns.
 
-use super::indexes;
+use super::{erasure, indexes};
 use protocol::board::{BlobId, BoardId, Object, Write};
+use protocol::session::hub::purge::purges_board;
 use protocol::session::hub::{Batch, Entry};
 use protocol::wire;
 use rusqlite::{Connection, OptionalExtension, Result, TransactionBehavior, params};
@@ -14,7 +15,8 @@ impl Writer {
         Self(connection)
     }
 
-    pub fn write(&mut self, batch: &Batch) -> Result<()> {
+    /// Returns whether the batch purged anything, which calls for [`Self::scrub`].
+    pub fn write(&mut self, batch: &Batch) -> Result<bool> {
         let db = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let mut boards = BTreeMap::new();
         for entry in &batch.entries {
@@ -23,6 +25,7 @@ impl Writer {
             }
             put_entry(&db, boards[&entry.board], entry)?;
         }
+        let doomed = erasure::doomed_boards(&db, batch, &boards)?;
         for (board, lost) in &batch.superseded {
             put_superseded(&db, boards[board], lost)?;
         }
@@ -36,7 +39,31 @@ impl Writer {
             db.prepare_cached("INSERT OR REPLACE INTO holdings VALUES (?, ?)")?
                 .execute(params![origin.0 as i64, wire::encode(numbers)])?;
         }
-        db.commit()
+        let purged = erasure::erase_content(&db, batch, &boards)?;
+        for board in doomed {
+            erasure::erase_board(&db, boards[&board])?;
+            // The purge itself stays in the log, for keepers that are away.
+            let is_purge = |e: &&Entry| e.board == board && e.patches.iter().any(purges_board);
+            for entry in batch.entries.iter().filter(is_purge) {
+                put_entry(&db, boards[&board], entry)?;
+            }
+        }
+        db.commit().map(|()| purged)
+    }
+
+    /// Wipes what purges have left in the database's files, if they left any, and has `forget` do
+    /// the same for whatever else is kept of those boards.
+    pub fn scrub(&mut self, forget: impl Fn(BoardId) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let boards = erasure::boards_with_residue(&self.0)?;
+        if !boards.is_empty() {
+            boards.into_iter().try_for_each(forget)?;
+            // If a reader is in the way, it is cheaper to find that out first.
+            erasure::truncate_log(&self.0)?;
+            self.0.execute("VACUUM", [])?;
+            erasure::truncate_log(&self.0)?;
+            self.0.execute("DELETE FROM residue", [])?;
+        }
+        Ok(())
     }
 }
 

@@ -137,6 +137,15 @@ impl<S: Store> Hub<S> {
         self.log(board, None, patches, None, Waiter::Ticket)
     }
 
+    pub(super) fn log_for(
+        &mut self,
+        board: BoardId,
+        author: Author,
+        patches: Vec<Object>,
+    ) -> Result<Ticket, Refusal> {
+        self.log(board, Some(author), patches, None, Waiter::Ticket)
+    }
+
     /// Says that nobody waits for a ticket.
     pub(super) fn abandon(&mut self, ticket: Ticket) {
         if let Some(unsaved) = self.unsaved.iter_mut().rfind(|unsaved| unsaved.entry == ticket.0) {

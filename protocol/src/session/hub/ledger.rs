@@ -2,8 +2,9 @@
 //!
 //! Objects merge here and nowhere else in a relay, by id and never by cell.
 
+use super::purge::purges_board;
 use super::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit};
-use super::{Holdings, Origin, text_conflict};
+use super::{BOARD_RECORD, Holdings, Origin, text_conflict};
 use crate::board::{BoardId, Object, ObjectId, Register, Text, Write};
 use crate::region::{Cell, Region};
 use rustc_hash::FxHashMap;
@@ -41,6 +42,8 @@ pub struct Ledger<S> {
     /// The objects of both batches that are on a board.
     placed: BTreeSet<(BoardId, Cell, ObjectId)>,
     summaries: FxHashMap<(BoardId, Cell), CellSummary>,
+    /// Whether each of the boards that were lately written to has been purged.
+    purged: FxHashMap<BoardId, bool>,
     pub holdings: Holdings,
     pub durable: Holdings,
 }
@@ -56,6 +59,7 @@ impl<S: Store> Ledger<S> {
             writing: None,
             placed: BTreeSet::new(),
             summaries: FxHashMap::default(),
+            purged: FxHashMap::default(),
             durable: holdings.clone(),
             holdings,
         })
@@ -139,6 +143,12 @@ impl<S: Store> Ledger<S> {
     /// Merges and logs an entry, whole or, if the store can't be read, not at all.
     pub fn apply(&mut self, entry: Entry) -> Stored<Outcome> {
         let board = entry.board;
+        if entry.patches.iter().any(purges_board) {
+            self.purged.remove(&board);
+        } else if self.is_purged(board)? {
+            self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+            return Ok(Outcome::default());
+        }
         let (mut outcome, mut superseded) = (Outcome::default(), Vec::new());
         let mut changed = BTreeMap::<ObjectId, Object>::new();
         for patch in &entry.patches {
@@ -186,6 +196,18 @@ impl<S: Store> Ledger<S> {
         self.gathering_bytes += entry.size() + objects;
         self.gathering.entries.push(entry);
         Ok(outcome)
+    }
+
+    fn is_purged(&mut self, board: BoardId) -> Stored<bool> {
+        if let Some(&purged) = self.purged.get(&board) {
+            return Ok(purged);
+        }
+        if self.purged.len() >= MAX_CACHED_SUMMARIES {
+            self.purged.clear();
+        }
+        let purged = self.object(board, BOARD_RECORD)?.as_ref().is_some_and(purges_board);
+        self.purged.insert(board, purged);
+        Ok(purged)
     }
 
     /// Whether a write comes straight from its author, and is not a repeat: then nobody saw it.

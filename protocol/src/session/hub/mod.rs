@@ -12,6 +12,7 @@ mod holdings;
 mod ledger;
 mod live;
 mod outbox;
+pub mod purge;
 mod queries;
 mod records;
 mod room;
@@ -24,7 +25,7 @@ pub use cluster::{MemberId, Outgoing};
 pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
 pub use outbox::ConnectionId;
-pub use records::{Keys, Records};
+pub use records::{BOARD_RECORD, Keys, Records, grant_of};
 pub use store::{Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit};
 
 use super::message::tidy;

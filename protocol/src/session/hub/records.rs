@@ -98,6 +98,9 @@ impl Records {
     }
 
     pub fn role_of(&self, key: Key) -> Result<Role, Refusal> {
+        if self.is_purged() {
+            return Err(Refusal::Purged);
+        }
         let grant = self.0.get(&grant_of(key)).ok_or(Refusal::WrongKey)?;
         match (grant.get::<Revoked>(), grant.get::<Grants>()) {
             (Some(Revoked), _) => Err(Refusal::Revoked),
