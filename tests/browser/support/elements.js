@@ -11,7 +11,7 @@ export function seeded(seed) {
   };
 }
 
-function element(type, x, y, width, height, rest) {
+export function element(type, x, y, width, height, rest) {
   made += 1;
   return { id: `element-${made}`, type, x, y, width, height, strokeColor: "#1e1e1e", ...rest };
 }
@@ -27,9 +27,11 @@ export function stroke(points, rest = {}) {
   return element("freedraw", x, y, span(0), span(1), { ...pen, ...rest });
 }
 
-export function text(x, y, words) {
-  const type = { text: words, originalText: words, fontSize: 20, fontFamily: 1 };
-  return element("text", x, y, 11 * words.length, 25, type);
+export function text(x, y, words, { fontSize = 20, ...rest } = {}) {
+  const lines = words.split("\n");
+  const width = 0.55 * fontSize * Math.max(...lines.map((line) => line.length));
+  const type = { text: words, originalText: words, fontSize, fontFamily: 1, ...rest };
+  return element("text", x, y, width, 1.25 * fontSize * lines.length, type);
 }
 
 /** Strokes like small letters, scattered over a box of the board. */

@@ -1,0 +1,119 @@
+// Takes the pictures in docs/images/, of the real page on real relays.
+
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startCluster } from "./support/cluster.js";
+import { element, stroke, text } from "./support/elements.js";
+import { at, launchChromium } from "./support/person.js";
+import { ROOT } from "./support/programs.js";
+import { Stage } from "./support/stage.js";
+
+const DESKTOP = { viewport: { width: 1360, height: 800 } };
+const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true };
+const [BLUE, RED, GREEN] = ["#1971c2", "#e03131", "#2f9e44"];
+const SKETCHY = { strokeWidth: 2, roughness: 1, fillStyle: "solid" };
+
+function trace(steps, place) {
+  return Array.from({ length: steps + 1 }, (_, step) => place(step / steps));
+}
+
+function arrow([x, y], ...through) {
+  const points = [[0, 0], ...through.map((point) => [point[0] - x, point[1] - y])];
+  const [width, height] = points.at(-1).map(Math.abs);
+  const style = { ...SKETCHY, points, endArrowhead: "arrow", roundness: { type: 2 } };
+  return element("arrow", x, y, width, height, style);
+}
+
+function labelled(type, box, backgroundColor, words) {
+  const shape = element(type, ...box, { ...SKETCHY, backgroundColor, roundness: { type: 3 } });
+  const centred = { containerId: shape.id, textAlign: "center", verticalAlign: "middle" };
+  const label = text(box[0], box[1], words, centred);
+  return [{ ...shape, boundElements: [{ type: "text", id: label.id }] }, label];
+}
+
+const envelope = (share) => 120 * Math.exp(-2.4 * share);
+const swing = (share) => [330 + 430 * share, 370 - envelope(share) * Math.cos(27 * share)];
+const ring = (share) => {
+  const angle = 6.8 * share - 2;
+  return [1128 + (118 + 10 * share) * Math.cos(angle), 620 + (58 + 6 * share) * Math.sin(angle)];
+};
+
+/** A lesson, in the window's own coordinates. */
+function lesson() {
+  const marker = { strokeColor: "#ffd43b", strokeWidth: 5, opacity: 50, simulatePressure: false };
+  return [
+    stroke(trace(12, (share) => [322 + 372 * share, 166 - 3 * share]), marker),
+    text(316, 120, "Damped oscillation", { fontSize: 38 }),
+    arrow([330, 500], [330, 220]),
+    arrow([316, 370], [790, 370]),
+    text(298, 222, "x"),
+    text(776, 384, "t"),
+    stroke(trace(160, swing), { strokeColor: BLUE, strokeWidth: 0.7 }),
+    element("line", 330, 250, 430, 110, {
+      points: trace(8, (share) => [430 * share, 120 - envelope(share)]),
+      strokeColor: RED,
+      strokeStyle: "dashed",
+      strokeWidth: 1.5,
+      roughness: 0,
+      roundness: { type: 2 },
+    }),
+    text(500, 262, "energy leaks away", { strokeColor: RED }),
+    text(330, 550, "x(t) = A · exp(−γt) · cos(ωt)", { fontSize: 28, strokeColor: BLUE }),
+    text(330, 606, "Try it: double γ. What happens to ω?"),
+    ...labelled("rectangle", [900, 130, 200, 76], "#a5d8ff", "Pull and let go"),
+    arrow([1000, 214], [1000, 276]),
+    ...labelled("diamond", [900, 284, 200, 130], "#ffec99", "γ < ω₀ ?"),
+    arrow([940, 390], [900, 430], [890, 484]),
+    arrow([1060, 390], [1116, 460], [1128, 548]),
+    text(858, 404, "yes", { strokeColor: GREEN }),
+    text(1112, 404, "no", { strokeColor: RED }),
+    ...labelled("rectangle", [810, 492, 160, 70], "#b2f2bb", "It swings"),
+    ...labelled("rectangle", [1040, 586, 176, 70], "#ffc9c9", "It creeps back"),
+  ];
+}
+
+async function shoot(person, name) {
+  await person.page.screenshot({ path: join(ROOT, "docs/images", `${name}.png`) });
+  process.stderr.write(`took docs/images/${name}.png\n`);
+}
+
+async function shootLesson(stage, relay) {
+  const links = await relay.newBoard("Mechanics, week 6");
+  await relay.import(links.edit, lesson());
+  const link = at(links.edit, 680, 400);
+  const desktop = await stage.join(link, { ...DESKTOP, deviceScaleFactor: 1.5 });
+  const dark = { ...PHONE, deviceScaleFactor: 1.5, colorScheme: "dark" };
+  const phone = await stage.join(at(links.edit, 1030, 410, 0.8), dark);
+  const [pointing, writing] = [await stage.join(link, DESKTOP), await stage.join(link, DESKTOP)];
+  await pointing.move([[600, 440], [606, 424]]);
+  await writing.press(trace(60, ring));
+  await sleep(1000);
+  await shoot(desktop, "board");
+  await shoot(phone, "phone");
+  for (const person of [desktop, phone, pointing, writing]) await person.page.close();
+}
+
+async function shootXray(stage, relay) {
+  const links = await relay.startDemo(200_000, 60);
+  const visitor = await stage.join(links.edit, { ...DESKTOP, deviceScaleFactor: 1.5 });
+  await visitor.keys("h", "x");
+  for (let step = 0; step < 4; step += 1) {
+    await visitor.pan(400, 120);
+    await visitor.settles();
+  }
+  await sleep(5000);
+  await shoot(visitor, "x-ray");
+}
+
+mkdirSync(join(ROOT, "docs/images"), { recursive: true });
+const browser = await launchChromium();
+const stage = new Stage(browser);
+try {
+  const [relay] = await startCluster(stage, ["library", "lab", "hall"]);
+  await shootLesson(stage, relay);
+  await shootXray(stage, relay);
+} finally {
+  await stage.close();
+  await browser.close();
+}
