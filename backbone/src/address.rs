@@ -92,7 +92,7 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn with_no_address_multicast_uses_the_routed_interface_or_else_the_first() {
-        let Some(network) = ::tests::hosts::Network::lan(1) else { return };
+        let Some(network) = crate::hosts::Network::lan(1) else { return };
         let (host, config) = (&network[0], Config::new(crate::Key::generate(), ""));
         let chosen = || host.run(|| choose(&config)).map(|binding| binding.interface);
         host.ip_commands(

@@ -53,6 +53,10 @@ mod error;
 mod events;
 mod frame;
 mod handle;
+#[cfg(all(test, target_os = "linux"))]
+#[allow(dead_code, reason = "it is shared with the product's tests, whose package needs the relay")]
+#[path = "../../tests/src/hosts.rs"]
+mod hosts;
 mod key;
 mod live;
 mod mailbox;

@@ -1,8 +1,8 @@
 //! Loss, dead hosts, partitions and firewalls.
 
+use crate::hosts::Network;
 use crate::support::*;
 use backbone::{Backbone, Config, Key, Problem, wait};
-use tests::hosts::Network;
 
 #[test]
 fn five_members_form_a_ring_and_keep_one_order_at_ten_percent_loss() {

@@ -1,8 +1,8 @@
 //! What really crosses the wire, counted by the kernel.
 
+use crate::hosts::Network;
 use crate::support::*;
 use backbone::{Key, Problem, Route};
-use tests::hosts::Network;
 
 /// Only datagrams that carry this are so long.
 const MARKED: [u8; 900] = [0; 900];

@@ -156,8 +156,8 @@ pub fn exchange(nodes: &[Node], each: usize) {
 }
 
 #[cfg(target_os = "linux")]
-pub fn on_each_host(network: &tests::hosts::Network, config: &Config) -> Vec<Node> {
-    let start = |host: &tests::hosts::Host| {
+pub fn on_each_host(network: &crate::hosts::Network, config: &Config) -> Vec<Node> {
+    let start = |host: &crate::hosts::Host| {
         let mut config = named(config, host.ip);
         config.address = Some(host.address(backbone::DEFAULT_PORT));
         host.run(|| Node::start(config))
