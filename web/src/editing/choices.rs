@@ -29,7 +29,7 @@ const INKS: &[Choice] = &[
 ];
 const FILLS: &[Choice] = &[
     (0, "None"),
-    (0xe9ec_efff, "Grey"),
+    (0xdee2_e6ff, "Grey"),
     (0xffc9_c9ff, "Red"),
     (0xffec_99ff, "Yellow"),
     (0xb2f2_bbff, "Green"),
@@ -43,7 +43,7 @@ const PAPERS: &[Choice] = &[
     (0xeebe_faff, "Violet"),
     (0xa5d8_ffff, "Blue"),
     (0xb2f2_bbff, "Green"),
-    (0xe9ec_efff, "Grey"),
+    (0xdee2_e6ff, "Grey"),
 ];
 const HIGHLIGHTS: &[Choice] = &[
     (0xffd4_3bff, "Yellow"),
@@ -88,6 +88,8 @@ pub const ROWS: [(Property, &str, Control); 19] = [
     (Property::Corners, "Corners", Control::Icons("corners", &[
         (Corners::Sharp as u32, "Sharp"), (Corners::Round as u32, "Round"),
     ])),
+    (Property::StartHead, "Start", Control::List(HEADS)),
+    (Property::EndHead, "End", Control::List(HEADS)),
     (Property::Dash, "Line", Control::Icons("dash", &[
         (Dash::Solid as u32, "Solid"), (Dash::Dashed as u32, "Dashed"), (Dash::Dotted as u32, "Dotted"),
     ])),
@@ -99,8 +101,6 @@ pub const ROWS: [(Property, &str, Control); 19] = [
         (Route::Curved as u32, "Curved"),
         (Route::Elbowed as u32, "Elbowed"),
     ])),
-    (Property::StartHead, "Start", Control::List(HEADS)),
-    (Property::EndHead, "End", Control::List(HEADS)),
     (Property::FontSize, "Text size", Control::Words(&[(0, "S"), (1, "M"), (2, "L"), (3, "XL")])),
     (Property::Font, "Font", Control::Icons("font", &[
         (Font::Handwriting as u32, "Handwriting"), (Font::Sans as u32, "Sans"), (Font::Mono as u32, "Mono"),

@@ -20,6 +20,7 @@ fn command_of(button: &Element) -> Option<Command> {
         "ungroup" => Command::Ungroup,
         "lock" | "unlock" => Command::ToggleLock,
         "edit-text" => Command::EditText,
+        "connect" => Command::Connect,
         "open-link" => Command::OpenLink,
         "flip-across" => Command::Flip(Horizontal),
         "flip-down" => Command::Flip(Vertical),

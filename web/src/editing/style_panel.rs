@@ -3,7 +3,7 @@
 use super::choices::{Choice, Control, ROWS};
 use super::{commands, refocus};
 use crate::browser::dom;
-use crate::editor::{Command, Property};
+use crate::editor::{Command, Key, Property};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
 use drawing::Theme;
@@ -217,6 +217,23 @@ impl Panel for StylePanel {
             "--swatch",
             color.as_deref().unwrap_or("transparent"),
         );
+    }
+
+    /// Tab walks the objects, which changes the selection, so another key leads to its styles.
+    fn handle_key(&mut self, _: &mut Board, key: &Key) -> bool {
+        let panel = dom::by_id("styles");
+        if key.key != "F6" || panel.hidden() {
+            return false;
+        }
+        let inside = panel.matches(":focus-within") == Ok(true);
+        dom::set_state(&dom::by_id("toggle-styles"), "aria-expanded", !inside);
+        let controls =
+            dom::find_all(&panel, "fieldset:not(:has(:checked)) input, :checked, button");
+        match controls.iter().find(|control| control.offset_height() > 0) {
+            Some(first) if !inside => drop(first.focus()),
+            _ => refocus(),
+        }
+        true
     }
 
     fn paint(&mut self, board: &mut Board) {

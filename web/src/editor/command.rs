@@ -92,6 +92,8 @@ pub enum Command {
     Ungroup,
     ToggleLock,
     EditText,
+    /// Joins the two selected shapes with an arrow.
+    Connect,
     Flip(Axis),
     Restack(Restack),
     Align(Axis, Side),

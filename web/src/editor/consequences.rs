@@ -9,7 +9,8 @@ use super::selection::{held, ids_of};
 use drawing::connector::{is_bindable, reroute};
 use drawing::geometry::rect_of;
 use protocol::board::{
-    Change, EndBinding, Kind, Millis, Object, ObjectId, ParentFrame, Placement, StartBinding,
+    Change, EndBinding, Kind, Millis, Object, ObjectId, ParentFrame, Placement, Register,
+    StartBinding,
 };
 use protocol::region::Bounds;
 use protocol::session::{MAX_QUERY_IDS, Query};
@@ -176,14 +177,28 @@ impl Context<'_> {
         outcome.changes
     }
 
-    /// After an edit or an undo of these objects: fetches the connectors and far ends that aren't
-    /// held, and watches for a while that all stay attached.
-    pub fn mend_connectors_of(&mut self, ids: &[ObjectId]) {
+    /// An undo puts a connector back exactly, unless someone has rerouted it since. Only those that
+    /// it didn't put back need mending.
+    pub fn mend_after_undo(&mut self, touched: &[Object]) {
+        let was_put_back =
+            |object: &Object| object.stamp(Placement::TAG).is_some_and(|it| it.step > 0);
+        let (lines, shapes): (Vec<_>, Vec<_>) = touched.iter().cloned().partition(is_connector);
+        let (exact, doubtful): (Vec<_>, Vec<_>) = lines.into_iter().partition(was_put_back);
+        let moved = shapes.iter().filter(|shape| was_put_back(shape)).chain(&doubtful);
+        self.editor.mending = None;
+        self.mend_connectors_of(&moved.map(Object::id).collect::<Vec<_>>(), &ids_of(&exact));
+    }
+
+    /// After these objects have moved: fetches the connectors and far ends that aren't held, and
+    /// watches for a while that all stay attached, but for those `left_alone`, which are sorted.
+    pub fn mend_connectors_of(&mut self, ids: &[ObjectId], left_alone: &[ObjectId]) {
         let shapes = self.held_shapes(ids.iter().copied());
         let mut connectors = self.connectors_of(&shapes);
         let is_bound =
             |id: &&ObjectId| self.client.object(**id).map(targets).unwrap_or_default() != [None; 2];
         connectors.extend(ids.iter().filter(is_bound));
+        let left_alone = left_alone.to_vec();
+        connectors.retain(|id| left_alone.binary_search(id).is_err());
         if shapes.is_empty() && connectors.is_empty() {
             return;
         }
@@ -197,6 +212,7 @@ impl Context<'_> {
         self.fetch(Query::Linked { ids }, move |cx, linked, _| {
             connectors
                 .extend(held(cx.client, linked).iter().filter(|o| is_connector(o)).map(Object::id));
+            connectors.retain(|id| left_alone.binary_search(id).is_err());
             let connectors = Vec::from_iter(connectors);
             let ends = held(cx.client, &connectors).into_iter().flat_map(|line| targets(&line));
             let far: BTreeSet<_> = ends.flatten().filter(|&id| !cx.is_current(id)).collect();

@@ -5,7 +5,7 @@ use super::snap::{GRID_SIZE, Snapper};
 use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
 use drawing::{geometry, hit};
 use kurbo::{Point, Rect};
-use protocol::board::{Change, Kind, Millis, Object, ObjectId};
+use protocol::board::{Change, Kind, Millis, Object, ObjectId, Placement};
 use protocol::session::{Answer, Client, Query};
 
 const MAX_REQUESTS: usize = 32;
@@ -113,10 +113,11 @@ impl Context<'_> {
             return false;
         }
         let changes = self.with_frames(self.with_connectors(changes));
-        let ids: Vec<_> = changes.iter().map(Change::id).collect();
+        let placed = changes.iter().filter(|change| change.get::<Placement>().is_some());
+        let ids: Vec<_> = placed.map(Change::id).collect();
         let made = self.commit_exactly(step, changes);
         if made {
-            self.mend_connectors_of(&ids);
+            self.mend_connectors_of(&ids, &[]);
         }
         made
     }

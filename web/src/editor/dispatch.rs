@@ -34,6 +34,11 @@ impl Editor {
             Command::Distribute(_) => self.blocks(client).len() > 2,
             Command::EditText => matches!(&editable()[..], [only]
                 if !matches!(only.get(), Some(Kind::Stroke | Kind::Image | Kind::Foreign))),
+            Command::Connect => {
+                client.may_write()
+                    && self.selection.ids.len() == 2
+                    && held(client, &self.selection.ids).iter().all(connector::is_bindable)
+            }
             Command::OpenLink => self.link(client).is_some(),
             _ => true,
         }
@@ -93,6 +98,7 @@ impl Context<'_> {
             Command::Ungroup => self.ungroup(),
             Command::ToggleLock => self.toggle_lock(),
             Command::EditText => self.start_typing(self.editable()[0].id(), None),
+            Command::Connect => self.connect(),
             Command::Flip(axis) => self.flip(axis),
             Command::Restack(way) => self.restack(way),
             Command::Align(axis, side) => self.align(axis, side),
@@ -164,9 +170,8 @@ impl Context<'_> {
     fn revert(&mut self, how: fn(&mut Client) -> Vec<ObjectId>) {
         let ids = how(self.client);
         self.editor.steps += 1;
-        self.editor.mending = None;
-        self.mend_connectors_of(&ids);
         let touched = held(self.client, &ids);
+        self.mend_after_undo(&touched);
         if let Some(area) = extent_of_all(&touched) {
             self.reveal(area);
         }

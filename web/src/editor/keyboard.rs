@@ -31,6 +31,7 @@ impl Context<'_> {
             Shortcut::Run(command) => self.run(command),
             Shortcut::Arrow(way) => self.arrow(way, key.modifiers),
             Shortcut::Turn(steps) => self.turn(steps * ANGLE_STEP),
+            Shortcut::Enter if key.modifiers.shift => self.keep_walked(),
             Shortcut::Enter => self.enter(),
             Shortcut::Tab => return self.walk(key.modifiers.shift),
             Shortcut::Help => self.request(Request::Help),
@@ -126,6 +127,20 @@ impl Context<'_> {
     fn adjust(&mut self, objects: &[Object], how: impl Fn(&Object) -> Change) {
         if !self.is_taken(objects) {
             self.commit_in_run(Run::Nudging, self.transformed(objects, how));
+        }
+    }
+
+    /// The arrow starts at the shape that was kept while tabbing, or else at the one read first.
+    pub fn connect(&mut self) {
+        let kept = self.editor.selection.walk.as_ref().map_or(&[][..], |walk| &walk.1);
+        let mut shapes = self.selected();
+        shapes.sort_by_key(|shape| {
+            let centre = Pose::of(shape).centre;
+            (!kept.contains(&shape.id()), (centre.x + centre.y) as i64)
+        });
+        if let [from, to] = &shapes[..] {
+            let arrow = tools::link(self, from, to);
+            self.add(arrow.into_iter().collect());
         }
     }
 

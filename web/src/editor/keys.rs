@@ -68,6 +68,7 @@ fn plain(character: char, shift: bool) -> Option<Command> {
         ('2', true) => Command::FitSelection,
         ('h', true) => Command::Flip(Axis::Horizontal),
         ('v', true) => Command::Flip(Axis::Vertical),
+        ('c', false) => Command::Connect,
         ('+' | '=', _) => Command::ZoomIn,
         ('-', _) => Command::ZoomOut,
         (_, true) => return None,

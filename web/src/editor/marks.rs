@@ -4,11 +4,12 @@ use super::context::name_or_someone;
 use super::handles::{Handle, Handles, on_screen};
 use super::pose::{Pose, extent_of_all, is_connector, outline_on_screen};
 use super::selection::{held, is_locked};
-use super::tools::ERASER_RADIUS;
-use super::{Button, Caption, Editor, Mark, Overlay, Paint, Tool};
+use super::tools::eraser_ring;
+use super::{Caption, Editor, Mark, Overlay, Paint, Tool};
 use drawing::geometry::polyline;
 use kurbo::{BezPath, Circle, Line, Point, Rect, Shape, Vec2};
-use protocol::board::{Change, Hyperlink, Kind, Millis, Object, Order, Text};
+use protocol::board::style::{Brush, Color, StrokeWidth, TextColor};
+use protocol::board::{Change, Hyperlink, Kind, Millis, Object, Order};
 use protocol::session::Client;
 use std::collections::BTreeMap;
 
@@ -24,8 +25,8 @@ impl Editor {
             overlay.hidden.extend(before.map(Object::id));
             let mut object = before.map_or_else(|| change.preview(), |before| before.with(change));
             if self.typing.as_ref().is_some_and(|typing| typing.id() == object.id()) {
-                // The text field shows the words.
-                object = object.with(&Change::new(object.id()).clear::<Text>());
+                // The text field shows the words, but a connector still leaves a gap for them.
+                object = object.with(&Change::new(object.id()).set(&TextColor(Color::TRANSPARENT)));
             }
             if object.bounds().is_some_and(|bounds| bounds.intersects(self.camera.view_bounds())) {
                 overlay.objects.push(object.clone());
@@ -35,8 +36,8 @@ impl Editor {
         overlay.objects.sort_by_cached_key(|o| (o.get::<Order>().is_none(), o.get::<Order>()));
 
         self.show_claims(client, &mut overlay);
-        self.show_hover(client, &mut overlay);
         if self.typing.is_none() {
+            self.show_hover(client, &mut overlay);
             let selected = self.selection.ids.iter();
             let selected = selected.filter_map(|id| drafted.get(id).or(client.object(*id)));
             self.show_selection(client, &selected.cloned().collect::<Vec<_>>(), &mut overlay);
@@ -75,7 +76,7 @@ impl Editor {
 
     fn show_hover(&self, client: &Client, overlay: &mut Overlay) {
         if let Some(object) = self.hover.target.and_then(|id| client.object(id)) {
-            let outline = outline_on_screen(object, &self.camera);
+            let outline = self.outline(object);
             if self.tool == Tool::Arrow || self.gesture.is_some() {
                 overlay.marks.push(Mark::line(outline.clone(), Paint::AccentWash, 14.0));
                 overlay.marks.push(Mark::line(outline, Paint::Accent, 1.5));
@@ -86,12 +87,17 @@ impl Editor {
                 overlay.marks.push(Mark::line(outline, Paint::Accent, 1.5));
             }
         }
-        let erases = |button| self.tool == Tool::Eraser || button == Button::Eraser;
-        if let Some(pointer) =
-            self.pointers.latest.filter(|it| erases(it.button) && client.may_write())
-        {
-            let ring = Circle::new(pointer.at, ERASER_RADIUS).to_path(0.1);
-            overlay.marks.push(Mark::line(ring, Paint::Muted, 1.0));
+        let erases = self.tool == Tool::Eraser && self.gesture.is_none() && client.may_write();
+        overlay.marks.extend(self.pointers.latest.filter(|_| erases).map(|it| eraser_ring(it.at)));
+    }
+
+    /// A line down the middle of a highlight would strike out the words under it.
+    fn outline(&self, object: &Object) -> BezPath {
+        match (object.get(), object.get_or_default::<StrokeWidth>()) {
+            (Some(Brush::Highlighter), StrokeWidth(width)) => {
+                border(on_screen(Pose::of(object).grown(f64::from(width) / 2.0), &self.camera))
+            }
+            _ => outline_on_screen(object, &self.camera),
         }
     }
 
@@ -102,7 +108,7 @@ impl Editor {
         if (2..=MAX_OUTLINES).contains(&objects.len())
             || matches!(objects, [one] if is_connector(one))
         {
-            let outlines = objects.iter().map(|object| outline_on_screen(object, &self.camera));
+            let outlines = objects.iter().map(|object| self.outline(object));
             overlay.marks.extend(outlines.map(|outline| Mark::line(outline, paint, 1.0)));
         }
         let frame = on_screen(pose, &self.camera).grown(5.0);

@@ -130,13 +130,17 @@ impl Context<'_> {
         let Self { editor, now, .. } = self;
         editor.glide = None;
         editor.selection.walk_ended = false;
-        let looks_only =
-            !self.client.may_write() && !matches!(editor.tool, Tool::Select | Tool::Lasso);
+        // A viewer has no toolbar: a drag pans, and Shift selects, for copying or exporting.
+        let is_viewer = !self.client.may_write();
+        let looks_only = is_viewer && !pointer.modifiers.shift;
         let pans = pointer.button == Button::Middle
             || editor.pointers.space_held
             || editor.tool == Tool::Hand
             || (editor.settings.pen_mode && pointer.device == Device::Touch);
         if pans || looks_only {
+            if !pans {
+                editor.selection.ids.clear();
+            }
             editor.pointers.grip = Grip::Pan(Pan::new(vec![pointer]));
             return;
         }
@@ -151,6 +155,7 @@ impl Context<'_> {
         self.finish_typing();
         let next = match self.editor.gesture.take() {
             Some(gesture) => gesture.pressed(self, sample),
+            None if is_viewer => tools::begin(self, Tool::Select, sample),
             None if pointer.button == Button::Eraser => tools::begin(self, Tool::Eraser, sample),
             None => tools::begin(self, self.editor.tool, sample),
         };

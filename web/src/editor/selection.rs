@@ -19,6 +19,8 @@ pub(super) struct Selection {
     pub within: Option<ObjectId>,
     /// What the relay said belongs to, or is bound to, the selection.
     pub linked: Vec<ObjectId>,
+    /// The object that Tab has got to, and those that stay selected as it goes on.
+    pub walk: Option<(ObjectId, Vec<ObjectId>)>,
     /// Whether Esc has let the next Tab leave the board.
     pub walk_ended: bool,
 }
@@ -134,6 +136,7 @@ impl Context<'_> {
         };
         let within = within.filter(|&g| !ids.is_empty() && ids.iter().all(|id| is_in(g, id)));
         self.editor.selection.within = within;
+        self.editor.selection.walk = None;
         self.editor.selection.ids = self.with_groups(ids);
         self.editor.run = None;
         self.editor.pointers.mark_moved();

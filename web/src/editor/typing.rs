@@ -37,8 +37,6 @@ pub struct TextField {
     pub wraps: bool,
     /// From the field's top left corner, in board units, to the window.
     pub to_screen: Affine,
-    /// Whether it lies on a connector, and has to blot that out.
-    pub on_a_line: bool,
     /// Whether Enter ends the typing.
     pub one_line: bool,
 }
@@ -89,7 +87,6 @@ impl Editor {
             size: text.field().size(),
             wraps: text.wraps && object.get() != Some(Kind::Frame),
             to_screen: turn.then_scale(self.camera.zoom()).then_translate(corner.to_vec2()),
-            on_a_line: super::pose::is_connector(&object),
             one_line: object.get() == Some(Kind::Frame),
         })
     }

@@ -21,7 +21,11 @@ impl Context<'_> {
             return false;
         }
         let stops = self.stops();
-        let current = stops.iter().position(|stop| self.editor.selection.has(stop[0].id()));
+        let (reached, kept) = self.editor.selection.walk.take().unzip();
+        let current = stops.iter().position(|stop| match reached {
+            Some(id) => stop[0].id() == id,
+            None => self.editor.selection.has(stop[0].id()),
+        });
         let next = match (current, backwards) {
             (None, false) => Some(0),
             (None, true) => None,
@@ -32,7 +36,9 @@ impl Context<'_> {
             self.select([]);
             return false;
         };
-        self.pick_up(stop.iter().map(Object::id));
+        let kept = kept.unwrap_or_default();
+        self.pick_up(stop.iter().map(Object::id).chain(kept.iter().copied()));
+        self.editor.selection.walk = Some((stop[0].id(), kept));
         let what = match &stop[..] {
             [only] => self.describe(only),
             members => {
@@ -44,6 +50,16 @@ impl Context<'_> {
         };
         self.request(Request::Announce(format!("{what}. {} of {}.", index + 1, stops.len())));
         true
+    }
+
+    /// Keeps what is selected, so that Tab adds to it.
+    pub fn keep_walked(&mut self) {
+        let selection = &mut self.editor.selection;
+        let Some(&first) = selection.ids.first() else { return };
+        let reached = selection.walk.as_ref().map_or(first, |walk| walk.0);
+        selection.walk = Some((reached, selection.ids.clone()));
+        let count = selection.ids.len();
+        self.request(Request::Announce(format!("{count} kept selected. Tab adds another.")));
     }
 
     fn stops(&self) -> Vec<Vec<Object>> {

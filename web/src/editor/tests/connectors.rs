@@ -88,13 +88,16 @@ fn an_end_is_dragged_off_one_shape_and_onto_another() {
 }
 
 #[test]
-fn the_middle_handle_adds_a_bend_and_a_double_click_takes_it_out() {
+fn the_middle_handle_adds_a_bend_that_takes_the_label_and_goes_when_straightened() {
     let mut ann = Person::new();
     let [.., arrow] = diagram(&mut ann);
     ann.drag(&[(350.0, 130.0), (350.0, 330.0)]);
     let [start, bend, _] = ann.points(arrow)[..] else { panic!("no bend was added") };
     assert!(bend == (350, 330) && start.1 > 160, "the start turns to face the bend");
     ann.double_click((350.0, 330.0));
+    assert_eq!(ann.editor.text_field(&ann.client).map(|field| field.id), Some(arrow));
+    ann.key("Escape");
+    ann.drag(&[(350.0, 330.0), (350.0, 165.0)]);
     assert_eq!(ann.points(arrow), [(206, 130), (494, 130)]);
 }
 
@@ -126,4 +129,44 @@ fn an_elbowed_arrow_stays_square_as_its_shape_moves_and_straightens_again() {
     assert_eq!(ann.points(arrow).len(), 2);
     ann.run(Command::SetStyle(Property::Route, Route::Curved as u32));
     assert_eq!(ann.points(arrow).len(), 3);
+}
+
+#[test]
+fn a_double_click_takes_a_point_out_of_a_line() {
+    let mut ann = Person::new();
+    let line = ann.make(Tool::Line, &[(100.0, 100.0), (500.0, 100.0)]);
+    ann.drag(&[(300.0, 100.0), (300.0, 300.0)]);
+    assert_eq!(ann.points(line).len(), 3);
+    ann.double_click((300.0, 300.0));
+    assert_eq!(ann.points(line), [(100, 100), (500, 100)]);
+}
+
+#[test]
+fn an_arrow_that_another_program_routed_is_left_alone_by_a_recolouring_and_an_undone_move() {
+    let mut ann = Person::new();
+    let [a, _, arrow] = diagram(&mut ann);
+    let theirs = [Point::new(215.0, 120.0), Point::new(490.0, 140.0)];
+    ann.wait(10_000);
+    ann.client
+        .commit(vec![connector::place(ann.object(arrow), &theirs, &drawing::Estimate)])
+        .unwrap();
+    ann.select(&[a]);
+    ann.run(Command::SetStyle(Property::Fill, 0xffec_99ff));
+    ann.drag(&[(150.0, 130.0), (150.0, 530.0)]);
+    ann.run(Command::Undo);
+    assert_eq!(ann.points(arrow), [(215, 120), (490, 140)]);
+}
+
+#[test]
+fn two_shapes_are_picked_and_connected_by_keyboard() {
+    let mut ann = Person::new();
+    let [a, _, c] = [100.0, 300.0, 500.0].map(|x| ann.box_at((x, 100.0)));
+    ann.select(&[]);
+    ann.key("Tab");
+    ann.holding(SHIFT, |ann| ann.key("Enter"));
+    ann.key("Tab");
+    ann.key("Tab");
+    assert!(ann.has_selected(&[a, c]));
+    ann.key("c");
+    assert_eq!(targets(ann.object(ann.editor.selection()[0])), [Some(a), Some(c)]);
 }

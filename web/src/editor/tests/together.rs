@@ -169,11 +169,10 @@ fn a_viewer_pans_and_selects_but_changes_nothing() {
     relay.send(&mut bob, &ids);
     deliver(&mut bob, &ToClient::Facts { facts: Facts { may_write: false, ..Facts::default() } });
     let before = bob.objects();
-    bob.drag(&[(130.0, 100.0), (130.0, 600.0)]);
+    bob.holding(SHIFT, |bob| bob.drag(&[(130.0, 100.0), (130.0, 600.0)]));
     bob.key("Delete");
     bob.key("Enter");
     assert!(bob.has_selected(&ids[..1]) && bob.editor.text_field(&bob.client).is_none());
-    bob.take(Tool::Pen);
     bob.drag(&[(300.0, 300.0), (400.0, 300.0)]);
     assert_eq!((bob.objects(), bob.editor.camera().centre().x), (before, 400.0));
 }

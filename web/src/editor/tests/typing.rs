@@ -46,7 +46,8 @@ fn a_shape_grows_round_its_label_takes_its_arrow_along_and_shrinks_back() {
     let [a, _, arrow] = connectors::diagram(&mut ann);
     ann.double_click((150.0, 130.0));
     ann.type_text("one two three four five six seven eight nine ten");
-    assert_eq!(ann.overlay().objects[0].get::<Text>(), None, "the field shows the words");
+    let painted = drawing::text::TextStyle::of(&ann.overlay().objects[0]).color;
+    assert!(painted.is_transparent(), "the field shows the words");
     ann.wait(700);
     assert!(ann.area(a)[3] > 220 && ann.points(arrow)[0].1 > 150);
     ann.type_text("one");

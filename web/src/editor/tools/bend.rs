@@ -18,10 +18,16 @@ fn ends(line: &Object) -> [Option<Binding>; 2] {
     [line.get().map(|StartBinding(start)| start), line.get().map(|EndBinding(end)| end)]
 }
 
-/// Takes out one of the points between a connector's ends. Returns whether it did.
+/// Takes out one of the points between a connector's ends, unless an arrow's label goes there.
+/// Returns whether it did.
 pub fn remove_point(cx: &mut Context, line: &Object, index: usize) -> bool {
     let mut points = connector::points(line);
-    if index == 0 || index + 1 >= points.len() || cx.is_taken(std::slice::from_ref(line)) {
+    let holds_the_label = line.get() == Some(Kind::Arrow) && 2 * index + 1 == points.len();
+    if index == 0
+        || index + 1 >= points.len()
+        || holds_the_label
+        || cx.is_taken(std::slice::from_ref(line))
+    {
         return false;
     }
     points.remove(index);

@@ -6,17 +6,17 @@
 use super::{Gesture, Next, Sample, fetch_around};
 use crate::editor::pose::hull;
 use crate::editor::selection::is_locked;
-use crate::editor::{Context, Editor, Overlay};
+use crate::editor::{Context, Editor, Mark, Overlay, Paint};
 use drawing::geometry::{bounds_of, point_of};
 use drawing::hit;
-use kurbo::{Line, ParamCurveNearest, Point, Rect};
+use kurbo::{Circle, Line, ParamCurveNearest, Point, Rect, Shape};
 use protocol::board::style::{FillColor, Opacity, StrokeWidth};
 use protocol::board::{Change, Foreign, Kind, Object, ObjectId, Order, Path, PathPoint};
 use protocol::session::{Client, Query};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// In pixels.
-pub const ERASER_RADIUS: f64 = 8.0;
+const ERASER_RADIUS: f64 = 8.0;
 const MARKED_OPACITY: u8 = 20;
 /// A sweep over objects that aren't held is asked about in at most so many stretches.
 const MAX_QUESTIONS: usize = 16;
@@ -46,6 +46,11 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
         remains: BTreeMap::new(),
     };
     Box::new(sweep).moved(cx, at)
+}
+
+/// Shows the eraser's reach at a point of the window.
+pub fn eraser_ring(at: Point) -> Mark {
+    Mark::line(Circle::new(at, ERASER_RADIUS).to_path(0.1), Paint::Muted, 1.0)
 }
 
 impl Sweep {
@@ -143,6 +148,9 @@ impl Gesture for Sweep {
     }
 
     fn show(&self, editor: &Editor, client: &Client, overlay: &mut Overlay) {
+        overlay
+            .marks
+            .extend(self.trail.last().map(|&at| eraser_ring(editor.camera.screen_point(at))));
         for object in self.remains.keys().filter_map(|&id| client.object(id)) {
             overlay.hidden.push(object.id());
             if self.rubs_parts {

@@ -14,7 +14,7 @@ mod shape;
 mod text;
 
 pub(super) use connector::{link, place_connector};
-pub(super) use eraser::ERASER_RADIUS;
+pub(super) use eraser::eraser_ring;
 pub(super) use laser::Trail;
 pub(super) use select::select_for_menu;
 pub(super) use shape::place_shape;
@@ -109,9 +109,9 @@ pub(super) fn hover(cx: &mut Context, at: Option<Sample>) {
     let tool = cx.editor.tool;
     let selects = matches!(tool, Tool::Select | Tool::Lasso);
     let (cursor, target) = match (tool, at) {
+        _ if tool == Tool::Hand || !cx.client.may_write() => ("grab", None),
         (_, Some(at)) if selects => select::hover(cx, at),
         _ if selects => ("default", None),
-        _ if tool == Tool::Hand || !cx.client.may_write() => ("grab", None),
         (Tool::Arrow, Some(at)) => {
             ("crosshair", connector::hold_at(cx, at, None).map(|it| it.target))
         }

@@ -53,9 +53,7 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
 pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {
     match target(cx, at) {
         (Target::Handle(handle), handles) => (handles.cursor(handle), None),
-        (Target::Object(id), _) => {
-            (if cx.client.may_write() { "move" } else { "default" }, Some(id))
-        }
+        (Target::Object(id), _) => ("move", Some(id)),
         (Target::Selection, _) => ("move", None),
         (Target::Board, _) if cx.editor.tool == Tool::Lasso => ("crosshair", None),
         (Target::Board, _) => ("default", None),
