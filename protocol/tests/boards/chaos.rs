@@ -1,0 +1,207 @@
+//! People work at random while everything breaks at random. Then the faults stop.
+
+use crate::browser::screen_at;
+use crate::editing::{moved, note};
+use crate::seeds;
+use crate::world::{KEYS, Weather, World};
+use protocol::board::style::{Color, StrokeColor};
+use protocol::board::{Change, Object, Text};
+use protocol::session::InkStyle;
+use std::collections::BTreeMap;
+
+const HOUR: i64 = 3_600_000;
+
+/// How often each hard case came up.
+type Reached = BTreeMap<&'static str, usize>;
+
+fn work(world: &mut World, browser: usize) {
+    let mut rng = world.rng.fork();
+    let client = world.client(browser);
+    let in_view: Vec<_> = client.objects_in(client.viewport()).into_iter().cloned().collect();
+    let (x, y) =
+        (client.viewport().left() + rng.i64(0..1200), client.viewport().top() + rng.i64(0..800));
+    let change = match (rng.u8(..12), rng.choice(&in_view)) {
+        (0, _) => {
+            return client.look_at(screen_at(rng.i64(-1..3) * 900, 0).grown(rng.i64(0..2) * 1500));
+        }
+        (1, _) => return drop(client.undo()),
+        (2, _) => return drop(client.redo()),
+        (3, object) => {
+            let id = client.new_id();
+            client.ink(id, InkStyle::default(), &[Default::default()]);
+            return client.claim(&Vec::from_iter(object.map(Object::id)));
+        }
+        (4, Some(object)) => Change::delete(object.id()),
+        (5 | 6, Some(object)) => moved(object, rng.i64(-1500..1500) as f64),
+        (7, Some(object)) => Change::new(object.id()).set(&StrokeColor(Color(rng.u32(..)))),
+        (8, Some(object)) => Change::new(object.id()).set(&Text::new(rng.u32(..).to_string())),
+        _ => note(client.new_id(), x as f64, y as f64, f64::from(10 << rng.u8(..9))),
+    };
+    client.commit(vec![change]).unwrap();
+}
+
+fn break_something(world: &mut World, reached: &mut Reached) {
+    let (now, duration) = (world.now, world.rng.u64(100..3000));
+    let (relay, other) =
+        (world.rng.usize(..world.relays.len()), world.rng.usize(..world.relays.len()));
+    let browser = world.rng.usize(..world.browsers.len());
+    let fault = match world.rng.u8(..11) {
+        0 | 1 => match world.relays[relay].process.take() {
+            Some(process) if process.has_unsynced_writes() => "a crash with unsynced writes",
+            Some(_) => "a crash",
+            None => {
+                world.start_relay(relay);
+                "a restart"
+            }
+        },
+        2 => {
+            let side: Vec<_> = (0..world.relays.len()).filter(|_| world.rng.bool()).collect();
+            world.partition(&side);
+            "a partition"
+        }
+        3 => {
+            world.cuts.insert((relay, other));
+            "a one-way cut"
+        }
+        4 => {
+            world.cuts.clear();
+            "a heal"
+        }
+        5 => {
+            world.relays[relay].paused_until = now + duration;
+            "a pause"
+        }
+        6 => {
+            world.relays[relay].clock_error = world.rng.i64(-3 * HOUR..3 * HOUR);
+            "a relay's clock stepping"
+        }
+        7 if world.seed.is_multiple_of(3) => {
+            world.relays[relay].disk_fails_until = now + duration;
+            "a failing disk"
+        }
+        8 => {
+            world.disconnect(browser, duration);
+            world.browsers[browser].clock_error = world.rng.i64(-HOUR..HOUR);
+            world.browsers[browser].reload(now);
+            "a reload"
+        }
+        _ => {
+            world.disconnect(browser, duration / 4);
+            world.browsers[browser].relay = relay;
+            "a move to another relay"
+        }
+    };
+    *reached.entry(fault).or_default() += 1;
+}
+
+fn run(seed: u64, relays: usize, reached: &mut Reached) {
+    let mut world = World::new(seed, relays);
+    let mut rng = world.rng.fork();
+    for _ in 0..rng.usize(2..6) {
+        world.add_browser(KEYS.edit, rng.usize(..relays));
+    }
+    world.weather = Weather {
+        loss: [0, 1, 10][rng.usize(..3)],
+        duplication: [0, 5][rng.usize(..2)],
+        packet_delay: [0, 10, 30][rng.usize(..3)] / (1 + relays as u64 / 8),
+        browser_delay: [0, 30, 300][rng.usize(..3)],
+        disk_delay: [0, 20, 200][rng.usize(..3)],
+    };
+    for _ in 0..150 {
+        if rng.u8(..100) < 8 {
+            break_something(&mut world, reached);
+        }
+        let browser = rng.usize(..world.browsers.len());
+        work(&mut world, browser);
+        world.run_for(rng.u64(1..60));
+    }
+    world.heal();
+    world.settle();
+
+    // All must still work afterwards.
+    (0..world.browsers.len()).for_each(|browser| work(&mut world, browser));
+    world.settle();
+    for browser in &world.browsers {
+        assert!(browser.storage.is_empty(), "an edit was refused; replay with SEED={seed}");
+    }
+    let promises = world.promises;
+    for (case, count) in [
+        ("an edit saved on two disks", promises.saved_on_two),
+        ("an edit stamped again", promises.restamped),
+        ("an edit sent again after its relay went", promises.unsaved_when_cut_off),
+    ] {
+        *reached.entry(case).or_default() += count;
+    }
+}
+
+#[test]
+fn on_one_relay_no_saved_edit_is_lost_and_every_viewer_ends_with_exactly_its_cells() {
+    let mut reached = Reached::new();
+    seeds(0..100).for_each(|seed| run(seed, 1, &mut reached));
+    assert!(seeds(0..100).count() < 50 || reached["a crash with unsynced writes"] > 0);
+}
+
+#[test]
+fn a_cluster_loses_no_saved_edit_and_converges_once_the_faults_stop() {
+    let mut reached = Reached::new();
+    for seed in seeds(0..150) {
+        let relays = match seed % 50 {
+            49 => 32,
+            24 => 12,
+            other => 2 + other as usize % 4,
+        };
+        run(seed, relays, &mut reached);
+    }
+    if seeds(0..150).count() >= 50 {
+        assert_eq!(reached.values().filter(|&&count| count > 0).count(), 14, "{reached:#?}");
+    }
+}
+
+/// The checks must be able to fail. Each of these does to the world what a bug would.
+mod planted_bugs {
+    use super::*;
+    use crate::disk::Disk;
+
+    fn world_with_a_note() -> World {
+        let mut world = World::new(1, 2);
+        let author = world.add_browser(KEYS.edit, 0);
+        world.settle();
+        let id = world.client(author).new_id();
+        world.client(author).commit(vec![note(id, 0.0, 0.0, 50.0)]).unwrap();
+        world
+    }
+
+    #[test]
+    #[should_panic = "is on no disk"]
+    fn saying_saved_before_the_sync_is_caught() {
+        let mut world = world_with_a_note();
+        world.weather.disk_delay = 100_000;
+        world.run_for(20);
+        for relay in &mut world.relays {
+            let hub = &mut relay.process.as_mut().unwrap().hub;
+            hub.handle_durable(hub.latest_batch());
+        }
+        world.run_for(1000);
+    }
+
+    #[test]
+    #[should_panic = "one disk of several"]
+    fn settling_for_one_disk_is_caught() {
+        let mut world = world_with_a_note();
+        world.partition(&[0]);
+        world.relays[0].process.as_mut().unwrap().hub.handle_view(&[]);
+        world.run_for(100);
+    }
+
+    #[test]
+    #[should_panic = "a saved edit is lost"]
+    fn losing_a_saved_edit_is_caught() {
+        let mut world = world_with_a_note();
+        world.settle();
+        for index in 0..2 {
+            world.relays[index].disk = Disk::default();
+            world.start_relay(index);
+        }
+        world.settle();
+    }
+}
