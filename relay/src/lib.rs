@@ -2,6 +2,7 @@
 //! benchmarks can use its client.
 #![doc(hidden)]
 
+mod cluster;
 pub mod commands;
 mod history;
 mod http;

@@ -175,7 +175,7 @@ pub async fn serve(
             () = &mut output_finished => break,
             _ = checks.tick() => {
                 let mut core = relay.lock();
-                if !core.hub.is_admitted(id) || heard_at.elapsed() > SILENCE_LIMIT {
+                if !core.hub.is_admitted(id) || core.hub.is_closing(id) || heard_at.elapsed() > SILENCE_LIMIT {
                     break;
                 } else if heard_at.elapsed() > PING_AFTER {
                     core.sockets.send_control(id, Control::Ping, &[]);

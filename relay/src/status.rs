@@ -31,7 +31,15 @@ pub struct Ring {
     pub members: Vec<Member>,
     /// How long the token takes to go round, unless this relay is alone.
     pub rotation_ms: Option<f64>,
+    /// Running totals since it started.
     pub retransmits: u64,
+    pub bytes_sent: u64,
+    pub bytes_received: u64,
+    pub transfer_bytes_received: u64,
+    /// Those under another key, forged, replayed or malformed.
+    pub rejected_datagrams: u64,
+    /// What is wrong with the network just now, each with its remedy.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Tests and benchmarks that run the built product.
 
+pub mod cluster;
 pub mod conditions;
 pub mod people;
 pub mod relay;

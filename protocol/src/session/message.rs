@@ -45,6 +45,7 @@ tagged_enum! {
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum ToClient {
+        /// Sent again whenever the client's idea of the time proves wrong.
         1 => Welcome { seat: Seat, time: Millis },
         /// Sent after `Welcome`, and again whenever any of it changes.
         2 => Facts { facts: Facts },

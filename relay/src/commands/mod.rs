@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output, progress and errors to standard error.
 
+mod cluster;
 mod history;
 mod links;
 mod new;
@@ -35,6 +36,12 @@ enum Command {
     Purge(history::Purge),
     /// Show how a relay and its cluster are doing
     Status(status::Status),
+    /// Make the key that lets relays join one cluster
+    Keygen(cluster::Keygen),
+    /// List the relays on this network that have a cluster's key
+    Discover(cluster::Discover),
+    /// Check that every keeper of a cluster holds the same boards
+    Check(cluster::Check),
 }
 
 pub fn run() -> Result<()> {
@@ -47,6 +54,9 @@ pub fn run() -> Result<()> {
         Command::TakeBack(command) => command.run(),
         Command::Purge(command) => command.run(),
         Command::Status(command) => command.run(),
+        Command::Keygen(command) => command.run(),
+        Command::Discover(command) => command.run(),
+        Command::Check(command) => command.run(),
     }
 }
 

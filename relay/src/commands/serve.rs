@@ -1,10 +1,11 @@
+use crate::cluster::{Cluster, ClusterFlags};
 use crate::http::{self, App};
 use crate::relay::Relay;
 use crate::storage::DataFolder;
 use anyhow::{Context, Result, ensure};
 use protocol::session::Refusal;
 use protocol::session::hub::Limits;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,6 +32,8 @@ pub struct Serve {
     /// The address that people reach this relay by, if it is behind a proxy or has a DNS name
     #[arg(long, env = "QUADBOARD_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 fn public_url(text: &str) -> Result<String> {
@@ -59,27 +62,42 @@ impl Serve {
         let address = listener.local_addr()?;
         let folder = DataFolder::open(&self.data.map_or_else(default_data_folder, Ok)?)?;
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
+        let cluster = self.cluster.config(&name)?;
         let relay = Relay::start(name, folder, Limits::default())?;
+        let url = |host| self.public_url.clone().unwrap_or_else(|| url_of(address, host));
+        let cluster =
+            cluster.map(|config| Cluster::join(relay.clone(), config, url)).transpose()?;
 
         announce(address, self.public_url.as_deref(), &relay);
-        let app = Arc::new(App { relay: relay.clone(), public_url: self.public_url });
+        let app = Arc::new(App {
+            relay: relay.clone(),
+            cluster: cluster.clone(),
+            public_url: self.public_url,
+        });
         tokio::select! {
             never = http::serve(listener, app) => never,
             () = stop => {}
         }
-        shut_down(&relay).await
+        let stopped = shut_down(&relay).await;
+        if let Some(cluster) = cluster {
+            cluster.leave().await;
+        }
+        stopped
+    }
+}
+
+/// Where others find a relay that listens on `address`. `host` is this machine's address, if known.
+fn url_of(address: SocketAddr, host: Option<IpAddr>) -> String {
+    let port = address.port();
+    match Some(address.ip()).filter(|ip| !ip.is_unspecified()).or(host) {
+        Some(ip) => format!("http://{}", SocketAddr::new(ip, port)),
+        None => format!("http://{}:{port}", gethostname::gethostname().to_string_lossy()),
     }
 }
 
 fn announce(address: SocketAddr, public_url: Option<&str>, relay: &Relay) {
-    let port = address.port();
-    let url = match public_url {
-        Some(url) => url.to_owned(),
-        None if address.ip().is_unspecified() => {
-            format!("http://{}:{port}", gethostname::gethostname().to_string_lossy())
-        }
-        None => format!("http://{address}"),
-    };
+    let (url, port) =
+        (public_url.map_or_else(|| url_of(address, None), str::to_owned), address.port());
     println!("Quadboard is at {url}");
     eprintln!("Boards are kept in {}", relay.folder.path().display());
     if address.ip().is_loopback() && public_url.is_none() {

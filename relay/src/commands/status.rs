@@ -39,6 +39,7 @@ impl Status {
                 (member.name.escape_debug().to_string(), member.public_url.unwrap_or_default());
             println!("member    {name:<16} {:<10} {}", member.route, url.escape_debug());
         }
+        ring.warnings.iter().for_each(|warning| println!("warning   {warning}"));
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod upgrade;
 pub use boards::{BoardKeys, NewBoard};
 pub use listener::{bind, serve};
 
+use crate::cluster::Cluster;
 use crate::relay::Relay;
 use axum::Router;
 use axum::routing::{get, post};
@@ -22,6 +23,7 @@ use std::sync::Arc;
 /// What every handler is given.
 pub struct App {
     pub relay: Arc<Relay>,
+    pub cluster: Option<Arc<Cluster>>,
     pub public_url: Option<String>,
 }
 
@@ -32,6 +34,7 @@ fn routes(app: Arc<App>) -> Router {
         .route("/ws", get(upgrade::open))
         .route("/healthz", get(status::health))
         .route("/api/status", get(status::report))
+        .route("/api/check", post(status::check))
         .route("/api/boards", post(boards::create))
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))

@@ -22,7 +22,11 @@ pub async fn check(app: State, request: Request, next: Next) -> Response {
     let from = origin.to_str().ok().and_then(authority);
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
     let is_ours = |url: &str| from.is_some() && authority(url) == from;
-    let known = host.is_some_and(is_ours)
+    let own_page = host.is_some_and(is_ours);
+    if own_page && let Ok(origin) = origin.to_str() {
+        app.relay.with(|hub| hub.note_alias(origin));
+    }
+    let known = own_page
         || app.public_url.as_deref().is_some_and(is_ours)
         || app.relay.lock().hub.relays_met().any(is_ours);
     if !known {

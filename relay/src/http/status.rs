@@ -1,5 +1,6 @@
 use super::State;
 use super::failure::Failure;
+use crate::cluster::{KeeperState, Report};
 use crate::status::{Member, Ring, Status};
 use axum::Json;
 use axum::http::StatusCode;
@@ -15,7 +16,8 @@ pub async fn report(app: State) -> Json<Status> {
     let name = app.relay.name.clone();
     let alone =
         Member { name: name.clone(), route: "self".into(), public_url: app.public_url.clone() };
-    let ring = Ring { members: vec![alone], ..Ring::default() };
+    let alone = Ring { members: vec![alone], ..Ring::default() };
+    let ring = app.cluster.as_ref().map_or(alone, |cluster| cluster.status());
     let hub = &app.relay.lock().hub;
     let stats = hub.stats();
     Json(Status {
@@ -33,5 +35,12 @@ pub async fn report(app: State) -> Json<Status> {
         live_updates_from_other_relays: stats.remote_live_updates,
         entries_caught_up: stats.caught_up_entries,
         ring,
+    })
+}
+
+pub async fn check(app: State) -> Json<Report> {
+    Json(match &app.cluster {
+        Some(cluster) => cluster.check().await,
+        None => vec![(app.relay.name.clone(), KeeperState::of(&app.relay).await.ok())],
     })
 }

@@ -213,6 +213,7 @@ impl Client {
             if self.pending.touches(id) {
                 continue;
             }
+            self.restamped.remove(&id);
             // Where the relay doesn't send us every edit, ours is the best copy that we have.
             let shown = self.overlay.get(&id).cloned();
             if let Some(shown) = shown.filter(|o| o.cell().is_some_and(|c| !self.is_complete(c))) {
@@ -241,10 +242,8 @@ impl Client {
         // Its stamps will never be on the board, so no undo may build on them.
         self.forget_history();
         if refusal == Refusal::Stamp && edit.restamps < MAX_RESTAMPS {
-            self.latest_restamp = self.board_time().max(self.latest_restamp + 1);
-            let stamp = Stamp { time: self.latest_restamp, session: self.session, step: 0 };
-            let restamped = edit.objects.iter().map(|p| Change::from(p.clone()).stamped(stamp));
-            self.queue_edit(restamped.collect(), edit.restamps + 1);
+            let restamped = edit.objects.iter().map(|p| self.restamp(p, edit.restamps)).collect();
+            self.queue_edit(restamped, edit.restamps + 1);
             self.events.push(Event::Forget(edit.key));
         } else {
             // Whole objects, where we have them, so that the work can be exported.
@@ -253,6 +252,16 @@ impl Client {
             self.refused.push((edit, refusal.to_string()));
             self.events.push(Event::Refused(refusal));
         }
+    }
+
+    /// Stamps a patch by the relay's clock, after what is confirmed and what was restamped before it.
+    fn restamp(&mut self, patch: &Object, restamps: u8) -> Object {
+        let confirmed = self.cache.get(patch.id()).into_iter().flat_map(Object::writes);
+        let earlier = self.restamped.get(&patch.id()).filter(|earlier| earlier.1 == restamps);
+        let overwritten = confirmed.map(|write| write.stamp).chain(earlier.map(|e| e.0)).max();
+        let stamp = Stamp::after(overwritten, self.board_time(), self.session);
+        self.restamped.insert(patch.id(), (stamp, restamps));
+        Change::from(patch.clone()).stamped(stamp)
     }
 
     /// Shows an object without a patch that is no longer pending. Gives how it looked with it.

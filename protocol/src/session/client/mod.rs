@@ -25,7 +25,7 @@ use super::{
     Answer, Facts, LiveUpdate, MAX_NAME_CHARS, Member, Query, Refusal, Seat, ToClient, ToRelay,
     VERSION,
 };
-use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId, SessionId};
+use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
 use crate::region::{Interest, Region};
 use crate::wire;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -115,7 +115,8 @@ pub struct Client {
     ids_made: u64,
     edits_made: u64,
     latest_order: (Millis, u32),
-    latest_restamp: Millis,
+    /// The last new stamp given to each object whose edits were refused for theirs, and which try.
+    restamped: BTreeMap<ObjectId, (Stamp, u8)>,
 
     peers: peers::Peers,
     gesture: gesture::Gesture,
@@ -158,7 +159,7 @@ impl Client {
             ids_made: 0,
             edits_made: 0,
             latest_order: (0, 0),
-            latest_restamp: 0,
+            restamped: Default::default(),
             peers: Default::default(),
             gesture: Default::default(),
         }

@@ -120,6 +120,10 @@ impl Peers {
     }
 
     pub fn handle_claim(&mut self, now: Millis, claim: Claim) {
+        // Whoever held these before has lost them.
+        for (other, _) in self.claims.values_mut() {
+            other.objects.retain(|id| !claim.objects.contains(id));
+        }
         if claim.objects.is_empty() {
             self.claims.remove(&claim.seat);
         } else if self.claims.len() < MAX_PEERS {

@@ -60,6 +60,11 @@ impl<S: Store> Hub<S> {
         });
         if let Err(refusal) = logged {
             self.counters.refused_edits += 1;
+            if refusal == Refusal::Stamp {
+                // Its clock or ours may have been set since it last heard the time.
+                let seat = self.guests[&id].member.seat;
+                self.outboxes.send(id, &ToClient::Welcome { seat, time: self.now });
+            }
             self.outboxes.send(id, &ToClient::Refused { number, refusal });
         }
     }

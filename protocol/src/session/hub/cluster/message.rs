@@ -26,7 +26,8 @@ tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum PeerMessage {
         /// Sent in every new view, and when any of it changes.
-        1 => Hello { origin: Origin, public_url: Option<String>, writable: bool },
+        /// `aliases` are the other addresses that its pages have been loaded from.
+        1 => Hello { origin: Origin, public_url: Option<String>, aliases: Vec<String>, writable: bool },
         2 => Entries { entries: Vec<Entry> },
         /// Which of the receiver's own entries are on the sender's disk.
         3 => Receipt { origin: Origin, stored: Sequences },

@@ -25,12 +25,14 @@ const RING_MESSAGE_BYTES: usize = 96 * 1024;
 /// While the ring is this far behind, entries are left for the others to pull.
 const MAX_ORDERED_BYTES: usize = 16 << 20;
 const MAX_DIRECT_MESSAGES: usize = 4096;
-const MAX_URLS_MET: usize = 256;
+const MAX_ALIASES: usize = 16;
+const MAX_URLS_MET: usize = 1024;
 
 #[derive(Default)]
 pub struct Cluster {
     /// Ours, once the relay is to join a cluster.
     hello: Option<(Origin, Option<String>)>,
+    aliases: Vec<String>,
     unwritable: bool,
     /// When we began to look for the others, until they have had time to answer.
     settling_since: Option<Millis>,
@@ -100,7 +102,8 @@ impl Cluster {
     fn say_hello(&mut self) {
         if let Some((origin, public_url)) = self.hello.clone() {
             let writable = !self.unwritable;
-            self.send_ordered(&PeerMessage::Hello { origin, public_url, writable }, false);
+            let aliases = self.aliases.clone();
+            self.send_ordered(&PeerMessage::Hello { origin, public_url, aliases, writable }, false);
         }
     }
 
@@ -179,6 +182,15 @@ impl<S: Store> Hub<S> {
         self.cluster.settling_since = Some(self.now);
     }
 
+    /// Says that this relay's page was loaded from an address, so that the others will take it in.
+    pub fn note_alias(&mut self, url: &str) {
+        let aliases = &mut self.cluster.aliases;
+        if aliases.len() < MAX_ALIASES && url.len() <= 300 && !aliases.iter().any(|a| a == url) {
+            aliases.push(url.to_owned());
+            self.cluster.say_hello();
+        }
+    }
+
     pub fn is_in_cluster(&self) -> bool {
         self.cluster.is_joined()
     }
@@ -240,12 +252,13 @@ impl<S: Store> Hub<S> {
     fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
-            PeerMessage::Hello { origin, public_url, writable } => {
+            PeerMessage::Hello { origin, public_url, mut aliases, writable } => {
                 (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
                 peer.unwritable = !writable;
                 let met = &mut self.cluster.urls_met;
-                met.retain(|url| Some(url) != public_url.as_ref());
-                met.extend(public_url);
+                aliases.extend(public_url);
+                met.retain(|url| !aliases.contains(url));
+                met.extend(aliases);
                 met.drain(..met.len().saturating_sub(MAX_URLS_MET));
                 self.report_saved();
                 self.tell_guests_of_cluster();

@@ -1,0 +1,178 @@
+//! Joins the hub to the backbone. This is the only place where the relay touches it, so another
+//! transport could take its place.
+
+mod check;
+mod flags;
+
+pub use check::{KeeperState, Report};
+pub use flags::{ClusterFlags, NetworkFlags};
+
+use crate::relay::{Hub, Relay};
+use crate::status::{Member, Ring};
+use anyhow::Result;
+use backbone::{Backbone, Config, Event, Events, MemberId, Order};
+use protocol::session::hub::Outgoing;
+use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::Semaphore;
+
+const GROUP: &str = "quadboard";
+/// The first byte of a transfer says who it is for.
+const FOR_HUB: u8 = 0;
+const FOR_CHECK: u8 = 1;
+/// Past this many at once a transfer is dropped, and the hub asks again.
+const MAX_TRANSFERS: usize = 96;
+const FULL_RING_PAUSE: Duration = Duration::from_millis(2);
+
+pub struct Cluster {
+    backbone: Backbone,
+    relay: Arc<Relay>,
+    transfers: Arc<Semaphore>,
+    checks: check::Checks,
+}
+
+impl Cluster {
+    /// `url` gives the address that pages reach this relay at, from that of its host.
+    pub fn join(
+        relay: Arc<Relay>,
+        config: Config,
+        url: impl FnOnce(Option<IpAddr>) -> String,
+    ) -> Result<Arc<Self>> {
+        let group = config.multicast_group.into();
+        let (backbone, events) = Backbone::start(config)?;
+        let url = url(own_address(backbone.address().ip(), group));
+        backbone.set_about(url.clone())?;
+        backbone.join(GROUP)?;
+        tracing::info!(backbone = %backbone.address(), %url, "looking for the cluster");
+        relay.with(|hub| hub.join_cluster(Some(url)));
+
+        let transfers = Arc::new(Semaphore::new(MAX_TRANSFERS));
+        let cluster = Arc::new(Self { backbone, relay, transfers, checks: Default::default() });
+        tokio::spawn(cluster.clone().receive(events));
+        tokio::spawn(cluster.clone().send());
+        Ok(cluster)
+    }
+
+    async fn receive(self: Arc<Self>, mut events: Events) {
+        while let Some(event) = events.recv().await {
+            match event {
+                Event::Transfer { sender, payload } if payload.first() == Some(&FOR_CHECK) => {
+                    self.handle_check(sender, &payload[1..]);
+                }
+                event => self.relay.with(|hub| self.handle(hub, event)),
+            }
+            // Events that are already queued don't yield, and browsers need their turn.
+            tokio::task::coop::consume_budget().await;
+        }
+    }
+
+    fn handle(&self, hub: &mut Hub, event: Event) {
+        let me = self.backbone.id();
+        match event {
+            Event::Group(view) if view.group == GROUP => {
+                let others: Vec<_> =
+                    view.members.iter().filter(|&&m| m != me).map(|m| m.0).collect();
+                if !others.is_empty() || !view.left.is_empty() {
+                    tracing::info!(relays = others.len() + 1, "the cluster has changed");
+                }
+                hub.handle_view(&others);
+            }
+            Event::Message(message) => {
+                let from = Some(message.sender).filter(|&sender| sender != me);
+                hub.handle_peer(from.map(|sender| sender.0), &message.payload);
+            }
+            Event::Live { sender, payload } => hub.handle_peer(Some(sender.0), &payload),
+            Event::Transfer { sender, payload } if payload.first() == Some(&FOR_HUB) => {
+                hub.handle_peer(Some(sender.0), &payload[1..]);
+            }
+            _ => {}
+        }
+    }
+
+    async fn send(self: Arc<Self>) {
+        loop {
+            if self.send_all() {
+                self.relay.swept.notified().await;
+            } else {
+                tokio::time::sleep(FULL_RING_PAUSE).await;
+            }
+        }
+    }
+
+    /// Returns whether the ring took all that was for it.
+    fn send_all(&self) -> bool {
+        let hub = &mut self.relay.lock().hub;
+        let mut ring_has_room = true;
+        while let Some(outgoing) = hub.poll_peer(ring_has_room) {
+            match outgoing {
+                Outgoing::Ordered { safe, bytes } => {
+                    let order = if safe { Order::Safe } else { Order::Agreed };
+                    if let Err(backbone::Error::Full) =
+                        self.backbone.try_send(GROUP, bytes.clone(), order)
+                    {
+                        hub.defer_ordered(safe, bytes);
+                        ring_has_room = false;
+                    }
+                }
+                Outgoing::Live { to, bytes } => {
+                    let to: Vec<_> = to.into_iter().map(MemberId).collect();
+                    // This lane promises nothing, and the backbone counts what it drops.
+                    let _ = self.backbone.send_live(&to, bytes);
+                }
+                Outgoing::Transfer { to, bytes } => self.transfer(MemberId(to), FOR_HUB, &bytes),
+            }
+        }
+        ring_has_room
+    }
+
+    fn transfer(&self, to: MemberId, kind: u8, bytes: &[u8]) {
+        let Ok(permit) = self.transfers.clone().try_acquire_owned() else { return };
+        let (backbone, payload) = (self.backbone.clone(), [&[kind], bytes].concat());
+        tokio::spawn(async move {
+            // The backbone warns the admin of a port that stays blocked.
+            if let Err(error) = backbone.transfer(to, payload).await {
+                tracing::debug!("{error}");
+            }
+            drop(permit);
+        });
+    }
+
+    pub fn status(&self) -> Ring {
+        let status = self.backbone.status();
+        let member = |member: &backbone::Member| Member {
+            name: member.name.clone(),
+            route: member.route.to_string(),
+            public_url: String::from_utf8(member.about.to_vec()).ok().filter(|url| !url.is_empty()),
+        };
+        let mut members: Vec<_> = status.members.iter().map(member).collect();
+        members.sort_by(|a, b| a.name.cmp(&b.name));
+        Ring {
+            rotation_ms: (members.len() > 1).then_some(status.ring.rotation.as_secs_f64() * 1000.0),
+            members,
+            retransmits: status.ring.retransmits + status.ring.token_retransmits,
+            bytes_sent: status.counters.bytes_sent,
+            bytes_received: status.counters.bytes_received,
+            transfer_bytes_received: status.counters.transfer_bytes_received,
+            rejected_datagrams: status.counters.rejected + status.counters.replayed,
+            warnings: status.warnings.into_iter().map(|warning| warning.text).collect(),
+        }
+    }
+
+    /// Sends what is queued, and tells the others, so that they go on without a pause.
+    pub async fn leave(&self) {
+        self.send_all();
+        self.backbone.shutdown().await;
+    }
+}
+
+/// The address that other hosts see this one at. Connecting a UDP socket picks a route, and sends
+/// nothing.
+fn own_address(bound: IpAddr, group: SocketAddr) -> Option<IpAddr> {
+    if !bound.is_unspecified() {
+        return Some(bound);
+    }
+    let socket = UdpSocket::bind(("0.0.0.0", 0)).ok()?;
+    socket.connect(group).ok()?;
+    Some(socket.local_addr().ok()?.ip()).filter(|ip| !ip.is_unspecified())
+}
