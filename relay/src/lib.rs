@@ -4,8 +4,10 @@
 
 mod cluster;
 pub mod commands;
+mod export;
 mod history;
 mod http;
+mod painter;
 mod random;
 mod relay;
 pub mod remote;
@@ -13,3 +15,4 @@ mod scrubbing;
 mod socket;
 pub mod status;
 pub mod storage;
+mod tiles;

@@ -7,6 +7,7 @@ use crate::random;
 use crate::scrubbing::Scrubber;
 use crate::socket::Sockets;
 use crate::storage::{DataFolder, Reader, Writer};
+use crate::tiles::Tiles;
 use anyhow::Result;
 use protocol::board::Millis;
 use protocol::session::Refusal;
@@ -36,6 +37,7 @@ pub struct Core {
 pub struct Relay {
     pub name: String,
     pub folder: DataFolder,
+    pub tiles: Arc<Tiles>,
     core: Mutex<Core>,
     /// The hub may have something for the sockets.
     stirred: Notify,
@@ -59,6 +61,7 @@ impl Relay {
         let (batches, to_write) = mpsc::channel();
         let relay = Arc::new(Self {
             name,
+            tiles: Tiles::new(folder.path()),
             folder,
             core: Mutex::new(Core { hub, sockets: Sockets::default(), waiting: HashMap::new() }),
             stirred: Notify::new(),
@@ -212,5 +215,6 @@ fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay
         let Some(relay) = relay.upgrade() else { return };
         relay.with(|hub| hub.handle_durable(batch.number));
         relay.durable.send_replace(batch.number);
+        relay.tiles.handle_saved(&batch);
     }
 }

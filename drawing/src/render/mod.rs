@@ -4,6 +4,7 @@
 
 pub mod fonts;
 mod images;
+pub mod overview;
 pub mod pdf;
 pub mod png;
 mod raster;

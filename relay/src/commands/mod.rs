@@ -1,7 +1,10 @@
 //! The command line. Results go to standard output, progress and errors to standard error.
 
 mod cluster;
+mod export;
+mod fill;
 mod history;
+mod import;
 mod links;
 mod new;
 mod serve;
@@ -24,6 +27,10 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Make a board, and print its links
     New(new::New),
+    /// Add an Excalidraw or Quadboard file to a board
+    Import(import::Import),
+    /// Save a board as a drawing or a picture
+    Export(export::Export),
     /// Print a board's links, or replace one that has leaked
     Links(links::Links),
     /// List who has changed a board, and when
@@ -48,6 +55,8 @@ pub fn run() -> Result<()> {
     match Arguments::parse().command {
         Command::Serve(command) => block_on(command.run()),
         Command::New(command) => command.run(),
+        Command::Import(command) => block_on(command.run()),
+        Command::Export(command) => command.run(),
         Command::Links(command) => command.run(),
         Command::History(command) => command.run(),
         Command::Restore(command) => command.run(),

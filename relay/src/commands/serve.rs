@@ -111,7 +111,9 @@ fn end_process_on_panic() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
-        std::process::exit(101);
+        if !crate::painter::is_contained() {
+            std::process::exit(101);
+        }
     }));
 }
 

@@ -3,15 +3,18 @@
 mod access;
 mod blobs;
 mod boards;
+mod export;
 mod failure;
 mod history;
 mod listener;
 mod origin;
 mod page;
 mod status;
+mod tiles;
 mod upgrade;
 
 pub use boards::{BoardKeys, NewBoard};
+pub use export::NOTES as EXPORT_NOTES;
 pub use listener::{bind, serve};
 
 use crate::cluster::Cluster;
@@ -41,6 +44,8 @@ fn routes(app: Arc<App>) -> Router {
         .route("/api/boards/{board}/history", get(history::timeline).post(history::rewind))
         .route("/api/boards/{board}/history/view", get(history::view))
         .route("/api/boards/{board}/purge", post(history::purge))
+        .route("/api/boards/{board}/export", get(export::send).post(export::send))
+        .route("/api/boards/{board}/tiles/{cell}", get(tiles::get))
         .route("/", get(page::home))
         .route("/b/{board}", get(page::board))
         .route("/b/{board}/", get(page::board))

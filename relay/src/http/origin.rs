@@ -43,7 +43,7 @@ pub async fn check(app: State, request: Request, next: Next) -> Response {
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     for (name, value) in [
         (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),
-        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, if-none-match, content-type"),
         (header::ACCESS_CONTROL_EXPOSE_HEADERS, "*"),
         (header::ACCESS_CONTROL_MAX_AGE, "600"),
     ] {

@@ -24,6 +24,9 @@ struct File {
 
 fn find(name: &str) -> Result<File, Failure> {
     let missing = |cause| Failure::new(StatusCode::NOT_FOUND, cause);
+    if let Some(font) = name.strip_prefix("fonts/").and_then(drawing::render::fonts::web_file) {
+        return Ok(File { plain: font.into(), gzipped: None });
+    }
     if !EMBEDDED.is_empty() {
         let file =
             EMBEDDED.iter().find(|file| file.0 == name).ok_or(missing("There is no such page."))?;

@@ -1,0 +1,60 @@
+use super::fill::{Progress, fill};
+use crate::remote::{Api, Session};
+use crate::{random, relay::now};
+use anyhow::{Context, Result, anyhow, ensure};
+use drawing::file::{self, Imported, quadboard};
+use protocol::board::Order;
+use std::io::Read;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Import {
+    /// The board's edit or owner link
+    link: String,
+    /// A .excalidraw or .quadboard file
+    file: PathBuf,
+}
+
+impl Import {
+    pub async fn run(self) -> Result<()> {
+        let (link, name) = (super::parse_link(&self.link)?, self.file.display());
+        let Imported { changes, blobs, title, report } = self.read()?;
+        let mut session = Session::open(&link, "Import").await?;
+        ensure!(
+            session.client.may_write(),
+            "that link can't write to the board, so nothing was imported\n  Use its edit or owner link."
+        );
+        for blob in &blobs {
+            Api::put_blob(&link, &blob.bytes)
+                .context("cannot add an image, so nothing was imported")?;
+        }
+        let is_untitled = session.client.facts().is_some_and(|facts| facts.title.is_empty());
+        if let Some(title) = title.filter(|title| is_untitled && !title.is_empty()) {
+            session.client.retitle(&title);
+        }
+
+        let total = changes.len();
+        let mut progress = Progress::new("objects", total);
+        // The session stacks them by the relay's clock, which this machine's may not match.
+        let changes = changes.into_iter().map(|change| change.without::<Order>());
+        let filled = fill(&mut session, changes.inspect(|_| progress.advance())).await;
+        filled.with_context(|| {
+            format!("the import of {name} is incomplete: up to {} of its {total} objects are on the board", progress.done())
+        })?;
+        drop(progress);
+        println!("Imported {report}");
+        report.notes().iter().for_each(|note| eprintln!("warning: {note}"));
+        Ok(())
+    }
+
+    fn read(&self) -> Result<Imported> {
+        let (name, mut bytes) = (self.file.display(), Vec::new());
+        // One byte over the largest limit is enough for the reader to name that limit.
+        let most = quadboard::MAX_BYTES as u64 + 1;
+        std::fs::File::open(&self.file)
+            .and_then(|file| file.take(most).read_to_end(&mut bytes))
+            .with_context(|| format!("cannot read {name}"))?;
+        file::read(&bytes, &random::bytes::<16>(), now())
+            .map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
+    }
+}

@@ -1,0 +1,31 @@
+//! Care for threads that paint what users made.
+//!
+//! A panic elsewhere ends the relay. But a rasteriser or an image decoder that trips over one
+//! object holds no state that matters, and would trip again after every restart.
+
+use anyhow::{Result, anyhow};
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+thread_local! {
+    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `paint`, turning a panic into an error.
+pub fn contained<T>(paint: impl FnOnce() -> T) -> Result<T> {
+    let outer = IS_CONTAINED.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(paint));
+    IS_CONTAINED.set(outer);
+    result.map_err(|_| anyhow!("something on the board could not be painted"))
+}
+
+/// Whether a panic on this thread will be caught.
+pub fn is_contained() -> bool {
+    IS_CONTAINED.get()
+}
+
+/// Lets every other thread go first. Elsewhere than on Linux, this would slow the whole process.
+pub fn yield_to_all() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(None, 19);
+}
