@@ -1,5 +1,6 @@
 //! What a browser and a relay say to each other. A WebSocket frame holds one or more messages.
 
+use super::lesson::{News, Request};
 use super::{Lane, Links, Role};
 use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId};
 use crate::region::{Bounds, Cell, Region};
@@ -39,6 +40,7 @@ tagged_enum! {
         8 => Retitle { title: String },
         /// Replaces this seat's claim. It lapses unless it is repeated.
         9 => Claim { cell: Cell, objects: Vec<ObjectId> },
+        32 => Lesson { request: Request },
     }
 }
 
@@ -73,6 +75,7 @@ tagged_enum! {
         /// Any objects that it names have just come in `Objects`.
         16 => Answer { number: u32, answer: Answer },
         17 => Claimed { claim: Claim },
+        32 => Lesson { news: News },
     }
 }
 
@@ -89,6 +92,8 @@ tagged_enum! {
         4 => Search { text: String },
         5 => Extent,
         6 => Pulse,
+        /// Every frame, wherever it is.
+        32 => Frames,
     }
 }
 

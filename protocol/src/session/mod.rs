@@ -7,13 +7,14 @@
 mod client;
 pub mod history;
 pub mod hub;
+pub mod lesson;
 mod link;
 mod live;
 mod message;
 
 pub use client::{
-    Client, CommitError, Config, Event, Holding, KeptEdit, LiveInk, MAX_QUERY_IDS, Peer, Status,
-    Traffic,
+    Client, CommitError, Config, Event, Holding, KeptEdit, Lesson, LiveInk, MAX_QUERY_IDS, Peer,
+    Status, Traffic,
 };
 pub use link::{Link, Links, Role, View};
 pub use live::{InkStyle, Lane, LiveUpdate};

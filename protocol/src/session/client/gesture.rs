@@ -20,7 +20,7 @@ const MAX_QUEUED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Gesture {
-    cursor: Option<(f64, f64)>,
+    pub cursor: Option<(f64, f64)>,
     cursor_moved: bool,
     cursor_sent: Option<(Bounds, Millis)>,
     ink: Option<Ink>,

@@ -7,6 +7,7 @@ mod cache;
 mod editing;
 mod events;
 mod gesture;
+mod lesson;
 mod peers;
 mod pending;
 mod undo;
@@ -15,6 +16,7 @@ mod view;
 pub use editing::CommitError;
 pub use events::Event;
 pub(super) use gesture::MAX_CLAIMED;
+pub use lesson::Lesson;
 pub(super) use peers::CLAIM_LAPSE_MS;
 pub use peers::{LiveInk, Peer};
 pub use pending::KeptEdit;
@@ -120,6 +122,7 @@ pub struct Client {
 
     peers: peers::Peers,
     gesture: gesture::Gesture,
+    lesson: Lesson,
 }
 
 impl Client {
@@ -162,6 +165,7 @@ impl Client {
             restamped: Default::default(),
             peers: Default::default(),
             gesture: Default::default(),
+            lesson: Default::default(),
         }
     }
 
@@ -236,6 +240,7 @@ impl Client {
                 self.clock_offset = time.wrapping_sub(self.now) as i64;
                 self.connection = Connection::Open { seat, heard_at: self.now };
                 self.farewell = None;
+                self.resume_lesson();
             }
             ToClient::Facts { facts } => self.facts = Some(facts),
             ToClient::Goodbye { refusal } => {
@@ -279,6 +284,7 @@ impl Client {
                     self.events.push(Event::Answer { number, answer });
                 }
             }
+            ToClient::Lesson { news } => self.handle_news(news),
             ToClient::Beat | ToClient::Unknown => {}
         }
     }
@@ -296,6 +302,7 @@ impl Client {
         let mut frame = Vec::new();
         if open {
             self.flush_gesture();
+            self.flush_lesson();
         }
         while frame.len() < FRAME_TARGET {
             let may_edit = open && self.now >= self.paused_until;
@@ -385,6 +392,7 @@ impl Client {
     /// Until a relay says otherwise, this is true: work done offline is judged when it is sent.
     pub fn may_write(&self) -> bool {
         !matches!(self.connection, Connection::Refused(_))
+            && !self.lesson.only_looking
             && self.facts.as_ref().is_none_or(|facts| facts.may_write)
     }
 

@@ -46,7 +46,8 @@ impl<S: Store> Hub<S> {
         let role = self.access(board, key)?;
         let mut guests = self.rooms.get(&board).into_iter().flat_map(|room| &room.guests);
         let has_pen = guests.any(|id| self.guests[id].key == key && self.guests[id].may_write);
-        if role >= Role::Edit || has_pen { Ok(()) } else { Err(Refusal::ReadOnly) }
+        let link_writes = self.with_records(board, |records| records.link_writes(role))?;
+        if link_writes || has_pen { Ok(()) } else { Err(Refusal::ReadOnly) }
     }
 
     pub fn title(&self, board: BoardId) -> Result<String, Refusal> {
@@ -104,6 +105,7 @@ impl<S: Store> Hub<S> {
         name: &str,
     ) -> Result<(), Refusal> {
         let role = self.access(board, key)?;
+        self.check_door(board, PersonId::of(secret), role)?;
         if !self.rooms.contains_key(&board) {
             let records = Records(self.ledger.records(board)?);
             self.rooms.insert(board, Room { records, ..Room::default() });
@@ -132,6 +134,7 @@ impl<S: Store> Hub<S> {
         self.rooms.entry(board).or_default().guests.insert(id);
         self.review(id);
         self.greet_with_roster(id);
+        self.join_lesson(id);
         Ok(())
     }
 
@@ -139,11 +142,12 @@ impl<S: Store> Hub<S> {
     fn review(&mut self, id: ConnectionId) {
         let Some(guest) = self.guests.get_mut(&id) else { return };
         let records = &self.rooms[&guest.board].records;
-        let role = match records.role_of(guest.key) {
+        let (person, role) = (guest.member.person, records.role_of(guest.key));
+        let role = match role.and_then(|role| records.check_not_removed(person, role)) {
             Ok(role) => role,
             Err(refusal) => return self.dismiss(id, refusal),
         };
-        guest.may_write = role >= Role::Edit;
+        guest.may_write = records.may_write(person, role);
         let facts = Facts {
             title: records.title(),
             role,
@@ -154,6 +158,7 @@ impl<S: Store> Hub<S> {
             trouble: self.trouble.clone(),
         };
         self.outboxes.send(id, &ToClient::Facts { facts });
+        self.review_lesson(id);
     }
 
     pub(super) fn review_board(&mut self, board: BoardId) {
@@ -179,6 +184,7 @@ impl<S: Store> Hub<S> {
             self.leave_region(id, region);
         }
         self.guests.remove(&id);
+        self.leave_lesson(id, board, seat);
         self.withdraw_claim(board, seat);
         self.fall_silent(board, seat);
         let room = self.rooms.get_mut(&board).expect("a guest's room is open");

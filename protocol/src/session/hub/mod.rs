@@ -10,6 +10,7 @@ mod cluster;
 mod edits;
 mod holdings;
 mod ledger;
+mod lesson;
 mod live;
 mod outbox;
 pub mod purge;
@@ -26,7 +27,9 @@ pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
 pub use outbox::ConnectionId;
 pub use records::{BOARD_RECORD, Keys, Records, grant_of};
-pub use store::{Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit};
+pub use store::{
+    ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,
+};
 
 use super::message::tidy;
 use super::{MAX_NAME_CHARS, Refusal, ToRelay, VERSION};
@@ -96,6 +99,7 @@ pub struct Hub<S> {
     saved_tickets: Vec<Ticket>,
     trouble: Option<String>,
     cluster: cluster::Cluster,
+    lessons: lesson::Lessons,
     counters: Stats,
 }
 
@@ -125,6 +129,7 @@ impl<S: Store> Hub<S> {
             saved_tickets: Vec::new(),
             trouble: None,
             cluster: Default::default(),
+            lessons: Default::default(),
             counters: Default::default(),
         })
     }
@@ -193,8 +198,10 @@ impl<S: Store> Hub<S> {
             ToRelay::Rename { name } => {
                 guest.member.name = tidy(&name, MAX_NAME_CHARS);
                 self.rooms.get_mut(&guest.board).expect("a guest's room is open").roster.changed();
+                self.rename_in_lesson(id);
             }
             ToRelay::Retitle { title } => self.retitle(id, &title)?,
+            ToRelay::Lesson { request } => self.handle_lesson(id, request),
             ToRelay::Unknown => {}
         }
         Ok(())
@@ -204,6 +211,7 @@ impl<S: Store> Hub<S> {
     /// something to take. Take from each until there is nothing: only then is it listed again.
     pub fn sweep(&mut self) -> Vec<ConnectionId> {
         self.sweep_live();
+        self.share_seats();
         self.cluster.flush();
         std::mem::take(&mut self.outboxes.ready)
     }
@@ -214,6 +222,7 @@ impl<S: Store> Hub<S> {
             room.claims.expire(self.now);
         }
         self.announce_redrawn_tiles();
+        self.tick_lessons();
         self.update_rosters();
         self.outboxes.beat(self.now);
         self.tick_cluster();

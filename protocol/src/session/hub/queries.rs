@@ -1,9 +1,9 @@
 //! Answers questions about the parts of a board that a client doesn't hold.
 
-use super::store::{Stored, Visit};
+use super::store::{ALL_FRAMES, Stored, Visit};
 use super::watch::objects_messages;
 use super::{ConnectionId, Hub, Store};
-use crate::board::{BoardId, Object, ObjectId, Text};
+use crate::board::{BoardId, Kind, Object, ObjectId, Text};
 use crate::region::{Bounds, Cell, Region};
 use crate::session::{Answer, Query, ToClient};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -117,6 +117,10 @@ impl<S: Store> Hub<S> {
                     self.ledger.store.linked(board, target, &mut collect)?;
                 }
                 Box::new(move |object| object.references().iter().any(|id| ids.contains(id)))
+            }
+            Query::Frames => {
+                self.ledger.store.linked(board, ALL_FRAMES, &mut collect)?;
+                Box::new(|object| object.get() == Some(Kind::Frame))
             }
             Query::Search { text } if !text.trim().is_empty() => {
                 let needle = Text::searchable(&text);

@@ -16,6 +16,9 @@ pub struct StoreError(pub String);
 pub type Stored<T> = Result<T, StoreError>;
 pub type Visit<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
 
+/// To [`Store::linked`], every frame names this.
+pub const ALL_FRAMES: ObjectId = ObjectId([0; 16]);
+
 /// A view of every batch that has been written. It may already show the one being written.
 pub trait Store {
     /// An object in any state: on the board, deleted or only partly known.

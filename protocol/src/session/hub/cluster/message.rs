@@ -3,6 +3,7 @@
 use crate::board::BoardId;
 use crate::region::{Cell, Region};
 use crate::session::Claim;
+use crate::session::hub::lesson::Bulletin;
 use crate::session::hub::live::Routed;
 use crate::session::hub::roster::Presence;
 use crate::session::hub::{Entry, Holdings, Origin, Sequences};
@@ -41,5 +42,6 @@ tagged_enum! {
         8 => Live { board: BoardId, updates: Vec<Routed> },
         9 => Presence { board: BoardId, presence: Presence },
         10 => Claim { board: BoardId, cell: Cell, claim: Claim },
+        32 => Lesson { bulletin: Bulletin },
     }
 }

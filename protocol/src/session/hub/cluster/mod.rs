@@ -10,6 +10,7 @@ mod message;
 
 pub use message::{MemberId, Outgoing};
 
+use super::lesson::Bulletin;
 use super::roster::{Elsewhere, Presence};
 use super::{Batch, Entry, Holdings, Hub, Origin, Sequences, Store};
 use crate::board::{BoardId, Millis};
@@ -125,6 +126,14 @@ impl Cluster {
         self.send_ordered(&PeerMessage::Presence { board, presence: presence.clone() }, false);
     }
 
+    pub fn share_bulletin(&mut self, bulletin: Bulletin) {
+        self.send_ordered(&PeerMessage::Lesson { bulletin }, false);
+    }
+
+    pub fn has_peer(&self, member: MemberId) -> bool {
+        self.peers.contains_key(&member)
+    }
+
     /// Returns whether the claim will come back from the ring.
     pub fn share_claim(&mut self, board: BoardId, cell: Cell, claim: &Claim) -> bool {
         // The edit that ends a drag must arrive before the claim is let go.
@@ -230,6 +239,7 @@ impl<S: Store> Hub<S> {
             }
             room.roster.changed();
         }
+        self.introduce_lessons();
     }
 
     /// `from` is `None` for this relay's own messages, as the ring delivers them.
@@ -281,6 +291,7 @@ impl<S: Store> Hub<S> {
             PeerMessage::Supply { entries, covered, more } => {
                 self.handle_supply(from, entries, covered, more);
             }
+            PeerMessage::Lesson { bulletin } => self.handle_bulletin(Some(from), bulletin),
             PeerMessage::Watching { changes } => self.handle_watching(from, changes),
             PeerMessage::Live { board, updates } => {
                 if let Some(room) = self.rooms.get_mut(&board) {

@@ -1,0 +1,188 @@
+//! Lessons: who may come in and write, who is there, whose view is followed, and the buzzer.
+//!
+//! What the owner sets is kept in the board's records (`rules`), so it lasts and merges. The rest is
+//! in memory, and each relay tells the others about its own guests.
+
+mod attendance;
+mod buzzer;
+mod roll;
+mod rules;
+
+use super::cluster::MemberId;
+use super::{ConnectionId, Hub, Store};
+use crate::board::{BoardId, PersonId};
+use crate::session::lesson::{News, Order, Press, Request};
+use crate::session::message::tidy;
+use crate::session::{MAX_NAME_CHARS, Refusal, Role, Seat, ToClient};
+use crate::wire::{self, tagged_enum};
+use attendance::{Attendance, Attendee};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A request may cost the whole ring or the whole crowd, so it is charged as far more than its size.
+const REQUEST_COST: usize = 4096;
+
+tagged_enum! {
+    /// What relays tell each other, in the ring's order.
+    #[derive(Clone, Debug, PartialEq)]
+    pub enum Bulletin {
+        1 => Seats { board: BoardId, taken: Vec<Attendee>, left: Vec<Seat> },
+        /// Between these two the sender lists all of its guests. Any others have gone.
+        2 => ListBegins,
+        3 => ListEnds,
+        4 => LowerHand { board: BoardId, of: Option<PersonId> },
+        5 => Asked { board: BoardId, round: u64, asker: PersonId, question: String },
+        6 => Pressed { board: BoardId, round: u64, press: Press },
+        /// None of the sender's guests can still beat the presses so far.
+        7 => Settled { board: BoardId, round: u64 },
+        8 => Closed { board: BoardId, round: u64 },
+    }
+}
+
+/// Every board that anyone has open, on any relay.
+#[derive(Default)]
+pub struct Lessons {
+    by_board: BTreeMap<BoardId, Lesson>,
+    /// Our own seats that have changed since the other relays were told.
+    unshared: BTreeMap<BoardId, BTreeSet<Seat>>,
+}
+
+#[derive(Default)]
+struct Lesson {
+    attendance: Attendance,
+    /// Of the owners who are on this relay.
+    rolls: BTreeMap<ConnectionId, roll::Reader>,
+    /// Whether anyone has come, gone or changed, or the rules have, since the last tick.
+    stirred: bool,
+    race: Option<buzzer::Race>,
+    latest_round: u64,
+}
+
+impl<S: Store> Hub<S> {
+    pub(super) fn handle_lesson(&mut self, id: ConnectionId, request: Request) {
+        let now = self.now;
+        let guest = self.guests.get_mut(&id).expect("only guests ask");
+        let (board, person, role) = (guest.board, guest.member.person, guest.member.role);
+        if !guest.allowance.spend(now, REQUEST_COST) {
+            return;
+        }
+        let mut done = Ok(());
+        match request {
+            Request::Hand { raised } => {
+                self.amend_seat(id, |own| own.hand = raised.then(|| own.hand.unwrap_or(now)));
+            }
+            Request::Present { on: true }
+                if !self.rooms[&board].records.may_present(person, role) =>
+            {
+                self.tell(id, News::PresentingEnded);
+                done = Err(Refusal::denied("Only an owner, or whoever has the pen, can present."));
+            }
+            Request::Present { on } => self.present(id, on),
+            Request::Show { area } => self.amend_seat(id, |own| own.showing = Some(area)),
+            Request::Follow { seat } => self.follow(id, seat),
+            Request::Press { round, reaction_ms } => self.press(id, round, reaction_ms),
+            Request::CheckIn { round } => self.check_in(id, round),
+            Request::Order { order } if role == Role::Owner => done = self.obey(id, board, order),
+            Request::Order { .. } => done = Err(Refusal::denied("Only an owner can do that.")),
+            Request::Unknown => {}
+        }
+        if let Err(refusal) = done {
+            self.tell(id, News::Declined { cause: refusal.to_string() });
+        }
+    }
+
+    fn obey(&mut self, id: ConnectionId, board: BoardId, order: Order) -> Result<(), Refusal> {
+        match order {
+            Order::GivePen { to } => {
+                self.give_pen(board, to)?;
+                to.inspect(|_| self.announce(Bulletin::LowerHand { board, of: to }));
+            }
+            Order::ReadOnly { on } => self.set_read_only(board, on)?,
+            Order::Door { closed } => self.set_door(board, closed)?,
+            Order::Seats { limit } => self.limit_seats(board, limit)?,
+            Order::Remove { person } => self.remove(board, person)?,
+            Order::Readmit { person } => self.readmit(board, person)?,
+            Order::LowerHand { of } => self.announce(Bulletin::LowerHand { board, of }),
+            Order::Search { text } => {
+                let lesson = self.lesson(board);
+                lesson.rolls.entry(id).or_default().search = tidy(&text, MAX_NAME_CHARS);
+                lesson.stirred = true;
+            }
+            Order::OpenBuzzer { question } => self.ask(id, &question),
+            Order::CloseBuzzer => {
+                let round = self.lesson(board).latest_round;
+                self.announce(Bulletin::Closed { board, round });
+            }
+            Order::Unknown => return Err(Refusal::denied("This relay is too old to do that.")),
+        }
+        Ok(())
+    }
+
+    /// Acts on something here at once, and has the other relays act on it.
+    fn announce(&mut self, bulletin: Bulletin) {
+        self.share_seats();
+        self.cluster.share_bulletin(bulletin.clone());
+        self.handle_bulletin(None, bulletin);
+    }
+
+    pub(super) fn handle_bulletin(&mut self, from: Option<MemberId>, bulletin: Bulletin) {
+        match (bulletin, from) {
+            (Bulletin::Seats { board, taken, left }, Some(from)) => {
+                self.handle_seats(from, board, taken, left);
+            }
+            (Bulletin::ListBegins, Some(from)) => self.doubt_seats_at(from),
+            (Bulletin::ListEnds, Some(from)) => self.drop_doubted_seats_at(from),
+            (Bulletin::LowerHand { board, of }, _) => self.lower_hands(board, of),
+            (Bulletin::Asked { board, round, asker, question }, _) => {
+                self.start_race(board, round, asker, question);
+            }
+            (Bulletin::Pressed { board, round, press }, _) => self.note_press(board, round, press),
+            (Bulletin::Settled { board, round }, Some(from)) => {
+                self.note_settled(from, board, round)
+            }
+            (Bulletin::Closed { board, round }, _) => self.end_race(board, round),
+            _ => {}
+        }
+    }
+
+    /// Tells a new ring all that the others keep of this relay's lessons.
+    pub(super) fn introduce_lessons(&mut self) {
+        self.drop_seats_of_departed();
+        self.cluster.share_bulletin(Bulletin::ListBegins);
+        for guest in self.guests.values() {
+            self.lessons.unshared.entry(guest.board).or_default().insert(guest.member.seat);
+        }
+        self.share_seats();
+        self.cluster.share_bulletin(Bulletin::ListEnds);
+        self.repeat_races();
+    }
+
+    pub(super) fn tick_lessons(&mut self) {
+        let busy = |(&board, lesson): (&BoardId, &mut Lesson)| {
+            let stirred = std::mem::take(&mut lesson.stirred);
+            (stirred || lesson.race.is_some()).then_some((board, stirred))
+        };
+        for (board, stirred) in Vec::from_iter(self.lessons.by_board.iter_mut().filter_map(busy)) {
+            if stirred && self.rooms.contains_key(&board) {
+                self.turn_out_overflow(board);
+                self.note_who_is_inside(board);
+                self.send_rolls(board);
+            }
+            self.tick_race(board);
+        }
+        self.lessons.by_board.retain(|_, lesson| !lesson.attendance.is_empty());
+    }
+
+    fn lesson(&mut self, board: BoardId) -> &mut Lesson {
+        self.lessons.by_board.entry(board).or_default()
+    }
+
+    fn tell(&mut self, id: ConnectionId, news: News) {
+        self.outboxes.send(id, &ToClient::Lesson { news });
+    }
+
+    fn tell_room(&mut self, board: BoardId, news: News) {
+        let Some(room) = self.rooms.get(&board) else { return };
+        let message = wire::encode(&ToClient::Lesson { news });
+        room.guests.iter().for_each(|&id| self.outboxes.send_bytes(id, &message));
+    }
+}

@@ -1,0 +1,52 @@
+//! The owner's list of people: a page of those who match a search, sent again when it changes.
+
+use super::attendance::Attendee;
+use crate::board::BoardId;
+use crate::session::ToClient;
+use crate::session::hub::{Hub, Store};
+use crate::session::lesson::{Listed, Named, News, Roll};
+use std::collections::BTreeSet;
+
+const PAGE: usize = 50;
+
+#[derive(Default)]
+pub struct Reader {
+    pub search: String,
+    sent: Option<Roll>,
+}
+
+impl<S: Store> Hub<S> {
+    pub(super) fn send_rolls(&mut self, board: BoardId) {
+        let lesson = self.lessons.by_board.get_mut(&board);
+        let Some(lesson) = lesson.filter(|lesson| !lesson.rolls.is_empty()) else { return };
+        let mut people: Vec<&Attendee> = lesson.attendance.everyone().collect();
+        people
+            .sort_by_cached_key(|a| (a.hand.is_none(), a.hand, a.who.name.to_lowercase(), a.since));
+        // Someone with two tabs is one person.
+        let mut seen = BTreeSet::new();
+        people.retain(|attendee| seen.insert(attendee.who.person));
+        let hands = people.iter().filter(|attendee| attendee.hand.is_some()).count() as u32;
+        let removed = self.rooms[&board].records.removed();
+
+        for (&id, reader) in &mut lesson.rolls {
+            let search = reader.search.to_lowercase();
+            let fits = |who: &Named| who.name.to_lowercase().contains(&search);
+            let matching: Vec<_> = people.iter().filter(|attendee| fits(&attendee.who)).collect();
+            let listed = matching.iter().take(PAGE).map(|attendee| Listed {
+                seat: attendee.seat,
+                who: attendee.who.clone(),
+                role: attendee.role,
+                hand_raised: attendee.hand.is_some(),
+            });
+            let roll = Roll {
+                people: listed.collect(),
+                matches: matching.len() as u32,
+                hands,
+                removed: removed.iter().filter(|who| fits(who)).take(PAGE).cloned().collect(),
+            };
+            if reader.sent.replace(roll.clone()).as_ref() != Some(&roll) {
+                self.outboxes.send(id, &ToClient::Lesson { news: News::Roll { roll } });
+            }
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! What the owner has set, kept in the board's records, and what it means for each guest.
+//! None of it binds an owner.
+
+use super::attendance::Attendee;
+use crate::board::{
+    BoardId, Change, Millis, ObjectId, PersonId, Register, flag_register, packed_register,
+};
+use crate::session::hub::records::{BOARD_RECORD, Records, record_id};
+use crate::session::hub::{ConnectionId, Hub, Store};
+use crate::session::lesson::{Named, News};
+use crate::session::{Refusal, Role};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Relays that each gave away the last seat have heard of each other's guests within this time.
+const SEAT_RACE_MS: u64 = 3000;
+
+flag_register! { ReadOnly = 140 }
+flag_register! { DoorClosed = 141 }
+
+#[derive(Serialize, Deserialize)]
+struct SeatLimit(u32);
+packed_register!(SeatLimit = 142);
+
+#[derive(Serialize, Deserialize)]
+struct Pen(Named);
+packed_register!(Pen = 143);
+
+/// In a record of that person's own.
+#[derive(Serialize, Deserialize)]
+struct Removed(Named);
+packed_register!(Removed = 144);
+
+/// Who was in at one relay when the door closed. They may reload, or move to another relay.
+#[derive(Serialize, Deserialize)]
+struct Inside {
+    closed_at: Millis,
+    people: BTreeSet<PersonId>,
+}
+packed_register!(Inside = 145);
+
+fn person_record(person: PersonId) -> ObjectId {
+    record_id("quadboard person record", &[&person.0])
+}
+
+fn setting<R: Register>(value: Option<R>) -> Change {
+    let change = Change::new(BOARD_RECORD);
+    match value {
+        Some(value) => change.set(&value),
+        None => change.clear::<R>(),
+    }
+}
+
+impl Records {
+    fn setting<R: Register>(&self) -> Option<R> {
+        self.0.get(&BOARD_RECORD)?.get()
+    }
+
+    /// When a setting that is in force was made.
+    fn set_at<R: Register>(&self) -> Option<Millis> {
+        self.setting::<R>().and(Some(self.0.get(&BOARD_RECORD)?.stamp(R::TAG)?.time))
+    }
+
+    fn has_pen(&self, person: PersonId) -> bool {
+        self.setting().is_some_and(|Pen(holder)| holder.person == person)
+    }
+
+    /// Whether a link lets its holders write just now, pen or no pen.
+    pub fn link_writes(&self, role: Role) -> bool {
+        role == Role::Owner || role == Role::Edit && self.setting::<ReadOnly>().is_none()
+    }
+
+    pub fn may_write(&self, person: PersonId, role: Role) -> bool {
+        self.link_writes(role) || self.has_pen(person)
+    }
+
+    pub(super) fn may_present(&self, person: PersonId, role: Role) -> bool {
+        role == Role::Owner || self.has_pen(person)
+    }
+
+    pub fn check_not_removed(&self, person: PersonId, role: Role) -> Result<Role, Refusal> {
+        let removed = self.0.get(&person_record(person)).and_then(|record| record.get::<Removed>());
+        if removed.is_some() && role != Role::Owner { Err(Refusal::Removed) } else { Ok(role) }
+    }
+
+    pub(super) fn removed(&self) -> Vec<Named> {
+        self.0.values().filter_map(|record| record.get()).map(|Removed(who)| who).collect()
+    }
+
+    /// Who may come in, if the door is closed.
+    fn insiders(&self) -> Option<BTreeSet<PersonId>> {
+        let closed_at = self.set_at::<DoorClosed>()?;
+        let lists = self.0.values().filter_map(|record| record.get::<Inside>());
+        Some(
+            lists.filter(|list| list.closed_at == closed_at).flat_map(|list| list.people).collect(),
+        )
+    }
+}
+
+/// Those who count against a seat limit, and when each came in.
+fn seat_takers<'a>(everyone: impl Iterator<Item = &'a Attendee>) -> BTreeMap<PersonId, Millis> {
+    let mut takers = BTreeMap::new();
+    for attendee in everyone.filter(|attendee| attendee.role != Role::Owner) {
+        let since = takers.entry(attendee.who.person).or_insert(attendee.since);
+        *since = attendee.since.min(*since);
+    }
+    takers
+}
+
+impl<S: Store> Hub<S> {
+    /// Whether someone whose link is good may come in just now.
+    pub(in crate::session::hub) fn check_door(
+        &self,
+        board: BoardId,
+        person: PersonId,
+        role: Role,
+    ) -> Result<(), Refusal> {
+        let lesson = self.lessons.by_board.get(&board);
+        let takers = || seat_takers(lesson.iter().flat_map(|lesson| lesson.attendance.everyone()));
+        self.with_records(board, |records| {
+            records.check_not_removed(person, role)?;
+            let refusal = match records.setting() {
+                _ if role == Role::Owner => return Ok(()),
+                _ if records.insiders().is_some_and(|i| !i.contains(&person)) => {
+                    Refusal::DoorClosed
+                }
+                Some(SeatLimit(limit)) if takers().len() >= limit as usize => Refusal::Full,
+                _ => return Ok(()),
+            };
+            // A second tab, or a new connection while the old one lingers, is no newcomer.
+            if takers().contains_key(&person) { Ok(()) } else { Err(refusal) }
+        })?
+    }
+
+    /// Tells a guest the rules, and ends what they no longer allow.
+    pub(in crate::session::hub) fn review_lesson(&mut self, id: ConnectionId) {
+        let guest = &self.guests[&id];
+        let (board, seat, may_write) = (guest.board, guest.member.seat, guest.may_write);
+        let records = &self.rooms[&board].records;
+        let may_present = records.may_present(guest.member.person, guest.member.role);
+        let rules = News::Rules {
+            read_only: records.setting::<ReadOnly>().is_some(),
+            door_closed: records.setting::<DoorClosed>().is_some(),
+            seats: records.setting().map(|SeatLimit(limit)| limit),
+            pen: records.setting().map(|Pen(holder)| holder),
+        };
+        self.tell(id, rules);
+        self.lesson(board).stirred = true;
+        if !may_present {
+            self.end_presenting(id);
+        }
+        if !may_write {
+            self.withdraw_claim(board, seat);
+            self.fall_silent(board, seat);
+        }
+    }
+
+    fn decree(&mut self, board: BoardId, changes: Vec<Change>) -> Result<(), Refusal> {
+        self.write_records(board, changes).map(|ticket| self.abandon(ticket))
+    }
+
+    fn present_person(&mut self, board: BoardId, person: PersonId) -> Result<Named, Refusal> {
+        let mut everyone = self.lesson(board).attendance.everyone();
+        let found = everyone.find(|attendee| attendee.who.person == person);
+        found.map(|attendee| attendee.who.clone()).ok_or(Refusal::denied("They have left."))
+    }
+
+    pub(super) fn give_pen(&mut self, board: BoardId, to: Option<PersonId>) -> Result<(), Refusal> {
+        let holder = to.map(|person| self.present_person(board, person)).transpose()?;
+        self.decree(board, vec![setting(holder.map(Pen))])
+    }
+
+    pub(super) fn set_read_only(&mut self, board: BoardId, on: bool) -> Result<(), Refusal> {
+        self.decree(board, vec![setting(on.then_some(ReadOnly))])
+    }
+
+    pub(super) fn limit_seats(
+        &mut self,
+        board: BoardId,
+        limit: Option<u32>,
+    ) -> Result<(), Refusal> {
+        self.decree(board, vec![setting(limit.map(SeatLimit))])
+    }
+
+    pub(super) fn set_door(&mut self, board: BoardId, closed: bool) -> Result<(), Refusal> {
+        let records = &self.rooms[&board].records;
+        if closed && records.setting::<DoorClosed>().is_some() {
+            return Ok(());
+        }
+        let lists = records.0.values().filter(|record| record.get::<Inside>().is_some());
+        let cleared = lists.map(|list| Change::new(list.id()).clear::<Inside>());
+        self.decree(board, cleared.chain([setting(closed.then_some(DoorClosed))]).collect())?;
+        self.note_who_is_inside(board);
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, board: BoardId, person: PersonId) -> Result<(), Refusal> {
+        // Someone who has slipped out can still be kept out.
+        let who =
+            self.present_person(board, person).unwrap_or(Named { person, name: String::new() });
+        let mut changes = vec![Change::new(person_record(person)).set(&Removed(who))];
+        changes.extend(self.rooms[&board].records.has_pen(person).then(|| setting::<Pen>(None)));
+        self.decree(board, changes)
+    }
+
+    pub(super) fn readmit(&mut self, board: BoardId, person: PersonId) -> Result<(), Refusal> {
+        self.decree(board, vec![Change::new(person_record(person)).clear::<Removed>()])
+    }
+
+    pub(super) fn note_who_is_inside(&mut self, board: BoardId) {
+        let room = &self.rooms[&board];
+        let closed = room.records.set_at::<DoorClosed>().zip(room.records.insiders());
+        let Some((closed_at, insiders)) = closed else { return };
+        let members = room.guests.iter().map(|id| &self.guests[id].member);
+        let members = members.filter(|m| m.role != Role::Owner && !insiders.contains(&m.person));
+        let mut people: BTreeSet<_> = members.map(|member| member.person).collect();
+        if people.is_empty() {
+            return;
+        }
+        let id = record_id("quadboard inside", &[&self.origin.0.to_be_bytes()]);
+        let earlier = room.records.0.get(&id).and_then(|record| record.get::<Inside>());
+        people.extend(
+            earlier.into_iter().filter(|l| l.closed_at == closed_at).flat_map(|l| l.people),
+        );
+        let written = self.decree(board, vec![Change::new(id).set(&Inside { closed_at, people })]);
+        self.lesson(board).stirred |= written.is_err();
+    }
+
+    /// Where relays gave away the last seat at once, the later arrivals leave again. Nobody who was
+    /// in before the limit was set does.
+    pub(super) fn turn_out_overflow(&mut self, board: BoardId) {
+        let records = &self.rooms[&board].records;
+        let limit = records.setting().zip(records.set_at::<SeatLimit>());
+        let Some((SeatLimit(limit), set_at)) = limit else { return };
+        let recent = set_at.max(self.now.saturating_sub(SEAT_RACE_MS));
+        let attendance = &self.lesson(board).attendance;
+        let takers = seat_takers(attendance.everyone()).into_iter();
+        let queue: BTreeSet<_> = takers.map(|(person, since)| (since, person)).collect();
+        let late = queue.into_iter().skip(limit as usize).filter(|&(since, _)| since > recent);
+        let late: BTreeSet<_> = late.map(|(_, person)| person).collect();
+        let here = attendance
+            .here()
+            .filter(|(_, a)| a.role != Role::Owner && late.contains(&a.who.person));
+        for id in Vec::from_iter(here.map(|(id, _)| id)) {
+            self.dismiss(id, Refusal::Full);
+        }
+    }
+}
