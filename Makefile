@@ -9,10 +9,13 @@ NODE_MODULES := tests/node_modules/.package-lock.json
 PAGE_BENCHES := ink pan scale size
 BENCHES := $(PAGE_BENCHES)
 
-.PHONY: run build page test lint test-rust test-browser bench screenshots tools help
+.PHONY: run demo build page test lint test-rust test-browser bench screenshots tools help
 
 run: build ## Build, then serve on loopback; pass flags in ARGS
 	$(RELEASE) serve $(ARGS)
+
+demo: build ## Run three relays on loopback, with a huge board and bots; pass flags in ARGS
+	@scripts/demo.sh $(RELEASE) $(ARGS)
 
 build: tools ## Leave target/release/quadboard, with the page inside
 	cargo build --locked --release -p quadboard

@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, progress and errors to standard error.
 
 mod cluster;
+mod demo;
 mod export;
 mod fill;
 mod history;
@@ -31,6 +32,8 @@ enum Command {
     Import(import::Import),
     /// Save a board as a drawing or a picture
     Export(export::Export),
+    /// Make a huge board to explore, with bots drawing on it
+    Demo(demo::Demo),
     /// Print a board's links, or replace one that has leaked
     Links(links::Links),
     /// List who has changed a board, and when
@@ -57,6 +60,7 @@ pub fn run() -> Result<()> {
         Command::New(command) => command.run(),
         Command::Import(command) => block_on(command.run()),
         Command::Export(command) => command.run(),
+        Command::Demo(command) => block_on(command.run()),
         Command::Links(command) => command.run(),
         Command::History(command) => command.run(),
         Command::Restore(command) => command.run(),

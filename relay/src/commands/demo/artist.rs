@@ -1,0 +1,63 @@
+//! A bot: a client like any page, which writes and draws at a person's pace, and then wipes its easel.
+
+use super::figures;
+use super::mark::Mark;
+use super::sheet::Sheet;
+use super::subjects::SUBJECTS;
+use crate::remote::Session;
+use anyhow::Result;
+use drawing::geometry::bounds_of;
+use kurbo::{Rect, Vec2};
+use protocol::board::{Change, ObjectId};
+use protocol::session::{InkStyle, Link};
+use std::time::Duration;
+
+const TICK: Duration = Duration::from_millis(33);
+const POINTS_PER_TICK: usize = 2;
+const ADMIRING: Duration = Duration::from_secs(4);
+
+/// Draws until the relay refuses it.
+pub async fn run(link: Link, number: usize, easel: Rect) -> Result<()> {
+    let mut session = Session::open(&link, &format!("Bot {number}")).await?;
+    session.client.look_at(bounds_of(easel.inset(200.0)));
+    for round in 0.. {
+        let mut drawn = Vec::new();
+        for mark in piece(easel, (number << 20) + round) {
+            drawn.push(draw(&mut session, &mark).await?);
+        }
+        session.run_for(ADMIRING).await?;
+        session.client.commit(drawn.into_iter().map(Change::delete).collect())?;
+        session.client.forget_history();
+        session.saved().await?;
+    }
+    Ok(())
+}
+
+fn piece(easel: Rect, seed: usize) -> Vec<Mark> {
+    let mut sheet = Sheet::new(seed as u64);
+    let subject = &SUBJECTS[sheet.rng.usize(..SUBJECTS.len())];
+    if sheet.rng.bool() {
+        let fact = subject.facts[sheet.rng.usize(..subject.facts.len())];
+        sheet.write_wrapped(fact, easel.origin() + Vec2::new(0.0, 30.0), easel.width(), 13.0);
+        sheet.marks.iter_mut().for_each(|mark| mark.color = subject.color);
+    } else {
+        let figure = figures::ALL[sheet.rng.usize(..figures::ALL.len())];
+        sheet.figure(figure, easel.center(), easel.height() / 2.0, subject.color, 3);
+        sheet.marks.iter_mut().for_each(|mark| mark.width *= 1.6);
+    }
+    sheet.marks
+}
+
+async fn draw(session: &mut Session, mark: &Mark) -> Result<ObjectId> {
+    let id = session.client.new_id();
+    let style = InkStyle { color: mark.color, width: mark.width, ..InkStyle::default() };
+    for points in mark.points.chunks(POINTS_PER_TICK) {
+        session.client.ink(id, style, points);
+        session.client.point_at(points[points.len() - 1].x, points[points.len() - 1].y);
+        session.run_for(TICK).await?;
+    }
+    session.client.end_ink(false);
+    session.client.commit(vec![mark.to_change(id)])?;
+    session.run_for(2 * TICK).await?;
+    Ok(id)
+}
