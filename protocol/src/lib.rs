@@ -16,4 +16,6 @@ pub mod ring;
 #[doc(hidden)]
 pub mod session;
 #[doc(hidden)]
+pub mod sorting;
+#[doc(hidden)]
 pub mod wire;

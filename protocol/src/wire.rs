@@ -1,6 +1,9 @@
 //! The two encodings under everything else: MessagePack for messages, and variable-length
 //! integers for the few values that are sent by the million.
 
+#[cfg(any(target_arch = "wasm32", test))]
+mod tree;
+
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Deeper than any of our messages, and far too shallow to exhaust a stack.
@@ -33,6 +36,14 @@ pub fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Malformed> {
 
 /// Decodes the value at the front of `bytes` and steps past it.
 pub fn decode_next<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Malformed> {
+    #[cfg(target_arch = "wasm32")]
+    return T::deserialize(parse::<tree::Tree>(bytes)?)
+        .map_err(|error| Malformed(error.to_string()));
+    #[cfg(not(target_arch = "wasm32"))]
+    parse(bytes)
+}
+
+fn parse<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Malformed> {
     let mut decoder = rmp_serde::Deserializer::new(bytes);
     decoder.set_max_depth(MAX_DEPTH);
     T::deserialize(&mut decoder).map_err(|error| Malformed(error.to_string()))

@@ -6,6 +6,7 @@
 
 use crate::editor::Camera;
 use kurbo::{Affine, Point, Rect, Size, Vec2};
+use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
 
 /// A square's side in device pixels.
@@ -74,7 +75,7 @@ impl Lens {
             .map(|(column, row)| Square { scale: scale.to_bits(), column, row })
             .collect();
         let middle = self.view().center();
-        squares.sort_by_key(|square| (square.area().center().distance(middle) * scale) as u64);
+        squares.order_by_key(|square| (square.area().center().distance(middle) * scale) as u64);
         squares
     }
 }
@@ -170,7 +171,7 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         let overlaps = |other: &Square| !other.area().intersect(area).is_zero_area();
         let mut found: Vec<_> = self.squares.keys().copied().filter(overlaps).collect();
         let unlikeness = |other: &Square| (other.scale() / missing.scale()).log2().abs();
-        found.sort_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)));
+        found.order_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)));
         // Whatever lies under a square that covers everything would be painted in vain.
         let covering = found.iter().rposition(|other| other.area().contains_rect(area));
         found.split_off(covering.unwrap_or(0))

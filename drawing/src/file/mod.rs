@@ -13,6 +13,7 @@ pub use report::Report;
 
 use protocol::board::{BlobId, Change, Millis, Object};
 use protocol::region::Bounds;
+use protocol::sorting::Sort;
 use std::io;
 
 /// New objects with fresh ids, from the bottom up, where the file had them.
@@ -88,7 +89,7 @@ impl<'a> Held<'a> {
     /// The objects may be in any order. Deleted ones are left out.
     pub fn new(objects: impl IntoIterator<Item = Object>, blobs: &'a [Blob]) -> Self {
         let mut objects: Vec<_> = objects.into_iter().collect();
-        objects.sort_unstable_by_key(Object::paint_order);
+        objects.order_by_key(Object::paint_order);
         Self { objects, blobs }
     }
 }

@@ -12,7 +12,7 @@ use protocol::board::{
     StartBinding, Text,
 };
 use protocol::wire::{Reader, put_unsigned};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 use std::io::{self, Write};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -28,7 +28,7 @@ const IMAGE: u8 = 3;
 
 pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Result<Report> {
     let mut file = Writer { out, hash: Xxh3Default::new() };
-    let (mut report, mut images) = (Report::default(), BTreeSet::new());
+    let (mut report, mut images) = (Report::default(), FxHashSet::default());
     file.put(&[MAGIC, &[VERSION]].concat())?;
     file.record(TITLE, title.as_bytes())?;
     source.each(&mut |object| {
@@ -110,7 +110,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
         }
     }
 
-    let held: BTreeSet<_> = imported.blobs.iter().map(|blob| blob.id).collect();
+    let held: FxHashSet<_> = imported.blobs.iter().map(|blob| blob.id).collect();
     for change in &mut imported.changes {
         if change.get::<Image>().is_some_and(|image| !held.contains(&image.blob)) {
             imported.report.note("An image is missing from the file, and has a placeholder");

@@ -8,8 +8,8 @@ use crate::page::{App, Board, Panel, toast};
 use crate::render::Fonts;
 use drawing::file::{Blob, excalidraw};
 use protocol::board::{BlobId, Image, Object, ObjectId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -24,7 +24,7 @@ struct State {
     /// The last copy, and the very objects that its text stands for.
     copied: Option<(String, Vec<Object>)>,
     /// The selection's pictures. A copy can't wait for them, so they are fetched beforehand.
-    images: BTreeMap<BlobId, Option<Blob>>,
+    images: FxHashMap<BlobId, Option<Blob>>,
 }
 
 pub struct Clipboard {
@@ -136,7 +136,7 @@ impl Panel for Clipboard {
         }
         self.selection = board.editor.selection().to_vec();
         let objects = board.editor.copy(&board.client);
-        let shown: BTreeSet<_> =
+        let shown: FxHashSet<_> =
             objects.iter().filter_map(|it| Some(it.get::<Image>()?.blob)).collect();
         let images = &mut self.state.borrow_mut().images;
         images.retain(|id, _| shown.contains(id));

@@ -11,6 +11,7 @@ use drawing::file::{Held, excalidraw};
 use protocol::board::{Image, Kind, Object};
 use protocol::region::Bounds;
 use protocol::session::Status;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::spawn_local;
@@ -166,7 +167,7 @@ fn stranded_work(board: &Board) -> Vec<Object> {
 
 async fn save_unsaved_work(app: App) {
     let objects = app.read(stranded_work);
-    let shown: BTreeSet<_> =
+    let shown: FxHashSet<_> =
         objects.iter().filter_map(|it| Some(it.get::<Image>()?.blob)).collect();
     let (mut blobs, mut bytes) = (Vec::new(), Vec::new());
     for id in shown {

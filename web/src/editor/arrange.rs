@@ -8,6 +8,7 @@ use super::{Axis, Context, Editor, Restack, Side};
 use kurbo::{Rect, Vec2};
 use protocol::board::{Change, Groups, Locked, Object, Order, ParentFrame};
 use protocol::session::Client;
+use protocol::sorting::Sort;
 
 /// As deep as the register can hold.
 const MAX_GROUP_DEPTH: usize = 64;
@@ -158,7 +159,7 @@ impl Context<'_> {
     pub fn distribute(&mut self, axis: Axis) {
         let mut blocks = self.editor.blocks(self.client);
         let middle = |area| axis.span(area).0 + axis.span(area).1;
-        blocks.sort_by(|a, b| middle(a.0).total_cmp(&middle(b.0)));
+        blocks.order_by(|a, b| middle(a.0).total_cmp(&middle(b.0)));
         let [first, _, .., last] = &blocks[..] else { return };
         let length = |area| axis.span(area).1 - axis.span(area).0;
         let (mut next, end) = (axis.span(first.0).0, axis.span(last.0).1);

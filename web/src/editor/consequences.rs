@@ -14,7 +14,9 @@ use protocol::board::{
 };
 use protocol::region::Bounds;
 use protocol::session::{MAX_QUERY_IDS, Query};
-use std::collections::{BTreeMap, BTreeSet};
+use protocol::sorting::Sort;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// Long enough for a rival's edit to arrive over a slow link.
 const MENDING_MILLIS: Millis = 5000;
@@ -39,12 +41,12 @@ pub(super) fn targets(connector: &Object) -> [Option<ObjectId>; 2] {
 /// Changes in their order, with each object as it will be.
 struct Outcome {
     changes: Vec<Change>,
-    after: BTreeMap<ObjectId, (usize, Object)>,
+    after: FxHashMap<ObjectId, (usize, Object)>,
 }
 
 impl Outcome {
     fn of(cx: &Context, changes: Vec<Change>) -> Self {
-        let mut outcome = Self { changes: Vec::new(), after: BTreeMap::new() };
+        let mut outcome = Self { changes: Vec::new(), after: FxHashMap::default() };
         changes.into_iter().for_each(|change| outcome.add(cx, change));
         outcome
     }
@@ -234,7 +236,7 @@ impl Context<'_> {
 
     fn watch(&mut self, connectors: Vec<ObjectId>, mut known: Vec<ObjectId>) {
         if !connectors.is_empty() {
-            known.sort_unstable();
+            known.order_by(Ord::cmp);
             let until = self.now + MENDING_MILLIS;
             self.editor.mending = Some(Mending { connectors, known, until, repairs: 0 });
             self.mend();

@@ -11,7 +11,8 @@ use kurbo::{BezPath, Circle, Line, Point, Rect, Shape, Vec2};
 use protocol::board::style::{Brush, Color, StrokeWidth, TextColor};
 use protocol::board::{Change, Hyperlink, Kind, Millis, Object, Order};
 use protocol::session::Client;
-use std::collections::BTreeMap;
+use protocol::sorting::Sort;
+use rustc_hash::FxHashMap;
 
 /// With more objects selected than this, only the box round them is drawn.
 const MAX_OUTLINES: usize = 300;
@@ -19,7 +20,7 @@ const MAX_OUTLINES: usize = 300;
 impl Editor {
     pub fn overlay(&self, client: &Client, now: Millis) -> Overlay {
         let mut overlay = Overlay::default();
-        let mut drafted = BTreeMap::new();
+        let mut drafted = FxHashMap::default();
         for change in &self.draft {
             let before = client.object(change.id());
             overlay.hidden.extend(before.map(Object::id));
@@ -33,7 +34,7 @@ impl Editor {
             }
             drafted.insert(object.id(), object);
         }
-        overlay.objects.sort_by_cached_key(|o| (o.get::<Order>().is_none(), o.get::<Order>()));
+        overlay.objects.order_by_key(|o| (o.get::<Order>().is_none(), o.get::<Order>()));
 
         self.show_claims(client, &mut overlay);
         if self.typing.is_none() {
@@ -51,7 +52,7 @@ impl Editor {
             Mark::line(line.to_path(0.1), Paint::Guide, 1.0)
         }));
         overlay.marks.extend(self.laser.marks(self.camera, now));
-        overlay.hidden.sort_unstable();
+        overlay.hidden.order_by(Ord::cmp);
         overlay
     }
 

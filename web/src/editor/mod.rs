@@ -43,7 +43,8 @@ use drawing::Measure;
 use kurbo::{Line, Point, Size};
 use protocol::board::{Change, Millis, ObjectId};
 use protocol::session::{Answer, Client};
-use std::collections::{BTreeMap, VecDeque};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +82,7 @@ pub struct Editor {
     /// The run of like edits that the latest step holds, and when it last grew.
     run: Option<(context::Run, Millis)>,
     mending: Option<consequences::Mending>,
-    errands: BTreeMap<u32, Errand>,
+    errands: FxHashMap<u32, Errand>,
     requests: VecDeque<Request>,
 }
 
@@ -109,7 +110,7 @@ impl Editor {
             steps: 0,
             run: None,
             mending: None,
-            errands: BTreeMap::new(),
+            errands: FxHashMap::default(),
             requests: VecDeque::new(),
         }
     }

@@ -6,7 +6,9 @@ use drawing::connector;
 use protocol::board::{Groups, Kind, Locked, Object, ObjectId, ParentFrame};
 use protocol::region::Bounds;
 use protocol::session::{Client, MAX_QUERY_IDS, Query};
-use std::collections::{BTreeMap, BTreeSet};
+use protocol::sorting::Sort;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// Members of a group are looked for this many windows away. The relay finds the rest.
 const SEARCH_MARGIN: f64 = 1.0;
@@ -28,7 +30,7 @@ pub(super) struct Selection {
 /// Sorted.
 pub(super) fn ids_of(objects: &[Object]) -> Vec<ObjectId> {
     let mut ids: Vec<_> = objects.iter().map(Object::id).collect();
-    ids.sort_unstable();
+    ids.order_by(Ord::cmp);
     ids
 }
 
@@ -39,7 +41,7 @@ pub(super) fn is_locked(object: &Object) -> bool {
 /// Those of `ids` that are held, bottom first.
 pub(super) fn held(client: &Client, ids: &[ObjectId]) -> Vec<Object> {
     let mut objects: Vec<_> = ids.iter().filter_map(|&id| client.object(id).cloned()).collect();
-    objects.sort_by_cached_key(Object::paint_order);
+    objects.order_by_key(Object::paint_order);
     objects
 }
 
@@ -56,7 +58,7 @@ impl Selection {
 
     /// `objects`, gathered into the groups that act as one.
     pub fn units(&self, objects: &[Object]) -> Vec<Vec<Object>> {
-        let mut units = BTreeMap::<_, Vec<_>>::new();
+        let mut units = FxHashMap::<_, Vec<_>>::default();
         for object in objects {
             units
                 .entry(self.group_of(object).unwrap_or(object.id()))

@@ -3,6 +3,7 @@
 use super::pose::extent;
 use kurbo::{Line, Point, Rect, Vec2};
 use protocol::board::{Kind, Object};
+use protocol::sorting::Sort;
 
 /// In board units.
 pub const GRID_SIZE: f64 = 20.0;
@@ -34,7 +35,7 @@ impl Snapper {
     ) -> Self {
         let regular = |object: &&Object| !matches!(object.get(), Some(Kind::Stroke | Kind::Arrow));
         let mut boxes: Vec<_> = objects.filter(regular).map(extent).collect();
-        boxes.sort_by(|a, b| a.center().distance(near).total_cmp(&b.center().distance(near)));
+        boxes.order_by(|a, b| a.center().distance(near).total_cmp(&b.center().distance(near)));
         boxes.truncate(MAX_NEIGHBOURS);
         Self::Neighbours { boxes, reach: PULL / zoom }
     }
@@ -82,7 +83,7 @@ fn pull(moving: Rect, boxes: &[Rect], reach: f64) -> f64 {
     let theirs = boxes.iter().flat_map(|&other| stops(other));
     let aligning = theirs.flat_map(|to| stops(moving).map(|from| to - from));
     let mut row: Vec<_> = boxes.iter().filter(|b| b.y0 < moving.y1 && moving.y0 < b.y1).collect();
-    row.sort_by(|a, b| a.x0.total_cmp(&b.x0));
+    row.order_by(|a, b| a.x0.total_cmp(&b.x0));
     let spaced = row.windows(2).filter(|pair| pair[0].x1 < pair[1].x0 && moving.width() > 0.0);
     let spacing = spaced.flat_map(|pair| {
         let gap = pair[1].x0 - pair[0].x1;

@@ -7,11 +7,12 @@ use protocol::board::style::{
     Roughness, Route, StartHead, StrokeColor, StrokeWidth, TextAlign, TextColor, VerticalAlign,
 };
 use protocol::board::{Change, Kind, Object, ObjectId, Placement, Register, Tag, Text};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// One row of the style panel. Its value is a number: a colour as in [`Color`], a step from 0 to 3
 /// for a width or a font size, a percentage, or the number of a register's choice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Property {
     Stroke,
     Highlight,
@@ -185,7 +186,7 @@ fn widths(object: &Object) -> [f32; 4] {
 /// The styles last chosen, which new objects take.
 #[derive(Default)]
 pub(super) struct Styles {
-    chosen: BTreeMap<(Property, u8), u32>,
+    chosen: FxHashMap<(Property, u8), u32>,
     pub erase_parts: bool,
 }
 

@@ -9,6 +9,7 @@ use super::selection::is_locked;
 use super::{Context, Request};
 use protocol::board::style::Brush;
 use protocol::board::{Hyperlink, Kind, Object, Text};
+use protocol::sorting::Sort;
 
 /// Objects whose tops are within this many pixels are read as one row.
 const ROW_HEIGHT: f64 = 40.0;
@@ -66,7 +67,7 @@ impl Context<'_> {
         let in_view: Vec<_> =
             self.objects_in(self.editor.camera.view()).into_iter().cloned().collect();
         let mut stops = self.editor.selection.units(&in_view);
-        stops.sort_by_cached_key(|stop| {
+        stops.order_by_key(|stop| {
             let corner =
                 stop.iter().map(extent).reduce(|a, b| a.union(b)).unwrap_or_default().origin();
             let corner = self.editor.camera.screen_point(corner);

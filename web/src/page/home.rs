@@ -6,6 +6,7 @@ use crate::browser::http::{self, Failure};
 use crate::browser::{self, dom, time};
 use js_sys::{JSON, Object, Reflect};
 use protocol::session::Link;
+use protocol::sorting::Sort;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlInputElement};
@@ -19,7 +20,7 @@ pub(super) async fn show(device: Device) {
     dom::on(&dom::by_id("recent-list"), "click", move |event: Event| forget(&forgetting, &event));
 
     let mut boards = device.scan(BOARDS, "").await;
-    boards.sort_by(|a, b| b.1.number("opened").total_cmp(&a.1.number("opened")));
+    boards.order_by(|a, b| b.1.number("opened").total_cmp(&a.1.number("opened")));
     for (id, record) in &boards {
         list(id, record, device.count(EDITS, &format!("{id}/")).await);
     }

@@ -8,7 +8,7 @@ use super::{App, Board, toast_problem};
 use crate::browser::{self, time};
 use protocol::board::BlobId;
 use protocol::session::{Event, KeptEdit, Link};
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::Blob;
 
@@ -19,9 +19,9 @@ pub(super) struct Outbox {
     prefix: String,
     link_key: String,
     /// The edits that the client has, by their keys.
-    held: BTreeSet<String>,
+    held: FxHashSet<String>,
     unwritten: Vec<(String, Option<Record>)>,
-    uploads: BTreeMap<BlobId, Blob>,
+    uploads: FxHashMap<BlobId, Blob>,
     /// Why some of the unsent work is not on the device, and so would go with this tab.
     pub failure: Option<String>,
 }
@@ -32,9 +32,9 @@ impl Outbox {
             device,
             prefix: format!("{}/", link.board),
             link_key: link.key.to_string(),
-            held: BTreeSet::new(),
+            held: FxHashSet::default(),
             unwritten: Vec::new(),
-            uploads: BTreeMap::new(),
+            uploads: FxHashMap::default(),
             failure: None,
         }
     }

@@ -12,7 +12,7 @@ use protocol::board::style::{Brush, Color};
 use protocol::board::{ObjectId, PathPoint};
 use protocol::region::Bounds;
 use protocol::session::{LiveInk, LiveUpdate};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 const MAX_LANDING: usize = 256;
 /// How quickly the tail of a laser's trail catches up with its tip.
@@ -28,7 +28,7 @@ struct Shown {
 pub struct Live {
     canvas: Canvas,
     is_blank: bool,
-    strokes: BTreeMap<[u8; 4], Shown>,
+    strokes: FxHashMap<[u8; 4], Shown>,
     /// Objects that were live a moment ago. They stay here until the settled layer has them.
     landing: Vec<ObjectId>,
     drawn_at: f64,
@@ -36,7 +36,13 @@ pub struct Live {
 
 impl Live {
     pub fn new(canvas: Canvas) -> Self {
-        Self { canvas, is_blank: true, strokes: BTreeMap::new(), landing: Vec::new(), drawn_at: 0. }
+        Self {
+            canvas,
+            is_blank: true,
+            strokes: FxHashMap::default(),
+            landing: Vec::new(),
+            drawn_at: 0.,
+        }
     }
 
     pub fn object_changed(&mut self, id: ObjectId, remote: bool) {

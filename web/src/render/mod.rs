@@ -26,6 +26,7 @@ use live::Live;
 use protocol::board::{Change, ObjectId};
 use protocol::region::Bounds;
 use protocol::session::{Client, Event};
+use protocol::sorting::Sort;
 use scene::Scene;
 use settled::Settled;
 use web_sys::FontFaceLoadStatus;
@@ -145,7 +146,7 @@ impl Renderer {
     fn hide(&mut self, overlay: &Overlay, client: &Client) {
         let dragged = client.peers().flat_map(|peer| &peer.previews).map(Change::id);
         let mut hidden: Vec<_> = dragged.chain(overlay.hidden.iter().copied()).collect();
-        hidden.sort();
+        hidden.order_by(Ord::cmp);
         let before = std::mem::replace(&mut self.hidden, hidden);
         if before == self.hidden {
             return;

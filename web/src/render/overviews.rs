@@ -7,7 +7,8 @@ use kurbo::Rect;
 use protocol::board::Millis;
 use protocol::region::{Bounds, Region};
 use protocol::session::{Client, Holding};
-use std::collections::BTreeMap;
+use protocol::sorting::Sort;
+use rustc_hash::FxHashMap;
 use web_sys::ImageBitmap;
 
 /// For the tiles of regions that are no longer watched. The others are bounded by the window.
@@ -59,7 +60,7 @@ impl Drop for Tile {
 
 #[derive(Default)]
 pub struct Overviews {
-    tiles: BTreeMap<Region, Tile>,
+    tiles: FxHashMap<Region, Tile>,
     arrivals: u64,
     view: Bounds,
     /// The last two times that the view changed. Once is a jump, not a movement.
@@ -98,7 +99,7 @@ impl Overviews {
                 wanted.push((TileRequest { region, version, budget }, tile.serial));
             }
         }
-        wanted.sort_by_key(|&(request, serial)| {
+        wanted.order_by_key(|&(request, serial)| {
             let (reach, (x, y)) = (request.region.cell.reach(), view.centre());
             let distance = reach.centre().0.abs_diff(x) + reach.centre().1.abs_diff(y);
             (!reach.intersects(view), serial, distance)
@@ -174,7 +175,7 @@ impl Overviews {
     ) -> impl Iterator<Item = (u64, Rect, &ImageBitmap)> {
         let mut regions: Vec<_> = tiled(client).map(|(region, _)| region).collect();
         // Large objects are mostly backgrounds.
-        regions.sort_by_key(|region| std::cmp::Reverse(region.cell.level()));
+        regions.order_by_key(|&region| (std::cmp::Reverse(region.cell.level()), region));
         regions.into_iter().filter_map(move |region| {
             let reach = Some(rect_of(region.cell.reach())).filter(|reach| reach.overlaps(area))?;
             let tile = self.tiles.get(&region)?;
@@ -190,7 +191,7 @@ impl Overviews {
         let spare = self.tiles.iter().filter(|(_, tile)| tile.watched_at != now && !tile.fetching);
         let mut spare: Vec<_> =
             spare.map(|(&r, tile)| (tile.watched_at, r, tile.bytes())).collect();
-        spare.sort_unstable_by_key(|entry| std::cmp::Reverse(entry.0));
+        spare.order_by_key(|entry| std::cmp::Reverse(entry.0));
         let mut kept = 0;
         for (index, (_, region, bytes)) in spare.into_iter().enumerate() {
             kept += bytes;

@@ -9,6 +9,7 @@ use crate::browser::time;
 use crate::raster::{Cache, Lens, SIDE, Square};
 use kurbo::{Rect, Size};
 use protocol::board::Object;
+use protocol::sorting::Sort;
 
 /// A zoom counts as going on for this long after its last step.
 const ZOOM_REST_MS: f64 = 120.0;
@@ -107,7 +108,7 @@ impl Settled {
         self.job.take_if(|job| !squares.contains(&job.square));
 
         let mut due: Vec<_> = squares.iter().filter(|&&s| self.is_due(s, scene, now)).collect();
-        due.sort_by_key(|&&square| {
+        due.order_by_key(|&&square| {
             let underway = self.job.as_ref().is_some_and(|job| job.square == square);
             (!underway, self.cache.get(square).map(|cached| cached.painted_in))
         });

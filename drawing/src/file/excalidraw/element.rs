@@ -15,16 +15,16 @@ use protocol::board::{
     BlobId, Change, Foreign, Groups, Hyperlink, Image, Kind, Locked, ObjectId, ParentFrame, Path,
     PathPoint, Placement, Text,
 };
+use rustc_hash::FxHashMap;
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 /// What the elements of one file share.
 pub struct Context<'a> {
     pub seed: &'a [u8],
     /// Of the live elements.
-    pub ids: BTreeMap<String, ObjectId>,
+    pub ids: FxHashMap<String, ObjectId>,
     pub files: &'a Value,
-    pub images: BTreeMap<String, BlobId>,
+    pub images: FxHashMap<String, BlobId>,
     pub imported: Imported,
 }
 

@@ -15,8 +15,8 @@ use protocol::board::{
     Binding, BlobId, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
     ParentFrame, Path, Placement, StartBinding, Text,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value, json};
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 /// Writes a .excalidraw file.
@@ -47,8 +47,9 @@ fn write_body(
     measure: &dyn Measure,
     out: &mut dyn Write,
 ) -> io::Result<Report> {
-    let mut export = Export { source, measure, targets: BTreeSet::new(), arrows: BTreeMap::new() };
-    let mut images = BTreeSet::new();
+    let mut export =
+        Export { source, measure, targets: FxHashSet::default(), arrows: FxHashMap::default() };
+    let mut images = FxHashSet::default();
     source.each(&mut |object| {
         export.survey(object);
         images.extend(object.get::<Image>().map(|image| image.blob));
@@ -136,9 +137,9 @@ struct Export<'a> {
     source: &'a dyn Source,
     measure: &'a dyn Measure,
     /// The shapes and frames in the export. References to others are left out.
-    targets: BTreeSet<ObjectId>,
+    targets: FxHashSet<ObjectId>,
     /// Excalidraw moves an arrow with a shape only if the shape lists it.
-    arrows: BTreeMap<ObjectId, Vec<ObjectId>>,
+    arrows: FxHashMap<ObjectId, Vec<ObjectId>>,
 }
 
 impl Export<'_> {

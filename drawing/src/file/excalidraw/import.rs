@@ -10,8 +10,8 @@ use protocol::board::{
     Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Order, Path,
     Placement, StartBinding,
 };
+use rustc_hash::FxHashMap;
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
     check_length("it", bytes.len(), MAX_BYTES)?;
@@ -27,7 +27,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
         imported.report.note("The canvas colour was left out: a board's paper follows the theme");
     }
 
-    let mut positions = BTreeMap::new();
+    let mut positions = FxHashMap::default();
     for (index, (_, fields)) in elements.iter_mut().enumerate() {
         if let Some(id) = fields.id("id")? {
             positions.entry(id).or_insert(index);
@@ -37,7 +37,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
     // Whatever names a label gets the label's container.
     let id_at = |index: usize| ObjectId::nth(seed, containers[index].unwrap_or(index) as u64);
     let ids = positions.into_iter().map(|(name, index)| (name, id_at(index))).collect();
-    let (mut labels, mut others) = (BTreeMap::new(), Vec::new());
+    let (mut labels, mut others) = (FxHashMap::default(), Vec::new());
     for (index, (kind, fields)) in elements.into_iter().enumerate() {
         match containers[index] {
             Some(container) => drop(labels.insert(container, fields)),
@@ -46,7 +46,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
     }
 
     let mut context =
-        Context { seed, ids, files: &file["files"], images: BTreeMap::new(), imported };
+        Context { seed, ids, files: &file["files"], images: FxHashMap::default(), imported };
     let mut made = Vec::with_capacity(others.len());
     for (index, kind, mut fields) in others {
         let ends = ["startBinding", "endBinding"].map(|key| fields.value(key));
@@ -57,7 +57,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
     }
 
     let shapes = made.iter().map(|(_, change, _)| change.preview()).filter(connector::is_bindable);
-    let shapes: BTreeMap<_, _> = shapes.map(|shape| (shape.id(), shape)).collect();
+    let shapes: FxHashMap<_, _> = shapes.map(|shape| (shape.id(), shape)).collect();
     let Context { ids, mut imported, .. } = context;
     for (name, change, ends) in made {
         let change = bound(change, &ends, &|name| shapes.get(ids.get(name)?));
@@ -128,7 +128,7 @@ fn live_elements(list: Value, imported: &mut Imported) -> Result<Vec<(Kind, Fiel
 /// For each element that is a label, its container. A text whose container is gone stands alone.
 fn containers(
     elements: &[(Kind, Fields)],
-    positions: &BTreeMap<String, usize>,
+    positions: &FxHashMap<String, usize>,
 ) -> Vec<Option<usize>> {
     use Kind::{Arrow, Diamond, Ellipse, Line, Note, Rectangle};
     let mut is_labelled = vec![false; elements.len()];

@@ -2,6 +2,8 @@
 
 use crate::board::{Object, ObjectId};
 use crate::region::{Bounds, Cell, Region};
+use crate::sorting::Sort;
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// About 200,000 strokes: a long walk can be retraced without fetching it again.
@@ -18,7 +20,7 @@ pub struct Cache {
 
 #[derive(Default)]
 struct Contents {
-    boxes: BTreeMap<ObjectId, Bounds>,
+    boxes: FxHashMap<ObjectId, Bounds>,
     digest: u64,
 }
 
@@ -89,7 +91,7 @@ impl Cache {
         }
         let (x, y) = viewport.centre();
         let mut spare: Vec<_> = self.cells.keys().copied().filter(|&cell| !needed(cell)).collect();
-        spare.sort_by_cached_key(|cell| {
+        spare.order_by_key(|cell| {
             let (cell_x, cell_y) = cell.square().centre();
             cell_x.abs_diff(x).max(cell_y.abs_diff(y))
         });

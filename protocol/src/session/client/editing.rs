@@ -8,6 +8,7 @@ use crate::board::{
 };
 use crate::session::Refusal;
 use crate::wire::Malformed;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 const BUSY_PAUSE_MS: u64 = 1000;
@@ -299,7 +300,7 @@ impl Client {
 
 /// Two changes with one stamp would be ordered by value, not by which came last.
 fn one_for_each_object(changes: Vec<Change>) -> Vec<Change> {
-    let (mut joined, mut places) = (Vec::<Change>::new(), BTreeMap::<_, usize>::new());
+    let (mut joined, mut places) = (Vec::<Change>::new(), FxHashMap::<_, usize>::default());
     for change in changes.into_iter().filter(|change| !change.is_empty()) {
         match places.get(&change.id()) {
             Some(&place) => joined[place] = joined[place].clone().then(change),

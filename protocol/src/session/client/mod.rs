@@ -30,6 +30,7 @@ use super::{
 use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
 use crate::region::{Interest, Region};
 use crate::wire;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// A relay speaks at least every two seconds.
@@ -93,11 +94,11 @@ pub struct Client {
     traffic: Traffic,
     outgoing: VecDeque<ToRelay>,
     events: events::Events,
-    open_queries: BTreeSet<u32>,
+    open_queries: FxHashSet<u32>,
     queries_made: u32,
 
     interest: Interest,
-    watched: BTreeMap<Region, view::Watched>,
+    watched: FxHashMap<Region, view::Watched>,
     /// The regions that the relay believes we watch.
     joined: BTreeSet<Region>,
     regions_moved: bool,
@@ -105,7 +106,7 @@ pub struct Client {
     viewport_reported_at: Millis,
     cache: cache::Cache,
     /// Objects under a tile that it doesn't show yet, each with the count of `arrivals` then.
-    fresh: BTreeMap<ObjectId, u64>,
+    fresh: FxHashMap<ObjectId, u64>,
     arrivals: u64,
 
     pending: pending::Pending,

@@ -3,7 +3,8 @@
 use crate::board::{Change, MAX_PATH_POINTS, Millis, ObjectId, PathPoint, PersonId};
 use crate::session::message::tidy;
 use crate::session::{Claim, InkStyle, LiveUpdate, MAX_NAME_CHARS, Seat};
-use std::collections::{BTreeMap, VecDeque};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 
 const MAX_PEERS: usize = 2000;
 const MAX_STROKES_EACH: usize = 16;
@@ -63,8 +64,8 @@ impl LiveInk {
 
 #[derive(Default)]
 pub struct Peers {
-    pub by_seat: BTreeMap<Seat, Peer>,
-    claims: BTreeMap<Seat, (Claim, Millis)>,
+    pub by_seat: FxHashMap<Seat, Peer>,
+    claims: FxHashMap<Seat, (Claim, Millis)>,
     /// Strokes whose objects came lately. Their last live points may still be on the way.
     arrived: VecDeque<[u8; 4]>,
 }

@@ -5,7 +5,8 @@
 use crate::board::{BlobId, Image, Object, ObjectId};
 use crate::session::ToRelay;
 use crate::wire::{self, Malformed, tagged_enum};
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// Weeks of writing. Past it, new work is refused rather than old work dropped.
 const MAX_BYTES: usize = 128 << 20;
@@ -55,7 +56,7 @@ impl Edit {
 
 #[derive(Default)]
 pub struct Pending {
-    edits: BTreeMap<u64, Edit>,
+    edits: FxHashMap<u64, Edit>,
     unsent: BTreeSet<u64>,
     /// The edits that write to each object.
     by_object: BTreeSet<(ObjectId, u64)>,
@@ -63,7 +64,7 @@ pub struct Pending {
     bytes: usize,
     bytes_in_flight: usize,
     /// Images that no relay has yet. An edit that shows one waits for it.
-    pub uploading: BTreeSet<BlobId>,
+    pub uploading: FxHashSet<BlobId>,
 }
 
 impl Pending {
@@ -94,7 +95,7 @@ impl Pending {
     }
 
     pub fn send_all_again(&mut self) {
-        self.unsent = self.edits.keys().copied().collect();
+        self.unsent.extend(self.edits.keys());
         self.bytes_in_flight = 0;
     }
 

@@ -4,7 +4,8 @@
 //! else's later write beats it on every replica, even a write that is still on its way here.
 
 use crate::board::{Deleted, Kind, Object, ObjectId, Register, Stamp, Tag, Write};
-use std::collections::{BTreeMap, VecDeque};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
 
 const MAX_STEPS: usize = 1000;
 /// A step that holds more objects than this alone is still kept.
@@ -21,10 +22,10 @@ struct Reversal {
     /// The object as it was. It is all we have of one that has been deleted since.
     before: Option<Object>,
     /// Each register's earlier value, and the run that replaced it.
-    values: BTreeMap<Tag, (Vec<u8>, u64)>,
+    values: FxHashMap<Tag, (Vec<u8>, u64)>,
 }
 
-type Step = BTreeMap<ObjectId, Reversal>;
+type Step = FxHashMap<ObjectId, Reversal>;
 
 /// This session's latest write to a register.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ struct Own {
 pub struct History {
     undo: VecDeque<Step>,
     redo: VecDeque<Step>,
-    own: BTreeMap<(ObjectId, Tag), Own>,
+    own: FxHashMap<(ObjectId, Tag), Own>,
     runs: u64,
 }
 
@@ -61,11 +62,10 @@ impl History {
         let objects: usize = self.undo.iter().map(Step::len).sum();
         if self.undo.len() >= MAX_STEPS + MAX_STEPS / 10 || objects > MAX_OBJECTS {
             self.undo.drain(..self.undo.len().div_ceil(11));
-            let kept: std::collections::BTreeSet<_> =
-                self.undo.iter().flat_map(Step::keys).collect();
+            let kept: FxHashSet<_> = self.undo.iter().flat_map(Step::keys).collect();
             self.own.retain(|(id, _), _| kept.contains(id));
         }
-        self.undo.push_back(Step::new());
+        self.undo.push_back(Step::default());
     }
 
     /// Adds a patch to the latest step.
@@ -75,7 +75,7 @@ impl History {
         let Some(step) = self.undo.back_mut() else { return };
         let reversal = step
             .entry(id)
-            .or_insert_with(|| Reversal { before: before.cloned(), values: BTreeMap::new() });
+            .or_insert_with(|| Reversal { before: before.cloned(), values: FxHashMap::default() });
 
         let mut note = |tag, stamp, earlier: Option<Write>, unset: &[u8]| {
             let run = match self.own.get(&(id, tag)) {
@@ -117,7 +117,7 @@ impl History {
             Direction::Redo => (&mut self.redo, &mut self.undo),
         };
         while let Some(step) = from.pop_back() {
-            let (mut reverted, mut inverse) = (Vec::new(), Step::new());
+            let (mut reverted, mut inverse) = (Vec::new(), Step::default());
             for (id, reversal) in step {
                 if let Some((done, back)) = reverse(id, reversal, shown(id), &mut self.own) {
                     reverted.push(done);
@@ -137,10 +137,10 @@ fn reverse(
     id: ObjectId,
     reversal: Reversal,
     shown: Option<&Object>,
-    own: &mut BTreeMap<(ObjectId, Tag), Own>,
+    own: &mut FxHashMap<(ObjectId, Tag), Own>,
 ) -> Option<(Reverted, Reversal)> {
     let mut writes = Vec::new();
-    let mut back = Reversal { before: shown.cloned(), values: BTreeMap::new() };
+    let mut back = Reversal { before: shown.cloned(), values: FxHashMap::default() };
     for (&tag, (value, run)) in &reversal.values {
         let current = shown.and_then(|object| object.write(tag));
         let Some(own) = own.get_mut(&(id, tag)) else { continue };

@@ -4,7 +4,8 @@ use super::{Client, Event};
 use crate::board::{Object, ObjectId};
 use crate::region::{Bounds, Cell, Region};
 use crate::session::ToRelay;
-use std::collections::BTreeSet;
+use crate::sorting::Sort;
+use rustc_hash::FxHashSet;
 
 /// Others see where this viewer is, on their minimaps, at most this long after it moves.
 const VIEWPORT_REPORT_MS: u64 = 500;
@@ -43,7 +44,7 @@ impl Client {
             return;
         }
         let wanted = self.interest.regions();
-        for (region, watched) in self.watched.extract_if(.., |r, _| !wanted.contains(r)) {
+        for (region, watched) in self.watched.extract_if(|r, _| !wanted.contains(r)) {
             if matches!(watched.holding, Holding::Overview { .. }) {
                 self.events.push(Event::Repaint(region.cell.reach()));
             }
@@ -100,7 +101,7 @@ impl Client {
         }
         let touches = |object: &&Object| object.bounds().is_some_and(|b| b.intersects(area));
         found.extend(self.overlay.values().filter(touches));
-        found.sort_by_cached_key(|object| object.paint_order());
+        found.order_by_key(|object| object.paint_order());
         found
     }
 
@@ -118,7 +119,7 @@ impl Client {
         else {
             return;
         };
-        let covered = self.fresh.extract_if(.., |&id, arrived| {
+        let covered = self.fresh.extract_if(|&id, arrived| {
             let cell = self.cache.get(id).and_then(Object::cell);
             *arrived <= noticed_at && cell.is_none_or(|cell| region.contains(cell))
         });
@@ -219,7 +220,7 @@ impl Client {
             return;
         }
         if !drop.is_empty() {
-            let drop = BTreeSet::from_iter(drop);
+            let drop = FxHashSet::from_iter(drop);
             let gone = self.cache.in_region(region).filter(|o| drop.contains(&o.fingerprint()));
             for id in gone.map(Object::id).collect::<Vec<_>>() {
                 self.remove_confirmed(id);
@@ -275,7 +276,7 @@ impl Client {
 
         let viewport = self.viewport();
         let (x, y) = viewport.centre();
-        join.sort_by_cached_key(|region| {
+        join.order_by_key(|region| {
             let (cell_x, cell_y) = region.cell.square().centre();
             let distance = if region.deep { cell_x.abs_diff(x) + cell_y.abs_diff(y) } else { 0 };
             (!region.cell.reach().intersects(viewport), distance)

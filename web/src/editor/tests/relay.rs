@@ -4,6 +4,7 @@
 use super::*;
 use protocol::session::{Claim, Event, Query, Seat, ToClient, ToRelay};
 use protocol::wire;
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Relay {

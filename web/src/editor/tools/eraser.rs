@@ -13,7 +13,7 @@ use kurbo::{Circle, Line, ParamCurveNearest, Point, Rect, Shape};
 use protocol::board::style::{FillColor, Opacity, StrokeWidth};
 use protocol::board::{Change, Foreign, Kind, Object, ObjectId, Order, Path, PathPoint};
 use protocol::session::{Client, Query};
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// In pixels.
 const ERASER_RADIUS: f64 = 8.0;
@@ -26,9 +26,9 @@ struct Sweep {
     trail: Vec<Point>,
     radius: f64,
     rubs_parts: bool,
-    spared: BTreeSet<ObjectId>,
+    spared: FxHashSet<ObjectId>,
     /// What is left of each object that has been touched.
-    remains: BTreeMap<ObjectId, Vec<Vec<PathPoint>>>,
+    remains: FxHashMap<ObjectId, Vec<Vec<PathPoint>>>,
 }
 
 pub fn begin(cx: &mut Context, at: Sample) -> Next {
@@ -43,7 +43,7 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
         radius: cx.pixels(ERASER_RADIUS),
         rubs_parts: cx.editor.styles.erase_parts,
         spared: under.filter(is_surface).map(Object::id).collect(),
-        remains: BTreeMap::new(),
+        remains: FxHashMap::default(),
     };
     Box::new(sweep).moved(cx, at)
 }
@@ -116,7 +116,7 @@ impl Sweep {
         // Answers come in order, so the last one finds all the objects held.
         let begun = cx.client.next_order();
         cx.fetch(Query::Within { area: bounds_of(last) }, move |cx, _, _| {
-            let mut sweep = Self { remains: BTreeMap::new(), ..self };
+            let mut sweep = Self { remains: FxHashMap::default(), ..self };
             lines.into_iter().for_each(|line| sweep.rub(cx, line));
             let is_older = |object: &Object| object.get_or_default::<Order>() < begun;
             sweep.remains.retain(|&id, _| cx.client.object(id).is_some_and(is_older));

@@ -7,7 +7,7 @@ use crate::replay::Replay;
 use kurbo::Point;
 use protocol::board::PersonId;
 use protocol::session::Seat;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 use web_sys::HtmlElement;
 
 /// More than this would hide the board.
@@ -27,7 +27,7 @@ impl Drop for Cursor {
 }
 
 #[derive(Default)]
-pub struct Cursors(BTreeMap<Seat, Cursor>);
+pub struct Cursors(FxHashMap<Seat, Cursor>);
 
 pub fn mount() -> Cursors {
     Cursors::default()

@@ -8,6 +8,7 @@ use drawing::geometry::rect_of;
 use protocol::board::{Millis, Object, ObjectId, Text};
 use protocol::region::Bounds;
 use protocol::session::{Answer, Client, Event, Query};
+use protocol::sorting::Sort;
 use web_sys::{HtmlElement, HtmlInputElement, KeyboardEvent};
 
 const TYPING_PAUSE_MS: Millis = 150;
@@ -127,7 +128,7 @@ fn list(found: &[&Object], needle: &str, summary: &str) {
     dom::set_text(&dom::by_id("search-summary"), summary);
     dom::clear(&results);
     let mut found = found.to_vec();
-    found.sort_by_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
+    found.order_by_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
     for object in found {
         let button = dom::append(&dom::append(&results, "li", ""), "button", "");
         dom::set_attribute(&button, "data-id", &object.id().to_string());

@@ -8,7 +8,8 @@ use kurbo::{Point, Rect, Shape};
 use protocol::board::style::Color;
 use protocol::region::{Cell, Region};
 use protocol::session::{Client, Event, Holding};
-use std::collections::{BTreeMap, VecDeque};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 
 // The colours of the legend in xray.css.
 const COMPLETE: u32 = 0x12b886;
@@ -26,7 +27,7 @@ pub struct Cells {
     over_board: Map,
     map: Map,
     /// How each watched region was held in the last frame, and since when.
-    holdings: BTreeMap<Region, (Holding, f64)>,
+    holdings: FxHashMap<Region, (Holding, f64)>,
     flashes: VecDeque<(Point, f64)>,
 }
 
@@ -51,7 +52,7 @@ fn fading(since: f64, now: f64) -> f64 {
 impl Cells {
     pub fn new() -> Self {
         let (over_board, map) = (Map::new("xray-layer"), Map::new("xray-map"));
-        Self { over_board, map, holdings: BTreeMap::new(), flashes: VecDeque::new() }
+        Self { over_board, map, holdings: FxHashMap::default(), flashes: VecDeque::new() }
     }
 
     pub fn handle_event(&mut self, event: &Event) {
