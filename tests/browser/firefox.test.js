@@ -55,7 +55,10 @@ async function drawTogether({ stage, relay, links }) {
   await seesInkAt([500, 400], "settled-layer");
   wire.mend();
   await other.seesInkAt([500, 400], ["settled-layer"]);
-  assert.deepEqual(errors.filter((error) => !/establish a connection/.test(error)), []);
+  assert.deepEqual(
+    errors.filter((error) => !/establish a connection/.test(error)),
+    [],
+  );
 }
 
 scenario("Firefox draws with Chromium, offline too", drawTogether, needs(FIREFOX, "Firefox"));

@@ -43,7 +43,10 @@ const ring = (share) => {
 function lesson() {
   const marker = { strokeColor: "#ffd43b", strokeWidth: 5, opacity: 50, simulatePressure: false };
   return [
-    stroke(trace(12, (share) => [322 + 372 * share, 166 - 3 * share]), marker),
+    stroke(
+      trace(12, (share) => [322 + 372 * share, 166 - 3 * share]),
+      marker,
+    ),
     text(316, 120, "Damped oscillation", { fontSize: 38 }),
     arrow([330, 500], [330, 220]),
     arrow([316, 370], [790, 370]),
@@ -86,7 +89,10 @@ async function shootLesson(stage, relay) {
   const dark = { ...PHONE, deviceScaleFactor: 1.5, colorScheme: "dark" };
   const phone = await stage.join(at(links.edit, 1030, 410, 0.8), dark);
   const [pointing, writing] = [await stage.join(link, DESKTOP), await stage.join(link, DESKTOP)];
-  await pointing.move([[600, 440], [606, 424]]);
+  await pointing.move([
+    [600, 440],
+    [606, 424],
+  ]);
   await writing.press(trace(60, ring));
   await sleep(1000);
   await shoot(desktop, "board");

@@ -9,7 +9,6 @@ use crate::page::{App, Board, Panel, counted};
 use crate::render::Fonts;
 use drawing::file::{Held, excalidraw};
 use protocol::board::{Image, Kind, Object};
-use protocol::region::Bounds;
 use protocol::session::Status;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
@@ -91,10 +90,11 @@ async fn make_file(app: &App) -> Result<Vec<String>, String> {
             .into());
     }
     let format = input("[name=format]:checked").value();
-    let form = app.read(|board| form(board, &format));
-    let form = browser::blob(form.as_bytes(), "application/x-www-form-urlencoded");
-    let form = form.map_err(|error| browser::describe(&error))?;
-    let response = app.fetch("POST", "export", Some(&form)).await.map_err(|it| it.message)?;
+    let (query, ids) = app.read(|board| request(board, &format));
+    let ids =
+        browser::blob(ids.as_bytes(), "text/plain").map_err(|error| browser::describe(&error))?;
+    let response = app.fetch("POST", &format!("export?{query}"), Some(&ids)).await;
+    let response = response.map_err(|failure| failure.message)?;
     let notes = response.headers().get("Quadboard-Notes").ok().flatten().unwrap_or_default();
     let notes = js_sys::decode_uri_component(&notes).map(String::from).unwrap_or(notes);
     let file = http::blob(&response).await.map_err(|it| it.message)?;
@@ -103,42 +103,35 @@ async fn make_file(app: &App) -> Result<Vec<String>, String> {
     Ok(notes.lines().map(String::from).collect())
 }
 
-/// No value here needs escaping: keys and ids are URL-safe.
-fn form(board: &Board, format: &str) -> String {
-    let region = |area: Bounds| {
-        format!(
-            "&region={},{},{},{}",
-            area.left(),
-            area.top(),
-            area.width().max(1),
-            area.height().max(1)
-        )
-    };
-    let mut form = format!("key={}&format={format}", board.link.key);
-    match input("[name=scope]:checked").value().as_str() {
-        "view" => form += &region(board.editor.camera().view_bounds()),
-        "selection" => {
-            let objects = board.editor.copy(&board.client);
-            let is_frame =
-                |id| board.client.object(id).is_some_and(|it| it.get() == Some(Kind::Frame));
-            match board.editor.selection() {
-                &[frame] if is_frame(frame) => form += &format!("&frame={frame}"),
-                _ => {
-                    let ids: Vec<_> =
-                        objects.iter().map(|object| object.id().to_string()).collect();
-                    let area = objects.iter().filter_map(Object::bounds).reduce(Bounds::union);
-                    form += &format!("&ids={}{}", ids.join(","), region(area.unwrap_or_default()));
-                }
-            }
+/// The query, and the ids of a selection. Ids are URL-safe.
+fn request(board: &Board, format: &str) -> (String, String) {
+    let (mut query, mut ids) = (format!("format={format}"), Vec::new());
+    let is_frame = |id| board.client.object(id).is_some_and(|it| it.get() == Some(Kind::Frame));
+    match (input("[name=scope]:checked").value().as_str(), board.editor.selection()) {
+        ("view", _) => {
+            let view = board.editor.camera().view_bounds();
+            query += &format!(
+                "&region={},{},{},{}",
+                view.left(),
+                view.top(),
+                view.width(),
+                view.height()
+            );
+        }
+        ("selection", &[frame]) if is_frame(frame) => query += &format!("&frame={frame}"),
+        ("selection", _) => {
+            ids.extend(
+                board.editor.copy(&board.client).iter().map(|object| object.id().to_string()),
+            );
         }
         _ => {}
     }
     for (option, setting) in [("dark", "&theme=dark"), ("transparent", "&transparent=true")] {
         if input(&format!("[name={option}]")).checked() {
-            form += setting;
+            query += setting;
         }
     }
-    form
+    (query, ids.join(","))
 }
 
 fn title(app: &App) -> String {

@@ -3,13 +3,13 @@
 use super::context::name_or_someone;
 use super::handles::{Handle, Handles, on_screen};
 use super::pose::{Pose, extent_of_all, is_connector, outline_on_screen};
-use super::selection::{held, is_locked};
+use super::selection::is_locked;
 use super::tools::eraser_ring;
 use super::{Caption, Editor, Mark, Overlay, Paint, Tool};
 use drawing::geometry::polyline;
 use kurbo::{BezPath, Circle, Line, Point, Rect, Shape, Vec2};
 use protocol::board::style::{Brush, Color, StrokeWidth, TextColor};
-use protocol::board::{Change, Hyperlink, Kind, Millis, Object, Order};
+use protocol::board::{Change, Hyperlink, Kind, Millis, Object, ObjectId, Order};
 use protocol::session::Client;
 use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
@@ -40,8 +40,9 @@ impl Editor {
         if self.typing.is_none() {
             self.show_hover(client, &mut overlay);
             let selected = self.selection.ids.iter();
-            let selected = selected.filter_map(|id| drafted.get(id).or(client.object(*id)));
-            self.show_selection(client, &selected.cloned().collect::<Vec<_>>(), &mut overlay);
+            let selected =
+                selected.filter_map(|id| drafted.remove(id).or_else(|| as_shown(client, *id)));
+            self.show_selection(client, &selected.collect::<Vec<_>>(), &mut overlay);
         }
         if let Some(gesture) = &self.gesture {
             gesture.show(self, client, &mut overlay);
@@ -58,15 +59,8 @@ impl Editor {
 
     fn show_claims(&self, client: &Client, overlay: &mut Overlay) {
         for claim in client.claims() {
-            // Their drag shows where the objects are going, and their cursor who it is.
-            let previews = client.peers().filter(|peer| peer.seat == claim.seat);
-            let previews: Vec<_> = previews.flat_map(|peer| &peer.previews).collect();
-            let as_shown = |object: Object| match previews.iter().find(|it| it.id() == object.id())
-            {
-                Some(change) => object.with(change),
-                None => object,
-            };
-            let objects: Vec<_> = held(client, &claim.objects).into_iter().map(as_shown).collect();
+            let objects: Vec<_> =
+                claim.objects.iter().filter_map(|&id| as_shown(client, id)).collect();
             let Some(area) = extent_of_all(&objects) else { continue };
             let frame = on_screen(Pose::upright(area), &self.camera).grown(5.0);
             overlay.marks.push(Mark::line(border(frame), Paint::Muted, 1.0).dashed());
@@ -76,7 +70,7 @@ impl Editor {
     }
 
     fn show_hover(&self, client: &Client, overlay: &mut Overlay) {
-        if let Some(object) = self.hover.target.and_then(|id| client.object(id)) {
+        if let Some(object) = &self.hover.target.and_then(|id| as_shown(client, id)) {
             let outline = self.outline(object);
             if self.tool == Tool::Arrow || self.gesture.is_some() {
                 overlay.marks.push(Mark::line(outline.clone(), Paint::AccentWash, 14.0));
@@ -154,6 +148,13 @@ impl Editor {
             });
         }
     }
+}
+
+/// An object where it appears, which is wherever someone else is dragging it.
+fn as_shown(client: &Client, id: ObjectId) -> Option<Object> {
+    let object = client.object(id)?;
+    let dragged = client.peers().flat_map(|peer| &peer.previews).find(|change| change.id() == id);
+    Some(dragged.map_or_else(|| object.clone(), |change| object.with(change)))
 }
 
 fn knob(at: Point, radius: f64) -> Mark {

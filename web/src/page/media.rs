@@ -61,6 +61,9 @@ async fn show_image(app: App, id: BlobId) {
 /// An image element runs no script and loads nothing else, even for an SVG.
 async fn load_image(app: &App, id: BlobId) -> Result<(HtmlImageElement, usize), Failure> {
     let file = app.image_file(id).await?;
+    // The relay names no type, and an SVG is the one kind that browsers won't recognise unaided.
+    let bytes = js_sys::Uint8Array::new(&JsFuture::from(file.array_buffer()).await?).to_vec();
+    let file = crate::browser::blob(&bytes, drawing::file::media_type(&bytes).unwrap_or_default())?;
     let (element, url) = (HtmlImageElement::new()?, Url::create_object_url_with_blob(&file)?);
     element.set_src(&url);
     let decoded = JsFuture::from(element.decode()).await;

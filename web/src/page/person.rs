@@ -50,6 +50,6 @@ pub fn color(person: PersonId) -> &'static str {
 pub fn draw_avatar(avatar: &HtmlElement, person: PersonId, name: &str) {
     let words =
         name.split_whitespace().filter_map(|word| word.chars().find(|c| c.is_alphanumeric()));
-    dom::set_text(avatar, &words.take(2).collect::<String>());
+    dom::set_attribute(avatar, "data-initials", &words.take(2).collect::<String>());
     dom::set_style(avatar, "--person", color(person));
 }

@@ -95,7 +95,7 @@ fn draw_faces(count: u64, people: &[Listed]) {
     }
     if count > faces as u64 {
         let rest = format!("+{}", grouped(count - faces as u64));
-        dom::set_text(&dom::append(&button, "span", "avatar rest"), &rest);
+        dom::set_attribute(&dom::append(&button, "span", "avatar rest"), "data-initials", &rest);
     }
     let summary = match count {
         1 => "Only you are here".into(),
