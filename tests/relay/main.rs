@@ -2,6 +2,9 @@
 
 mod campus;
 mod cluster;
+mod demo;
 mod drawing_together;
 mod durability;
+mod files;
 mod hand_made;
+mod tiles;

@@ -16,7 +16,7 @@ use resvg::tiny_skia::{
 use std::io;
 
 /// In pixels. Thinner lines are painted this wide, so that a far view still shows them.
-const THINNEST: f64 = 0.35;
+const THINNEST: f64 = 0.2;
 
 /// Letters smaller than this many pixels are painted as a bar.
 const SMALLEST_TYPE: f64 = 2.0;

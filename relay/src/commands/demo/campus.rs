@@ -10,7 +10,7 @@ use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::{
     Color, CornerRadius, Corners, FillColor, FontSize, Roughness, StrokeColor, StrokeWidth,
 };
-use protocol::board::{Change, Kind, Text};
+use protocol::board::{Change, Kind, Locked, Text};
 use std::f64::consts::TAU;
 
 const BOARD: Size = Size::new(1920.0, 1080.0);
@@ -89,6 +89,7 @@ fn grounds(sheet: &mut Sheet, centre: Point, color: Color) {
             .set(&faint)
             .set(&Corners::Round)
             .set(&round)
+            .set(&Locked)
     });
 }
 
@@ -125,8 +126,8 @@ fn emblem(department: usize) -> Sheet {
     let Subject { name, color, figures, .. } = *subject_of(department);
     grounds(&mut sheet, centre, color);
     let figure = figures[department / SUBJECTS.len() % figures.len()];
-    sheet.figure(figure, centre - Vec2::new(0.0, 430.0), 1330.0, color, 1);
-    sheet.write_centred(&name.to_lowercase(), centre + Vec2::new(0.0, 1560.0), 380.0, color);
+    sheet.figure(figure, centre - Vec2::new(0.0, 600.0), 1150.0, color, 1);
+    sheet.write_centred(&name.to_lowercase(), centre + Vec2::new(0.0, 1400.0), 380.0, color);
     sheet
 }
 

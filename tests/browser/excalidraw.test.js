@@ -1,0 +1,110 @@
+// Other people's drawings go through a real relay, and are compared with Excalidraw's own renderer.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { needs, ROOT } from "./support/programs.js";
+import { quadboard } from "./support/relay.js";
+import { scenario } from "./support/scenario.js";
+
+const FOLDER = process.env.QUADBOARD_EXCALIDRAW_FILES;
+const { skip } = needs(FOLDER, "a folder in QUADBOARD_EXCALIDRAW_FILES");
+const CORNER = [-20_000, -20_000];
+const SCRIPTS = {
+  "/excalidraw.js": "tests/node_modules/@excalidraw/utils/dist/prod/index.js",
+  "/painted-boxes.js": "tests/browser/support/painted-boxes.js",
+};
+
+/** Painting is slow, so of a large file this many are compared, unless EVERY_ELEMENT is set. */
+const SAMPLE = process.env.EVERY_ELEMENT ? Number.POSITIVE_INFINITY : 60;
+
+async function openBench(stage) {
+  const page = await stage.own(await stage.browser.newContext()).newPage();
+  await page.route("**/*", (route) => {
+    const script = SCRIPTS[new URL(route.request().url()).pathname];
+    return route.fulfill(
+      script ? { path: join(ROOT, script) } : { contentType: "text/html", body: "" },
+    );
+  });
+  await page.goto("http://board.test/");
+  return page;
+}
+
+/** Runs in the page. */
+async function paintAll({ original, exported, svg, corner, sample }) {
+  const { theirs, ours } = await import("/painted-boxes.js");
+  const stride = Math.max(1, Math.floor(original.elements.length / sample));
+  const isWanted = (index) => index % stride === 0;
+  return [
+    await theirs(original, isWanted),
+    await theirs(exported, isWanted),
+    await ours(svg, corner, isWanted),
+  ];
+}
+
+/**
+ * How far the worst edge is off, as a multiple of what is allowed: 2 units, or for text a tenth of
+ * its width. Letters of another font also rise and fall differently, by up to a fifth of their size.
+ */
+function misfit(reference, { box }, isOtherFont) {
+  const { fontSize, box: expected } = reference;
+  const across = fontSize ? Math.max(2, (expected[2] - expected[0]) / 10) : 2;
+  const down = fontSize && isOtherFont ? Math.max(across, fontSize / 5) : across;
+  return Math.max(
+    ...box.map((edge, side) => Math.abs(edge - expected[side]) / (side % 2 ? down : across)),
+  );
+}
+
+scenario(
+  "real drawings look here as in Excalidraw, and there again after export",
+  async ({ stage, relay, t }) => {
+    const page = await openBench(stage);
+    const [near, hatched] = [[], []];
+    let compared = 0;
+    for (const name of readdirSync(FOLDER).filter((name) => name.endsWith(".excalidraw"))) {
+      const link = JSON.parse(await quadboard("new", relay.base, "--json")).edit;
+      await quadboard("import", link, join(FOLDER, name));
+      const exportAs = async (file) => {
+        await quadboard(
+          "export",
+          link,
+          "-o",
+          join(relay.folder, file),
+          "--region",
+          `${CORNER},40000,40000`,
+        );
+        return readFileSync(join(relay.folder, file), "utf8");
+      };
+      const [references, again, ours] = await page.evaluate(paintAll, {
+        original: JSON.parse(readFileSync(join(FOLDER, name), "utf8")),
+        exported: JSON.parse(await exportAs("out.excalidraw")),
+        svg: await exportAs("out.svg"),
+        corner: CORNER,
+        sample: SAMPLE,
+      });
+
+      assert.equal(again.length, references.length, name);
+      for (const [place, reference] of references.entries()) {
+        if (!reference.box) continue;
+        const what = `${reference.name} of ${name}`;
+        const own = ours[reference.index][reference.text === undefined ? "shape" : "text"];
+        assert.ok(misfit(reference, again[place], false) <= 1, `${what} moved in the export`);
+        const off = misfit(reference, own, true);
+        assert.ok(off <= 1.25, `${what} is at ${own.box}, not ${reference.box}`);
+        if (off > 1) near.push(what);
+        if (reference.isHatched && reference.cover < 0.8) hatched.push([what, own, again[place]]);
+        compared += 1;
+      }
+    }
+    t.diagnostic(`${compared} elements compared; just outside the tolerance: ${near.join(", ")}`);
+    assert.ok(compared > 300 && near.length <= compared / 100, near.join(", "));
+    assert.ok(hatched.length > 10);
+    for (const [what, ...pictures] of hatched) {
+      assert.ok(
+        pictures.every(({ cover }) => cover > 0.02 && cover < 0.9),
+        `the hatching of ${what} is not see-through`,
+      );
+    }
+  },
+  { skip },
+);
