@@ -76,6 +76,9 @@ tagged_enum! {
         16 => Answer { number: u32, answer: Answer },
         17 => Claimed { claim: Claim },
         32 => Lesson { news: News },
+        /// The relay has sent what it has of the region and will pass on edits, but may lack some.
+        /// `Differs` follows when it can vouch for the region again.
+        18 => Partial { region: Region },
     }
 }
 
@@ -94,6 +97,8 @@ tagged_enum! {
         6 => Pulse,
         /// Every frame, wherever it is.
         32 => Frames,
+        /// Which relays have viewers in the regions that this client watches.
+        7 => Holders,
     }
 }
 
@@ -108,6 +113,8 @@ tagged_enum! {
         3 => Pulse { objects: u64, stored_bytes: u64, messages: u64, bytes: u64 },
         /// The connection was lost first, or the relay doesn't know the question.
         4 => Unavailable,
+        /// Relays' names. The first of each list leads the region.
+        5 => Holders { regions: Vec<(Region, Vec<String>)> },
     }
 }
 

@@ -94,8 +94,8 @@ fn break_something(world: &mut World, reached: &mut Reached) {
     *reached.entry(fault).or_default() += 1;
 }
 
-fn run(seed: u64, relays: usize, reached: &mut Reached) {
-    let mut world = World::new(seed, relays);
+fn run(seed: u64, keepers: usize, edges: usize, reached: &mut Reached) {
+    let (mut world, relays) = (World::with_edges(seed, keepers, edges), keepers + edges);
     let mut rng = world.rng.fork();
     for _ in 0..rng.usize(2..6) {
         world.add_browser(KEYS.edit, rng.usize(..relays));
@@ -124,9 +124,12 @@ fn run(seed: u64, relays: usize, reached: &mut Reached) {
     for browser in &world.browsers {
         assert!(browser.storage.is_empty(), "an edit was refused; replay with SEED={seed}");
     }
+    let hubs = world.relays.iter().filter_map(|relay| Some(&relay.process.as_ref()?.hub));
+    let copied: u64 = hubs.map(|hub| hub.stats().regions_copied_from_edges).sum();
     let promises = world.promises;
     for (case, count) in [
         ("an edit saved on two disks", promises.saved_on_two),
+        ("a region copied from its leader", copied as usize),
         ("an edit stamped again", promises.restamped),
         ("an edit sent again after its relay went", promises.unsaved_when_cut_off),
     ] {
@@ -137,7 +140,7 @@ fn run(seed: u64, relays: usize, reached: &mut Reached) {
 #[test]
 fn on_one_relay_no_saved_edit_is_lost_and_every_viewer_ends_with_exactly_its_cells() {
     let mut reached = Reached::new();
-    seeds(0..100).for_each(|seed| run(seed, 1, &mut reached));
+    seeds(0..100).for_each(|seed| run(seed, 1, 0, &mut reached));
     assert!(seeds(0..100).count() < 50 || reached["a crash with unsynced writes"] > 0);
 }
 
@@ -150,11 +153,20 @@ fn a_cluster_loses_no_saved_edit_and_converges_once_the_faults_stop() {
             24 => 12,
             other => 2 + other as usize % 4,
         };
-        run(seed, relays, &mut reached);
+        run(seed, relays, 0, &mut reached);
     }
     if seeds(0..150).count() >= 50 {
         assert_eq!(reached.values().filter(|&&count| count > 0).count(), 14, "{reached:#?}");
     }
+}
+
+#[test]
+fn viewers_who_roam_through_edges_end_with_exactly_what_the_keepers_have() {
+    let mut reached = Reached::new();
+    for seed in seeds(0..100) {
+        run(seed, 1 + seed as usize % 2, 2 + seed as usize % 4 / 2, &mut reached);
+    }
+    assert!(seeds(0..100).count() < 50 || reached["a region copied from its leader"] > 0);
 }
 
 /// The checks must be able to fail. Each of these does to the world what a bug would.

@@ -55,7 +55,9 @@ impl World {
             let mut processes = self.relays.iter().filter_map(|relay| relay.process.as_ref());
             processes.any(|process| process.id == wire.process && process.alone_at < wire.opened_at)
         });
-        if always_had_company && self.relays.iter().all(|relay| relay.disk_fails_until == 0) {
+        if always_had_company
+            && self.relays.iter().all(|relay| !relay.disk_has_failed && !relay.is_edge)
+        {
             assert!(
                 copies > 1,
                 "an edit was saved on one disk of several; replay with SEED={}",
@@ -75,7 +77,10 @@ impl World {
             if process.others.len() + 1 != self.relays.len() || !process.hub.is_reconciled() {
                 return Some(format!("relay {index} has not met all the others"));
             }
-            if process.has_unsynced_writes() || process.hub.stats().unsaved_edits > 0 {
+            if process.hub.entries_only_here() > 0
+                || process.has_unsynced_writes()
+                || process.hub.stats().unsaved_edits > 0
+            {
                 return Some(format!("relay {index} has not saved everything"));
             }
         }
@@ -84,7 +89,8 @@ impl World {
         let differs = |relay: &Relay| {
             relay.disk.objects(BOARD) != objects || relay.disk.log_length() != first.log_length()
         };
-        if let Some(index) = self.relays.iter().position(differs) {
+        let keepers = || self.relays.iter().filter(|relay| !relay.is_edge);
+        if let Some(index) = keepers().position(differs) {
             return Some(format!("relays 0 and {index} hold different boards"));
         }
         if let Some(lost) = self.promises.saved.iter().find(|patch| !has(first, patch)) {
@@ -92,9 +98,7 @@ impl World {
         }
         let mut total = Summary::default();
         objects.iter().filter(|o| o.cell().is_some()).for_each(|o| total.add(Summary::of(o)));
-        if self
-            .relays
-            .iter()
+        if keepers()
             .any(|r| r.disk.summary(BOARD, Region::EVERYTHING.cell).unwrap().subtree != total)
         {
             return Some("a summary has drifted from its objects".into());

@@ -55,6 +55,12 @@ impl Store for Disk {
         Ok(self.objects(board).into_iter().filter(|object| object.id().is_record()).collect())
     }
 
+    fn boards(&self) -> Stored<Vec<BoardId>> {
+        let mut boards: Vec<_> = self.0.borrow().objects.keys().map(|key| key.0).collect();
+        boards.dedup();
+        Ok(boards)
+    }
+
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()> {
         self.visit_placed(board, |o| o.cell().is_some_and(|cell| region.contains(cell)), visit);
         Ok(())

@@ -19,7 +19,7 @@ pub fn moved(object: &Object, dx: f64) -> Change {
     Change::new(object.id()).set(&object.get::<Placement>().unwrap().moved(dx, 0.0))
 }
 
-fn recolour(id: ObjectId, color: u32) -> Change {
+pub fn recolour(id: ObjectId, color: u32) -> Change {
     Change::new(id).set(&StrokeColor(Color(color)))
 }
 
@@ -35,12 +35,12 @@ impl World {
         (world, id)
     }
 
-    fn edit(&mut self, person: usize, change: Change) {
+    pub fn edit(&mut self, person: usize, change: Change) {
         self.client(person).commit(vec![change]).unwrap();
         self.run_for(8);
     }
 
-    fn shift(&mut self, person: usize, id: ObjectId, dx: f64) {
+    pub fn shift(&mut self, person: usize, id: ObjectId, dx: f64) {
         let change = moved(self.client(person).object(id).unwrap(), dx);
         self.edit(person, change);
     }

@@ -6,6 +6,7 @@ mod browser;
 mod chaos;
 mod checks;
 mod disk;
+mod edges;
 mod editing;
 mod relay;
 mod world;

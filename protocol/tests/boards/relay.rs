@@ -27,6 +27,8 @@ pub struct Relay {
     pub clock_error: i64,
     pub paused_until: Millis,
     pub disk_fails_until: Millis,
+    pub disk_has_failed: bool,
+    pub is_edge: bool,
 }
 
 pub struct Process {
@@ -51,7 +53,10 @@ impl Relay {
         let mut hub =
             Hub::new(self.disk.clone(), Origin(id), Limits::default(), wall_clock).unwrap();
         if clustered {
-            hub.join_cluster(Some(format!("http://{id}")));
+            hub.join_cluster(id.to_string(), Some(format!("http://{id}")));
+        }
+        if self.is_edge {
+            hub.become_edge();
         }
         let mut groups =
             Groups::new(MemberId(id), ring::Config::default(), Duration::from_millis(now));
@@ -71,6 +76,7 @@ impl Relay {
 
     pub fn step_disk(&mut self, now: Millis, delay: Millis) {
         let (disk, failing) = (self.disk.clone(), now < self.disk_fails_until);
+        self.disk_has_failed |= failing;
         let Some(process) = self.running(now) else { return };
         if failing && process.writing.is_some() {
             process.hub.handle_write_failure("the disk is full");

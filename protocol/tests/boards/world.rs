@@ -44,11 +44,19 @@ pub struct World {
 impl World {
     /// Relays that have found each other and have one board.
     pub fn new(seed: u64, relays: usize) -> Self {
+        Self::with_edges(seed, relays, 0)
+    }
+
+    /// The keepers come first.
+    pub fn with_edges(seed: u64, keepers: usize, edges: usize) -> Self {
+        let relays = keepers + edges;
         let mut world = Self {
             seed,
             rng: fastrand::Rng::with_seed(seed),
             now: 0,
-            relays: (0..relays).map(|_| Relay::default()).collect(),
+            relays: (0..relays)
+                .map(|i| Relay { is_edge: i >= keepers, ..Relay::default() })
+                .collect(),
             browsers: Vec::new(),
             weather: Weather::default(),
             cuts: BTreeSet::new(),

@@ -45,7 +45,7 @@ impl Cluster {
         backbone.set_about(url.clone())?;
         backbone.join(GROUP)?;
         tracing::info!(backbone = %backbone.address(), %url, "looking for the cluster");
-        relay.with(|hub| hub.join_cluster(Some(url)));
+        relay.with(|hub| hub.join_cluster(relay.name.clone(), Some(url)));
 
         let transfers = Arc::new(Semaphore::new(MAX_TRANSFERS));
         let cluster = Arc::new(Self { backbone, relay, transfers, checks: Default::default() });

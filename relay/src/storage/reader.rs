@@ -183,6 +183,10 @@ impl Store for Reader {
         self.all(sql, [board.0], object_in)
     }
 
+    fn boards(&self) -> Stored<Vec<BoardId>> {
+        self.all("SELECT id FROM boards", [], |row| Ok(BoardId(row.get(0)?)))
+    }
+
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()> {
         let sql =
             concat!("SELECT data FROM objects WHERE ", board!(), " AND cell BETWEEN ?2 AND ?3");

@@ -257,7 +257,9 @@ impl Client {
 
     /// Stamps a patch by the relay's clock, after what is confirmed and what was restamped before it.
     fn restamp(&mut self, patch: &Object, restamps: u8) -> Object {
-        let confirmed = self.cache.get(patch.id()).into_iter().flat_map(Object::writes);
+        // If that is refused too, what we took for confirmed was lost in a crash.
+        let confirmed = self.cache.get(patch.id()).filter(|_| restamps == 0);
+        let confirmed = confirmed.into_iter().flat_map(Object::writes);
         let earlier = self.restamped.get(&patch.id()).filter(|earlier| earlier.1 == restamps);
         let overwritten = confirmed.map(|write| write.stamp).chain(earlier.map(|e| e.0)).max();
         let stamp = Stamp::after(overwritten, self.board_time(), self.session);

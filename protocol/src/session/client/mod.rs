@@ -257,6 +257,7 @@ impl Client {
             ToClient::Patch { patch } => self.handle_patch(&patch),
             ToClient::Left { id } => self.remove_confirmed(id),
             ToClient::Joined { region, digest, drop } => self.handle_joined(region, digest, drop),
+            ToClient::Partial { region } => self.handle_partial(region),
             ToClient::Differs { region } => self.handle_differs(region),
             ToClient::Overview { region, version } => {
                 self.set_holding(region, Holding::Overview { version });

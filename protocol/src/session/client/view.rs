@@ -207,6 +207,11 @@ impl Client {
         }
     }
 
+    pub(super) fn handle_partial(&mut self, region: Region) {
+        let held = self.cache.in_region(region).next().is_some();
+        self.set_holding(region, if held { Holding::Stale } else { Holding::Unknown });
+    }
+
     pub(super) fn handle_differs(&mut self, region: Region) {
         if self.joined.contains(&region) {
             let held = self.cache.in_region(region).map(Object::fingerprint);

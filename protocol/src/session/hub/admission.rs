@@ -35,7 +35,7 @@ impl<S: Store> Hub<S> {
             self.doubts.clear();
         }
         let since = *self.doubts.entry(grant_of(key)).or_insert(self.now);
-        if self.cluster.is_reconciled() && self.now.abs_diff(since) >= DOUBT_MS {
+        if self.is_reconciled() && self.now.abs_diff(since) >= DOUBT_MS {
             return role;
         }
         Err(Refusal::later("The relay is asking the rest of its cluster about this link."))
@@ -140,6 +140,7 @@ impl<S: Store> Hub<S> {
 
     /// Works out afresh what a guest may do, and tells them.
     fn review(&mut self, id: ConnectionId) {
+        let reconciled = self.is_reconciled();
         let Some(guest) = self.guests.get_mut(&id) else { return };
         let records = &self.rooms[&guest.board].records;
         let (person, role) = (guest.member.person, records.role_of(guest.key));
@@ -154,7 +155,7 @@ impl<S: Store> Hub<S> {
             may_write: guest.may_write,
             links: records.links(guest.key),
             relays: self.cluster.public_urls(),
-            reconciled: self.cluster.is_reconciled(),
+            reconciled,
             trouble: self.trouble.clone(),
         };
         self.outboxes.send(id, &ToClient::Facts { facts });

@@ -187,6 +187,7 @@ impl<S: Store> Hub<S> {
         if let Some(room) = self.rooms.get_mut(&board).filter(|_| entry.blob.is_none()) {
             room.roster.count_message(bytes);
         }
+        self.edge.iter_mut().for_each(|edge| edge.retain(&entry));
         self.cluster.share(entry);
         self.show(board, outcome.applied);
         self.log_rescued(board, outcome.rescued);
@@ -202,6 +203,7 @@ impl<S: Store> Hub<S> {
             return false;
         }
         let board = entry.board;
+        self.edge.iter_mut().for_each(|edge| edge.retain(&entry));
         let Ok(outcome) = self.ledger.apply(entry) else { return false };
         self.show(board, outcome.applied);
         self.log_rescued(board, outcome.rescued);
@@ -215,7 +217,8 @@ impl<S: Store> Hub<S> {
         }
     }
 
-    fn show(&mut self, board: BoardId, applied: Vec<Applied>) {
+    pub(super) fn show(&mut self, board: BoardId, applied: Vec<Applied>) {
+        self.feed_edges(board, &applied);
         let mut records_changed = false;
         let mut grown = Vec::new();
         let Some(room) = self.rooms.get_mut(&board) else { return };
@@ -236,8 +239,8 @@ impl<S: Store> Hub<S> {
                 continue;
             }
             let size = after.bounds().map_or(0, |bounds| bounds.longest_side());
+            let patch = (patch != after).then(|| wire::encode(&ToClient::Patch { patch }));
             let whole = wire::encode(&ToClient::Objects { objects: vec![after] });
-            let patch = wire::encode(&ToClient::Patch { patch });
             let left = wire::encode(&ToClient::Left { id });
 
             let any = |regions: &[Region], test: &dyn Fn(&Channel) -> bool| {
@@ -247,7 +250,8 @@ impl<S: Store> Hub<S> {
                 let channel = &room.channels[region];
                 for viewer in &channel.whole {
                     let holds_it = any(&old, &|channel| channel.whole.contains(viewer));
-                    self.outboxes.send_bytes(*viewer, if holds_it { &patch } else { &whole });
+                    self.outboxes
+                        .send_bytes(*viewer, patch.as_ref().filter(|_| holds_it).unwrap_or(&whole));
                 }
                 for viewer in &channel.tiled {
                     // What is too small to see can wait for the next tile.
@@ -283,7 +287,7 @@ impl<S: Store> Hub<S> {
     /// What to write next. There is nothing while the last batch isn't durable, so batches grow
     /// with the disk's delay.
     pub fn poll_batch(&mut self) -> Option<Arc<Batch>> {
-        self.ledger.poll_batch()
+        if self.is_edge() { None } else { self.ledger.poll_batch() }
     }
 
     pub fn handle_durable(&mut self, number: u64) {
@@ -299,7 +303,7 @@ impl<S: Store> Hub<S> {
         self.set_trouble(Some(format!("The relay cannot save: {cause}.")));
     }
 
-    fn set_trouble(&mut self, trouble: Option<String>) {
+    pub(super) fn set_trouble(&mut self, trouble: Option<String>) {
         if self.trouble != trouble {
             self.trouble = trouble;
             self.cluster.set_writable(self.trouble.is_none());
@@ -309,16 +313,17 @@ impl<S: Store> Hub<S> {
 
     /// The batch that must be durable for the store to show everything so far.
     pub fn latest_batch(&self) -> u64 {
-        self.ledger.latest_batch()
+        if self.is_edge() { 0 } else { self.ledger.latest_batch() }
     }
 
     pub(super) fn report_saved(&mut self) {
-        let durable = self.ledger.durable_batch();
+        let (durable, is_edge) = (self.ledger.durable_batch(), self.is_edge());
+        let keepers =
+            self.cluster.writable_keepers() + usize::from(!is_edge && self.trouble.is_none());
         let saved = |unsaved: &mut Unsaved| {
-            // With our own disk failing, two others will do.
-            let copies = self.cluster.copies_of(unsaved.entry);
-            copies >= 2
-                || unsaved.batch <= durable && (copies == 1 || self.cluster.is_only_keeper())
+            let copies =
+                self.cluster.copies_of(unsaved.entry) + usize::from(unsaved.batch <= durable);
+            copies >= keepers.clamp(1, 2)
         };
         let mut numbers = BTreeMap::<_, Vec<u64>>::new();
         for unsaved in self.unsaved.extract_if(.., saved) {

@@ -35,8 +35,8 @@ pub struct Outcome {
 pub struct Ledger<S> {
     pub store: S,
     own_origin: Origin,
-    gathering: Batch,
-    gathering_bytes: usize,
+    pub(super) gathering: Batch,
+    pub(super) gathering_bytes: usize,
     /// The batch with the disk, and its size.
     writing: Option<(Arc<Batch>, usize)>,
     /// The objects of both batches that are on a board.
@@ -93,6 +93,11 @@ impl<S: Store> Ledger<S> {
             records.entry(record.id()).or_insert(record);
         }
         Ok(records)
+    }
+
+    pub fn boards(&self) -> Stored<BTreeSet<BoardId>> {
+        let unwritten = self.batches().flat_map(|batch| &batch.entries).map(|entry| entry.board);
+        Ok(self.store.boards()?.into_iter().chain(unwritten).collect())
     }
 
     /// The objects of a region that the store doesn't have as they are now.
@@ -178,17 +183,7 @@ impl<S: Store> Ledger<S> {
                 outcome.applied.push(Applied { before, after, patch: patch.clone() });
             }
         }
-        let summaries = self.summaries_after(board, &outcome.applied)?;
-
-        for Applied { before, after, .. } in &outcome.applied {
-            if let Some(cell) = before.as_ref().and_then(Object::cell) {
-                self.placed.remove(&(board, cell, after.id()));
-            }
-            self.placed.extend(after.cell().map(|cell| (board, cell, after.id())));
-        }
-        self.summaries.extend(summaries.iter().copied());
-        self.gathering.summaries.extend(summaries);
-        self.gathering.objects.extend(changed.into_iter().map(|(id, o)| ((board, id), o)));
+        self.put(board, &outcome.applied)?;
         self.gathering.superseded.extend(superseded);
         self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
         // A small patch to a large object makes a large batch.
@@ -196,6 +191,21 @@ impl<S: Store> Ledger<S> {
         self.gathering_bytes += entry.size() + objects;
         self.gathering.entries.push(entry);
         Ok(outcome)
+    }
+
+    /// Makes changed objects current, with the summaries of their cells.
+    pub(super) fn put(&mut self, board: BoardId, applied: &[Applied]) -> Stored<()> {
+        let summaries = self.summaries_after(board, applied)?;
+        for Applied { before, after, .. } in applied {
+            if let Some(cell) = before.as_ref().and_then(Object::cell) {
+                self.placed.remove(&(board, cell, after.id()));
+            }
+            self.placed.extend(after.cell().map(|cell| (board, cell, after.id())));
+            self.gathering.objects.insert((board, after.id()), after.clone());
+        }
+        self.summaries.extend(summaries.iter().copied());
+        self.gathering.summaries.extend(summaries);
+        Ok(())
     }
 
     fn is_purged(&mut self, board: BoardId) -> Stored<bool> {

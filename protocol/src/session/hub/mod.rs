@@ -7,6 +7,7 @@
 mod admission;
 mod claims;
 mod cluster;
+mod edge;
 mod edits;
 mod holdings;
 mod ledger;
@@ -62,6 +63,8 @@ pub struct Stats {
     pub cells_held: usize,
     pub queued_bytes: usize,
     pub unsaved_edits: usize,
+    /// On a keeper, those on their way to the disk. On an edge, all that it holds.
+    pub objects_in_memory: usize,
     /// The rest are running totals.
     pub edits: u64,
     pub refused_edits: u64,
@@ -72,6 +75,8 @@ pub struct Stats {
     pub slow_readers_closed: u64,
     pub caught_up_entries: u64,
     pub remote_live_updates: u64,
+    pub bytes_fed_to_edges: u64,
+    pub regions_copied_from_edges: u64,
 }
 
 pub enum Transmit {
@@ -100,6 +105,10 @@ pub struct Hub<S> {
     trouble: Option<String>,
     cluster: cluster::Cluster,
     lessons: lesson::Lessons,
+    /// What an edge has in place of a disk.
+    edge: Option<Box<edge::Edge>>,
+    /// The edges that this keeper serves.
+    feeds: edge::Feeds,
     counters: Stats,
 }
 
@@ -130,6 +139,8 @@ impl<S: Store> Hub<S> {
             trouble: None,
             cluster: Default::default(),
             lessons: Default::default(),
+            edge: None,
+            feeds: Default::default(),
             counters: Default::default(),
         })
     }
@@ -212,6 +223,8 @@ impl<S: Store> Hub<S> {
     pub fn sweep(&mut self) -> Vec<ConnectionId> {
         self.sweep_live();
         self.share_seats();
+        self.flush_feeds();
+        self.flush_upstream();
         self.cluster.flush();
         std::mem::take(&mut self.outboxes.ready)
     }
@@ -226,6 +239,7 @@ impl<S: Store> Hub<S> {
         self.update_rosters();
         self.outboxes.beat(self.now);
         self.tick_cluster();
+        self.tick_edge();
     }
 
     pub fn poll_transmit(&mut self, id: ConnectionId) -> Transmit {
@@ -258,6 +272,7 @@ impl<S: Store> Hub<S> {
             cells_held: self.rooms.values().map(|room| room.channels.len()).sum(),
             queued_bytes: self.outboxes.total_bytes,
             unsaved_edits: self.unsaved.len(),
+            objects_in_memory: self.ledger.gathering.objects.len(),
             sent_bytes: self.outboxes.sent_bytes,
             dropped_live_bytes: self.outboxes.dropped_live_bytes,
             slow_readers_closed: self.outboxes.overflows,

@@ -57,6 +57,44 @@ impl<S: Store> Hub<S> {
         number: u32,
         query: Query,
     ) -> Stored<()> {
+        let query = match query {
+            Query::Holders => {
+                let regions = self.guests[&id].regions.keys();
+                let regions = regions.map(|&r| (r, self.cluster.holders_of(board, r))).collect();
+                self.send_answer(id, number, Vec::new(), Answer::Holders { regions });
+                None
+            }
+            query => self.ask_upstream(id, board, number, query),
+        };
+        if let Some(query) = query {
+            let (objects, mut answer) = self.look_up(board, query)?;
+            if let Answer::Objects { complete, .. } = &mut answer {
+                *complete &= !self.is_edge();
+            }
+            self.send_answer(id, number, objects, answer);
+        }
+        Ok(())
+    }
+
+    pub(super) fn send_answer(
+        &mut self,
+        id: ConnectionId,
+        number: u32,
+        objects: Vec<Object>,
+        answer: Answer,
+    ) {
+        for message in objects_messages(objects) {
+            self.outboxes.send_bytes(id, &message);
+        }
+        self.outboxes.send(id, &ToClient::Answer { number, answer });
+    }
+
+    /// An answer, and the objects that it names.
+    pub(super) fn look_up(
+        &mut self,
+        board: BoardId,
+        query: Query,
+    ) -> Stored<(Vec<Object>, Answer)> {
         let answer = match query {
             Query::Extent => {
                 let patches = self.patches(board)?;
@@ -65,7 +103,7 @@ impl<S: Store> Hub<S> {
             }
             Query::Pulse => {
                 let stored = self.ledger.summary(board, Region::EVERYTHING)?;
-                let shares = [&self.rooms[&board].roster.here].into_iter();
+                let shares = self.rooms.get(&board).map(|room| &room.roster.here).into_iter();
                 let (messages, bytes) = shares
                     .chain(self.cluster.presence(board))
                     .fold((0u64, 0u64), |(m, b), share| {
@@ -73,18 +111,14 @@ impl<S: Store> Hub<S> {
                     });
                 Answer::Pulse { objects: stored.count, stored_bytes: stored.bytes, messages, bytes }
             }
-            Query::Unknown => Answer::Unavailable,
+            Query::Holders | Query::Unknown => Answer::Unavailable,
             query => {
                 let Found { objects, complete, .. } = self.find(board, query)?;
                 let (ids, objects) = objects.into_iter().unzip();
-                for message in objects_messages(objects) {
-                    self.outboxes.send_bytes(id, &message);
-                }
-                Answer::Objects { ids, complete }
+                return Ok((objects, Answer::Objects { ids, complete }));
             }
         };
-        self.outboxes.send(id, &ToClient::Answer { number, answer });
-        Ok(())
+        Ok((Vec::new(), answer))
     }
 
     fn find(&mut self, board: BoardId, query: Query) -> Stored<Found> {

@@ -27,6 +27,8 @@ pub trait Store {
     /// The board's own records. There are none if there is no such board.
     fn records(&self, board: BoardId) -> Stored<Vec<Object>>;
 
+    fn boards(&self) -> Stored<Vec<BoardId>>;
+
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()>;
 
     fn summary(&self, board: BoardId, cell: Cell) -> Stored<CellSummary>;

@@ -17,7 +17,7 @@ const MARGIN_REGION_BUDGET: u64 = 64 * 1024;
 /// A region this small costs no more than its tile would.
 const SMALL_REGION: u64 = 3 * 1024;
 /// A region that grows past this while it is being watched turns into a tile.
-const OVERGROWN: u64 = 2 * VIEW_BUDGET;
+pub const OVERGROWN: u64 = 2 * VIEW_BUDGET;
 const REDRAW_INTERVAL_MS: u64 = 700;
 const OBJECTS_MESSAGE_BYTES: usize = 24 * 1024;
 const MAX_CHORES: usize = 2 * MAX_REGIONS;
@@ -32,21 +32,36 @@ pub enum Mode {
 }
 
 pub enum Chore {
-    Join { region: Region, digest: u64, whole: bool },
-    Compare { region: Region, fingerprints: Vec<u64> },
-    Answer { number: u32, query: Query },
+    /// Decides which of the regions that are being joined go whole, and which as tiles.
+    Plan {
+        join: Vec<(Region, u64)>,
+    },
+    Join {
+        region: Region,
+        digest: u64,
+        whole: bool,
+    },
+    Compare {
+        region: Region,
+        fingerprints: Vec<u64>,
+    },
+    Answer {
+        number: u32,
+        query: Query,
+    },
 }
 
 impl Chore {
-    fn region(&self) -> Option<Region> {
+    pub fn region(&self) -> Option<Region> {
         match self {
             Self::Join { region, .. } | Self::Compare { region, .. } => Some(*region),
-            Self::Answer { .. } => None,
+            Self::Plan { .. } | Self::Answer { .. } => None,
         }
     }
 
     fn items(&self) -> usize {
         match self {
+            Self::Plan { join } => join.len(),
             Self::Compare { fingerprints, .. } => fingerprints.len(),
             Self::Answer { query: Query::Objects { ids } | Query::Linked { ids }, .. } => ids.len(),
             Self::Answer { query: Query::Search { text }, .. } => text.len(),
@@ -95,18 +110,31 @@ impl<S: Store> Hub<S> {
         guest.member.viewport = viewport;
         self.rooms.get_mut(&board).expect("a guest's room is open").roster.moved(guest.member.seat);
 
+        self.add_chore(id, Chore::Plan { join })
+    }
+
+    fn plan(&mut self, id: ConnectionId, board: BoardId, join: Vec<(Region, u64)>) -> Stored<()> {
+        let guest = &self.guests[&id];
+        let viewport = guest.member.viewport;
         let in_view = |region: Region| region.cell.reach().intersects(viewport);
+        let seen = guest.regions.iter().filter(|(region, _)| in_view(**region));
         let (mut view_bytes, mut tiled) = (0, Vec::new());
-        for (&region, &mode) in guest.regions.iter().filter(|(region, _)| in_view(**region)) {
-            view_bytes += self.ledger.summary(board, region)?.bytes;
+        for (region, mode) in seen.map(|(&region, &mode)| (region, mode)).collect::<Vec<_>>() {
+            view_bytes += self.size_of(board, region)?.bytes;
             tiled.extend((mode == Mode::Tiled).then_some(region));
         }
         let fits = view_bytes <= VIEW_BUDGET;
-        for (region, digest) in join {
-            let budget = if in_view(region) { VIEW_BUDGET } else { MARGIN_REGION_BUDGET };
-            let whole = self.ledger.summary(board, region)?.bytes
-                <= if fits { budget } else { SMALL_REGION };
-            self.add_chore(id, Chore::Join { region, digest, whole })?;
+        for (region, digest) in join.into_iter().rev() {
+            let budget = match (fits, in_view(region)) {
+                (true, true) => VIEW_BUDGET,
+                (true, false) => MARGIN_REGION_BUDGET,
+                (false, _) => SMALL_REGION,
+            };
+            let whole = self.size_of(board, region)?.bytes <= budget;
+            let guest = self.guests.get_mut(&id).expect("only guests have chores");
+            if guest.regions.contains_key(&region) {
+                guest.chores.push_front(Chore::Join { region, digest, whole });
+            }
         }
         // The view has moved to where there is room for what was a tile.
         for region in tiled.into_iter().filter(|_| fits) {
@@ -131,15 +159,20 @@ impl<S: Store> Hub<S> {
 
     /// Does a guest's chores until its connection has enough to go on with.
     pub(super) fn do_chores(&mut self, id: ConnectionId) -> Stored<()> {
-        while let Some(guest) = self.guests.get_mut(&id).filter(|guest| !guest.chores.is_empty())
+        while self.guests.get(&id).is_some_and(|guest| !guest.chores.is_empty())
             && self.outboxes.wants_more(id)
+            && self.next_chore_is_ready(id)
         {
+            let guest = self.guests.get_mut(&id).expect("it was just found");
             let board = guest.board;
             match guest.chores.pop_front().expect("there was one") {
+                Chore::Plan { join } => self.plan(id, board, join)?,
                 Chore::Join { region, whole: false, .. } => self.send_tile(id, board, region)?,
                 Chore::Join { region, digest, whole: true } => {
                     let summary = self.ledger.summary(board, region)?;
-                    if digest == summary.digest {
+                    if !self.holds_complete(board, region) {
+                        self.send_differences(id, board, region, Vec::new())?;
+                    } else if digest == summary.digest {
                         self.finish_join(id, region, digest, Vec::new());
                     } else if digest == 0 {
                         self.send_differences(id, board, region, Vec::new())?;
@@ -166,10 +199,10 @@ impl<S: Store> Hub<S> {
         region: Region,
         fingerprints: Vec<u64>,
     ) -> Stored<()> {
-        let summary = self.ledger.summary(board, region)?;
-        if summary.bytes > OVERGROWN {
+        if self.size_of(board, region)?.bytes > OVERGROWN {
             return self.send_tile(id, board, region);
         }
+        let summary = self.ledger.summary(board, region)?;
         let from_nothing = fingerprints.is_empty();
         let mut unmatched = BTreeSet::from_iter(fingerprints);
         let room = self.rooms.get_mut(&board).expect("a guest's room is open");
@@ -197,12 +230,16 @@ impl<S: Store> Hub<S> {
     }
 
     fn finish_join(&mut self, id: ConnectionId, region: Region, digest: u64, drop: Vec<u64>) {
-        self.outboxes.send(id, &ToClient::Joined { region, digest, drop });
+        let message = match self.holds_complete(self.guests[&id].board, region) {
+            true => ToClient::Joined { region, digest, drop },
+            false => ToClient::Partial { region },
+        };
+        self.outboxes.send(id, &message);
         self.subscribe(id, region, Mode::Whole);
     }
 
     fn send_tile(&mut self, id: ConnectionId, board: BoardId, region: Region) -> Stored<()> {
-        let version = self.ledger.summary(board, region)?.digest;
+        let version = self.size_of(board, region)?.digest;
         self.outboxes.send(id, &ToClient::Overview { region, version });
         self.subscribe(id, region, Mode::Tiled);
         Ok(())
@@ -243,7 +280,7 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn tile_if_overgrown(&mut self, board: BoardId, region: Region) {
-        if self.ledger.summary(board, region).is_ok_and(|summary| summary.bytes > OVERGROWN) {
+        if self.size_of(board, region).is_ok_and(|summary| summary.bytes > OVERGROWN) {
             let viewers = Vec::from_iter(self.rooms[&board].channels[&region].whole.clone());
             for id in viewers {
                 // Should the summary be unreadable now, the viewer just stays as it was.
@@ -253,18 +290,18 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn announce_redrawn_tiles(&mut self) {
-        for (&board, room) in &mut self.rooms {
-            if room.redrawn.is_empty() || self.now.abs_diff(room.redrawn_at) < REDRAW_INTERVAL_MS {
-                continue;
+        let mut redrawn = Vec::new();
+        for (&board, room) in self.rooms.iter_mut().filter(|(_, room)| !room.redrawn.is_empty()) {
+            if self.now.abs_diff(room.redrawn_at) >= REDRAW_INTERVAL_MS {
+                room.redrawn_at = self.now;
+                redrawn.extend(std::mem::take(&mut room.redrawn).into_iter().map(|r| (board, r)));
             }
-            room.redrawn_at = self.now;
-            room.redrawn.retain(|&region| {
-                let Some(channel) = room.channels.get(&region) else { return false };
-                let Ok(summary) = self.ledger.summary(board, region) else { return true };
-                let notice = wire::encode(&ToClient::Overview { region, version: summary.digest });
-                channel.tiled.iter().for_each(|&id| self.outboxes.send_bytes(id, &notice));
-                false
-            });
+        }
+        for (board, region) in redrawn {
+            let Ok(summary) = self.size_of(board, region) else { continue };
+            let Some(channel) = self.rooms[&board].channels.get(&region) else { continue };
+            let notice = wire::encode(&ToClient::Overview { region, version: summary.digest });
+            channel.tiled.iter().for_each(|&id| self.outboxes.send_bytes(id, &notice));
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The asker says what it has, which is a range for each origin, and gets what it lacks. So the cost
 //! follows what was missed, not the size of the boards.
 
-use super::{MemberId, PeerMessage};
+use super::{MemberId, Peer, PeerMessage};
 use crate::board::Millis;
 use crate::session::hub::{Entry, Holdings, Hub, Store, Stored};
 use std::ops::ControlFlow;
@@ -42,7 +42,7 @@ impl<S: Store> Hub<S> {
         self.pull();
     }
 
-    fn next_in_turn(&self, eligible: impl Fn(&super::Peer) -> bool) -> Option<MemberId> {
+    fn next_in_turn(&self, eligible: impl Fn(&Peer) -> bool) -> Option<MemberId> {
         let peers = self.cluster.peers.iter().filter(|(_, peer)| eligible(peer));
         let after = self.cluster.catch_up.last_asked.wrapping_add(1);
         peers.map(|(&member, _)| member).min_by_key(|member| member.wrapping_sub(after))
@@ -54,7 +54,12 @@ impl<S: Store> Hub<S> {
         if cluster.catch_up.asking.is_some() || self.ledger.backlog() > MAX_BACKLOG {
             return;
         }
-        let Some(member) = self.next_in_turn(|peer| peer.worth_asking) else { return };
+        // An edge takes in other edges' entries only where no keeper can, and only if it is staying.
+        if self.leaves_entries_to_keepers() || self.edge.as_ref().is_some_and(|e| e.is_stopping()) {
+            return;
+        }
+        let eligible = |peer: &Peer| peer.worth_asking && (peer.is_edge || !self.is_edge());
+        let Some(member) = self.next_in_turn(eligible) else { return };
         let cluster = &mut self.cluster;
         cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = false);
         cluster.catch_up = CatchUp { asking: Some(member), asked_at: self.now, last_asked: member };
@@ -64,10 +69,10 @@ impl<S: Store> Hub<S> {
     /// Answers those who asked, once all that we had when they asked can be read from the disk.
     pub(super) fn supply(&mut self) {
         let durable = self.ledger.durable_batch();
-        let failing = self.trouble.is_some();
+        let at_once = self.trouble.is_some() || self.is_edge();
         let mut due = Vec::new();
         for (&member, peer) in &mut self.cluster.peers {
-            let wants = peer.wants.take_if(|(_, batch)| *batch <= durable || failing);
+            let wants = peer.wants.take_if(|(_, batch)| *batch <= durable || at_once);
             due.extend(wants.map(|(have, _)| (member, have)));
         }
         for (member, have) in due {
@@ -80,6 +85,17 @@ impl<S: Store> Hub<S> {
 
     fn entries_missing_from(&self, have: &Holdings) -> Stored<PeerMessage> {
         let (mut entries, mut covered, mut size) = (Vec::new(), Holdings::new(), 0);
+        if self.is_edge() {
+            let lacks =
+                |e: &&Entry| !have.get(&e.origin).is_some_and(|held| held.contains(e.number));
+            for entry in self.ledger.retained().iter().filter(lacks) {
+                if size >= SUPPLY_BYTES {
+                    return Ok(PeerMessage::Supply { entries, covered, more: true });
+                }
+                size += entry.size();
+                entries.push(entry.clone());
+            }
+        }
         for (&origin, ours) in &self.ledger.durable {
             let theirs = have.get(&origin).cloned().unwrap_or_default();
             for mut gap in ours.ranges().flat_map(|range| theirs.missing_from(range)) {

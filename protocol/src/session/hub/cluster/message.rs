@@ -4,6 +4,7 @@ use crate::board::BoardId;
 use crate::region::{Cell, Region};
 use crate::session::Claim;
 use crate::session::hub::lesson::Bulletin;
+use crate::session::hub::edge::EdgeMessage;
 use crate::session::hub::live::Routed;
 use crate::session::hub::roster::Presence;
 use crate::session::hub::{Entry, Holdings, Origin, Sequences};
@@ -28,7 +29,14 @@ tagged_enum! {
     pub enum PeerMessage {
         /// Sent in every new view, and when any of it changes.
         /// `aliases` are the other addresses that its pages have been loaded from.
-        1 => Hello { origin: Origin, public_url: Option<String>, aliases: Vec<String>, writable: bool },
+        1 => Hello {
+            origin: Origin,
+            public_url: Option<String>,
+            aliases: Vec<String>,
+            writable: bool,
+            name: String,
+            is_edge: bool,
+        },
         2 => Entries { entries: Vec<Entry> },
         /// Which of the receiver's own entries are on the sender's disk.
         3 => Receipt { origin: Origin, stored: Sequences },
@@ -43,5 +51,8 @@ tagged_enum! {
         9 => Presence { board: BoardId, presence: Presence },
         10 => Claim { board: BoardId, cell: Cell, claim: Claim },
         32 => Lesson { bulletin: Bulletin },
+        11 => Edge { message: EdgeMessage },
+        /// The sender is an edge that is stopping, and wants to be asked for what it retains.
+        12 => Leaving,
     }
 }

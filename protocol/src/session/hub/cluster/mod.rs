@@ -7,17 +7,19 @@
 mod catch_up;
 mod interest;
 mod message;
+mod peers;
 
 pub use message::{MemberId, Outgoing};
 
 use super::lesson::Bulletin;
 use super::roster::{Elsewhere, Presence};
-use super::{Batch, Entry, Holdings, Hub, Origin, Sequences, Store};
+use super::{Batch, Entry, Hub, Origin, Store};
 use crate::board::{BoardId, Millis};
 use crate::region::Cell;
 use crate::session::Claim;
 use crate::wire;
 use message::PeerMessage;
+use peers::Peer;
 use std::collections::{BTreeMap, VecDeque};
 
 /// A relay that has just started gives the others this long to show up before it trusts its data.
@@ -33,6 +35,8 @@ const MAX_URLS_MET: usize = 1024;
 pub struct Cluster {
     /// Ours, once the relay is to join a cluster.
     hello: Option<(Origin, Option<String>)>,
+    name: String,
+    pub is_edge: bool,
     aliases: Vec<String>,
     unwritable: bool,
     /// When we began to look for the others, until they have had time to answer.
@@ -53,42 +57,14 @@ pub struct Cluster {
     told: (Vec<String>, bool),
 }
 
-#[derive(Default)]
-struct Peer {
-    origin: Option<Origin>,
-    public_url: Option<String>,
-    unwritable: bool,
-    /// Which of our entries are on its disk.
-    stored: Sequences,
-    /// Whether we have pulled all that it had when we met.
-    reconciled: bool,
-    /// Whether it may have something that we lack.
-    worth_asking: bool,
-    /// What it has, if it is waiting for the rest, and the batch that must be durable first.
-    wants: Option<(Holdings, u64)>,
-}
-
 impl Cluster {
     pub fn is_joined(&self) -> bool {
         self.hello.is_some()
     }
 
-    pub fn is_reconciled(&self) -> bool {
-        self.settling_since.is_none() && self.peers.values().all(|p| p.reconciled || p.unwritable)
-    }
-
-    pub fn is_only_keeper(&self) -> bool {
-        self.peers.values().all(|peer| peer.unwritable)
-    }
-
-    /// How many other relays have one of our entries on disk.
-    pub fn copies_of(&self, entry: u64) -> usize {
-        self.peers.values().filter(|peer| peer.stored.contains(entry)).count()
-    }
-
-    pub fn public_urls(&self) -> Vec<String> {
-        let usable = self.peers.values().filter(|peer| !peer.unwritable);
-        usable.filter_map(|peer| peer.public_url.clone()).collect()
+    /// Whether the others have had time to show up.
+    pub fn is_settled(&self) -> bool {
+        self.settling_since.is_none()
     }
 
     pub fn presence(&self, board: BoardId) -> impl Iterator<Item = &Presence> {
@@ -103,8 +79,9 @@ impl Cluster {
     fn say_hello(&mut self) {
         if let Some((origin, public_url)) = self.hello.clone() {
             let writable = !self.unwritable;
-            let aliases = self.aliases.clone();
-            self.send_ordered(&PeerMessage::Hello { origin, public_url, aliases, writable }, false);
+            let (aliases, name, is_edge) = (self.aliases.clone(), self.name.clone(), self.is_edge);
+            let hello = PeerMessage::Hello { origin, public_url, aliases, writable, name, is_edge };
+            self.send_ordered(&hello, false);
         }
     }
 
@@ -186,7 +163,8 @@ impl Cluster {
 
 impl<S: Store> Hub<S> {
     /// Says that this relay belongs to a cluster, whether or not the others can be reached.
-    pub fn join_cluster(&mut self, public_url: Option<String>) {
+    pub fn join_cluster(&mut self, name: String, public_url: Option<String>) {
+        self.cluster.name = name;
         self.cluster.hello = Some((self.origin, public_url));
         self.cluster.settling_since = Some(self.now);
     }
@@ -211,7 +189,11 @@ impl<S: Store> Hub<S> {
 
     /// Whether this relay has everything that the others had when it met them.
     pub fn is_reconciled(&self) -> bool {
-        self.cluster.is_reconciled()
+        self.edge.as_ref().map_or_else(|| self.cluster.is_reconciled(), |edge| edge.is_reconciled())
+    }
+
+    pub fn is_edge_member(&self, member: MemberId) -> bool {
+        self.cluster.peers.get(&member).is_some_and(|peer| peer.is_edge)
     }
 
     /// The ring has changed. `others` are its members apart from this relay.
@@ -224,9 +206,14 @@ impl<S: Store> Hub<S> {
         cluster.presence.clear();
         cluster.interest.forget_others();
         self.introduce();
+        self.choose_upstream();
         self.pull();
         self.report_saved();
         self.tell_guests_of_cluster();
+    }
+
+    fn leaves_entries_to_keepers(&self) -> bool {
+        self.is_edge() && self.cluster.writable_keepers() > 0
     }
 
     /// Tells the ring all that the others keep about this relay.
@@ -247,6 +234,12 @@ impl<S: Store> Hub<S> {
         let Ok(message) = wire::decode(bytes) else { return };
         match (message, from.filter(|from| self.cluster.peers.contains_key(from))) {
             (PeerMessage::Claim { board, cell, claim }, _) => self.settle_claim(board, cell, claim),
+            (PeerMessage::Watching { changes }, None) if from.is_none() => {
+                self.handle_watching(interest::THIS_RELAY, changes);
+            }
+            // An edge hears of others' edits from its keeper, as long as one can take them.
+            (PeerMessage::Entries { .. }, _)
+                if from.is_none() || self.leaves_entries_to_keepers() => {}
             (PeerMessage::Entries { entries }, _) => {
                 for entry in entries {
                     if !self.apply_remote(entry) {
@@ -262,16 +255,23 @@ impl<S: Store> Hub<S> {
     fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
-            PeerMessage::Hello { origin, public_url, mut aliases, writable } => {
+            PeerMessage::Hello { origin, public_url, mut aliases, writable, name, is_edge } => {
                 (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
-                peer.unwritable = !writable;
+                (peer.unwritable, peer.name, peer.is_edge) = (!writable, name, is_edge);
                 let met = &mut self.cluster.urls_met;
                 aliases.extend(public_url);
                 met.retain(|url| !aliases.contains(url));
                 met.extend(aliases);
                 met.drain(..met.len().saturating_sub(MAX_URLS_MET));
+                self.choose_upstream();
+                self.pull();
                 self.report_saved();
                 self.tell_guests_of_cluster();
+            }
+            PeerMessage::Edge { message } => self.handle_edge_message(from, message),
+            PeerMessage::Leaving => {
+                peer.worth_asking = true;
+                self.pull();
             }
             PeerMessage::Receipt { origin, stored } if origin == self.origin => {
                 stored.ranges().for_each(|range| peer.stored.insert(range));
@@ -285,6 +285,9 @@ impl<S: Store> Hub<S> {
                 self.pull();
             }
             PeerMessage::Want { have } => {
+                if self.edge.as_ref().is_some_and(|edge| edge.can_count_on_peers(self.now)) {
+                    peer.retains = have.clone();
+                }
                 peer.wants = Some((have, self.ledger.latest_batch()));
                 self.supply();
             }
@@ -348,7 +351,7 @@ impl<S: Store> Hub<S> {
     }
 
     fn tell_guests_of_cluster(&mut self) {
-        let current = (self.cluster.public_urls(), self.cluster.is_reconciled());
+        let current = (self.cluster.public_urls(), self.is_reconciled());
         if std::mem::replace(&mut self.cluster.told, current) != self.cluster.told {
             self.review_everyone();
         }
