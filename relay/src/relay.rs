@@ -56,8 +56,11 @@ pub fn now() -> Millis {
 
 impl Relay {
     pub fn start(name: String, folder: DataFolder, limits: Limits) -> Result<Arc<Self>> {
-        let writer = folder.writer()?;
-        let hub = Hub::new(folder.reader()?, Origin(random::number()), limits, now())?;
+        let writer = folder.exists().then(|| folder.writer()).transpose()?;
+        let mut hub = Hub::new(folder.reader()?, Origin(random::number()), limits, now())?;
+        if writer.is_none() {
+            hub.become_edge();
+        }
         let (batches, to_write) = mpsc::channel();
         let relay = Arc::new(Self {
             name,
@@ -71,12 +74,18 @@ impl Relay {
             idle_readers: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
         });
-        let weak = Arc::downgrade(&relay);
-        let thread = std::thread::Builder::new().name("writer".into());
-        thread.spawn(move || write_batches(writer, &to_write, &weak))?;
+        if let Some(writer) = writer {
+            let weak = Arc::downgrade(&relay);
+            let thread = std::thread::Builder::new().name("writer".into());
+            thread.spawn(move || write_batches(writer, &to_write, &weak))?;
+        }
         tokio::spawn(tokio::task::unconstrained(relay.clone().sweep()));
         tokio::spawn(relay.clone().tick());
         Ok(relay)
+    }
+
+    pub fn is_edge(&self) -> bool {
+        !self.folder.exists()
     }
 
     /// For a caller that leaves the hub nothing new to do. Others use [`Self::with`].

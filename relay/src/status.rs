@@ -12,6 +12,9 @@ pub struct Status {
     pub browsers: usize,
     pub boards_open: usize,
     pub cells_held: usize,
+    /// Those cells, by which relays have viewers in them.
+    pub custody: Vec<Custody>,
+    pub objects_in_memory: usize,
     pub unsaved_edits: usize,
     /// False while it may be missing edits that others in its cluster have.
     pub reconciled: bool,
@@ -22,6 +25,7 @@ pub struct Status {
     pub live_updates: u64,
     pub live_updates_from_other_relays: u64,
     pub entries_caught_up: u64,
+    pub bytes_fed_to_edges: u64,
     pub ring: Ring,
 }
 
@@ -46,7 +50,20 @@ pub struct Ring {
 #[serde(default)]
 pub struct Member {
     pub name: String,
+    pub role: String,
     /// `self`, `multicast`, `forwarded` or `unicast`.
     pub route: String,
     pub public_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Custody {
+    pub cells: usize,
+    /// The first is the leader.
+    pub holders: Vec<String>,
+}
+
+pub fn role(is_edge: bool) -> String {
+    if is_edge { "edge" } else { "keeper" }.into()
 }

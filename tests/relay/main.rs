@@ -5,6 +5,7 @@ mod cluster;
 mod demo;
 mod drawing_together;
 mod durability;
+mod edges;
 mod files;
 mod hand_made;
 mod tiles;

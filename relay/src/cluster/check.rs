@@ -62,11 +62,14 @@ impl Cluster {
         let _turn = self.checks.turn.lock().await;
         let (round, me) = (crate::random::number(), self.backbone.id());
         self.checks.answers.send_replace((round, BTreeMap::new()));
-        let members = self.backbone.status().members;
+        let mut members = self.backbone.status().members;
+        members.retain(|member| !self.is_edge(member.id));
         for member in members.iter().filter(|member| member.id != me) {
             self.transfer(member.id, FOR_CHECK, &wire::encode(&Message::Ask(round)));
         }
-        self.record_answer(me, round, KeeperState::of(&self.relay).await.ok());
+        if !self.relay.is_edge() {
+            self.record_answer(me, round, KeeperState::of(&self.relay).await.ok());
+        }
 
         let mut answers = self.checks.answers.subscribe();
         let all_in = async {

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use backbone::{Config, Key, Scope};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,9 @@ pub struct ClusterFlags {
         requires = "cluster_key"
     )]
     second_cluster_key: Option<PathBuf>,
+    /// Keep nothing on disk: hold only what this relay's browsers look at, and save to the others
+    #[arg(long, env = "QUADBOARD_EDGE", value_parser = clap::builder::BoolishValueParser::new())]
+    pub edge: bool,
     #[command(flatten)]
     network: NetworkFlags,
 }
@@ -46,6 +49,10 @@ pub struct NetworkFlags {
 impl ClusterFlags {
     /// `None` for a relay on its own.
     pub fn config(&self, name: &str) -> Result<Option<Config>> {
+        ensure!(
+            !self.edge || self.cluster_key.is_some(),
+            "an edge saves to a cluster, so --edge needs --cluster-key"
+        );
         let Some(key) = &self.cluster_key else { return Ok(None) };
         let mut config = self.network.config(key, name)?;
         config.second_key = self.second_cluster_key.as_ref().map(Key::load).transpose()?;

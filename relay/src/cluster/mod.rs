@@ -8,7 +8,7 @@ pub use check::{KeeperState, Report};
 pub use flags::{ClusterFlags, NetworkFlags};
 
 use crate::relay::{Hub, Relay};
-use crate::status::{Member, Ring};
+use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order};
 use protocol::session::hub::Outgoing;
@@ -138,10 +138,16 @@ impl Cluster {
         });
     }
 
+    fn is_edge(&self, member: MemberId) -> bool {
+        member == self.backbone.id() && self.relay.is_edge()
+            || self.relay.lock().hub.is_edge_member(member.0)
+    }
+
     pub fn status(&self) -> Ring {
         let status = self.backbone.status();
         let member = |member: &backbone::Member| Member {
             name: member.name.clone(),
+            role: role(self.is_edge(member.id)),
             route: member.route.to_string(),
             public_url: String::from_utf8(member.about.to_vec()).ok().filter(|url| !url.is_empty()),
         };

@@ -64,6 +64,7 @@ impl Check {
         let (api, started) = (Api::new(&self.base), Instant::now());
         loop {
             let report: Report = api.post_json("api/check", &())?;
+            ensure!(!report.is_empty(), "that relay is an edge, and no keeper is in its ring");
             let states: Vec<_> = report.iter().filter_map(|(_, state)| *state).collect();
             let damaged = states.iter().any(|a| states.iter().any(|b| a.log == b.log && a != b));
             let all_answered = states.len() == report.len();

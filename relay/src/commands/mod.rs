@@ -10,6 +10,7 @@ mod links;
 mod new;
 mod serve;
 mod status;
+mod stop;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};

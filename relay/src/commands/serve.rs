@@ -1,17 +1,13 @@
+use super::stop::{hand_over, shut_down, stop_signal};
 use crate::cluster::{Cluster, ClusterFlags};
 use crate::http::{self, App};
 use crate::relay::Relay;
 use crate::storage::DataFolder;
 use anyhow::{Context, Result, ensure};
-use protocol::session::Refusal;
 use protocol::session::hub::Limits;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// How long a relay that is told to stop waits for its last edits to be saved, and its goodbyes sent.
-const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -60,7 +56,10 @@ impl Serve {
         let stop = stop_signal()?;
         let listener = http::bind(self.listen)?;
         let address = listener.local_addr()?;
-        let folder = DataFolder::open(&self.data.map_or_else(default_data_folder, Ok)?)?;
+        let folder = match self.cluster.edge {
+            true => DataFolder::none(),
+            false => DataFolder::open(&self.data.map_or_else(default_data_folder, Ok)?)?,
+        };
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
         let cluster = self.cluster.config(&name)?;
         let relay = Relay::start(name, folder, Limits::default())?;
@@ -76,7 +75,7 @@ impl Serve {
         });
         tokio::select! {
             never = http::serve(listener, app) => never,
-            () = stop => {}
+            handed_over = async { stop.await; hand_over(&relay).await } => handed_over?,
         }
         let stopped = shut_down(&relay).await;
         if let Some(cluster) = cluster {
@@ -99,7 +98,9 @@ fn announce(address: SocketAddr, public_url: Option<&str>, relay: &Relay) {
     let (url, port) =
         (public_url.map_or_else(|| url_of(address, None), str::to_owned), address.port());
     println!("Quadboard is at {url}");
-    eprintln!("Boards are kept in {}", relay.folder.path().display());
+    if !relay.is_edge() {
+        eprintln!("Boards are kept in {}", relay.folder.path().display());
+    }
     if address.ip().is_loopback() && public_url.is_none() {
         eprintln!("Only this machine can open it. For your network, add --listen 0.0.0.0:{port}");
     }
@@ -115,42 +116,4 @@ fn end_process_on_panic() {
             std::process::exit(101);
         }
     }));
-}
-
-#[cfg(unix)]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
-}
-
-async fn shut_down(relay: &Relay) -> Result<()> {
-    tracing::info!("stopping");
-    let drained = async {
-        let _ = relay.flushed().await;
-        relay.with(|hub| hub.dismiss_everyone(&Refusal::later("The relay is stopping.")));
-        let flushed = relay.flushed().await;
-        // A stalled socket needs no goodbye.
-        for _ in (0..50).take_while(|_| relay.lock().sockets.count() > 0) {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-        flushed
-    };
-    let saved = matches!(tokio::time::timeout(STOP_TIMEOUT, drained).await, Ok(Ok(())));
-    ensure!(
-        saved,
-        "stopped with edits that could not be saved; their authors' browsers still have them"
-    );
-    Ok(())
 }

@@ -26,6 +26,15 @@ impl Status {
         println!("state     {state}");
         println!("browsers  {}, on {} boards", status.browsers, status.boards_open);
         println!("cells     {} watched", status.cells_held);
+        for custody in status.custody.iter().filter(|_| status.ring.members.len() > 1) {
+            let (leader, holders) = (custody.holders.first().cloned(), custody.holders.join(", "));
+            let line = format!(
+                "{} led by {}, held by {holders}",
+                custody.cells,
+                leader.unwrap_or_default()
+            );
+            println!("          {}", line.escape_debug());
+        }
         println!(
             "edits     {} since it started, {} not saved yet",
             status.edits, status.unsaved_edits
@@ -37,7 +46,12 @@ impl Status {
         for member in ring.members {
             let (name, url) =
                 (member.name.escape_debug().to_string(), member.public_url.unwrap_or_default());
-            println!("member    {name:<16} {:<10} {}", member.route, url.escape_debug());
+            println!(
+                "member    {name:<16} {:<7} {:<10} {}",
+                member.role,
+                member.route,
+                url.escape_debug()
+            );
         }
         ring.warnings.iter().for_each(|warning| println!("warning   {warning}"));
         Ok(())

@@ -5,6 +5,7 @@ mod blobs;
 mod boards;
 mod export;
 mod failure;
+mod forward;
 mod history;
 mod listener;
 mod origin;
@@ -50,6 +51,7 @@ fn routes(app: Arc<App>) -> Router {
         .route("/b/{board}", get(page::board))
         .route("/b/{board}/", get(page::board))
         .route("/{*name}", get(page::asset))
+        .layer(axum::middleware::from_fn_with_state(app.clone(), forward::to_keeper))
         .layer(axum::middleware::from_fn_with_state(app.clone(), origin::check))
         .with_state(app)
 }

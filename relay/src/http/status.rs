@@ -1,7 +1,7 @@
 use super::State;
 use super::failure::Failure;
 use crate::cluster::{KeeperState, Report};
-use crate::status::{Member, Ring, Status};
+use crate::status::{Custody, Member, Ring, Status, role};
 use axum::Json;
 use axum::http::StatusCode;
 
@@ -14,8 +14,12 @@ pub async fn health(app: State) -> Result<&'static str, Failure> {
 
 pub async fn report(app: State) -> Json<Status> {
     let name = app.relay.name.clone();
-    let alone =
-        Member { name: name.clone(), route: "self".into(), public_url: app.public_url.clone() };
+    let alone = Member {
+        name: name.clone(),
+        role: role(false),
+        route: "self".into(),
+        public_url: app.public_url.clone(),
+    };
     let alone = Ring { members: vec![alone], ..Ring::default() };
     let ring = app.cluster.as_ref().map_or(alone, |cluster| cluster.status());
     let hub = &app.relay.lock().hub;
@@ -23,10 +27,17 @@ pub async fn report(app: State) -> Json<Status> {
     Json(Status {
         name,
         version: env!("CARGO_PKG_VERSION").into(),
-        role: "keeper".into(),
+        role: role(hub.is_edge()),
         browsers: stats.browsers,
         boards_open: stats.boards_open,
         cells_held: stats.cells_held,
+        custody: hub
+            .custody()
+            .into_iter()
+            .map(|(holders, cells)| Custody { cells, holders })
+            .collect(),
+        objects_in_memory: stats.objects_in_memory,
+        bytes_fed_to_edges: stats.bytes_fed_to_edges,
         unsaved_edits: stats.unsaved_edits,
         reconciled: hub.is_reconciled(),
         trouble: hub.trouble().map(str::to_owned),

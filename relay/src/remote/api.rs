@@ -27,18 +27,22 @@ pub struct BoardLinks {
     pub view: Link,
 }
 
+pub fn agent() -> Agent {
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .timeout_connect(Some(Duration::from_secs(10)))
+        .timeout_recv_response(Some(Duration::from_secs(300)))
+        // The WebSocket goes direct, so this must too.
+        .proxy(None);
+    config.build().into()
+}
+
 impl Api {
     /// `base` is a relay's address as people type it: the scheme may be missing.
     pub fn new(base: &str) -> Self {
         let base = base.trim().trim_end_matches('/');
         let scheme = if base.contains("://") { "" } else { "http://" };
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .timeout_connect(Some(Duration::from_secs(10)))
-            .timeout_recv_response(Some(Duration::from_secs(300)))
-            // The WebSocket goes direct, so this must too.
-            .proxy(None);
-        Self { base: format!("{scheme}{base}"), key: None, agent: config.build().into() }
+        Self { base: format!("{scheme}{base}"), key: None, agent: agent() }
     }
 
     pub fn with_key(self, key: impl ToString) -> Self {

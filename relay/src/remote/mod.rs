@@ -3,5 +3,6 @@
 mod api;
 mod session;
 
+pub(crate) use api::agent;
 pub use api::{Api, BoardLinks};
 pub use session::Session;

@@ -23,7 +23,8 @@ pub const FORMAT_VERSION: i32 = 1;
 /// A data folder that this process alone may write.
 pub struct DataFolder {
     path: PathBuf,
-    _lock: File,
+    /// `None` for an edge, which has no folder.
+    lock: Option<File>,
 }
 
 impl DataFolder {
@@ -47,7 +48,16 @@ impl DataFolder {
         }
         let database = path.join(DATABASE);
         prepare(&database).with_context(|| format!("cannot open {}", database.display()))?;
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        Ok(Self { path: path.to_owned(), lock: Some(lock) })
+    }
+
+    /// What an edge has: it reads as empty, and is never written.
+    pub fn none() -> Self {
+        Self { path: PathBuf::new(), lock: None }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.lock.is_some()
     }
 
     pub fn path(&self) -> &Path {
@@ -55,7 +65,7 @@ impl DataFolder {
     }
 
     pub fn reader(&self) -> Result<Reader> {
-        Reader::open(&self.path)
+        if self.exists() { Reader::open(&self.path) } else { Reader::empty() }
     }
 
     pub fn writer(&self) -> Result<Writer> {

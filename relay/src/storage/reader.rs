@@ -38,6 +38,13 @@ impl Reader {
         connection.map(Self).with_context(|| format!("cannot read {}", database.display()))
     }
 
+    pub(super) fn empty() -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        connection
+            .execute_batch(concat!(include_str!("schema.sql"), include_str!("indexes.sql")))?;
+        Ok(Self(connection))
+    }
+
     /// Runs `read` on the database as it stands now, whatever is written meanwhile.
     pub fn snapshot<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let _transaction = self.0.unchecked_transaction()?;

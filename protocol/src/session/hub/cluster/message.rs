@@ -3,8 +3,8 @@
 use crate::board::BoardId;
 use crate::region::{Cell, Region};
 use crate::session::Claim;
-use crate::session::hub::lesson::Bulletin;
 use crate::session::hub::edge::EdgeMessage;
+use crate::session::hub::lesson::Bulletin;
 use crate::session::hub::live::Routed;
 use crate::session::hub::roster::Presence;
 use crate::session::hub::{Entry, Holdings, Origin, Sequences};

@@ -178,6 +178,10 @@ impl<S: Store> Hub<S> {
         }
     }
 
+    pub fn is_alone(&self) -> bool {
+        self.cluster.peers.is_empty()
+    }
+
     pub fn is_in_cluster(&self) -> bool {
         self.cluster.is_joined()
     }
