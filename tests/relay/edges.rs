@@ -90,6 +90,7 @@ async fn a_lone_edge_with_unsaved_work_says_so_and_stops_only_when_forced() {
     let mut cluster = keeper_and_edge_on_loopback();
     let mut writer = join(&cluster[1].new_board().edit, "A").await;
     cluster[KEEPER].kill();
+    eventually("the edge is alone", || cluster[1].status().ring.members.len() == 1);
     draw(&mut writer, 0.0, 0.0);
     writer.flush().await;
     eventually("the edge has it", || cluster[1].status().unsaved_edits == 1);

@@ -39,7 +39,7 @@ impl World {
             let writes = patches.iter().flat_map(|p| p.writes().map(|write| (p.id(), write)));
             writes.map(|(id, write)| (id, write.tag, write.value.to_vec())).collect()
         };
-        if copies == 0
+        if copies < 2
             && browser.storage.values().any(|k| values(&patches_in(k)) == values(&patches))
         {
             self.promises.restamped += 1;

@@ -37,8 +37,10 @@ fn a_second_edge_gets_a_busy_region_from_its_leader_or_if_that_dies_from_the_kee
         let (mut world, _) = World::busy(1);
         let before = world.stats(0).bytes_fed_to_edges;
         let viewer = world.add_browser(KEYS.view, 2);
-        world.relays[1].paused_until = if leader_dies { FOR_GOOD } else { 0 };
-        world.disconnect(0, if leader_dies { FOR_GOOD } else { 0 });
+        if leader_dies {
+            world.relays[1].paused_until = FOR_GOOD;
+            world.disconnect(0, FOR_GOOD);
+        }
         world.run_for(3000);
         assert_eq!(world.client(viewer).objects_in(screen_at(0, 0)).len(), 200);
         assert_eq!(world.client(viewer).status(), Status::Saved);
