@@ -11,6 +11,13 @@ thread_local! {
     static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
 }
 
+/// A deeply nested SVG image is read by recursion, and a stack that overflows can't be contained.
+const STACK_BYTES: usize = 64 << 20;
+
+pub fn spawn(name: &str, paint: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(paint).map(drop)
+}
+
 /// Runs `paint`, turning a panic into an error.
 pub fn contained<T>(paint: impl FnOnce() -> T) -> Result<T> {
     let outer = IS_CONTAINED.replace(true);

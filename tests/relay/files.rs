@@ -136,3 +136,22 @@ fn a_title_stays_text_in_the_headers_of_an_export() {
     let expected = "attachment; filename*=UTF-8''%22%3B%20x%3D%3Cb%3E%C3%BC.svg";
     assert_eq!(response.headers()["content-disposition"], expected);
 }
+
+#[test]
+fn an_svg_image_nested_without_end_gets_a_placeholder_and_the_relay_lives() {
+    let relay = Relay::start();
+    let (link, file) = (relay.new_board().edit.to_string(), relay.folder().join("deep.excalidraw"));
+    let (open, close) = ("<g opacity='0.9'>".repeat(1000), "</g>".repeat(1000));
+    let svg = format!("<svg xmlns='http://www.w3.org/2000/svg'>{open}<circle r='9'/>{close}</svg>");
+    let drawing = serde_json::json!({
+        "type": "excalidraw",
+        "elements": [{"type": "image", "fileId": "a", "width": 900, "height": 900}],
+        "files": {"a": {"dataURL": format!("data:image/svg+xml,{svg}")}},
+    });
+    std::fs::write(&file, drawing.to_string()).unwrap();
+    succeeds(&["import", &link, file.to_str().unwrap()]);
+    let output = quadboard(&["export", &link, "-o", file.with_extension("png").to_str().unwrap()]);
+    assert!(
+        output.status.success() && String::from_utf8_lossy(&output.stderr).contains("placeholder")
+    );
+}

@@ -11,6 +11,8 @@ use std::io::{self, Cursor};
 
 const MAX_SIDE: u32 = 2048;
 const MAX_DECODED_BYTES: u64 = 200 << 20;
+/// Each translucent, clipped or filtered group within another takes a raster of its own.
+const MAX_SVG_LAYERS: usize = 12;
 const MAX_CACHED_BYTES: usize = 24 << 20;
 
 type Fetch<'a> = &'a dyn Fn(BlobId) -> io::Result<Option<Vec<u8>>>;
@@ -71,7 +73,15 @@ fn draw_svg(bytes: &[u8], side: u32) -> Option<Pixmap> {
     let mut options = usvg::Options { fontdb: fonts::installed(), ..Default::default() };
     // By default an SVG may name a file of this machine, which would then be in the export.
     options.image_href_resolver.resolve_string = Box::new(|_, _| None);
-    let tree = usvg::Tree::from_str(std::str::from_utf8(bytes).ok()?, &options).ok()?;
+    let embedded = usvg::ImageHrefResolver::default_data_resolver();
+    options.image_href_resolver.resolve_data = Box::new(move |kind, data, options| {
+        let size = imagesize::blob_size(&data).ok()?;
+        let is_modest =
+            (size.width as u64).saturating_mul(size.height as u64) <= MAX_DECODED_BYTES / 8;
+        is_modest.then(|| embedded(kind, data, options))?
+    });
+    let tree = usvg::Tree::from_str(std::str::from_utf8(bytes).ok()?, &options).ok();
+    let tree = tree.filter(|tree| layers(tree.root()) <= MAX_SVG_LAYERS)?;
     let size = tree.size();
     let scale = side as f32 / size.width().max(size.height());
     let [width, height] =
@@ -80,4 +90,12 @@ fn draw_svg(bytes: &[u8], side: u32) -> Option<Pixmap> {
     let fit = Transform::from_scale(width / size.width(), height / size.height());
     resvg::render(&tree, fit, &mut pixmap.as_mut());
     Some(pixmap)
+}
+
+fn layers(group: &usvg::Group) -> usize {
+    let within = group.children().iter().map(|node| match node {
+        usvg::Node::Group(inner) => layers(inner),
+        _ => 0,
+    });
+    usize::from(group.should_isolate()) + within.max().unwrap_or(0)
 }

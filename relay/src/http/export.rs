@@ -21,7 +21,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek};
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::{Semaphore, SemaphorePermit, mpsc};
+use tokio::sync::{Semaphore, SemaphorePermit, mpsc, oneshot};
 
 pub const NOTES: HeaderName = HeaderName::from_static("quadboard-notes");
 
@@ -83,24 +83,9 @@ pub async fn send(
     let disposition = disposition(&title, format);
     let options = Options { title, area: None, theme: theme.into(), transparent, scale };
 
-    let (place, turn) = (FILES.acquire().await.ok(), WRITERS.acquire().await);
-    // This request's future holds the other reference, and is dropped if its client leaves.
-    let waiter = Arc::new(());
-    let watched = Arc::downgrade(&waiter);
-    let written = relay.read(move |reader| {
-        let _turn = turn;
-        let mut out = BufWriter::with_capacity(CHUNK_BYTES as usize, tempfile::tempfile()?);
-        let export = Export { board, format, part, options };
-        let report = painter::contained(|| {
-            export.write(reader, &|| watched.strong_count() == 0, &mut out)
-        })??;
-        let mut file = out.into_inner()?;
-        let length = file.stream_position()?;
-        file.rewind()?;
-        Ok((file, length, report.notes()))
-    });
-    let (file, length, mut notes) = written.await?;
-    drop(waiter);
+    let place = FILES.acquire().await.ok();
+    let Written { file, length, mut notes } =
+        write(&relay, Export { board, format, part, options }).await?;
     if !is_whole {
         notes
             .insert(0, "The relay can't save just now, so the latest edits may be missing.".into());
@@ -116,6 +101,30 @@ pub async fn send(
         (NOTES, utf8_percent_encode(&notes, NON_ALPHANUMERIC).to_string()),
     ];
     Ok((headers, stream(file, place)))
+}
+
+struct Written {
+    file: File,
+    length: u64,
+    notes: Vec<String>,
+}
+
+/// Writes on a thread of its own, which gives up if this future is dropped.
+async fn write(relay: &Relay, export: Export) -> anyhow::Result<Written> {
+    let (turn, reader) = (WRITERS.acquire().await?, relay.folder.reader()?);
+    let (sender, written) = oneshot::channel();
+    painter::spawn("export", move || {
+        let result = painter::contained(|| {
+            let mut out = BufWriter::with_capacity(CHUNK_BYTES as usize, tempfile::tempfile()?);
+            let notes = export.write(&reader, &|| sender.is_closed(), &mut out)?.notes();
+            let mut file = out.into_inner()?;
+            let length = file.stream_position()?;
+            file.rewind()?;
+            anyhow::Ok(Written { file, length, notes })
+        });
+        drop((turn, sender.send(result)));
+    })?;
+    written.await??
 }
 
 async fn part(

@@ -116,9 +116,8 @@ impl Tiles {
     fn stir(self: &Arc<Self>) -> MutexGuard<'_, Work> {
         self.started.call_once(|| {
             for run in [Self::draw_wanted, Self::prepare_boards] {
-                let (tiles, thread) =
-                    (self.clone(), std::thread::Builder::new().name("tiles".into()));
-                if let Err(error) = thread.spawn(move || run(&tiles)) {
+                let tiles = self.clone();
+                if let Err(error) = painter::spawn("tiles", move || run(&tiles)) {
                     tracing::error!("cannot draw overview tiles: {error}");
                 }
             }

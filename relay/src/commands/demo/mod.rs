@@ -62,7 +62,7 @@ impl Demo {
             return Ok(());
         }
         let _ = rlimit::increase_nofile_limit(1 << 16);
-        eprintln!("{} bots are drawing. Press Ctrl+C to stop them; the board stays.", self.artists);
+        eprintln!("{} bots are drawing. Press Ctrl+C to stop them.", self.artists);
         let mut artists = JoinSet::new();
         for (index, base) in (0..self.artists.into()).zip(bases.iter().cycle()) {
             let link = Link::new(base, link.board, link.key);
