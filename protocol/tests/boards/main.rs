@@ -8,6 +8,8 @@ mod checks;
 mod disk;
 mod edges;
 mod editing;
+mod formats;
+mod merging;
 mod relay;
 mod world;
 

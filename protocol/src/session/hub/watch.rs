@@ -16,6 +16,8 @@ const VIEW_BUDGET: u64 = 640 * 1024;
 const MARGIN_REGION_BUDGET: u64 = 64 * 1024;
 /// A region this small costs no more than its tile would.
 const SMALL_REGION: u64 = 3 * 1024;
+/// Under tiles, for the large objects of the cells above them, whose own tiles would be blurred.
+const LARGE_OBJECTS_BUDGET: u64 = 96 * 1024;
 /// A region that grows past this while it is being watched turns into a tile.
 pub const OVERGROWN: u64 = 2 * VIEW_BUDGET;
 const REDRAW_INTERVAL_MS: u64 = 700;
@@ -124,18 +126,23 @@ impl<S: Store> Hub<S> {
             tiled.extend((mode == Mode::Tiled).then_some(region));
         }
         let fits = view_bytes <= VIEW_BUDGET;
-        for (region, digest) in join.into_iter().rev() {
+        let mut spare = LARGE_OBJECTS_BUDGET;
+        let mut joins = Vec::new();
+        for (region, digest) in join {
             let budget = match (fits, in_view(region)) {
                 (true, true) => VIEW_BUDGET,
                 (true, false) => MARGIN_REGION_BUDGET,
-                (false, _) => SMALL_REGION,
+                (false, _) if region.deep => SMALL_REGION,
+                (false, _) => spare,
             };
-            let whole = self.size_of(board, region)?.bytes <= budget;
-            let guest = self.guests.get_mut(&id).expect("only guests have chores");
-            if guest.regions.contains_key(&region) {
-                guest.chores.push_front(Chore::Join { region, digest, whole });
-            }
+            let bytes = self.size_of(board, region)?.bytes;
+            let whole = bytes <= budget;
+            spare -= if whole && !fits && !region.deep { bytes } else { 0 };
+            joins.push((region, Chore::Join { region, digest, whole }));
         }
+        let guest = self.guests.get_mut(&id).expect("only guests have chores");
+        joins.retain(|(region, _)| guest.regions.contains_key(region));
+        joins.into_iter().rev().for_each(|(_, chore)| guest.chores.push_front(chore));
         // The view has moved to where there is room for what was a tile.
         for region in tiled.into_iter().filter(|_| fits) {
             self.outboxes.send(id, &ToClient::Differs { region });
