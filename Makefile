@@ -7,7 +7,10 @@ export PATH := $(QUADBOARD_TOOLS)/bin:$(PATH):$(HOME)/.cargo/bin
 RELEASE := target/release/quadboard
 NODE_MODULES := tests/node_modules/.package-lock.json
 PAGE_BENCHES := ink pan scale size
-BENCHES := $(PAGE_BENCHES)
+RELAY_BENCHES := lecture crowd campus pair open growth elsewhere connections overload soak
+BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES)
+PEERS := tests/bench/peers/node_modules/.package-lock.json
+RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
 .PHONY: run demo build page test lint test-rust test-browser bench screenshots tools help
 
@@ -42,6 +45,13 @@ test-browser: page $(NODE_MODULES) ## Run the tests that drive real browsers
 
 bench: ## Run the benchmarks into target/bench/; ONLY=NAME runs one
 	$(MAKE) -j1 $(addprefix bench-,$(or $(ONLY),$(BENCHES)))
+	$(RELAY_BENCH) report
+
+$(addprefix bench-,$(RELAY_BENCHES) memory roam): bench-%: build $(PEERS)
+	$(RELAY_BENCH) $*
+
+$(PEERS): tests/bench/peers/package-lock.json
+	npm --prefix tests/bench/peers ci --ignore-scripts --no-audit --no-fund
 
 $(addprefix bench-,$(PAGE_BENCHES)): bench-%: build $(NODE_MODULES)
 	QUADBOARD=$(RELEASE) node tests/browser/bench/$*.js

@@ -148,6 +148,13 @@ impl Relay {
         self.api().new_board("Test").expect("the relay makes a board")
     }
 
+    pub fn metric(&self, name: &str) -> f64 {
+        let text = self.api().get("metrics").expect("it has metrics").body_mut().read_to_string();
+        let text = text.expect("they are text");
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        value.unwrap_or_else(|| panic!("no {name} in {text}")).parse().expect("it is a number")
+    }
+
     pub fn status(&self) -> Status {
         self.api().status().expect("the relay reports its status")
     }

@@ -8,6 +8,7 @@ mod failure;
 mod forward;
 mod history;
 mod listener;
+mod metrics;
 mod origin;
 mod page;
 mod status;
@@ -37,6 +38,7 @@ fn routes(app: Arc<App>) -> Router {
     Router::new()
         .route("/ws", get(upgrade::open))
         .route("/healthz", get(status::health))
+        .route("/metrics", get(metrics::report))
         .route("/api/status", get(status::report))
         .route("/api/check", post(status::check))
         .route("/api/boards", post(boards::create))

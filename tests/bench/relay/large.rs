@@ -1,0 +1,202 @@
+//! Large boards: that cost follows what is on screen, and not the board or the crowd elsewhere on it.
+
+use crate::ink::Board;
+use crate::load::{self, percentile};
+use crate::machine;
+use crate::ours::{Ours, block_on, messages};
+use crate::peer::Peer;
+use crate::plan::{Group, Plan};
+use crate::report::{self, Figure, Report};
+use crate::server::{Server, Side};
+use crate::settings::Settings;
+use anyhow::{Result, ensure};
+use protocol::region::Bounds;
+use protocol::session::{Holding, Link, ToClient};
+use quadboard::remote::{Api, Session};
+use quadboard::storage::DATABASE;
+use serde_json::json;
+use std::io::{BufWriter, Write};
+use std::time::{Duration, Instant};
+use tests::relay::succeeds;
+
+fn with_board(side: Side, board: Board, settings: &Settings) -> Result<Box<dyn Server>> {
+    if side == Side::Ours {
+        let mut ours = Ours::start(settings);
+        ours.fill(board)?;
+        ours.relay.stop();
+        ours.relay.restart();
+        return Ok(Box::new(ours));
+    }
+    let file = tempfile::NamedTempFile::new()?;
+    let mut output = BufWriter::new(&file);
+    for stroke in (0..board.screens()).flat_map(|screen| board.strokes_in(screen)) {
+        stroke.concat().iter().try_for_each(|&at| output.write_all(&(at as f32).to_ne_bytes()))?;
+    }
+    output.flush()?;
+    Ok(Box::new(Peer::start(side, Some(file.path()))?))
+}
+
+pub fn open(settings: &Settings) -> Result<Vec<Report>> {
+    let board = Board { strokes: settings.size(100_000, 300) };
+    let sorted = |mut strokes: Vec<Vec<f64>>| {
+        strokes.sort_by(|a, b| a.partial_cmp(b).expect("points are numbers"));
+        strokes
+    };
+    let drawn = sorted(board.strokes_in(board.middle()).map(|stroke| stroke.concat()).collect());
+    let detail = report::by_side("open", settings, |side| {
+        let server = with_board(side, board, settings)?;
+        let first = server.open(board.screen(board.middle()))?;
+        let mb = machine::resident_mb(server.pid())?;
+        let ms = first.ms.min(server.open(board.screen(board.middle()))?.ms);
+        ensure!(sorted(first.strokes) == drawn, "{} showed other strokes", side.name());
+        eprintln!("open {}: {} bytes, {ms:.1} ms, {mb:.1} MB", side.name(), first.bytes);
+        let strokes = board.strokes;
+        Ok(
+            json!({ "strokes": strokes, "bytes": first.bytes, "ms": ms, "first_ms": first.ms, "mb": mb }),
+        )
+    })?;
+    let figure = |field, unit, fraction: f64| {
+        let (ours, peer) = report::ours_and_best(&detail, field, f64::min);
+        let target = format!("1/{fraction} of the best peer");
+        Figure::new(ours, peer, unit, &target, ours * fraction <= peer)
+    };
+    let opening =
+        vec![figure("bytes", "bytes", 100.0), figure("ms", "ms to the first screen", 20.0)];
+    let memory = vec![figure("mb", "MB resident after the open", 8.0)];
+    Ok(vec![
+        Report { name: "open", figures: opening, detail: detail.clone() },
+        Report { name: "memory", figures: memory, detail },
+    ])
+}
+
+/// A relay with a board, stopped, with the seconds that it took to fill and its megabytes of disk.
+fn filled(board: Board, settings: &Settings) -> Result<(Ours, f64, f64)> {
+    let mut ours = Ours::start(settings);
+    let started = Instant::now();
+    ours.fill(board)?;
+    let seconds = started.elapsed().as_secs_f64();
+    ensure!(ours.objects()? == board.strokes, "the board lacks some of its strokes");
+    ours.relay.stop();
+    // Its pages, whether they are in the file yet or still in the write-ahead log.
+    let database = rusqlite::Connection::open(ours.relay.data().join(DATABASE))?;
+    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    let bytes: i64 = database.query_row(size, [], |row| row.get(0))?;
+    eprintln!("filled {} strokes in {seconds:.1} s: {bytes} bytes", board.strokes);
+    Ok((ours, seconds, bytes as f64 / 1e6))
+}
+
+fn start_ms(ours: &mut Ours) -> f64 {
+    let mut times = [(); 5].map(|()| {
+        ours.relay.kill();
+        let started = Instant::now();
+        ours.relay.restart();
+        ours.relay.status();
+        started.elapsed().as_secs_f64() * 1e3
+    });
+    percentile(&mut times, 0.5)
+}
+
+pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
+    let board = Board { strokes: settings.size(1_000_000, 2000) };
+    let (_, small_seconds, small_mb) = filled(Board { strokes: board.strokes / 10 }, settings)?;
+    let (mut ours, seconds, mb) = filled(board, settings)?;
+    let linear = |large: f64, small: f64, unit: &str| {
+        let unit = format!("{unit} {} strokes; the peer is 10x a tenth of them", board.strokes);
+        Figure::new(large, small * 10.0, &unit, "within 10% of linear", large <= small * 11.0)
+    };
+    let mut growth =
+        vec![linear(seconds, small_seconds, "s to fill"), linear(mb, small_mb, "MB of disk for")];
+
+    let (with, without) = (start_ms(&mut ours), start_ms(&mut Ours::start(settings)));
+    let (viewers, time) = if settings.smoke { (2, 0.2) } else { (100, 8.0 * settings.seconds) };
+    let roamers =
+        (0..viewers).map(|seed| roam(&ours.link, board, seed, Duration::from_secs_f64(time)));
+    let views: usize = block_on(futures_util::future::try_join_all(roamers))?.iter().sum();
+    let roaming_mb = machine::peak_mb(ours.pid())?;
+
+    ours.relay.restart();
+    let file = ours.relay.folder().join("board.quadboard");
+    succeeds(&["export", &ours.link.to_string(), "-o", &file.to_string_lossy()]);
+    let exported = format!("MB at most to export {} MB", file.metadata()?.len() / 1_000_000);
+    growth.push(Figure::under(machine::peak_mb(ours.pid())?, 150.0, &exported));
+
+    let figures = vec![
+        Figure::under(roaming_mb, 150.0, &format!("MB at most while {viewers} viewers roam")),
+        Figure::new(
+            with,
+            without,
+            "ms to start; the peer has no board",
+            "within 1.5x",
+            with <= 1.5 * without,
+        ),
+    ];
+    Ok(vec![
+        Report { name: "growth", figures: growth, detail: json!({ "strokes": board.strokes }) },
+        Report {
+            name: "roam",
+            figures,
+            detail: json!({ "strokes": board.strokes, "views": views }),
+        },
+    ])
+}
+
+/// Jumps about the board at zooms from 100% to all of it, fetching tiles as the page does. Gives the
+/// number of views that it loaded.
+async fn roam(link: &Link, board: Board, seed: u64, time: Duration) -> Result<usize> {
+    let mut session = Session::open(link, "Roamer").await?;
+    let (mut random, started, mut views) = (fastrand::Rng::with_seed(seed), Instant::now(), 0);
+    while views == 0 || started.elapsed() < time {
+        let (x, y) = board.screen(random.usize(..board.screens())).centre();
+        let out = [1, 1, 1, 2, 4, 8, 32][random.usize(..7)];
+        let view = Bounds::new(x - 960 * out, y - 540 * out, x + 960 * out, y + 540 * out);
+        session.client.look_at(view);
+        session.loaded().await?;
+        let tiles = session.client.regions().filter_map(|(region, holding)| match holding {
+            Holding::Overview { version } if region.cell.reach().intersects(view) => {
+                let (cell, deep) = (u64::from(region.cell), region.deep);
+                Some(format!("tiles/{cell}?deep={deep}&v={version}"))
+            }
+            _ => None,
+        });
+        let (api, tiles): (_, Vec<_>) = (Api::of_board(link), tiles.collect());
+        let fetching = tokio::task::spawn_blocking(move || {
+            tiles
+                .iter()
+                .try_for_each(|tile| anyhow::Ok(drop(api.get(tile)?.body_mut().read_to_vec()?)))
+        });
+        while !fetching.is_finished() {
+            session.run_for(Duration::from_millis(100)).await?;
+        }
+        fetching.await??;
+        views += 1;
+    }
+    Ok(views)
+}
+
+/// What one viewer receives of a writer beside it, with and without artists elsewhere on the board.
+pub fn elsewhere(settings: &Settings) -> Result<Vec<Report>> {
+    let rates = |artists: usize| {
+        let mut groups = vec![Group { writers: 1, viewers: 1 }];
+        groups.extend(vec![Group { writers: 1, viewers: 0 }; artists]);
+        let plan = Plan::new(&groups, 30, settings).patient();
+        let outcome = load::run(&Ours::start(settings), &plan)?;
+        ensure!(outcome.is_whole(), "ink went missing: {}", json!(outcome));
+        let (mut ink, mut summaries) = (0, 0);
+        for (message, bytes) in outcome.recordings[0].iter().flat_map(|(_, frame)| messages(frame))
+        {
+            match message {
+                ToClient::Roster { .. } | ToClient::Overview { .. } => summaries += bytes,
+                _ => ink += bytes,
+            }
+        }
+        Ok([ink, summaries].map(|bytes| bytes as f64 / plan.end.as_secs_f64()))
+    };
+    let artists = settings.size(500, 5);
+    let ([alone, _], [busy, summaries]) = (rates(0)?, rates(artists)?);
+    let unit = format!("bytes/s with {artists} artists elsewhere; the peer has none");
+    let figures = vec![
+        Figure::new(busy, alone, &unit, "within 10%", busy <= 1.1 * alone),
+        Figure::under(summaries, 2000.0, "bytes/s of presence and overview summaries"),
+    ];
+    Ok(vec![Report { name: "elsewhere", figures, detail: json!({ "artists": artists }) }])
+}
