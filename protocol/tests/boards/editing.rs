@@ -244,3 +244,14 @@ fn a_view_over_its_budget_is_served_as_tiles_and_whole_again_once_zoomed_in() {
     world.run_for(200);
     assert_eq!(world.client(viewer).objects_in(screen_at(5000, 5000)).len(), 13 * 9);
 }
+
+#[test]
+fn a_flood_of_costly_questions_is_answered_in_full_but_a_few_a_second() {
+    let (mut world, _) = World::with_a_note(1);
+    let before = world.client(A).traffic().messages;
+    (0..60).for_each(|_| _ = world.client(A).ask(protocol::session::Query::Extent));
+    world.run_for(900);
+    assert!(world.client(A).traffic().messages - before < 20);
+    world.run_for(12_000);
+    assert!(world.client(A).traffic().messages - before >= 60);
+}

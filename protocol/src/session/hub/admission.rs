@@ -129,6 +129,7 @@ impl<S: Store> Hub<S> {
             chores: Default::default(),
             unsaved_bytes: 0,
             allowance: Default::default(),
+            effort: Default::default(),
         };
         self.guests.insert(id, guest);
         self.rooms.entry(board).or_default().guests.insert(id);

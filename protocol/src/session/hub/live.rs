@@ -14,7 +14,7 @@ use serde_bytes::ByteBuf;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For each session, not each address: a whole class can sit behind one. A pen makes about 2 kB.
-const BYTES_PER_SECOND: usize = 512 * 1024;
+pub const BYTES_PER_SECOND: usize = 512 * 1024;
 const MAX_KEPT_INK: usize = 96 * 1024;
 const SPEAKER_LAPSE_MS: u64 = 30_000;
 const MAX_CURSORS: usize = 24;

@@ -96,6 +96,8 @@ pub struct Hub<S> {
     guests: FxHashMap<ConnectionId, room::Guest>,
     rooms: BTreeMap<BoardId, room::Room>,
     rooms_with_live: BTreeSet<BoardId>,
+    /// Guests whose next question waits until they have rested.
+    throttled: BTreeSet<ConnectionId>,
     /// Grants that were asked for and not found, and when first.
     doubts: BTreeMap<ObjectId, Millis>,
     entries_made: u64,
@@ -131,6 +133,7 @@ impl<S: Store> Hub<S> {
             guests: Default::default(),
             rooms: Default::default(),
             rooms_with_live: Default::default(),
+            throttled: Default::default(),
             doubts: Default::default(),
             entries_made: 0,
             unsaved: Vec::new(),
@@ -234,6 +237,7 @@ impl<S: Store> Hub<S> {
             room.speakers.expire(self.now);
             room.claims.expire(self.now);
         }
+        std::mem::take(&mut self.throttled).into_iter().for_each(|id| self.outboxes.announce(id));
         self.announce_redrawn_tiles();
         self.tick_lessons();
         self.update_rosters();

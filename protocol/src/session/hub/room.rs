@@ -24,6 +24,8 @@ pub struct Guest {
     pub chores: VecDeque<Chore>,
     pub unsaved_bytes: usize,
     pub allowance: Allowance,
+    /// What its questions have cost lately.
+    pub effort: Allowance,
 }
 
 #[derive(Default)]

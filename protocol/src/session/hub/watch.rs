@@ -1,6 +1,7 @@
 //! Joining and leaving regions. A guest who joins gets the region's state and then every later
 //! edit, with no gap: both happen in one step, when the connection has room for them.
 
+use super::queries::effort_of;
 use super::store::Stored;
 use super::{ConnectionId, Hub, Store};
 use crate::board::{BoardId, Object};
@@ -171,6 +172,12 @@ impl<S: Store> Hub<S> {
             && self.next_chore_is_ready(id)
         {
             let guest = self.guests.get_mut(&id).expect("it was just found");
+            if let Some(Chore::Answer { query, .. }) = guest.chores.front()
+                && !guest.effort.spend(self.now, effort_of(query))
+            {
+                self.throttled.insert(id);
+                break;
+            }
             let board = guest.board;
             match guest.chores.pop_front().expect("there was one") {
                 Chore::Plan { join } => self.plan(id, board, join)?,
