@@ -201,7 +201,10 @@ impl Relay {
 fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay: &Weak<Relay>) {
     let mut scrubber = Scrubber::new();
     loop {
-        scrubber.run_if_due(&mut writer, |_| Ok(()));
+        scrubber.run_if_due(&mut writer, |board| match relay.upgrade() {
+            Some(relay) => Ok(relay.tiles.forget(board)?),
+            None => anyhow::bail!("the relay is stopping"),
+        });
         let batch = match batches.recv_timeout(scrubber.patience()) {
             Ok(batch) => batch,
             Err(mpsc::RecvTimeoutError::Timeout) => continue,

@@ -8,4 +8,7 @@ mod durability;
 mod edges;
 mod files;
 mod hand_made;
+mod history;
+mod lessons;
+mod purging;
 mod tiles;

@@ -7,11 +7,14 @@ pub mod editor;
 pub mod raster;
 pub mod redial;
 pub mod replay;
+pub mod slides;
 
 #[cfg(target_arch = "wasm32")]
 pub mod browser;
 #[cfg(target_arch = "wasm32")]
 pub mod editing;
+#[cfg(target_arch = "wasm32")]
+pub mod lecture;
 #[cfg(target_arch = "wasm32")]
 pub mod page;
 #[cfg(target_arch = "wasm32")]

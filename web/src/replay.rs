@@ -5,6 +5,9 @@ const SMOOTH_ENOUGH_MS: f64 = 40.0;
 /// A longer gap is a pause in the movement, not the spacing of batches.
 const LONGEST_BATCH_MS: f64 = 300.0;
 
+/// Within this many pixels of one's own pointer, someone's movements are shown as they come.
+pub const DANGER_ZONE: f64 = 160.0;
+
 /// A number that moves to each new value over the time that the value took to come.
 #[derive(Clone, Copy, Debug)]
 pub struct Replay {

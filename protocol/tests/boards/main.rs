@@ -9,6 +9,7 @@ mod disk;
 mod edges;
 mod editing;
 mod formats;
+mod lessons;
 mod merging;
 mod relay;
 mod world;

@@ -38,7 +38,7 @@ impl Fonts {
         }
     }
 
-    pub(super) fn count(status: FontFaceLoadStatus) -> usize {
+    pub fn count(status: FontFaceLoadStatus) -> usize {
         FACES.with(|faces| faces.iter().filter(|face| face.status() == status).count())
     }
 

@@ -45,7 +45,7 @@ impl Images {
     }
 
     /// Whether any image is still on its first try.
-    pub(super) fn are_loading(&self) -> bool {
+    pub fn are_loading(&self) -> bool {
         let underway = |entry: &Entry| matches!(entry.state, State::Wanted | State::Fetching);
         self.entries.values().any(|entry| entry.failures == 0 && underway(entry))
     }

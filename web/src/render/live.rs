@@ -5,7 +5,7 @@ use super::scene::Scene;
 use crate::browser::time;
 use crate::editor::{Caption, Overlay, Paint};
 use crate::raster::Lens;
-use crate::replay::Replay;
+use crate::replay::{DANGER_ZONE, Replay};
 use drawing::{Picture, Theme};
 use kurbo::{Affine, Point, Rect, Shape};
 use protocol::board::style::{Brush, Color};
@@ -99,10 +99,14 @@ impl Live {
         self.drawn_at = now;
         let mut before = std::mem::take(&mut self.strokes);
         let (mut pictures, mut animating) = (Vec::new(), false);
-        for ink in scene.client.peers().flat_map(|peer| &peer.ink) {
+        for (peer, ink) in scene.client.peers().flat_map(|p| p.ink.iter().map(move |ink| (p, ink)))
+        {
             let points = ink.runs().map(<[_]>::len).sum::<usize>() as f64;
             let new = || Shown { tip: Replay::new(points, now), tail: 0.0 };
             let mut shown = before.remove(&ink.stroke).unwrap_or_else(new);
+            if scene.client.is_near(peer, DANGER_ZONE * lens.density / lens.scale) {
+                shown.tip = Replay::new(points, now);
+            }
             let tip = shown.tip.follow(points, now);
             if ink.style.laser {
                 shown.tail = tip.min(shown.tail + (tip - shown.tail + 4.0) * catching_up);

@@ -238,10 +238,13 @@ impl Client {
     fn handle_message(&mut self, message: ToClient) {
         match message {
             ToClient::Welcome { seat, time } => {
+                let is_new = self.seat().is_none();
                 self.clock_offset = time.wrapping_sub(self.now) as i64;
                 self.connection = Connection::Open { seat, heard_at: self.now };
                 self.farewell = None;
-                self.resume_lesson();
+                if is_new {
+                    self.resume_lesson();
+                }
             }
             ToClient::Facts { facts } => self.facts = Some(facts),
             ToClient::Goodbye { refusal } => {

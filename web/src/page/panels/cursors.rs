@@ -3,7 +3,7 @@
 use super::changed;
 use crate::browser::{dom, time};
 use crate::page::{Board, Panel, person};
-use crate::replay::Replay;
+use crate::replay::{DANGER_ZONE, Replay};
 use kurbo::Point;
 use protocol::board::PersonId;
 use protocol::session::Seat;
@@ -48,6 +48,9 @@ impl Panel for Cursors {
                 placed_at: None,
                 label: None,
             });
+            if board.client.is_near(peer, DANGER_ZONE / camera.zoom()) {
+                cursor.position = [at.x, at.y].map(|value| Replay::new(value, now));
+            }
             let [x, y] = &mut cursor.position;
             let shown = camera.screen_point(Point::new(x.follow(at.x, now), y.follow(at.y, now)));
             moving |= x.is_moving(now) || y.is_moving(now);

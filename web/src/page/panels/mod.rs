@@ -32,6 +32,7 @@ pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
         Box::new(recent::mount(device)),
     ];
     panels.extend(crate::editing::mount(app));
+    panels.extend(crate::lecture::mount(app));
     panels
 }
 

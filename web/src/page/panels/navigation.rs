@@ -88,6 +88,9 @@ impl Panel for Navigation {
             (self.arrival, self.moved_at) = (Arrival::Done, Some(board.now()));
         } else if self.moved_at.take_if(|at| board.now().abs_diff(*at) >= REST_MS).is_some() {
             let here = Link { at: Some(view_of(camera)), ..board.link.clone() }.to_string();
+            // The query stays, since it says whether this is a projector.
+            let query = dom::window().location().search().unwrap_or_default();
+            let here = here.replacen('#', &format!("{query}#"), 1);
             let history = dom::window().history();
             let _ = history.and_then(|h| h.replace_state_with_url(&JsValue::NULL, "", Some(&here)));
         }

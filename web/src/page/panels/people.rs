@@ -1,4 +1,4 @@
-//! Who is here: a few faces in the top bar, and a list from which to go to anyone.
+//! Who is here: a few faces in the top bar, and a list from which to follow anyone.
 
 use super::changed;
 use crate::browser::dom;
@@ -51,6 +51,7 @@ fn go_to_person(board: &mut Board, seat: Seat) {
     let (theirs, window) = (rect_of(member.viewport), board.editor.camera().size());
     let zoom = (window.width / theirs.width()).min(window.height / theirs.height());
     board.run(Command::GlideTo { centre: theirs.center(), zoom });
+    board.client.follow(Some(seat));
 }
 
 /// This person first, even while the relay's sample leaves them out or there is no relay.
@@ -122,7 +123,7 @@ fn draw_list(count: u64, people: &[Listed]) {
         dom::set_text(&dom::find(&row, ".name"), &listed.name);
         dom::set_text(&dom::find(&row, "small"), role);
         dom::set_attribute(&button, "data-seat", &listed.seat.0.to_string());
-        dom::set_attribute(&button, "title", if listed.is_self { "" } else { "Go to their view" });
+        dom::set_attribute(&button, "title", if listed.is_self { "" } else { "Follow their view" });
         dom::set_flag(&button, "disabled", listed.is_self);
     }
     rows.for_each(|row| row.remove());

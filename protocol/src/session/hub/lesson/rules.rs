@@ -1,7 +1,7 @@
 //! What the owner has set, kept in the board's records, and what it means for each guest.
 //! None of it binds an owner.
 
-use super::attendance::Attendee;
+use super::attendance::Attendance;
 use crate::board::{
     BoardId, Change, Millis, ObjectId, PersonId, Register, flag_register, packed_register,
 };
@@ -97,12 +97,15 @@ impl Records {
     }
 }
 
-/// Those who count against a seat limit, and when each came in.
-fn seat_takers<'a>(everyone: impl Iterator<Item = &'a Attendee>) -> BTreeMap<PersonId, Millis> {
+/// Those who count against a seat limit, and when each came in. An owner's projector doesn't.
+fn seat_takers(attendance: &Attendance) -> BTreeMap<PersonId, Millis> {
     let mut takers = BTreeMap::new();
-    for attendee in everyone.filter(|attendee| attendee.role != Role::Owner) {
+    for attendee in attendance.everyone() {
         let since = takers.entry(attendee.who.person).or_insert(attendee.since);
         *since = attendee.since.min(*since);
+    }
+    for owner in attendance.everyone().filter(|attendee| attendee.role == Role::Owner) {
+        takers.remove(&owner.who.person);
     }
     takers
 }
@@ -115,8 +118,8 @@ impl<S: Store> Hub<S> {
         person: PersonId,
         role: Role,
     ) -> Result<(), Refusal> {
-        let lesson = self.lessons.by_board.get(&board);
-        let takers = || seat_takers(lesson.iter().flat_map(|lesson| lesson.attendance.everyone()));
+        let nobody = Attendance::default();
+        let all = self.lessons.by_board.get(&board).map_or(&nobody, |lesson| &lesson.attendance);
         self.with_records(board, |records| {
             records.check_not_removed(person, role)?;
             let refusal = match records.setting() {
@@ -124,11 +127,11 @@ impl<S: Store> Hub<S> {
                 _ if records.insiders().is_some_and(|i| !i.contains(&person)) => {
                     Refusal::DoorClosed
                 }
-                Some(SeatLimit(limit)) if takers().len() >= limit as usize => Refusal::Full,
+                Some(SeatLimit(limit)) if seat_takers(all).len() >= limit as usize => Refusal::Full,
                 _ => return Ok(()),
             };
             // A second tab, or a new connection while the old one lingers, is no newcomer.
-            if takers().contains_key(&person) { Ok(()) } else { Err(refusal) }
+            if all.everyone().any(|a| a.who.person == person) { Ok(()) } else { Err(refusal) }
         })?
     }
 
@@ -234,7 +237,7 @@ impl<S: Store> Hub<S> {
         let Some((SeatLimit(limit), set_at)) = limit else { return };
         let recent = set_at.max(self.now.saturating_sub(SEAT_RACE_MS));
         let attendance = &self.lesson(board).attendance;
-        let takers = seat_takers(attendance.everyone()).into_iter();
+        let takers = seat_takers(attendance).into_iter();
         let queue: BTreeSet<_> = takers.map(|(person, since)| (since, person)).collect();
         let late = queue.into_iter().skip(limit as usize).filter(|&(since, _)| since > recent);
         let late: BTreeSet<_> = late.map(|(_, person)| person).collect();
