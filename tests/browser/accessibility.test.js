@@ -32,6 +32,11 @@ scenario("axe-core finds nothing serious", async ({ stage, relay, links }) => {
   await a.page.getByRole("button", { name: "Share" }).click();
   await audit(a, "sharing, in the dark");
   await a.keys("Escape");
+  for (const panel of ["Lesson", "History"]) {
+    await a.page.getByRole("button", { name: panel, exact: true }).click();
+    await audit(a, `the ${panel} panel, in the dark`);
+  }
+  await a.page.getByRole("button", { name: "Close history" }).click();
   await a.page.setViewportSize({ width: 390, height: 780 });
   await a.page.getByRole("button", { name: "Style" }).click();
   await audit(a, "the style panel on a phone, in the dark");

@@ -84,12 +84,11 @@ async fn joining_a_thousand_costs_no_more_than_joining_a_few_and_the_owner_can_f
     let (mut crowd, mut costs) = (Vec::new(), Vec::new());
     for size in [20, 1000] {
         while crowd.len() < size {
-            let link = via(&links.view, &cluster[crowd.len() % 2].base);
-            let mut student =
-                Session::open(&link, &format!("Student {:04}", crowd.len())).await.unwrap();
-            student.client.point_at(10.0, 10.0);
-            student.flush().await;
-            crowd.push(student);
+            let arrive = async |number: usize| {
+                let link = via(&links.view, &cluster[number % 2].base);
+                Session::open(&link, &format!("Student {number:04}")).await.unwrap()
+            };
+            crowd.extend(join_all((crowd.len()..crowd.len() + 20).map(arrive)).await);
         }
         let mut early = Session::open(&links.view, "Early").await.unwrap();
         early.until("the count", |client| client.roster().0 as usize > size).await.unwrap();
@@ -97,6 +96,7 @@ async fn joining_a_thousand_costs_no_more_than_joining_a_few_and_the_owner_can_f
         newcomer.until("the roster", |client| client.roster().0 as usize > size).await.unwrap();
         costs.push(newcomer.client.traffic().bytes);
     }
+    println!("bytes to join 20 and 1,000: {costs:?}");
     // A later roster may come with the first, in either case.
     assert!(costs[1] <= 2 * costs[0] && costs[1] < 4000, "{costs:?}");
 

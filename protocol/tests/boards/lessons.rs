@@ -2,7 +2,7 @@
 
 use crate::browser::screen_at;
 use crate::editing::note;
-use crate::world::{KEYS, World};
+use crate::world::{BOARD, KEYS, World};
 use protocol::board::{Key, PersonId};
 use protocol::session::lesson::Order;
 use protocol::session::{Lesson, Refusal, Status};
@@ -14,7 +14,11 @@ const FAR: usize = 2;
 
 impl World {
     fn class(key: Key) -> Self {
-        let mut world = Self::new(0, 2);
+        Self::new(0, 2).seated(key)
+    }
+
+    fn seated(self, key: Key) -> Self {
+        let mut world = self;
         for (key, relay) in [(KEYS.owner, 0), (key, 0), (key, 1)] {
             world.add_browser(key, relay);
         }
@@ -161,9 +165,8 @@ fn two_relays_do_not_both_give_away_the_last_seat() {
     let mut world = World::class(KEYS.view);
     world.order(Order::Seats { limit: Some(3) });
     let rivals = [0, 1].map(|relay| world.add_browser(KEYS.view, relay));
-    world.run_for(8);
-    assert!(rivals.iter().all(|&rival| world.client(rival).seat().is_some()), "there was no race");
     world.pass();
+    assert!(rivals.iter().all(|&rival| world.client(rival).facts().is_some()), "there was no race");
     let refusals = rivals.map(|rival| world.refusal(rival));
     assert_eq!(Vec::from_iter(refusals.into_iter().flatten()), [Refusal::Full]);
     assert_eq!(world.arrive(KEYS.view, 1), Some(Refusal::Full));
@@ -292,4 +295,22 @@ fn the_quickest_reaction_wins_whatever_the_links_and_clocks() {
         upsets > 0,
         "the quicker student always pressed first, so the game clock went untested"
     );
+}
+
+#[test]
+fn a_lesson_runs_the_same_through_an_edge() {
+    let mut world = World::with_edges(0, 1, 1).seated(KEYS.view);
+    let to = Some(world.person(FAR));
+    world.client(TEACHER).present(true);
+    world.order(Order::GivePen { to });
+    world.order(Order::Door { closed: true });
+    assert!(world.client(FAR).may_write() && world.lesson(FAR).presenters_view.is_some());
+    assert_eq!(world.arrive(KEYS.view, 1), Some(Refusal::DoorClosed));
+    world.reload_on(FAR, 0);
+    assert_eq!(world.refusal(FAR), None);
+
+    world.reload_on(FAR, 1);
+    world.relays[0].running(world.now).unwrap().hub.purge_board(BOARD).unwrap();
+    world.run_for(2000);
+    assert_eq!(world.refusal(FAR), Some(Refusal::Purged));
 }

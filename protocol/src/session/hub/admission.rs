@@ -44,10 +44,8 @@ impl<S: Store> Hub<S> {
     /// Whether the holder of a key may add images just now.
     pub fn check_upload(&mut self, board: BoardId, key: Key) -> Result<(), Refusal> {
         let role = self.access(board, key)?;
-        let mut guests = self.rooms.get(&board).into_iter().flat_map(|room| &room.guests);
-        let has_pen = guests.any(|id| self.guests[id].key == key && self.guests[id].may_write);
-        let link_writes = self.with_records(board, |records| records.link_writes(role))?;
-        if link_writes || has_pen { Ok(()) } else { Err(Refusal::ReadOnly) }
+        let allowed = self.with_records(board, |records| records.link_uploads(role))?;
+        if allowed { Ok(()) } else { Err(Refusal::ReadOnly) }
     }
 
     pub fn title(&self, board: BoardId) -> Result<String, Refusal> {

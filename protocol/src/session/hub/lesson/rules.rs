@@ -66,8 +66,14 @@ impl Records {
     }
 
     /// Whether a link lets its holders write just now, pen or no pen.
-    pub fn link_writes(&self, role: Role) -> bool {
+    fn link_writes(&self, role: Role) -> bool {
         role == Role::Owner || role == Role::Edit && self.setting::<ReadOnly>().is_none()
+    }
+
+    /// An upload names a link but no person, so any link will do while the pen is out. An image
+    /// shows nowhere until an edit names it.
+    pub fn link_uploads(&self, role: Role) -> bool {
+        self.link_writes(role) || self.setting::<Pen>().is_some()
     }
 
     pub fn may_write(&self, person: PersonId, role: Role) -> bool {
