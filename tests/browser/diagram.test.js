@@ -157,3 +157,14 @@ scenario("a finger draws, styles and deletes on a phone", async ({ stage, relay,
   await page.getByRole("menuitem", { name: "Delete" }).tap();
   await stored(relay, links.edit, "it has gone", (all) => all.length === 0);
 });
+
+scenario(
+  "the grid covers the whole window at once, and is remembered",
+  async ({ stage, links }) => {
+    const a = await stage.join(links.edit);
+    const plain = await a.picture();
+    await a.keys("Control+'");
+    await until("the grid shows", async () => (await a.picture()) !== plain);
+    await seeTheSame(a, await stage.join(links.edit, { beside: a }));
+  },
+);

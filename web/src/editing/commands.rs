@@ -82,6 +82,10 @@ pub fn mount(app: &App) -> Toggles {
 impl Panel for Toggles {
     fn refresh(&mut self, board: &mut Board) {
         let settings = board.editor.settings();
+        if self.0.is_some_and(|shown| shown.grid != settings.grid) {
+            // The grid is painted into the cached bitmaps.
+            board.renderer.start_afresh();
+        }
         if !changed(&mut self.0, settings) {
             return;
         }

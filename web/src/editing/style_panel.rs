@@ -15,6 +15,9 @@ use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlInputElement, HtmlSelectElement};
 
+/// As in the style sheets.
+const PHONE_WIDTH: i32 = 800;
+
 type Values = Vec<(Property, Option<u32>)>;
 
 pub struct StylePanel {
@@ -63,7 +66,10 @@ pub fn mount(app: &App) -> StylePanel {
         dom::set_state(&toggle, "aria-expanded", !open);
     });
     dom::on(&dom::by_id("surface"), "pointerdown", move |_: Event| {
-        dom::set_state(&toggle, "aria-expanded", false);
+        // A tablet has room to leave it open.
+        if dom::by_id("surface").offset_width() <= PHONE_WIDTH {
+            dom::set_state(&toggle, "aria-expanded", false);
+        }
     });
     StylePanel { rows, shown: None, selection: Vec::new(), stale: true }
 }

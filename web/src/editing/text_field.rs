@@ -89,9 +89,11 @@ fn lay_out(field: &TextField, theme: Theme) {
     set("text-align", align);
     set("white-space", if field.wraps { "pre-wrap" } else { "pre" });
     set("width", &format!("{}px", field.size.width * scale + slack));
-    set("height", &format!("{}px", field.size.height * scale));
-    // The browser may break lines differently, and none must scroll out of sight.
-    if f64::from(element.scroll_height()) > field.size.height * scale + pixels / 2.0 {
+    // Letters reach below their line, and the browser may break lines differently. A field that
+    // they overflow would scroll, and the words would jump.
+    let height = field.size.height * scale + pixels / 2.0;
+    set("height", &format!("{height}px"));
+    if f64::from(element.scroll_height()) > height + 1.0 {
         set("height", &format!("{}px", element.scroll_height()));
     }
     element.set_scroll_top(0);

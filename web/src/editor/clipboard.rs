@@ -77,7 +77,9 @@ impl Editor {
         let cx = &mut self.context(client, now);
         let Some(area) = extent_of_all(objects) else { return };
         let (by, seed) = ((cx.landing(None) - area.center()).round(), cx.client.new_id());
-        if cx.add(copies(objects, seed, by)) {
+        let view = cx.editor.camera.view();
+        let overflows = area.width() > view.width() || area.height() > view.height();
+        if cx.add(copies(objects, seed, by)) && overflows {
             cx.show_whole(area + by);
         }
     }
@@ -174,15 +176,6 @@ impl Context<'_> {
         let count = again.map_or(0.0, |last| last.1 + 1.0);
         self.editor.landed = Some((spot, count));
         spot + Vec2::new(count, count) * self.pixels(DUPLICATE_OFFSET)
-    }
-
-    fn show_whole(&mut self, area: Rect) {
-        let camera = self.editor.camera;
-        let fits = area.width() <= camera.view().width() && area.height() <= camera.view().height();
-        if !fits || !camera.view().contains(area.center()) {
-            self.editor.user_moved_camera = true;
-            self.glide(camera.fitted(area, camera.zoom()));
-        }
     }
 
     /// Commits new objects and selects them.

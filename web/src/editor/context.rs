@@ -4,11 +4,14 @@ use super::camera::Glide;
 use super::snap::{GRID_SIZE, Snapper};
 use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
 use drawing::{geometry, hit};
-use kurbo::{Point, Rect};
+use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::{Change, Kind, Millis, Object, ObjectId, Placement};
 use protocol::session::{Answer, Client, Query};
 
 const MAX_REQUESTS: usize = 32;
+/// In a window wider than the first, the style panel reaches this far past the usual margin.
+const WIDE_WINDOW: f64 = 1000.0;
+const PANEL_WIDTH: f64 = 180.0;
 /// Like edits this close together are one undo step.
 const RUN_MILLIS: Millis = 700;
 
@@ -214,12 +217,41 @@ impl Context<'_> {
         self.editor.glide = Some(Glide { from: self.editor.camera, to, started: self.now });
     }
 
+    /// A camera that shows all of an area, clear of the style panel where that is always open.
+    pub fn fitted_view(&self, area: Rect, closest: f64) -> Camera {
+        let (camera, size) = (self.editor.camera, self.editor.camera.size());
+        let has_panel = size.width > WIDE_WINDOW && self.client.may_write();
+        let covered = if has_panel { PANEL_WIDTH } else { 0.0 };
+        let rest = camera.resized(size - Size::new(covered, 0.0)).fitted(area, closest);
+        rest.resized(size).panned(Vec2::new(covered / 2.0, 0.0))
+    }
+
+    /// Glides, because of something that the person did.
+    pub fn steer_to(&mut self, camera: Camera) {
+        self.editor.user_moved_camera = true;
+        self.glide(camera);
+    }
+
+    /// Pans just far enough to show an area with room round it, or zooms out if that isn't enough.
+    pub fn show_whole(&mut self, area: Rect) {
+        let camera = self.editor.camera;
+        let room = camera.view().inset(-self.pixels(camera.size().min_side() / 8.0));
+        let past = |low: f64, high: f64| low.min(0.0) + high.max(0.0);
+        let by = Vec2::new(
+            past(area.x0 - room.x0, area.x1 - room.x1),
+            past(area.y0 - room.y0, area.y1 - room.y1),
+        );
+        if area.width() > room.width() || area.height() > room.height() {
+            self.steer_to(self.fitted_view(area, camera.zoom()));
+        } else if by != Vec2::ZERO {
+            self.steer_to(camera.at(camera.centre() + by, camera.zoom()));
+        }
+    }
+
     /// Brings an area into view if none of it is there.
     pub fn reveal(&mut self, area: Rect) {
-        let camera = self.editor.camera;
-        if !camera.view().overlaps(area) {
-            self.editor.user_moved_camera = true;
-            self.glide(camera.fitted(area, camera.zoom()));
+        if !self.editor.camera.view().overlaps(area) {
+            self.steer_to(self.fitted_view(area, self.editor.camera.zoom()));
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::context::Run;
 use super::pose::extent_of_all;
 use super::selection::held;
-use super::{Camera, Command, Context, Editor, Property, Request, Tool, style};
+use super::{Command, Context, Editor, Property, Request, Tool, style};
 use drawing::connector;
 use drawing::geometry::rect_of;
 use protocol::board::style::Route;
@@ -120,7 +120,7 @@ impl Context<'_> {
             Command::FitAll => self.ask(Query::Extent, |cx, answer| cx.fit_all(answer)),
             Command::FitSelection => {
                 if let Some(area) = extent_of_all(&self.selected()) {
-                    self.steer_to(camera.fitted(area, camera.zoom().max(2.0)));
+                    self.steer_to(self.fitted_view(area, camera.zoom().max(2.0)));
                 }
             }
             Command::JumpTo { centre, zoom } => self.look(camera.at(centre, zoom)),
@@ -129,11 +129,6 @@ impl Context<'_> {
             _ => return false,
         }
         true
-    }
-
-    fn steer_to(&mut self, camera: Camera) {
-        self.editor.user_moved_camera = true;
-        self.glide(camera);
     }
 
     fn fit_all(&mut self, answer: &Answer) {
@@ -148,7 +143,7 @@ impl Context<'_> {
             }
         };
         match known {
-            Some(bounds) => self.steer_to(self.editor.camera.fitted(rect_of(bounds), 1.0)),
+            Some(bounds) => self.steer_to(self.fitted_view(rect_of(bounds), 1.0)),
             None => self.notice("There is nothing on this board yet."),
         }
     }

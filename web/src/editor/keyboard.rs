@@ -168,7 +168,7 @@ impl Context<'_> {
         let (id, arrow) = (shape.id(), tools::link(self, from, &shape.preview()));
         if self.commit([shape].into_iter().chain(arrow).collect()) {
             self.select([id]);
-            self.reveal(area + by);
+            self.show_whole(area + by);
         }
     }
 }

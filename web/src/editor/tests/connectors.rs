@@ -73,6 +73,8 @@ fn a_line_closes_on_its_first_point_and_can_then_be_filled() {
     }
     assert_eq!(ann.points(ann.ids()[0]), [(100, 100), (300, 100), (300, 300), (100, 100)]);
     assert!(ann.editor.styles(&ann.client).iter().any(|row| row.0 == Property::Fill));
+    ann.drag(&[(100.0, 100.0), (50.0, 200.0)]);
+    assert_eq!(ann.points(ann.ids()[0]), [(50, 200), (300, 100), (300, 300), (50, 200)]);
 }
 
 #[test]

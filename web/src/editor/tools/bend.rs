@@ -46,11 +46,14 @@ impl Gesture for Bend {
             points.insert(index, to.at);
         }
         let last = points.len() - 1;
+        let was_closed = last > 2 && points[0] == points[last];
         let neighbour = points[if index == 0 { 1 } else { index - 1 }];
         points[index] = aim(cx, to, neighbour, &line);
 
         let [line] = line;
-        if index == 0 || index == last {
+        if was_closed && (index == 0 || index == last) {
+            points[last - index] = points[index];
+        } else if index == 0 || index == last {
             let other = points[last - index];
             let hold = hold_at(cx, to, Some(other)).filter(|_| line.get() == Some(Kind::Arrow));
             ends[usize::from(index == last)] = hold;

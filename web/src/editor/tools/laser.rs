@@ -2,7 +2,7 @@
 
 use super::{Gesture, Next, Sample};
 use crate::editor::{Camera, Context, Mark, Paint};
-use kurbo::{Line, Point, Shape};
+use kurbo::{Line, Point, QuadBez, Shape};
 use protocol::board::style::{Brush, Color};
 use protocol::board::{Millis, ObjectId, PathPoint};
 use protocol::session::InkStyle;
@@ -26,10 +26,21 @@ impl Trail {
     }
 
     pub fn marks(&self, camera: Camera, now: Millis) -> impl Iterator<Item = Mark> {
-        self.0.iter().map(move |&(line, drawn)| {
+        self.0.iter().enumerate().map(move |(index, &(line, drawn))| {
+            // Each piece bends from the middle of one step to the middle of the next.
+            let next = self
+                .0
+                .get(index + 1)
+                .map(|next| next.0)
+                .filter(|next| next.p0 == line.p1 && next.p1 != next.p0);
+            let points = [line.midpoint(), line.p1, next.map_or(line.p1, |next| next.midpoint())];
+            let [from, via, to] = points.map(|point| camera.screen_point(point));
             let age = (now.abs_diff(drawn) as f64 / FADE_MILLIS as f64).min(0.99);
-            let path = Line::new(camera.screen_point(line.p0), camera.screen_point(line.p1));
-            Mark::line(path.to_path(0.1), Paint::Guide, WIDTH * (1.0 - age * age))
+            Mark::line(
+                QuadBez::new(from, via, to).to_path(0.1),
+                Paint::Guide,
+                WIDTH * (1.0 - age * age),
+            )
         })
     }
 }
