@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { draw, stored, textField, wordsOf } from "./support/editing.js";
+import { scribbles } from "./support/elements.js";
 import { at, line, seeTheSame } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
 import { until } from "./support/wait.js";
@@ -166,5 +167,28 @@ scenario(
     await a.keys("Control+'");
     await until("the grid shows", async () => (await a.picture()) !== plain);
     await seeTheSame(a, await stage.join(links.edit, { beside: a }));
+  },
+);
+
+scenario(
+  "a page of ink looks the same in mid-drag as where it lands",
+  async ({ stage, relay, links }) => {
+    await relay.import(links.edit, scribbles(150, [400, 200, 200, 150], 30));
+    const a = await stage.join(at(links.edit, 640, 360));
+    await a.keys("Control+a");
+    await a.press(line([500, 275], [900, 425], 4));
+    const [from, to] = [
+      [380, 170, 280, 210],
+      [810, 355, 180, 140],
+    ];
+    await until(
+      "the ink has left",
+      async () => (await a.inkIn(from)) === 0 && (await a.inkIn(to)) > 0,
+    );
+    const carried = await a.inkIn(to, ["live-layer"]);
+    await a.lift();
+    await until("as much ink has landed", async () => {
+      return Math.abs((await a.inkIn(to, ["settled-layer"])) / carried - 1) < 0.02;
+    });
   },
 );

@@ -1,6 +1,7 @@
 //! The upper layer: ink under pens, dragged objects, lasers and the selection's handles.
 
 use super::Canvas;
+use super::carried::Carried;
 use super::scene::Scene;
 use crate::browser::time;
 use crate::editor::{Caption, Overlay, Paint};
@@ -27,6 +28,7 @@ struct Shown {
 
 pub struct Live {
     canvas: Canvas,
+    carried: Carried,
     is_blank: bool,
     strokes: FxHashMap<[u8; 4], Shown>,
     /// Objects that were live a moment ago. They stay here until the settled layer has them.
@@ -38,6 +40,7 @@ impl Live {
     pub fn new(canvas: Canvas) -> Self {
         Self {
             canvas,
+            carried: Carried::default(),
             is_blank: true,
             strokes: FxHashMap::default(),
             landing: Vec::new(),
@@ -79,15 +82,10 @@ impl Live {
         if !std::mem::replace(&mut self.is_blank, is_blank) {
             self.canvas.clear();
         }
-        let view = drawing::geometry::bounds_of(lens.view());
         let mut painter = scene.painter(&self.canvas, lens);
         objects.iter().for_each(|object| painter.object(object));
         ink.iter().for_each(|picture| painter.picture(picture));
-        for object in &overlay.objects {
-            if object.bounds().is_none_or(|bounds| bounds.intersects(view)) {
-                painter.object(object);
-            }
-        }
+        self.carried.draw(&overlay.objects, &self.canvas, scene, lens);
         self.draw_marks(lens, overlay, theme);
         animating
     }

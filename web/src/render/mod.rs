@@ -2,6 +2,7 @@
 //! is moving. So a frame of writing costs the same however full the board is.
 
 mod canvas;
+mod carried;
 mod fonts;
 mod images;
 mod live;
