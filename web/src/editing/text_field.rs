@@ -12,6 +12,7 @@ use crate::render::Fonts;
 use drawing::Theme;
 use drawing::text::Typeface;
 use kurbo::Affine;
+use protocol::board::Millis;
 use protocol::board::style::TextAlign;
 use web_sys::{Event, HtmlTextAreaElement, KeyboardEvent};
 
@@ -22,8 +23,13 @@ const MOST_FONT_PIXELS: f64 = 400.0;
 /// key that ends a composition.
 const COMPOSING: u32 = 229;
 
+/// A text that is left open in a window nobody is using is closed after this, so others can have it.
+const AWAY_MILLIS: Millis = 120_000;
+
 pub struct Field {
     shown: Option<(Option<TextField>, Theme)>,
+    /// When the window last had the focus.
+    focused_at: Millis,
 }
 
 fn element() -> HtmlTextAreaElement {
@@ -64,7 +70,10 @@ pub fn mount(app: &App) -> Field {
             app.with(|Board { editor, client, .. }| editor.save_typing(client, client.now()));
         });
     }
-    Field { shown: None }
+    app.on(&dom::window(), "fontchange", |app, _: Event| {
+        app.with(|Board { editor, client, .. }| editor.refit_text(client, client.now()));
+    });
+    Field { shown: None, focused_at: 0 }
 }
 
 fn lay_out(field: &TextField, theme: Theme) {
@@ -103,6 +112,13 @@ fn lay_out(field: &TextField, theme: Theme) {
 impl Panel for Field {
     fn refresh(&mut self, board: &mut Board) {
         let was = self.shown.as_ref().and_then(|shown| Some(shown.0.as_ref()?.id));
+        let now = board.now();
+        if was.is_none() || dom::document().has_focus() == Ok(true) {
+            self.focused_at = now;
+        } else if now.abs_diff(self.focused_at) > AWAY_MILLIS {
+            board.editor.finish_typing(&mut board.client, now);
+            board.request_frame();
+        }
         let (field, theme) = (board.editor.text_field(&board.client), board.renderer.theme());
         if !changed(&mut self.shown, (field.clone(), theme)) {
             return;

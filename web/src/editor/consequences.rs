@@ -93,6 +93,17 @@ impl Context<'_> {
         objects.iter().map(transform).collect()
     }
 
+    /// A move only shifts whole-numbered bounds, so many small moves would leave them behind.
+    pub fn with_true_bounds(&self, changes: Vec<Change>) -> Vec<Change> {
+        let mut outcome = Outcome::of(self, changes);
+        for object in outcome.placed() {
+            let bounds = drawing::painted_bounds(&object, &*self.editor.measure);
+            let placement = Placement { bounds, ..object.get_or_default() };
+            outcome.add(self, Change::new(object.id()).set(&placement));
+        }
+        outcome.changes
+    }
+
     /// The held connectors that are bound to any of `shapes`, where those are now.
     fn connectors_of(&self, shapes: &[Object]) -> BTreeSet<ObjectId> {
         let Some(area) = shapes.iter().filter_map(Object::bounds).reduce(Bounds::union) else {

@@ -5,7 +5,8 @@ use super::snap::{GRID_SIZE, Snapper};
 use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
 use drawing::{geometry, hit};
 use kurbo::{Point, Rect, Size, Vec2};
-use protocol::board::{Change, Kind, Millis, Object, ObjectId, Placement};
+use protocol::board::style::Font;
+use protocol::board::{Change, Kind, Millis, Object, ObjectId, Placement, Register, Text};
 use protocol::session::{Answer, Client, Query};
 
 const MAX_REQUESTS: usize = 32;
@@ -115,11 +116,15 @@ impl Context<'_> {
         if changes.iter().all(Change::is_empty) {
             return false;
         }
-        let changes = self.with_frames(self.with_connectors(changes));
+        let changes = self.with_frames(self.with_connectors(self.with_true_bounds(changes)));
         let placed = changes.iter().filter(|change| change.get::<Placement>().is_some());
         let ids: Vec<_> = placed.map(Change::id).collect();
+        let worded =
+            changes.iter().filter(|it| it.value(Text::TAG).or(it.value(Font::TAG)).is_some());
+        let worded = worded.map(Change::id).collect();
         let made = self.commit_exactly(step, changes);
         if made {
+            self.editor.measured = Some((self.editor.steps, worded));
             self.mend_connectors_of(&ids, &[]);
         }
         made

@@ -100,7 +100,7 @@ impl Editor {
         let Some(pose) = Pose::around(objects) else { return };
         let frozen = !client.may_write() || objects.iter().all(is_locked);
         let paint = if frozen { Paint::Muted } else { Paint::Accent };
-        if (2..=MAX_OUTLINES).contains(&objects.len())
+        if (2..=MAX_OUTLINES).contains(&objects.len()) && self.draft.is_empty()
             || matches!(objects, [one] if is_connector(one))
         {
             let outlines = objects.iter().map(|object| self.outline(object));

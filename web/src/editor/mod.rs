@@ -81,6 +81,8 @@ pub struct Editor {
     steps: u64,
     /// The run of like edits that the latest step holds, and when it last grew.
     run: Option<(context::Run, Millis)>,
+    /// The latest step that set words or a font, and on which objects.
+    measured: Option<(u64, Vec<ObjectId>)>,
     mending: Option<consequences::Mending>,
     errands: FxHashMap<u32, Errand>,
     requests: VecDeque<Request>,
@@ -109,6 +111,7 @@ impl Editor {
             landed: None,
             steps: 0,
             run: None,
+            measured: None,
             mending: None,
             errands: FxHashMap::default(),
             requests: VecDeque::new(),

@@ -5,6 +5,7 @@
 
 use super::context::name_or_someone;
 use super::pose::extent;
+use super::selection::held;
 use super::{Context, Editor, Property, Tool};
 use drawing::text::{TextBox, TextStyle};
 use kurbo::{Affine, Point, Size, Vec2};
@@ -107,6 +108,19 @@ impl Editor {
             cx.draft_typing();
         }
         true
+    }
+
+    /// Call it when a font has arrived. Text that has just been sized in a stand-in is sized again.
+    pub fn refit_text(&mut self, client: &mut Client, now: Millis) {
+        let cx = &mut self.context(client, now);
+        let Some((step, ids)) = cx.editor.measured.take().filter(|it| it.0 == cx.editor.steps)
+        else {
+            return cx.draft_typing();
+        };
+        let refit = |object: &Object| cx.fitted(Some(object), Change::new(object.id()));
+        cx.commit_after(Some(step), held(cx.client, &ids).iter().map(refit).collect());
+        cx.editor.measured = Some((step, ids));
+        cx.draft_typing();
     }
 
     pub fn save_typing(&mut self, client: &mut Client, now: Millis) {
@@ -223,10 +237,10 @@ impl Context<'_> {
         Some(typing)
     }
 
-    /// Someone else opened the same text first. What was typed here goes on in a text below it.
+    /// Someone else opened the same text first. What isn't saved goes on in a text below it.
     fn give_way_to(&mut self, name: &str) {
         let Some(typing) = self.close_typing() else { return };
-        if typing.is_blank() || typing.content == typing.base.get_or_default::<Text>().content {
+        if typing.is_blank() || typing.unsaved_since.is_none() {
             return self.notice(format!("{name} is typing there."));
         }
         let Some(blank) = self.blank(Tool::Text) else { return };

@@ -1,6 +1,7 @@
 //! The editor, driven by synthetic input.
 
 mod arranging;
+mod at_random;
 mod connectors;
 mod erasing;
 mod ink;

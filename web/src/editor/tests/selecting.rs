@@ -137,3 +137,13 @@ fn a_held_arrow_key_is_one_undo_step() {
     ann.holding(MOD, |ann| ann.key("z"));
     assert_eq!(ann.area(shape), [100, 100, 200, 160]);
 }
+
+#[test]
+fn nudges_of_less_than_a_unit_take_the_bounds_along() {
+    let mut ann = Person::new();
+    ann.run(Command::JumpTo { centre: Point::ZERO, zoom: 32.0 });
+    let shape = ann.box_at((100.0, 100.0));
+    (0..80).for_each(|_| assert!(ann.key("ArrowRight")));
+    let bounds = drawing::geometry::rect_of(ann.object(shape).bounds().unwrap());
+    assert!(bounds.contains_rect(extent(ann.object(shape))) && bounds.width() < 7.0);
+}

@@ -108,3 +108,22 @@ fn text_over_the_limit_is_refused_with_the_limit_and_what_was_there_stays() {
     ann.key("Escape");
     assert_eq!(ann.text(ann.ids()[0]), "Kept");
 }
+
+#[test]
+fn text_that_was_sized_before_its_font_came_is_sized_again_in_the_same_undo_step() {
+    struct Wider;
+    impl Measure for Wider {
+        fn width(&self, text: &str, font: protocol::board::style::Font) -> f64 {
+            2.0 * drawing::Estimate.width(text, font)
+        }
+    }
+    let mut ann = Person::new();
+    ann.editor.paste_text(&mut ann.client, ann.now, "aaaaa", None);
+    let width = |ann: &Person| extent(&ann.objects()[0]).width().round();
+    assert_eq!(width(&ann), 57.0);
+    ann.editor.measure = Rc::new(Wider);
+    ann.editor.refit_text(&mut ann.client, ann.now);
+    assert_eq!(width(&ann), 114.0);
+    ann.run(Command::Undo);
+    assert_eq!(ann.objects(), []);
+}
