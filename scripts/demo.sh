@@ -6,7 +6,7 @@ set -euo pipefail
 quadboard=$1
 shift
 port=${PORT:-8080}
-names=(library lab hall)
+names=(library hall lab)
 
 # Settings meant for a real relay must not reach these.
 unset "${!QUADBOARD_@}"
@@ -24,7 +24,9 @@ trap 'exit 0' INT TERM
 for index in "${!names[@]}"; do
   name=${names[index]}
   address=127.0.0.1:$((port + index))
-  "$quadboard" serve --name "$name" --data "$folder/$name" \
+  storage=(--data "$folder/$name")
+  [[ $name != lab ]] || storage=(--edge)
+  "$quadboard" serve --name "$name" "${storage[@]}" \
     --listen "$address" --public-url "http://$address" --cluster-key "$folder/key" \
     --backbone "127.0.0.1:$((port + 10 + index))" --peer "127.0.0.1:$((port + 10))" --scope host \
     >"$folder/$name.log" 2>&1 &
@@ -47,7 +49,7 @@ until ring_is_whole; do
   sleep 0.2
 done
 
-echo "Three relays are on ports $port to $((port + 2)). A link works on any of them." >&2
+echo "Three relays are on ports $port to $((port + 2)). The last is an edge. A link works on any of them." >&2
 echo "They and the board go when you press Ctrl+C." >&2
 "$quadboard" demo "http://127.0.0.1:$port" "$@" &
 started+=($!)
