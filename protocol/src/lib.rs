@@ -8,6 +8,8 @@
 #[doc(hidden)]
 pub mod board;
 #[warn(missing_docs)]
+pub mod custody;
+#[warn(missing_docs)]
 pub mod group;
 #[doc(hidden)]
 pub mod region;

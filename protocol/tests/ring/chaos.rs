@@ -109,3 +109,41 @@ fn every_guarantee_holds_under_every_fault() {
     println!("{reached:#?}");
     assert!(!usual || reached.values().all(|&times| times > 0), "a hard case went untested");
 }
+
+/// The narrowest windows: a view ends with entries missing, and the next breaks as it is installed.
+#[test]
+fn every_guarantee_holds_when_a_view_breaks_as_it_forms() {
+    crate::for_each_seed(0..1000, |seed| {
+        let mut cluster = Cluster::new(World::new(seed), 4);
+        cluster.run_until("the ring formed", |it| it.world.is_ring(&[0, 1, 2, 3]));
+        cluster.run_for(5 * MS);
+        let view = cluster.world.nodes[0].groups.ring().view();
+        let links = &mut cluster.world.links;
+        if seed % 2 == 0 {
+            // Only its sender will ever have this message.
+            links.narrow.extend(0..3);
+        } else {
+            (links.loss, links.jitter) = (0.3, 20 * MS);
+        }
+        for node in [3, 0, 1, 2, 3, 0, 1, 2] {
+            let order = if cluster.world.rng.bool() { Order::Safe } else { Order::Agreed };
+            cluster.send(node, ALL, if node == 3 { 1500 } else { 10 }, order);
+            let pause = cluster.world.up_to(MS + cluster.world.links.jitter);
+            cluster.run_for(pause);
+        }
+        if seed % 4 == 1 {
+            cluster.start();
+        } else {
+            cluster.world.leave(3);
+        }
+        let moved_on =
+            |it: &Cluster| it.world.nodes[..3].iter().any(|it| it.groups.ring().view() != view);
+        cluster.run_until("one installed the next view", moved_on);
+        let alone = cluster.world.rng.usize(..3);
+        cluster.world.partition(&[alone]);
+        cluster.run_for(SECOND);
+        cluster.world.heal();
+        cluster.settle();
+        check(&cluster.histories).unwrap();
+    });
+}

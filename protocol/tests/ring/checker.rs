@@ -70,7 +70,15 @@ impl<'a> Run<'a> {
         let delivered = self.delivered.entry(member).or_default();
         let mut groups = BTreeMap::<&GroupName, &[MemberId]>::new();
         let (mut stays, mut latest) = (Vec::<Stay>::new(), None);
+        let mut departed: &[MemberId] = &[];
         for record in &history.records {
+            let opens_view = matches!(record, Record::Group { position, .. }
+                if *position == Position::start_of(position.view()));
+            if !opens_view && !matches!(record, Record::Sent(_)) {
+                let lingers = |member| groups.values().any(|members| members.contains(member));
+                let clean = !std::mem::take(&mut departed).iter().any(lingers);
+                require!("groups", clean, "{member:?} keeps a member that has left the ring");
+            }
             match (record, stays.last_mut()) {
                 (Record::View { id, members, joined, left }, last) => {
                     require!(
@@ -78,6 +86,7 @@ impl<'a> Run<'a> {
                         members.contains(&member),
                         "{member:?} isn't in its view {id}"
                     );
+                    departed = left;
                     let previous = last.as_ref().map(|stay| stay.view);
                     require!("views", previous < Some(*id), "{member:?} went back to {id}");
                     if let Some(stay) = last {

@@ -4,6 +4,7 @@
 
 mod chaos;
 mod checker;
+mod custody;
 mod history;
 mod planted;
 mod scenarios;

@@ -71,7 +71,7 @@ enum Task {
 /// What a node's application is given.
 pub enum Input {
     Event(Event),
-    Direct(MemberId, Bytes),
+    Direct(Bytes),
 }
 
 impl Node {
@@ -213,7 +213,7 @@ impl World {
             }
             Task::Direct(from, payload) => {
                 let cut = self.links.cuts.contains(&(self.indexes[&from], index));
-                return (!cut).then_some(Input::Direct(from, payload));
+                return (!cut).then_some(Input::Direct(payload));
             }
             Task::Timer if node.timer == Some(self.now) => {
                 node.timer = None;
