@@ -117,6 +117,11 @@ impl Backbone {
         self.0.transfers.send(to, payload.into()).await
     }
 
+    /// Begins a transfer if there is room, and never tells how it went.
+    pub(crate) fn offer_transfer(&self, to: MemberId, payload: Bytes) -> Result<(), Error> {
+        self.0.transfers.offer(to, payload)
+    }
+
     /// Replaces [`Config::about`]. Every member gets an [`Event::Profile`](crate::Event::Profile).
     pub fn set_about(&self, about: impl Into<Bytes>) -> Result<(), Error> {
         let about = about.into();

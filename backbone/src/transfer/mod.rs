@@ -106,6 +106,15 @@ impl Transfers {
             .map_err(|cause| Error::Transfer { member: to, cause })
     }
 
+    pub fn offer(&self, to: MemberId, payload: Bytes) -> Result<(), Error> {
+        Error::check_length("transfer", payload.len(), MAX_TRANSFER)?;
+        let cost = payload.len().max(LEAST_COST) as u32;
+        if let Ok(_budget) = self.budget.clone().try_acquire_many_owned(cost) {
+            _ = self.jobs.send(Job { to, payload, done: oneshot::channel().0, _budget });
+        }
+        Ok(())
+    }
+
     pub fn bytes_sent_and_received(&self) -> (u64, u64) {
         (self.station.bytes_sent.load(Relaxed), self.station.bytes_received.load(Relaxed))
     }
