@@ -8,7 +8,9 @@ RELEASE := target/release/quadboard
 NODE_MODULES := tests/node_modules/.package-lock.json
 PAGE_BENCHES := ink pan scale size
 RELAY_BENCHES := lecture crowd campus pair open growth elsewhere connections overload soak
-BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES)
+RING_BENCHES := ring ring-latency ring-loss failover idle ring-scale false-alarm
+GAME_BENCHES := light-cycles grid-world
+BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
 PEERS := tests/bench/peers/node_modules/.package-lock.json
 RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
@@ -49,6 +51,13 @@ bench: ## Run the benchmarks into target/bench/; ONLY=NAME runs one
 
 $(addprefix bench-,$(RELAY_BENCHES) memory roam): bench-%: build $(PEERS)
 	$(RELAY_BENCH) $*
+
+# `backbone` is all of the ring's workloads but false-alarm, on shared clusters.
+$(addprefix bench-,backbone $(RING_BENCHES)): bench-%: tools
+	ONLY=$(filter-out backbone,$*) cargo bench --locked -p tests --bench ring
+
+$(addprefix bench-,$(GAME_BENCHES)): bench-%: tools
+	ONLY=$* cargo bench --locked -p backbone --bench games
 
 $(PEERS): tests/bench/peers/package-lock.json
 	npm --prefix tests/bench/peers ci --ignore-scripts --no-audit --no-fund
