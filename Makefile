@@ -5,6 +5,8 @@ export QUADBOARD_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/quadboard/tools
 export PATH := $(QUADBOARD_TOOLS)/bin:$(PATH):$(HOME)/.cargo/bin
 
 RELEASE := target/release/quadboard
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+FUZZ_SECONDS ?= 300
 NODE_MODULES := tests/node_modules/.package-lock.json
 PAGE_BENCHES := ink pan scale size
 RELAY_BENCHES := lecture crowd campus pair open growth elsewhere connections overload soak
@@ -14,7 +16,7 @@ BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
 PEERS := tests/bench/peers/node_modules/.package-lock.json
 RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
-.PHONY: run demo build page test lint test-rust test-browser bench screenshots tools help
+.PHONY: run demo build page test lint test-rust test-browser install dist fuzz bench screenshots tools help
 
 run: build ## Build, then serve on loopback; pass flags in ARGS
 	$(RELEASE) serve $(ARGS)
@@ -24,6 +26,12 @@ demo: build ## Run three relays on loopback, with a huge board and bots; pass fl
 
 build: tools ## Leave target/release/quadboard, with the page inside
 	cargo build --locked --release -p quadboard
+
+install: build ## Install under PREFIX: ~/.local, or /usr/local for root
+	packaging/install.sh $(RELEASE) "$(DESTDIR)$(PREFIX)"
+
+dist: build ## Pack a .tar.gz and a .deb into target/dist/
+	packaging/dist.sh $(RELEASE) target/dist
 
 page: tools ## Build the page into dist/, where a debug relay reads it
 	trunk build
@@ -45,11 +53,14 @@ test-browser: page $(NODE_MODULES) ## Run the tests that drive real browsers
 	cargo test --locked --workspace --no-run --quiet
 	npm --prefix tests test
 
+fuzz: tools ## Fuzz each decoder for FUZZ_SECONDS; ONLY=NAME fuzzes one
+	scripts/fuzz.sh $(FUZZ_SECONDS) $(ONLY)
+
 bench: ## Run the benchmarks into target/bench/; ONLY=NAME runs one
 	$(MAKE) -j1 $(addprefix bench-,$(or $(ONLY),$(BENCHES)))
 	$(RELAY_BENCH) report
 
-$(addprefix bench-,$(RELAY_BENCHES) memory roam): bench-%: build $(PEERS)
+$(addprefix bench-,$(RELAY_BENCHES) memory roam edge): bench-%: build $(PEERS)
 	$(RELAY_BENCH) $*
 
 # `backbone` is all of the ring's workloads but false-alarm, on shared clusters.

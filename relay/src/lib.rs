@@ -4,9 +4,13 @@
 
 mod cluster;
 pub mod commands;
+mod create_key;
 mod export;
 mod history;
 mod http;
+mod limits;
+mod local;
+mod logging;
 mod painter;
 mod random;
 mod relay;

@@ -5,6 +5,7 @@ use protocol::region::Bounds;
 use protocol::session::{Answer, Link, Query};
 use quadboard::remote::Session;
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 /// A desktop window at 100%, with its corner at a point.
 pub fn screen_at(x: i64, y: i64) -> Bounds {
@@ -56,4 +57,23 @@ pub async fn everything(link: &Link) -> Vec<Object> {
 
 pub async fn all_ids(link: &Link) -> BTreeSet<ObjectId> {
     everything(link).await.iter().map(Object::id).collect()
+}
+
+/// Has people draw without a pause until `work`, on another thread, has finished. Gives what they
+/// drew, once it is saved, and the work's result.
+pub async fn draw_while<T: Send + 'static>(
+    writers: &mut [Session],
+    work: impl FnOnce() -> T + Send + 'static,
+) -> (BTreeSet<ObjectId>, T) {
+    let (work, mut ids) = (std::thread::spawn(work), BTreeSet::new());
+    while ids.is_empty() || !work.is_finished() {
+        for writer in writers.iter_mut() {
+            ids.insert(draw(writer, (ids.len() % 1800) as f64, (ids.len() % 1000) as f64));
+            writer.run_for(Duration::from_millis(15)).await.expect("nothing is refused");
+        }
+    }
+    for writer in writers {
+        writer.saved().await.expect("their work is saved");
+    }
+    work.join().map(|result| (ids, result)).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

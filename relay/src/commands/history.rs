@@ -64,7 +64,7 @@ fn parse_time(text: &str) -> Result<Millis> {
     Ok(time.timestamp_millis().max(0) as Millis)
 }
 
-fn written(time: Millis) -> String {
+pub(super) fn written(time: Millis) -> String {
     let time = DateTime::from_timestamp_millis(time as i64).unwrap_or_default();
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }

@@ -6,6 +6,7 @@ mod export;
 mod fill;
 mod history;
 mod import;
+mod keeping;
 mod links;
 mod new;
 mod serve;
@@ -13,7 +14,7 @@ mod status;
 mod stop;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A shared whiteboard for a lecture hall, a team or a campus.
 #[derive(Parser)]
@@ -47,12 +48,22 @@ enum Command {
     Purge(history::Purge),
     /// Show how a relay and its cluster are doing
     Status(status::Status),
+    /// Copy a data folder, safely even while it is being served
+    Backup(keeping::Backup),
+    /// List the boards in a data folder, largest first
+    Boards(keeping::Boards),
+    /// Make a new owner link for a board in a data folder
+    Recover(keeping::Recover),
+    /// Erase a board in a data folder for good, without its owner link
+    Delete(keeping::Delete),
     /// Make the key that lets relays join one cluster
     Keygen(cluster::Keygen),
     /// List the relays on this network that have a cluster's key
     Discover(cluster::Discover),
     /// Check that every keeper of a cluster holds the same boards
     Check(cluster::Check),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn run() -> Result<()> {
@@ -68,9 +79,18 @@ pub fn run() -> Result<()> {
         Command::TakeBack(command) => command.run(),
         Command::Purge(command) => command.run(),
         Command::Status(command) => command.run(),
+        Command::Backup(command) => command.run(),
+        Command::Boards(command) => command.run(),
+        Command::Recover(command) => block_on(command.run()),
+        Command::Delete(command) => block_on(command.run()),
         Command::Keygen(command) => command.run(),
         Command::Discover(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "quadboard", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
     }
 }
 

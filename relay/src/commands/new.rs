@@ -1,4 +1,3 @@
-use crate::remote::Api;
 use anyhow::Result;
 
 #[derive(clap::Args)]
@@ -8,6 +7,8 @@ pub struct New {
     /// The board's title
     #[arg(long, default_value = "", hide_default_value = true)]
     title: String,
+    #[command(flatten)]
+    create_key: crate::create_key::CreateKeyFlag,
     /// Print the links as JSON
     #[arg(long)]
     json: bool,
@@ -15,7 +16,7 @@ pub struct New {
 
 impl New {
     pub fn run(self) -> Result<()> {
-        Api::new(&self.base).new_board(&self.title)?.print(self.json);
+        self.create_key.api(&self.base)?.new_board(&self.title)?.print(self.json);
         Ok(())
     }
 }

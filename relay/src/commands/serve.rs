@@ -1,10 +1,13 @@
+use super::keeping::DataFlag;
 use super::stop::{hand_over, shut_down, stop_signal};
 use crate::cluster::{Cluster, ClusterFlags};
-use crate::http::{self, App};
+use crate::create_key::CreateKey;
+use crate::http::{self, App, Creation, TlsFlags};
+use crate::limits::Limits;
+use crate::logging::LogFlags;
 use crate::relay::Relay;
 use crate::storage::DataFolder;
-use anyhow::{Context, Result, ensure};
-use protocol::session::hub::Limits;
+use anyhow::{Result, ensure};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,17 +22,25 @@ pub struct Serve {
         default_value = "127.0.0.1:8080"
     )]
     listen: SocketAddr,
-    /// The folder for boards [default: "quadboard" in your user data folder]
-    #[arg(long, env = "QUADBOARD_DATA", value_name = "DIR")]
-    data: Option<PathBuf>,
+    #[command(flatten)]
+    data: DataFlag,
     /// What to call this relay in its cluster [default: the host's name]
     #[arg(long, env = "QUADBOARD_NAME")]
     name: Option<String>,
     /// The address that people reach this relay by, if it is behind a proxy or has a DNS name
     #[arg(long, env = "QUADBOARD_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
     public_url: Option<String>,
+    /// Make boards only for those who know the phrase in this file
+    #[arg(long, env = "QUADBOARD_CREATE_KEY", value_name = "FILE")]
+    create_key: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsFlags,
     #[command(flatten)]
     cluster: ClusterFlags,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    log: LogFlags,
 }
 
 fn public_url(text: &str) -> Result<String> {
@@ -41,40 +52,53 @@ fn public_url(text: &str) -> Result<String> {
     Ok(text.trim().trim_end_matches('/').to_owned())
 }
 
-pub fn default_data_folder() -> Result<PathBuf> {
-    Ok(dirs::data_dir().context("there is no home folder; name one with --data")?.join("quadboard"))
-}
-
 impl Serve {
     pub async fn run(self) -> Result<()> {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+        self.log.start();
         end_process_on_panic();
-        if let Err(error) = rlimit::increase_nofile_limit(1 << 20) {
-            tracing::warn!("cannot raise the limit on open files, which bounds the seats: {error}");
-        }
+        let (limits, tls) = (self.limits, self.tls.acceptor()?);
+        let create_key = self.create_key.as_deref().map(CreateKey::load).transpose()?;
 
         let stop = stop_signal()?;
         let listener = http::bind(self.listen)?;
         let address = listener.local_addr()?;
-        let folder = match self.cluster.edge {
+        let mut folder = match self.cluster.edge {
             true => DataFolder::none(),
-            false => DataFolder::open(&self.data.map_or_else(default_data_folder, Ok)?)?,
+            false => DataFolder::open(&self.data.folder()?)?,
         };
+        folder.max_bytes = limits.max_data_size.map(|size| size.0);
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
         let cluster = self.cluster.config(&name)?;
-        let relay = Relay::start(name, folder, Limits::default())?;
-        let url = |host| self.public_url.clone().unwrap_or_else(|| url_of(address, host));
+        let relay = Relay::start(name, folder, limits.for_hub())?;
+        let scheme = if tls.is_some() { "https" } else { "http" };
+        let url = |host| self.public_url.clone().unwrap_or_else(|| url_of(scheme, address, host));
         let cluster =
             cluster.map(|config| Cluster::join(relay.clone(), config, url)).transpose()?;
 
-        announce(address, self.public_url.as_deref(), &relay);
+        let url = url(None);
+        if !relay.is_edge()
+            && let Err(error) = crate::local::listen(relay.clone(), url.clone())
+        {
+            tracing::warn!(%error, "`recover` and `delete` will work only while this relay is stopped");
+        }
+        let (version, data) = (env!("CARGO_PKG_VERSION"), relay.folder.path().display());
+        tracing::info!(version, name = relay.name, %address, %data, "serving");
+        println!("Quadboard is at {url}");
+        if address.ip().is_loopback() && self.public_url.is_none() && self.log.is_for_people() {
+            let port = address.port();
+            eprintln!(
+                "Only this machine can open it. For your network, add --listen 0.0.0.0:{port}"
+            );
+        }
         let app = Arc::new(App {
             relay: relay.clone(),
             cluster: cluster.clone(),
             public_url: self.public_url,
+            limits,
+            creation: Creation::new(create_key, limits.max_new_boards),
         });
         tokio::select! {
-            never = http::serve(listener, app) => never,
+            never = http::serve(listener, tls, app) => never,
             handed_over = async { stop.await; hand_over(&relay).await } => handed_over?,
         }
         let stopped = shut_down(&relay).await;
@@ -86,23 +110,11 @@ impl Serve {
 }
 
 /// Where others find a relay that listens on `address`. `host` is this machine's address, if known.
-fn url_of(address: SocketAddr, host: Option<IpAddr>) -> String {
+fn url_of(scheme: &str, address: SocketAddr, host: Option<IpAddr>) -> String {
     let port = address.port();
     match Some(address.ip()).filter(|ip| !ip.is_unspecified()).or(host) {
-        Some(ip) => format!("http://{}", SocketAddr::new(ip, port)),
-        None => format!("http://{}:{port}", gethostname::gethostname().to_string_lossy()),
-    }
-}
-
-fn announce(address: SocketAddr, public_url: Option<&str>, relay: &Relay) {
-    let (url, port) =
-        (public_url.map_or_else(|| url_of(address, None), str::to_owned), address.port());
-    println!("Quadboard is at {url}");
-    if !relay.is_edge() {
-        eprintln!("Boards are kept in {}", relay.folder.path().display());
-    }
-    if address.ip().is_loopback() && public_url.is_none() {
-        eprintln!("Only this machine can open it. For your network, add --listen 0.0.0.0:{port}");
+        Some(ip) => format!("{scheme}://{}", SocketAddr::new(ip, port)),
+        None => format!("{scheme}://{}:{port}", gethostname::gethostname().to_string_lossy()),
     }
 }
 

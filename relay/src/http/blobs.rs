@@ -9,11 +9,7 @@ use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use protocol::board::BlobId;
-use std::time::Duration;
 use tokio::sync::Semaphore;
-
-pub const MAX_BLOB_BYTES: usize = 20 << 20;
-const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Uploads are held in memory, so only so many are read at once.
 static UPLOADS: Semaphore = Semaphore::const_new(8);
@@ -48,13 +44,7 @@ pub async fn put(
     let id = blob_in(&path)?;
     app.relay.with(|hub| hub.check_upload(board, key))?;
     let _turn = UPLOADS.acquire().await;
-    let blob = tokio::time::timeout(UPLOAD_TIMEOUT, axum::body::to_bytes(body, MAX_BLOB_BYTES))
-        .await
-        .map_err(|_| Failure::new(StatusCode::REQUEST_TIMEOUT, "The image took too long to send."))?
-        .map_err(|_| {
-            let cause = format!("The image is cut short, or over {} MiB.", MAX_BLOB_BYTES >> 20);
-            Failure(StatusCode::PAYLOAD_TOO_LARGE, cause)
-        })?;
+    let blob = super::body::read(body, app.limits.max_image_size, "The image").await?;
     if BlobId::of(&blob) != id {
         return Err(Failure::bad_request("The image's name is not the hash of its content."));
     }

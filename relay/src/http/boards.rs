@@ -33,6 +33,7 @@ pub struct Rotation {
 pub async fn create(app: State, Json(new): Json<NewBoard>) -> Result<Json<BoardKeys>, Failure> {
     let (board, keys) = (BoardId(random::bytes()), random::keys());
     app.relay.save(|hub| hub.create_board(board, keys, &new.title)).await?;
+    tracing::info!(%board, "a board was made");
     links(app, Access { board, key: keys.owner, role: Role::Owner }).await
 }
 
@@ -54,5 +55,6 @@ pub async fn rotate(
 ) -> Result<Json<BoardKeys>, Failure> {
     let fresh = Keys { owner: access.key, ..random::keys() };
     app.relay.save(|hub| hub.rotate(access.board, fresh, rotate)).await?;
+    tracing::info!(board = %access.board, link = ?rotate, "a link was replaced");
     links(app, access).await
 }

@@ -2,7 +2,6 @@
 //! its keeper, which also checks the key.
 
 use super::State;
-use super::blobs::MAX_BLOB_BYTES;
 use super::failure::Failure;
 use axum::body::Body;
 use axum::extract::Request;
@@ -18,7 +17,6 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 const CHUNK: usize = 32 * 1024;
 /// A browser that takes nothing for this long loses its turn.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
-const UPLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 
 static AGENT: LazyLock<ureq::Agent> = LazyLock::new(crate::remote::agent);
 /// Each holds a thread.
@@ -50,12 +48,10 @@ async fn forward(app: State, request: Request) -> Result<Response, Failure> {
         app.relay.lock().hub.keeper_url().ok_or_else(|| unavailable("no keeper is in reach"))?;
     let (mut head, body) = request.into_parts();
     let upload = if head.method == http::Method::PUT { UPLOADS.acquire().await.ok() } else { None };
-    let limit = if upload.is_some() { MAX_BLOB_BYTES } else { 2 << 20 };
-    let body = tokio::time::timeout(UPLOAD_TIMEOUT, axum::body::to_bytes(body, limit)).await;
-    let body = body.ok().and_then(Result::ok).ok_or_else(|| {
-        let cause = format!("The request is cut short, or over {} MiB.", limit >> 20);
-        Failure(StatusCode::PAYLOAD_TOO_LARGE, cause)
-    })?;
+    let body = match upload {
+        Some(_) => super::body::read(body, app.limits.max_image_size, "The image").await?,
+        None => super::body::read(body, super::body::MAX_EXPORT_POST, "The request").await?,
+    };
     let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
     head.uri = format!("{keeper}{path}").parse().map_err(unavailable)?;
     (head.headers, head.version) = (end_to_end(head.headers), http::Version::HTTP_11);

@@ -1,20 +1,41 @@
-//! Accepts connections, and gives each a bounded time and buffer to say what it wants.
+//! Accepts connections up to a limit, and gives each a bounded time and buffer to say what it wants.
 
+use super::failure::Failure;
 use super::{App, routes};
 use anyhow::{Context, Result};
+use axum::Router;
+use axum::http::{Request, StatusCode, header};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use socket2::{Domain, Socket, Type};
+use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::net::TcpListener;
+use std::time::{Duration, Instant};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
 use tower_service::Service;
 
+/// For a TLS handshake, and for each request's head.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HEADER_BYTES: usize = 64 * 1024;
 /// A whole hall reconnects at once when a relay returns.
 const BACKLOG: i32 = 16_384;
+/// So many connections past the limit are told why. Any more are just closed.
+const MAX_REFUSALS: usize = 128;
+/// Left for the database, the backbone and those refusals.
+const SPARE_FILES: u64 = 512;
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
+const TLS_HANDSHAKE: u8 = 22;
+
+/// A connection's place under the limit. It goes with each request, so a WebSocket can keep it.
+#[derive(Clone)]
+pub struct Place {
+    _held: Arc<OwnedSemaphorePermit>,
+}
 
 pub fn bind(address: SocketAddr) -> Result<TcpListener> {
     let listen = || {
@@ -22,6 +43,9 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener> {
         if address.is_ipv6() {
             socket.set_only_v6(false)?;
         }
+        // Connections inherit this. It ends one that asks for something and never reads it.
+        #[cfg(target_os = "linux")]
+        socket.set_tcp_user_timeout(Some(Duration::from_secs(120)))?;
         socket.set_reuse_address(cfg!(unix))?;
         socket.set_nonblocking(true)?;
         socket.bind(&address.into())?;
@@ -31,29 +55,92 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener> {
     listen().with_context(|| format!("cannot listen on {address} (choose another with --listen)"))
 }
 
-pub async fn serve(listener: TcpListener, app: Arc<App>) -> ! {
-    let routes = routes(app);
+/// Raises the limit on open files as far as it goes, and gives the connections that then fit.
+fn room_for(wanted: u64) -> usize {
+    let files = rlimit::increase_nofile_limit(u64::MAX).unwrap_or(u64::MAX);
+    let room = files.saturating_sub(SPARE_FILES).max(files / 2);
+    if room < wanted {
+        tracing::info!(connections = room, "the system's limit on open files bounds connections");
+    }
+    room.min(wanted) as usize
+}
+
+/// Answers every request with one failure, and closes.
+fn refusing(status: StatusCode, cause: String) -> Router {
+    let close = [(header::CONNECTION, "close")];
+    Router::new().fallback(async move || (close, Failure(status, cause)))
+}
+
+pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App>) -> ! {
+    let limit = room_for(app.limits.max_connections.into());
+    let (places, refusals) =
+        (Arc::new(Semaphore::new(limit)), Arc::new(Semaphore::new(MAX_REFUSALS)));
+    let full = format!("This relay is at its limit of {limit} connections.");
+    let (routes, full) = (routes(app), refusing(StatusCode::SERVICE_UNAVAILABLE, full));
+    let mut next_warning = Instant::now();
     loop {
-        let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
+        let (stream, from) = match listener.accept().await {
+            Ok(accepted) => accepted,
             Err(error) => {
-                tracing::warn!("cannot accept a connection: {error}");
+                tracing::warn!(%error, "cannot accept a connection");
                 tokio::time::sleep(Duration::from_millis(250)).await;
                 continue;
             }
         };
-        let routes = routes.clone();
+        let (permit, routes) = match places.clone().try_acquire_owned() {
+            Ok(permit) => (permit, routes.clone()),
+            Err(_) => {
+                if Instant::now() >= next_warning {
+                    next_warning = Instant::now() + WARNING_INTERVAL;
+                    tracing::warn!(limit, "refusing connections; see --max-connections");
+                }
+                let Ok(permit) = refusals.clone().try_acquire_owned() else { continue };
+                (permit, full.clone())
+            }
+        };
+        let (tls, place) = (tls.clone(), Place { _held: Arc::new(permit) });
         tokio::spawn(async move {
             stream.set_nodelay(true).ok();
-            let service = hyper::service::service_fn(move |request| routes.clone().call(request));
-            let connection = http1::Builder::new()
-                .timer(TokioTimer::new())
-                .header_read_timeout(HEADER_TIMEOUT)
-                .max_buf_size(MAX_HEADER_BYTES)
-                .serve_connection(TokioIo::new(stream), service);
-            if let Err(error) = connection.with_upgrades().await {
-                tracing::debug!("a connection ended: {error}");
+            let served = match tls {
+                Some(tls) => Box::pin(serve_tls(stream, tls, routes, place)).await,
+                None => serve_http(stream, routes, place).await,
+            };
+            if let Err(error) = served {
+                tracing::debug!(%from, %error, "a connection ended");
             }
         });
     }
+}
+
+async fn serve_tls(
+    stream: TcpStream,
+    tls: TlsAcceptor,
+    routes: Router,
+    place: Place,
+) -> io::Result<()> {
+    let (deadline, mut first) = (Instant::now() + HEADER_TIMEOUT, [0]);
+    timeout(HEADER_TIMEOUT, stream.peek(&mut first)).await??;
+    if first != [TLS_HANDSHAKE] {
+        let cause = "This relay speaks https. Start its address with https://".into();
+        return serve_http(stream, refusing(StatusCode::BAD_REQUEST, cause), place).await;
+    }
+    let stream = tokio::time::timeout_at(deadline.into(), tls.accept(stream)).await??;
+    serve_http(stream, routes, place).await
+}
+
+async fn serve_http(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    routes: Router,
+    place: Place,
+) -> io::Result<()> {
+    let service = hyper::service::service_fn(move |mut request: Request<_>| {
+        request.extensions_mut().insert(place.clone());
+        routes.clone().call(request)
+    });
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES)
+        .serve_connection(TokioIo::new(stream), service);
+    connection.with_upgrades().await.map_err(io::Error::other)
 }

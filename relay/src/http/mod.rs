@@ -3,6 +3,8 @@
 mod access;
 mod blobs;
 mod boards;
+mod body;
+mod creation;
 mod export;
 mod failure;
 mod forward;
@@ -12,14 +14,19 @@ mod metrics;
 mod origin;
 mod page;
 mod status;
+mod status_page;
 mod tiles;
+mod tls;
 mod upgrade;
 
 pub use boards::{BoardKeys, NewBoard};
+pub use creation::Creation;
 pub use export::NOTES as EXPORT_NOTES;
 pub use listener::{bind, serve};
+pub use tls::{TlsFlags, ciphers};
 
 use crate::cluster::Cluster;
+use crate::limits::Limits;
 use crate::relay::Relay;
 use axum::Router;
 use axum::routing::{get, post};
@@ -30,6 +37,8 @@ pub struct App {
     pub relay: Arc<Relay>,
     pub cluster: Option<Arc<Cluster>>,
     pub public_url: Option<String>,
+    pub limits: Limits,
+    pub creation: Creation,
 }
 
 type State = axum::extract::State<Arc<App>>;
@@ -38,6 +47,7 @@ fn routes(app: Arc<App>) -> Router {
     Router::new()
         .route("/ws", get(upgrade::open))
         .route("/healthz", get(status::health))
+        .route("/status", get(status_page::show))
         .route("/metrics", get(metrics::report))
         .route("/api/status", get(status::report))
         .route("/api/check", post(status::check))
@@ -54,6 +64,8 @@ fn routes(app: Arc<App>) -> Router {
         .route("/b/{board}/", get(page::board))
         .route("/{*name}", get(page::asset))
         .layer(axum::middleware::from_fn_with_state(app.clone(), forward::to_keeper))
+        .layer(axum::middleware::from_fn_with_state(app.clone(), creation::check))
+        .layer(axum::middleware::from_fn(body::bound_posts))
         .layer(axum::middleware::from_fn_with_state(app.clone(), origin::check))
         .with_state(app)
 }

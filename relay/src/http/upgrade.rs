@@ -14,11 +14,13 @@ pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
         Failure(StatusCode::BAD_REQUEST, format!("{error}. {advice}."))
     })?;
     let relay = app.relay.clone();
+    let place = request.extensions().get::<super::listener::Place>().cloned();
     let upgrade = hyper::upgrade::on(request);
     tokio::spawn(async move {
         if let Ok(upgraded) = upgrade.await {
             crate::socket::serve(relay, TokioIo::new(upgraded)).await;
         }
+        drop(place);
     });
     Ok((accepted.into_parts().0, [(header::CACHE_CONTROL, "no-store")], ()).into_response())
 }

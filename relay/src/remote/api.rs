@@ -6,12 +6,24 @@ use anyhow::{Context, Result, bail};
 use protocol::board::BlobId;
 use protocol::session::{Link, Role};
 use serde::{Serialize, de::DeserializeOwned};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use ureq::http::{Method, Request, Response, StatusCode, header};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 /// How long to go on asking a relay that says "later".
 const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Trusts the system's authorities, or those that `SSL_CERT_FILE` names, as the WebSocket does.
+static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
+    let roots = rustls_native_certs::load_native_certs().certs;
+    let roots: Vec<_> = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
+    TlsConfig::builder()
+        .root_certs(RootCerts::Specific(roots.into()))
+        .unversioned_rustls_crypto_provider(crate::http::ciphers().into())
+        .build()
+});
 
 #[derive(Clone)]
 pub struct Api {
@@ -30,6 +42,7 @@ pub struct BoardLinks {
 pub fn agent() -> Agent {
     let config = Agent::config_builder()
         .http_status_as_error(false)
+        .tls_config(TLS.clone())
         .timeout_connect(Some(Duration::from_secs(10)))
         .timeout_recv_response(Some(Duration::from_secs(300)))
         // The WebSocket goes direct, so this must too.

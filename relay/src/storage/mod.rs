@@ -2,14 +2,16 @@
 
 mod erasure;
 mod indexes;
+mod keeping;
 mod reader;
 mod writer;
 
+pub use keeping::{Listing, back_up, existing};
 pub use reader::Reader;
 pub use writer::Writer;
 
 use anyhow::{Context, Result, bail};
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,22 +21,22 @@ const LOCK: &str = "lock";
 /// "Quad".
 const APPLICATION_ID: i32 = 0x5175_6164;
 pub const FORMAT_VERSION: i32 = 1;
+const DAMAGED: &str = "the database is damaged, and nothing in it was changed. Restore a backup";
 
 /// A data folder that this process alone may write.
 pub struct DataFolder {
     path: PathBuf,
     /// `None` for an edge, which has no folder.
     lock: Option<File>,
+    /// Past this, the database is as if its disk were full.
+    pub max_bytes: Option<u64>,
 }
 
 impl DataFolder {
     /// Opens a folder, making it if need be. One that is in use, damaged or newer is left as it is.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let cannot_use = || format!("cannot use {} as the data folder", path.display());
-        builder.recursive(true).create(path).with_context(cannot_use)?;
+        make_folder(path).with_context(cannot_use)?;
         let lock = File::options().create(true).append(true).open(path.join(LOCK));
         let lock = lock.with_context(cannot_use)?;
         match lock.try_lock() {
@@ -48,12 +50,12 @@ impl DataFolder {
         }
         let database = path.join(DATABASE);
         prepare(&database).with_context(|| format!("cannot open {}", database.display()))?;
-        Ok(Self { path: path.to_owned(), lock: Some(lock) })
+        Ok(Self { path: path.to_owned(), lock: Some(lock), max_bytes: None })
     }
 
     /// What an edge has: it reads as empty, and is never written.
     pub fn none() -> Self {
-        Self { path: PathBuf::new(), lock: None }
+        Self { path: PathBuf::new(), lock: None, max_bytes: None }
     }
 
     pub fn exists(&self) -> bool {
@@ -69,8 +71,21 @@ impl DataFolder {
     }
 
     pub fn writer(&self) -> Result<Writer> {
-        Ok(Writer::new(connect_to_write(&self.path.join(DATABASE))?))
+        let connection = connect_to_write(&self.path.join(DATABASE))?;
+        if let Some(bytes) = self.max_bytes {
+            let page: u64 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+            let pages = (bytes / page).clamp(1, u32::MAX.into());
+            connection.pragma_update(None, "max_page_count", pages)?;
+        }
+        Ok(Writer::new(connection))
     }
+}
+
+fn make_folder(path: &Path) -> std::io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }
 
 fn connect(database: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
@@ -92,14 +107,22 @@ fn connect_to_write(database: &Path) -> rusqlite::Result<Connection> {
     Ok(connection)
 }
 
-fn prepare(database: &Path) -> Result<()> {
-    const DAMAGED: &str =
-        "the database is damaged, and nothing in it was changed. Restore a backup";
-    let mut connection = connect_to_write(database).context(DAMAGED)?;
-    let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
-    let (application, version) = (pragma("application_id")?, pragma("user_version")?);
-    let tables = connection.query_row("SELECT count(*) FROM sqlite_schema", [], |row| row.get(0));
-    let is_new = tables.context(DAMAGED).map(|tables: i64| tables == 0)?;
+/// Calls a database damaged only if SQLite does: it may just be another user's.
+fn explained(error: impl Into<anyhow::Error>) -> anyhow::Error {
+    let error = error.into();
+    match error.downcast_ref().map(rusqlite::Error::sqlite_error_code) {
+        Some(Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) | None => {
+            error.context(DAMAGED)
+        }
+        Some(_) => error,
+    }
+}
+
+/// Refuses a database that this version must not touch, and says whether it is a new one.
+fn check_format(connection: &Connection) -> Result<bool> {
+    let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i32>(0)).map_err(explained);
+    let (application, version) = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+    let is_new = number("SELECT count(*) FROM sqlite_schema")? == 0;
     if !is_new && application != APPLICATION_ID {
         bail!("it is some other program's database");
     }
@@ -109,7 +132,17 @@ fn prepare(database: &Path) -> Result<()> {
              {FORMAT_VERSION}\n  Nothing was changed. Upgrade Quadboard."
         );
     }
+    Ok(is_new)
+}
 
+fn prepare(database: &Path) -> Result<()> {
+    let length = |file: &Path| fs::metadata(file).map_or(0, |file| file.len());
+    if length(database) == 0 && length(&database.with_extension("sqlite-wal")) > 0 {
+        // SQLite would delete the log, which is then all that is left.
+        bail!("{DAMAGED}: it is empty or missing, though its write-ahead log is not");
+    }
+    let mut connection = connect_to_write(database).map_err(explained)?;
+    let is_new = check_format(&connection)?;
     connection.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = connection.transaction()?;
     if is_new {
@@ -117,6 +150,6 @@ fn prepare(database: &Path) -> Result<()> {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
     }
-    indexes::rebuild_if_missing(&transaction).context(DAMAGED)?;
+    indexes::rebuild_if_missing(&transaction).map_err(explained)?;
     Ok(transaction.commit()?)
 }

@@ -57,7 +57,11 @@ export function pen() {
     const next = shape(id, stroke, complete);
     const change = last?.id === next.id ? ["patch", diffRecord(last, next)] : ["put", next];
     last = next;
-    return JSON.stringify({ type: "push", clientClock: clientClock++, diff: { [next.id]: change } });
+    return JSON.stringify({
+      type: "push",
+      clientClock: clientClock++,
+      diff: { [next.id]: change },
+    });
   };
 }
 

@@ -17,6 +17,8 @@ use quadboard::storage::DATABASE;
 use serde_json::json;
 use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant};
+use tests::cluster::Cluster;
+use tests::people::via;
 use tests::relay::succeeds;
 
 fn with_board(side: Side, board: Board, settings: &Settings) -> Result<Box<dyn Server>> {
@@ -137,7 +139,30 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
             figures,
             detail: json!({ "strokes": board.strokes, "views": views }),
         },
+        edge(ours, board)?,
     ])
+}
+
+/// What it costs an edge to serve one screen of a board that a keeper has.
+fn edge(mut ours: Ours, board: Board) -> Result<Report> {
+    let mut cluster = Cluster::empty();
+    let keeper = cluster.prepare_on_loopback(&[]);
+    ours.relay.stop();
+    std::fs::rename(ours.relay.data(), keeper.data())?;
+    cluster.push(keeper.started());
+    let edge = cluster.prepare_on_loopback(&["--edge"]).started();
+    cluster.push(edge);
+    cluster.await_ring(0..2);
+
+    ours.link = via(&ours.link, &cluster[1].base);
+    let shown = ours.open(board.screen(board.middle()))?.strokes.len();
+    ensure!(shown == board.strokes_in(board.middle()).count(), "the edge showed {shown} strokes");
+    let fetched_mb = cluster[1].status().ring.transfer_bytes_received as f64 / 1e6;
+    let figures = vec![
+        Figure::under(machine::resident_mb(cluster[1].pid())?, 40.0, "MB resident in the edge"),
+        Figure::under(fetched_mb, 2.0, "MB fetched from the keeper"),
+    ];
+    Ok(Report { name: "edge", figures, detail: json!({ "strokes": board.strokes }) })
 }
 
 /// Jumps about the board at zooms from 100% to all of it, fetching tiles as the page does. Gives the

@@ -30,7 +30,7 @@ const WORKLOADS: [(&[&str], Workload); 10] = [
     (&["campus"], capacity::campus),
     (&["pair"], capacity::pair),
     (&["open", "memory"], large::open),
-    (&["growth", "roam"], large::growth),
+    (&["growth", "roam", "edge"], large::growth),
     (&["elsewhere"], large::elsewhere),
     (&["connections"], endurance::connections),
     (&["overload"], endurance::overload),

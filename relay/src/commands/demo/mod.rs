@@ -9,7 +9,7 @@ mod sheet;
 mod subjects;
 
 use super::fill::{Progress, fill};
-use crate::remote::{Api, Session};
+use crate::remote::Session;
 use anyhow::{Context, Result};
 use protocol::board::Kind;
 use protocol::session::{Link, View};
@@ -26,6 +26,8 @@ pub struct Demo {
     /// How many bots keep drawing; with 0, exit once the board is filled
     #[arg(long, value_name = "N", default_value_t = 24, value_parser = clap::value_parser!(u16).range(..=5000))]
     artists: u16,
+    #[command(flatten)]
+    create_key: crate::create_key::CreateKeyFlag,
     /// Print the links as JSON
     #[arg(long)]
     json: bool,
@@ -33,7 +35,7 @@ pub struct Demo {
 
 impl Demo {
     pub async fn run(self) -> Result<()> {
-        let mut links = Api::new(&self.base).new_board("Quadboard campus")?;
+        let mut links = self.create_key.api(&self.base)?.new_board("Quadboard campus")?;
         let mut session = Session::open(&links.edit, "Bot that builds the campus").await?;
         let mut progress = Progress::new("strokes", self.strokes);
         progress.show();

@@ -1,0 +1,47 @@
+//! The limits that an admin may change. docs/admin.md lists them beside those that are fixed.
+
+use anyhow::{Result, anyhow, ensure};
+use bytesize::ByteSize;
+use drawing::file::MAX_IMAGE_BYTES;
+use protocol::session::hub;
+
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Connections at once, from all addresses together
+    #[arg(long, env = "QUADBOARD_MAX_CONNECTIONS", value_name = "N", default_value_t = 50_000,
+          value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_connections: u32,
+    /// New boards in a minute
+    #[arg(long, env = "QUADBOARD_MAX_NEW_BOARDS", value_name = "N", default_value_t = 1000)]
+    pub max_new_boards: u32,
+    /// One image; 20MiB is also the most
+    #[arg(long, env = "QUADBOARD_MAX_IMAGE_SIZE", value_name = "SIZE", default_value = "20MiB",
+          value_parser = image_size)]
+    pub max_image_size: ByteSize,
+    /// The objects on one board, without its images and history
+    #[arg(long, env = "QUADBOARD_MAX_BOARD_SIZE", value_name = "SIZE", default_value = "16GiB",
+          value_parser = size)]
+    pub max_board_size: ByteSize,
+    /// The database of all boards [default: whatever the disk holds]
+    #[arg(long, env = "QUADBOARD_MAX_DATA_SIZE", value_name = "SIZE", value_parser = size)]
+    pub max_data_size: Option<ByteSize>,
+}
+
+impl Limits {
+    pub fn for_hub(&self) -> hub::Limits {
+        hub::Limits { board_bytes: self.max_board_size.0 }
+    }
+}
+
+fn size(text: &str) -> Result<ByteSize> {
+    let (text, example) = (text.trim(), "write a size such as 500MB or 2GiB");
+    ensure!(!text.ends_with(|c: char| c.is_ascii_digit()), "it has no unit; {example}");
+    text.parse().map_err(|_| anyhow!(example))
+}
+
+fn image_size(text: &str) -> Result<ByteSize> {
+    let (size, most) = (size(text)?, ByteSize(MAX_IMAGE_BYTES as u64));
+    ensure!(size <= most, "pages and exports handle no image over {most}");
+    Ok(size)
+}

@@ -1,0 +1,133 @@
+//! How a relay is reached and watched: TLS, IPv6, the create key, metrics and the log.
+
+use protocol::session::Role;
+use quadboard::remote::Api;
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+use tests::conditions::{eventually, skip};
+use tests::people::{all_ids, draw, join};
+use tests::relay::{Relay, binary, fails, succeeds};
+
+const EVERY_KIND: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../drawing/tests/drawing/fixtures/every-kind.excalidraw");
+
+/// Writes NAME.crt, which signs itself, and NAME.key.
+fn make_certificate(folder: &Path, name: &str) -> bool {
+    let request = format!(
+        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name} \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
+         -keyout {name}.key -out {name}.crt"
+    );
+    let made = Command::new("openssl").args(request.split(' ')).current_dir(folder).output();
+    made.is_ok_and(|made| made.status.success())
+}
+
+#[test]
+fn tls_carries_commands_and_sessions_and_a_renewed_certificate_needs_no_restart() {
+    let mut relay = Relay::stopped(&[], "127.0.0.1:0", &[]);
+    let folder = relay.folder().to_owned();
+    if !["old", "new"].iter().all(|name| make_certificate(&folder, name)) {
+        return skip("openssl is not installed");
+    }
+    let file = |name: &str| folder.join(name).display().to_string();
+    let install = |from: &str, to: &str| fs::copy(file(from), file(to)).unwrap();
+    let trusting = |certificate: &str, arguments: &[&str]| -> Output {
+        let mut command = Command::new(binary());
+        command.env("SSL_CERT_FILE", file(certificate)).env_remove("SSL_CERT_DIR");
+        command.args(arguments).output().unwrap()
+    };
+    let flags = ["--tls-cert", &file("chain.pem"), "--tls-key", &file("key.pem")];
+    install("old.crt", "chain.pem");
+    install("new.key", "key.pem");
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--data", &file("data")];
+    assert!(fails(&[&serve[..], &flags].concat()).contains("is not the key of"));
+
+    install("old.key", "key.pem");
+    relay.flags = flags.map(Into::into).into();
+    relay.restart();
+    let base = relay.base.as_str();
+    let links: Value =
+        serde_json::from_slice(&trusting("old.crt", &["new", base, "--json"]).stdout).unwrap();
+    let link = links["edit"].as_str().unwrap();
+    assert!(link.starts_with("https://"));
+    let imported = trusting("old.crt", &["import", link, EVERY_KIND]);
+    assert!(imported.status.success(), "{}", String::from_utf8_lossy(&imported.stderr));
+    assert!(!trusting("new.crt", &["status", base]).status.success());
+    assert!(fails(&["status", &base.replace("https", "http")]).contains("speaks https"));
+
+    install("new.crt", "chain.pem");
+    eventually("half a renewal is noticed", || relay.log().contains("still serving the earlier"));
+    assert!(trusting("old.crt", &["status", base]).status.success());
+    install("new.key", "key.pem");
+    eventually("it is renewed", || trusting("new.crt", &["status", base]).status.success());
+    assert!(trusting("new.crt", &["export", link, "-o", &file("board.svg")]).status.success());
+    assert!(fs::read_to_string(file("board.svg")).unwrap().contains("<path"));
+}
+
+#[tokio::test]
+async fn people_draw_over_ipv6() {
+    if std::net::TcpListener::bind("[::1]:0").is_err() {
+        return skip("this machine has no IPv6");
+    }
+    let relay = Relay::stopped(&[], "[::1]:0", &[]).started();
+    let links = relay.new_board();
+    let mut writer = join(&links.edit.to_string().parse().unwrap(), "A").await;
+    let id = draw(&mut writer, 0.0, 0.0);
+    writer.saved().await.unwrap();
+    assert!(links.view.base.starts_with("http://[::1]:"));
+    assert_eq!(all_ids(&links.view).await, [id].into());
+}
+
+#[tokio::test]
+async fn only_those_with_the_create_key_make_boards_and_no_key_reaches_the_log() {
+    let mut relay =
+        Relay::stopped(&[], "127.0.0.1:0", &["--log-format", "json", "--log-level", "debug"]);
+    let [right, saved_on_windows, wrong] =
+        [("a", "open sesame"), ("b", "\u{feff}open sesame\r\n"), ("c", "open barley")].map(
+            |(name, text)| {
+                fs::write(relay.folder().join(name), text).unwrap();
+                relay.folder().join(name).display().to_string()
+            },
+        );
+    relay.flags.extend(["--create-key".into(), saved_on_windows]);
+    relay.restart();
+    let base = relay.base.as_str();
+    assert!(fails(&["new", base]).contains("only with its create key"));
+    assert!(fails(&["new", base, "--create-key", &wrong]).contains("not this relay's create key"));
+    succeeds(&["new", base, "--create-key", &right]);
+    succeeds(&["demo", base, "--strokes", "10", "--artists", "0", "--create-key", &right]);
+
+    let links = relay.api().with_key("open sesame").new_board("Secret title").unwrap();
+    let mut writer = join(&links.edit, "A").await;
+    draw(&mut writer, 0.0, 0.0);
+    writer.saved().await.unwrap();
+    let rotated = Api::links(&links.owner, Some(Role::View)).unwrap();
+    assert!(Api::of_board(&links.view).get("links").is_err());
+    relay.stop();
+
+    let log = relay.log();
+    let events: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let board = links.owner.board.to_string();
+    assert!(events.iter().any(|e| e["message"] == "a board was made" && e["board"] == board));
+    let keys = [links.owner, links.edit, links.view, rotated.view].map(|link| link.key.to_string());
+    for secret in keys.iter().map(String::as_str).chain(["sesame", "barley", "Secret title"]) {
+        assert!(!log.contains(secret), "{secret} is in the log");
+    }
+}
+
+#[tokio::test]
+async fn metrics_and_the_status_page_follow_what_happens() {
+    let relay = Relay::start_with(&["--name", "lab <1>"]);
+    let mut writer = join(&relay.new_board().edit, "A").await;
+    let edits = relay.metric("quadboard_edits_total");
+    draw(&mut writer, 0.0, 0.0);
+    writer.saved().await.unwrap();
+    assert_eq!(relay.metric("quadboard_edits_total"), edits + 1.0);
+    assert_eq!(relay.metric("quadboard_browsers"), 1.0);
+
+    let text = |path| relay.api().get(path).unwrap().body_mut().read_to_string().unwrap();
+    assert_eq!(text("healthz"), "ok\n");
+    assert!(text("status").contains("<th>lab &lt;1></th><td>self</td>"));
+}
