@@ -1,11 +1,11 @@
 //! Builds the page with trunk and lists its files for `include_bytes!`, in release builds only: a
 //! debug relay reads dist/, so that `cargo test` needs no wasm tools.
 
-use flate2::{Compression, write::GzEncoder};
-use std::io::Write;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+use zopfli::{Format, Options};
 
 const PAGE_SOURCES: [&str; 6] = ["index.html", "Trunk.toml", "web", "drawing", "protocol", "fonts"];
 
@@ -26,9 +26,14 @@ fn main() -> std::io::Result<()> {
             let name = file.strip_prefix(&page).expect("it was found there").to_string_lossy();
             let name = name.replace('\\', "/");
             let packed = out.join(format!("{}.gz", name.replace('/', "_")));
-            let mut gzip = GzEncoder::new(fs::File::create(&packed)?, Compression::best());
-            gzip.write_all(&fs::read(&file)?)?;
-            gzip.finish()?;
+            // Zopfli's gzip is about 4% smaller than zlib's. More passes add little but time.
+            let options = Options { iteration_count: NonZeroU64::MIN, ..Options::default() };
+            zopfli::compress(
+                options,
+                Format::Gzip,
+                &*fs::read(&file)?,
+                fs::File::create(&packed)?,
+            )?;
             list += &format!("({name:?}, include_bytes!({file:?}), include_bytes!({packed:?})),");
         }
     }

@@ -3,6 +3,7 @@ import { startCluster } from "./support/cluster.js";
 import { line, seeTheSame } from "./support/person.js";
 import { onPort } from "./support/relay.js";
 import { scenario } from "./support/scenario.js";
+import { until } from "./support/wait.js";
 
 async function failOver({ stage }) {
   const [first, second] = await startCluster(stage, ["library", "lab"]);
@@ -32,3 +33,21 @@ async function failOver({ stage }) {
 }
 
 scenario("ink crosses relays, and a stroke outlives its relay", failOver, { bare: true });
+
+async function loseTheKeeper({ stage }) {
+  const [keeper, edge] = await startCluster(stage, ["library", "lab"], { edges: ["lab"] });
+  const a = await stage.join(onPort((await keeper.newBoard()).edit, edge.port));
+  await keeper.kill();
+  await a.pan(8000, 0);
+  await a.page.getByText("The hatched parts of the board may be incomplete").waitFor();
+  const hatching = () => a.inkIn([400, 200, 400, 300], ["live-layer"]);
+  await until("the unknown part is hatched", hatching);
+
+  await keeper.restart();
+  await until("the hatching has gone", async () => (await hatching()) === 0);
+  await a.page.locator("#connection-note").waitFor({ state: "hidden" });
+}
+
+scenario("an edge with no keeper doesn't pass off the unknown as empty", loseTheKeeper, {
+  bare: true,
+});

@@ -101,8 +101,11 @@ async function shootLesson(stage, relay) {
 }
 
 async function shootXray(stage, relay) {
-  const links = await relay.startDemo(200_000, 60);
-  const visitor = await stage.join(links.edit, { ...DESKTOP, deviceScaleFactor: 1.5 });
+  const links = stage.own(await relay.startDemo(200_000, 60));
+  const visitor = await stage.join(at(links.edit, 0, 0, 0.5), {
+    ...DESKTOP,
+    deviceScaleFactor: 1.5,
+  });
   await visitor.keys("h", "x");
   for (let step = 0; step < 4; step += 1) {
     await visitor.pan(400, 120);
@@ -116,7 +119,8 @@ mkdirSync(join(ROOT, "docs/images"), { recursive: true });
 const browser = await launchChromium();
 const stage = new Stage(browser);
 try {
-  const [relay] = await startCluster(stage, ["library", "lab", "hall"]);
+  // The bots reach every relay by its public address, and know no test names.
+  const [relay] = await startCluster(stage, ["library", "lab", "hall"], { host: "127.0.0.1" });
   await shootLesson(stage, relay);
   await shootXray(stage, relay);
 } finally {

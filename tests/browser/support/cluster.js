@@ -20,7 +20,7 @@ async function freePorts(count) {
 }
 
 /** Relays with these names, joined in one ring by unicast on loopback. */
-export async function startCluster(stage, names) {
+export async function startCluster(stage, names, { host = "board.test", edges = [] } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "quadboard-"));
   stage.own({ close: () => rmSync(folder, { recursive: true }) });
   const key = join(folder, "cluster.key");
@@ -31,11 +31,13 @@ export async function startCluster(stage, names) {
   for (const [index, [port, backbone]] of ports.entries()) {
     const peers = ports.filter((other) => other[1] !== backbone);
     const flags = [
-      ["--name", names[index], "--public-url", `http://board.test:${port}`],
+      ["--name", names[index], "--public-url", `http://${host}:${port}`],
       ["--cluster-key", key, "--backbone", `127.0.0.1:${backbone}`, "--no-multicast"],
       ...peers.map((peer) => ["--peer", `127.0.0.1:${peer[1]}`]),
     ];
-    relays.push(await stage.startRelay({ flags: flags.flat(), port }));
+    relays.push(
+      await stage.startRelay({ flags: flags.flat(), port, edge: edges.includes(names[index]) }),
+    );
   }
   await until("the relays form a ring", async () => {
     const states = await Promise.all(relays.map((relay) => relay.status()));

@@ -31,15 +31,15 @@ export class Relay {
   folder = mkdtempSync(join(tmpdir(), "quadboard-"));
   port = 0;
   log = "";
-  #data;
+  #storage;
   #flags;
   #process;
 
   /** `data` names a folder that outlasts the relay. */
-  static async start({ flags = [], port = 0, data } = {}) {
+  static async start({ flags = [], port = 0, data, edge = false } = {}) {
     const relay = new Relay();
     relay.#flags = flags;
-    relay.#data = data ?? join(relay.folder, "data");
+    relay.#storage = edge ? ["--edge"] : ["--data", data ?? join(relay.folder, "data")];
     relay.port = port;
     await relay.restart();
     return relay;
@@ -47,7 +47,7 @@ export class Relay {
 
   /** Starts again on the same port and data. */
   async restart() {
-    const place = ["--listen", `127.0.0.1:${this.port}`, "--data", this.#data];
+    const place = ["--listen", `127.0.0.1:${this.port}`, ...this.#storage];
     const child = spawn(BINARY, ["serve", ...place, ...this.#flags], { env: ENVIRONMENT });
     this.#process = child;
     let printed = "";
@@ -84,19 +84,25 @@ export class Relay {
   }
 
   /** The owner, edit and view links of a new board. */
-  newBoard(title = "Test board") {
-    return this.#links("new", "--title", title);
+  async newBoard(title = "Test board") {
+    return this.#links(await quadboard("new", this.base, "--title", title, "--json"));
   }
 
-  /** The same, for a generated board. */
-  demoBoard(strokes) {
-    return this.#links("demo", "--strokes", String(strokes), "--artists", "0");
+  /** The same for a generated board, whose bots draw until `close` is called on the result. */
+  async startDemo(strokes, artists) {
+    const flags = ["--strokes", String(strokes), "--artists", String(artists), "--json"];
+    const stdio = ["ignore", "pipe", "inherit"];
+    const bots = spawn(BINARY, ["demo", this.base, ...flags], { env: ENVIRONMENT, stdio });
+    let printed = "";
+    for await (const text of bots.stdout.iterator({ destroyOnReturn: false })) {
+      printed += text;
+      if (printed.includes("}")) break;
+    }
+    return { ...this.#links(printed), close: () => bots.kill() };
   }
 
-  async #links(command, ...flags) {
-    const links = Object.entries(
-      JSON.parse(await quadboard(command, this.base, ...flags, "--json")),
-    );
+  #links(json) {
+    const links = Object.entries(JSON.parse(json));
     return Object.fromEntries(links.map(([role, link]) => [role, onPort(link, this.port)]));
   }
 

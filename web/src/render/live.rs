@@ -8,17 +8,18 @@ use crate::editor::{Caption, Overlay, Paint};
 use crate::raster::Lens;
 use crate::replay::{DANGER_ZONE, Replay};
 use drawing::{Picture, Theme};
-use kurbo::{Affine, Point, Rect, Shape};
+use kurbo::{Affine, BezPath, Point, Rect, Shape};
 use protocol::board::style::{Brush, Color};
 use protocol::board::{ObjectId, PathPoint};
 use protocol::region::Bounds;
-use protocol::session::{LiveInk, LiveUpdate};
+use protocol::session::{Client, Holding, LiveInk, LiveUpdate};
 use rustc_hash::FxHashMap;
 
 const MAX_LANDING: usize = 256;
 /// How quickly the tail of a laser's trail catches up with its tip.
 const LASER_TAIL_MS: f64 = 350.0;
 const LASER_PIXELS: f64 = 5.0;
+const GAP_COLOR: &str = "#f5a62399";
 
 /// How much of someone's stroke is on screen, counted in points.
 struct Shown {
@@ -78,10 +79,12 @@ impl Live {
 
         self.canvas.resize(lens.size);
         let counts = [objects.len(), ink.len(), overlay.objects.len(), overlay.marks.len()];
-        let is_blank = counts == [0; 4] && overlay.captions.is_empty();
+        let gaps: Vec<_> = gaps(client).collect();
+        let is_blank = counts == [0; 4] && overlay.captions.is_empty() && gaps.is_empty();
         if !std::mem::replace(&mut self.is_blank, is_blank) {
             self.canvas.clear();
         }
+        gaps.into_iter().for_each(|gap| self.hatch(lens, gap));
         let mut painter = scene.painter(&self.canvas, lens);
         objects.iter().for_each(|object| painter.object(object));
         ink.iter().for_each(|picture| painter.picture(picture));
@@ -117,6 +120,22 @@ impl Live {
         (pictures, animating)
     }
 
+    fn hatch(&self, lens: Lens, area: Bounds) {
+        let shown = lens.rect(drawing::geometry::rect_of(area)).intersect(lens.size.to_rect());
+        // Each line is where x + y is constant, so that neighbours' hatching joins up.
+        let spacing = 24.0 * lens.density;
+        let sums =
+            ((shown.x0 + shown.y0) / spacing) as i32 + 1..=((shown.x1 + shown.y1) / spacing) as i32;
+        let mut lines = BezPath::new();
+        for sum in sums.map(|index| f64::from(index) * spacing) {
+            let (from, to) = (shown.x0.max(sum - shown.y1), shown.x1.min(sum - shown.y0));
+            lines.move_to((from, sum - from));
+            lines.line_to((to, sum - to));
+        }
+        self.canvas.set_transform(Affine::IDENTITY);
+        self.canvas.stroke(&lines, GAP_COLOR, lens.density, None);
+    }
+
     fn draw_marks(&self, lens: Lens, overlay: &Overlay, theme: Theme) {
         self.canvas.set_transform(Affine::scale(lens.density));
         for mark in &overlay.marks {
@@ -139,6 +158,16 @@ impl Live {
             let _ = context.fill_text(text, at.x + 7.0, at.y - 6.0);
         }
     }
+}
+
+/// The parts of the view that the relay has answered for, but may not have all of.
+pub fn gaps(client: &Client) -> impl Iterator<Item = Bounds> {
+    let in_trouble = client.facts().is_some_and(|facts| facts.trouble.is_some());
+    let regions = (in_trouble && client.view_is_loaded()).then(|| client.regions());
+    let unsure = regions.into_iter().flatten().filter(|(region, holding)| {
+        region.deep && matches!(holding, Holding::Unknown | Holding::Stale)
+    });
+    unsure.map(|(region, _)| region.cell.square()).filter(|area| area.intersects(client.viewport()))
 }
 
 /// Pictures of the points in `stretch`, one for each unbroken run of them.

@@ -14,7 +14,7 @@ mod settled;
 pub use canvas::Canvas;
 pub use fonts::Fonts;
 pub use images::Images;
-pub use live::color_of;
+pub use live::{color_of, gaps};
 pub use overviews::{Overviews, TileRequest};
 pub use painter::Painter;
 

@@ -36,9 +36,10 @@ impl<'a> Scene<'a> {
         images: &'a mut Images,
         theme: Theme,
     ) -> Self {
+        let unanswered = client.seat().is_some() && !client.view_is_loaded();
         let awaited = client.regions().filter(|&(region, holding)| match holding {
             Holding::Complete => false,
-            Holding::Unknown | Holding::Stale => client.seat().is_some(),
+            Holding::Unknown | Holding::Stale => unanswered,
             Holding::Overview { .. } => overviews.is_awaited(region),
         });
         let awaited = awaited.map(|(region, _)| region.cell.reach());

@@ -3,6 +3,7 @@
 use super::changed;
 use crate::browser::dom;
 use crate::page::{App, Board, Panel, counted, notice, toast_problem};
+use crate::render;
 use protocol::board::Millis;
 use protocol::session::{Event, Status};
 
@@ -58,7 +59,8 @@ impl Panel for StatusPanel {
             dom::set_text(&dom::find(&status, "span"), word);
         }
 
-        let note = (lasted >= WORTH_EXPLAINING_MS).then(|| explain(board, state)).flatten();
+        let worth_explaining = lasted >= WORTH_EXPLAINING_MS || state != "offline";
+        let note = worth_explaining.then(|| explain(board, state)).flatten();
         if changed(&mut self.note, note.clone()) {
             let element = dom::by_id("connection-note");
             dom::set_shown(&element, note.is_some());
@@ -79,12 +81,16 @@ fn explain(board: &Board, state: &str) -> Option<String> {
     let client = &board.client;
     let cause = match state {
         "offline" => client.farewell().map_or("Offline".into(), ToString::to_string),
-        "saving" => format!("The relay can’t save: {}", client.facts()?.trouble.as_ref()?),
-        _ => return None,
+        "saving" => client.facts()?.trouble.clone()?,
+        "saved" if render::gaps(client).next().is_some() => {
+            let cause = client.facts()?.trouble.as_ref()?;
+            return Some(format!("{cause} The hatched parts of the board may be incomplete."));
+        }
+        _ => return client.facts()?.trouble.clone(),
     };
     let unsent = client.unsaved_edits() as u64;
     let changes = counted(unsent, "change") + if unsent == 1 { " is" } else { " are" };
-    let when = if state == "offline" { "when you reconnect" } else { "as soon as it can" };
+    let when = if state == "offline" { "when you reconnect" } else { "as soon as possible" };
     let work = match &board.outbox.failure {
         _ if unsent == 0 && client.may_write() => "You can keep drawing while we reconnect.".into(),
         _ if unsent == 0 => "Trying to reconnect.".into(),

@@ -7,7 +7,7 @@ use drawing::geometry::rect_of;
 use kurbo::{Point, Rect, Shape};
 use protocol::board::style::Color;
 use protocol::region::{Cell, Region};
-use protocol::session::{Client, Event, Holding};
+use protocol::session::{Answer, Client, Event, Holding};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -29,6 +29,8 @@ pub struct Cells {
     /// How each watched region was held in the last frame, and since when.
     holdings: FxHashMap<Region, (Holding, f64)>,
     flashes: VecDeque<(Point, f64)>,
+    /// The relays that have viewers in each region, its leader first.
+    holders: Vec<(Region, Vec<String>)>,
 }
 
 fn tint(rgb: u32, opacity: f64) -> String {
@@ -52,10 +54,19 @@ fn fading(since: f64, now: f64) -> f64 {
 impl Cells {
     pub fn new() -> Self {
         let (over_board, map) = (Map::new("xray-layer"), Map::new("xray-map"));
-        Self { over_board, map, holdings: FxHashMap::default(), flashes: VecDeque::new() }
+        Self {
+            over_board,
+            map,
+            holdings: FxHashMap::default(),
+            flashes: VecDeque::new(),
+            holders: Vec::new(),
+        }
     }
 
     pub fn handle_event(&mut self, event: &Event) {
+        if let Event::Answer { answer: Answer::Holders { regions }, .. } = event {
+            self.holders.clone_from(regions);
+        }
         let Event::Changed { before, after, remote: true, .. } = *event else { return };
         let Some(area) = after.or(before) else { return };
         // The objects that come with a join light up their whole cell instead.
@@ -119,7 +130,7 @@ impl Cells {
             canvas.fill_rect(shown, &tint(rgb, 0.05 + 0.2 * fading(since, now)));
             canvas.stroke(&shown.inset(-0.5).to_path(0.1), &tint(rgb, 0.6), 1.0, None);
 
-            let label = match holding {
+            let mut label = match holding {
                 Holding::Complete => {
                     let held = client.cached_cells().filter(|(cell, _)| region.contains(*cell));
                     counted(held.map(|(_, count)| count as u64).sum(), "object")
@@ -128,6 +139,9 @@ impl Cells {
                 Holding::Stale => "Stale".into(),
                 Holding::Unknown => "Unknown".into(),
             };
+            if let Some((_, relays)) = self.holders.iter().find(|(held, _)| *held == region) {
+                label = format!("{label} · {}", relays.join(", "));
+            }
             let corner = camera.screen_point(square.origin()).round() + (6.0, 6.0);
             let width = canvas.context.measure_text(&label).map_or(0.0, |text| text.width());
             let pill = Rect::from_origin_size(corner, (width + 14.0, 19.0)).to_rounded_rect(9.5);

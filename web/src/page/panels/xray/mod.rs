@@ -13,7 +13,7 @@ use crate::editor::{Key, Modifiers};
 use crate::page::{App, Board, Panel};
 use cells::Cells;
 use figures::Figures;
-use protocol::session::Event;
+use protocol::session::{Event, Query};
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -46,6 +46,9 @@ impl Panel for Xray {
             self.outline.keep_fresh(&mut board.client);
             if figures.update(board) {
                 relays::update(board);
+                if board.client.facts().is_some_and(|facts| !facts.relays.is_empty()) {
+                    board.client.ask(Query::Holders);
+                }
                 board.request_frame();
             }
         }

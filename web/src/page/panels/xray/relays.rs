@@ -34,7 +34,8 @@ fn show(status: Option<&JsValue>) {
         let item = dom::append(&list, "li", if is_own { "own" } else { "" });
         dom::set_text(&item, &text("name"));
         let route = if is_own { "your relay".into() } else { text("route") };
-        dom::set_text(&dom::append(&item, "span", ""), &route);
+        let edge = if text("role") == "edge" { ", edge" } else { "" };
+        dom::set_text(&dom::append(&item, "span", ""), &(route + edge));
     }
     let text = match (members.length(), field(&ring, "rotation_ms").as_f64()) {
         (..=1, _) => "One relay serves this board.".into(),
