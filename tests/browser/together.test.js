@@ -133,14 +133,14 @@ scenario("small quick letters keep every dot and corner", async ({ stage, relay,
       [560, 330],
     ],
   ];
-  // Nothing is awaited in between, so several strokes fall within one frame.
-  await Promise.all(
-    letters.flatMap(([first, ...rest]) => [
-      send("mousePressed", first, 0.4),
-      ...rest.map((point) => send("mouseMoved", point, 0.6)),
-      send("mouseReleased", rest.at(-1) ?? first, 0),
-    ]),
-  );
+  // On plain http the browser passes on one move a frame, so only presses and lifts can be hurried.
+  const sent = [];
+  for (const [first, ...rest] of letters) {
+    sent.push(send("mousePressed", first, 0.4));
+    for (const point of rest) await send("mouseMoved", point, 0.6);
+    sent.push(send("mouseReleased", rest.at(-1) ?? first, 0));
+  }
+  await Promise.all(sent);
   await a.settles();
 
   assert.equal((await relay.elements(links.view)).length, letters.length);

@@ -4,7 +4,7 @@ use super::super::map::{Map, Outline};
 use crate::browser::{dom, time};
 use crate::page::{Board, counted, grouped};
 use drawing::geometry::rect_of;
-use kurbo::{Point, Rect, Shape};
+use kurbo::{Point, Rect, Shape, Size, Vec2};
 use protocol::board::style::Color;
 use protocol::region::{Cell, Region};
 use protocol::session::{Answer, Client, Event, Holding};
@@ -20,8 +20,8 @@ const UPDATE: u32 = 0xf0368a;
 
 const FLASH_MS: f64 = 700.0;
 const MAX_FLASHES: usize = 64;
-/// How many windows wide the map is.
-const MAP_SPAN: f64 = 4.2;
+/// The least that the map spans, in windows across and down.
+const MAP_SPAN: (f64, f64) = (4.2, 2.2);
 
 pub struct Cells {
     over_board: Map,
@@ -96,7 +96,9 @@ impl Cells {
         self.paint_over_board(&board.client, now);
 
         self.map.begin(theme);
-        self.map.look_at(Rect::from_center_size(camera.centre(), camera.view().size() * MAP_SPAN));
+        let span =
+            Size::new(camera.view().width() * MAP_SPAN.0, camera.view().height() * MAP_SPAN.1);
+        self.map.look_at(Rect::from_center_size(camera.centre(), span));
         self.paint_map(board, outline, now);
     }
 
@@ -128,12 +130,15 @@ impl Cells {
             }
             let (shown, rgb) = (self.over_board.rect(square, 0.0).round(), color(holding));
             canvas.fill_rect(shown, &tint(rgb, 0.05 + 0.2 * fading(since, now)));
-            canvas.stroke(&shown.inset(-0.5).to_path(0.1), &tint(rgb, 0.6), 1.0, None);
+            canvas.stroke(&(shown + Vec2::new(0.5, 0.5)).to_path(0.1), &tint(rgb, 0.4), 1.0, None);
 
             let mut label = match holding {
                 Holding::Complete => {
                     let held = client.cached_cells().filter(|(cell, _)| region.contains(*cell));
-                    counted(held.map(|(_, count)| count as u64).sum(), "object")
+                    match held.map(|(_, count)| count as u64).sum() {
+                        0 => continue,
+                        count => counted(count, "object"),
+                    }
                 }
                 Holding::Overview { .. } => "Picture".into(),
                 Holding::Stale => "Stale".into(),
