@@ -28,14 +28,19 @@ function arrow([x, y], ...through) {
 function labelled(type, box, backgroundColor, words) {
   const shape = element(type, ...box, { ...SKETCHY, backgroundColor, roundness: { type: 3 } });
   const centred = { containerId: shape.id, textAlign: "center", verticalAlign: "middle" };
-  const label = text(box[0], box[1], words, centred);
+  const label = text(
+    box[0] + box[2] / 2 - 5.5 * words.length,
+    box[1] + box[3] / 2 - 12,
+    words,
+    centred,
+  );
   return [{ ...shape, boundElements: [{ type: "text", id: label.id }] }, label];
 }
 
 const envelope = (share) => 120 * Math.exp(-2.4 * share);
 const swing = (share) => [330 + 430 * share, 370 - envelope(share) * Math.cos(27 * share)];
 const ring = (share) => {
-  const angle = 6.8 * share - 2;
+  const angle = 6.8 * share + 1.6;
   return [1128 + (118 + 10 * share) * Math.cos(angle), 620 + (58 + 6 * share) * Math.sin(angle)];
 };
 
@@ -102,13 +107,13 @@ async function shootLesson(stage, relay) {
 
 async function shootXray(stage, relay) {
   const links = stage.own(await relay.startDemo(200_000, 60));
-  const visitor = await stage.join(at(links.edit, 0, 0, 0.5), {
+  const visitor = await stage.join(at(links.edit, 3300, 1500, 0.8), {
     ...DESKTOP,
     deviceScaleFactor: 1.5,
   });
   await visitor.keys("h", "x");
-  for (let step = 0; step < 4; step += 1) {
-    await visitor.pan(400, 120);
+  for (let step = 0; step < 6; step += 1) {
+    await visitor.pan(-410, -190);
     await visitor.settles();
   }
   await sleep(5000);
