@@ -24,8 +24,9 @@ run: build ## Build, then serve on loopback; pass flags in ARGS
 demo: build ## Run three relays on loopback, with a huge board and bots; pass flags in ARGS
 	@scripts/demo.sh $(RELEASE) $(ARGS)
 
+# Naming `tests` picks the features that the benchmarks need, so that they reuse this build.
 build: tools ## Leave target/release/quadboard, with the page inside
-	cargo build --locked --release -p quadboard
+	cargo build --locked --release -p quadboard -p tests --bin quadboard
 
 install: build ## Install under PREFIX: ~/.local, or /usr/local for root
 	packaging/install.sh $(RELEASE) "$(DESTDIR)$(PREFIX)"

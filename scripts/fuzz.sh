@@ -11,7 +11,7 @@ host=$(rustc --print host-tuple)
 coverage=-Cllvm-args=-sanitizer-coverage
 
 # Naming the host keeps these flags off build scripts. The dev profile checks for overflow.
-RUSTFLAGS="-Copt-level=2 -Cdebug-assertions -Cpasses=sancov-module $coverage-level=4 \
+RUSTFLAGS="-Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module $coverage-level=4 \
 $coverage-inline-8bit-counters $coverage-pc-table $coverage-trace-compares" \
     cargo build --locked -p fuzz --example driver --features libfuzzer-sys --target "$host" \
     --target-dir target/fuzz

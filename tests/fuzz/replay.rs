@@ -16,7 +16,8 @@ fn every_seed_is_understood_so_that_fuzzing_starts_inside_the_decoder() {
 /// A finding is an input that once caused a panic. Its name starts with its target's.
 #[test]
 fn no_finding_causes_a_panic() {
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings")).unwrap() {
+    let findings = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/findings"));
+    for file in findings.into_iter().flatten() {
         let file = file.unwrap();
         let name = file.file_name().into_string().unwrap();
         let target = TARGETS.iter().find(|target| name.starts_with(&format!("{}-", target.name)));

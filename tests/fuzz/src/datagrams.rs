@@ -96,7 +96,7 @@ pub fn ring_seeds() -> Vec<Vec<u8>> {
         match steps_together {
             1 | 9 => {
                 let (length, order) = (steps_together * 150, Order::Safe);
-                other.send("group", vec![3; length], order).expect("it has room");
+                other.send("group", &vec![3; length], order).expect("it has room");
             }
             24 => break,
             _ => {}

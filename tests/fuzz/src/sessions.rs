@@ -23,6 +23,9 @@ const KEEPER: u64 = 2;
 struct EmptyDisk;
 
 impl Store for EmptyDisk {
+    fn boards(&self) -> Stored<Vec<BoardId>> {
+        Ok(Vec::new())
+    }
     fn object(&self, _: BoardId, _: ObjectId) -> Stored<Option<Object>> {
         Ok(None)
     }
@@ -73,7 +76,7 @@ impl Scene {
         let mut hub =
             Hub::new(EmptyDisk, Origin(origin), Limits::default(), NOW).expect("no disk fails");
         if let Some(other) = other_relay {
-            hub.join_cluster(None);
+            hub.join_cluster("relay".into(), None);
             hub.handle_view(&[other]);
         }
         hub.create_board(BOARD, KEYS, "").expect("it has room");
