@@ -314,3 +314,26 @@ fn a_lesson_runs_the_same_through_an_edge() {
     world.run_for(2000);
     assert_eq!(world.refusal(FAR), Some(Refusal::Purged));
 }
+
+#[test]
+fn a_claim_that_a_page_sees_lapse_is_free_on_the_relay_too() {
+    // Each wait puts the lapse at another point between the relay's ticks.
+    for wait in [0, 80, 160] {
+        let mut world = World::class(KEYS.edit);
+        let id = world.client(FAR).new_id();
+        world.client(FAR).commit(vec![note(id, 0.0, 0.0, 50.0)]).unwrap();
+        world.settle();
+        world.run_for(wait);
+        world.client(FAR).claim(&[id]);
+        world.run_for(300);
+        assert!(world.client(NEAR).claimed_by(id).is_some());
+
+        world.partition(&[0]);
+        while world.client(NEAR).claimed_by(id).is_some() {
+            world.run_for(4);
+        }
+        world.client(NEAR).claim(&[id]);
+        world.run_for(300);
+        assert_eq!(world.client(NEAR).claimed_by(id), None);
+    }
+}

@@ -153,7 +153,6 @@ fn draw_roll(roll: &Roll, rules: &Rules, own: PersonId) {
         dom::set_class(row, "has-pen", has_pen);
         let is_ruled = *role != Role::Owner && who.person != own;
         let pen = if has_pen { "Take the pen from" } else { "Give the pen to" };
-        draw_button(row, "follow", true, &format!("Follow {}", who.name));
         draw_button(row, "lower", *hand_raised, &format!("Lower the hand of {}", who.name));
         draw_button(row, "pen", is_ruled, &format!("{pen} {}", who.name));
         draw_button(row, "remove", is_ruled, &format!("Remove {}", who.name));

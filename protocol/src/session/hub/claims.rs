@@ -76,6 +76,8 @@ impl<S: Store> Hub<S> {
         let Some(room) = self.rooms.get_mut(&board) else { return };
         let claims = &mut room.claims;
         let earlier = claims.remove(claim.seat);
+        // Pages have seen these lapse already, so they can't wait for the next tick.
+        claims.expire(self.now);
         let rivals: BTreeSet<Seat> =
             claim.objects.iter().filter_map(|id| claims.holders.get(id)).copied().collect();
         claim.objects.retain(|id| !claims.holders.contains_key(id));
