@@ -147,3 +147,18 @@ fn every_guarantee_holds_when_a_view_breaks_as_it_forms() {
         check(&cluster.histories).unwrap();
     });
 }
+
+/// A departed member's last packet may arrive at any moment while the next view forms.
+#[test]
+fn every_guarantee_holds_when_a_packet_outlives_its_view() {
+    crate::for_each_seed(0..200, |seed| {
+        let mut cluster = Cluster::formed(seed, 3);
+        cluster.world.links.jitter = 8 * MS;
+        let message = cluster.send(2, ALL, 10, Order::Agreed).unwrap();
+        cluster.run_until("it was sent", |it| it.has_delivered(2, message));
+        cluster.world.links.jitter = MS / 50;
+        cluster.world.leave(2);
+        cluster.settle();
+        check(&cluster.histories).unwrap();
+    });
+}

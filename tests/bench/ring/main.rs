@@ -45,11 +45,27 @@ fn main() -> Result<()> {
     for (index, size) in sizes.split(',').enumerate() {
         let hosts = size.trim().parse().context("HOSTS is a list of numbers")?;
         for system in System::ALL {
-            let mut cluster = Cluster::start(system, network(hosts)?)?;
-            for &name in &workloads {
-                // The headline size gets the longer runs.
-                let seconds = if index == 0 { 3 } else { 1 };
-                results.measure(name, system, hosts, || measure(name, &mut cluster, seconds))?;
+            // The headline size gets the longer runs.
+            let seconds = if index == 0 { 3 } else { 1 };
+            let mut remaining = &workloads[..];
+            // Corosync sometimes stops on an assertion of its own. It gets three tries; we get one.
+            for _ in 0..3 {
+                let outcome = Cluster::start(system, network(hosts)?).and_then(|mut cluster| {
+                    while let [name, rest @ ..] = remaining {
+                        results.measure(name, system, hosts, || {
+                            measure(name, &mut cluster, seconds)
+                        })?;
+                        remaining = rest;
+                    }
+                    Ok(())
+                });
+                match outcome {
+                    Err(error) if system != System::Quadboard => results.fail(hosts, &error),
+                    outcome => {
+                        outcome?;
+                        break;
+                    }
+                }
             }
         }
     }
@@ -136,7 +152,13 @@ fn false_alarm() -> Result<()> {
     let mut cluster = Cluster::start(System::Quadboard, network(3)?)?;
     let (done, steal) = (AtomicBool::new(false), report::Steal::start());
     let run = std::thread::scope(|scope| {
-        (0..threads).for_each(|_| _ = scope.spawn(|| while !done.load(Ordering::Relaxed) {}));
+        (0..threads).for_each(|_| {
+            _ = scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop()
+                }
+            })
+        });
         let run = cluster.run(Duration::from_secs(600), 200, 20);
         done.store(true, Ordering::Relaxed);
         run

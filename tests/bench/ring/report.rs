@@ -1,7 +1,7 @@
 //! Collects figures, and writes them to `target/bench/`.
 
 use crate::cluster::System;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
@@ -16,7 +16,10 @@ pub struct Goal {
 }
 
 #[derive(Default)]
-pub struct Results(Vec<Row>);
+pub struct Results {
+    rows: Vec<Row>,
+    peer_failures: Vec<String>,
+}
 
 struct Row {
     name: &'static str,
@@ -39,13 +42,20 @@ impl Results {
         let listed: Vec<_> =
             figures.iter().map(|(name, value)| format!("{name} {value:.2}")).collect();
         eprintln!("{name:13}{hosts} hosts  {:18}{}", system.name(), listed.join(", "));
-        self.0.push(Row { name, system, hosts, figures, steal: steal.share() });
+        self.rows.push(Row { name, system, hosts, figures, steal: steal.share() });
         Ok(())
     }
 
+    pub fn fail(&mut self, hosts: usize, error: &anyhow::Error) {
+        let failure = format!("{hosts} hosts: {error:#}");
+        eprintln!("the peer failed with {failure}");
+        self.peer_failures.push(failure);
+    }
+
     pub fn write(&self, name: &str, goal: Goal) -> Result<()> {
-        let rows: Vec<_> = self.0.iter().filter(|row| row.name == name).collect();
+        let rows: Vec<_> = self.rows.iter().filter(|row| row.name == name).collect();
         let headline: Vec<_> = rows.iter().filter(|row| row.hosts == rows[0].hosts).collect();
+        ensure!(headline.len() > 1, "{name} has no figure for Corosync");
         let ours: Vec<_> = headline[0].figures.iter().map(|figure| figure.1).collect();
         let better = if name == "ring" { f64::max } else { f64::min };
         let best =
@@ -65,7 +75,7 @@ impl Results {
             "steal": rounded(headline.iter().map(|row| row.steal).fold(0.0, f64::max)),
             "note": "The peer is Corosync's better set-up. Quadboard encrypts and Corosync doesn't; \
                      Corosync's clients reach it through a local daemon, whose CPU is counted.",
-            "runs": runs.collect::<Vec<_>>(),
+            "runs": runs.collect::<Vec<_>>(), "peer_failures": self.peer_failures,
         }))
     }
 }
