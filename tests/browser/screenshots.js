@@ -107,15 +107,12 @@ async function shootLesson(stage, relay) {
 
 async function shootXray(stage, relay) {
   const links = stage.own(await relay.startDemo(200_000, 60));
-  const visitor = await stage.join(at(links.edit, 3300, 1500, 0.8), {
-    ...DESKTOP,
-    deviceScaleFactor: 1.5,
-  });
+  const device = { ...DESKTOP, deviceScaleFactor: 1.5 };
+  const visitor = await stage.join(at(links.edit, 3000, 1200, 0.6), device);
   await visitor.keys("h", "x");
-  for (let step = 0; step < 6; step += 1) {
-    await visitor.pan(-410, -190);
-    await visitor.settles();
-  }
+  // A short journey, so that the map has cells left behind.
+  await visitor.page.goto(at(links.edit, 280, 0, 0.6));
+  await visitor.settles();
   await sleep(5000);
   await shoot(visitor, "x-ray");
 }

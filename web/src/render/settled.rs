@@ -17,6 +17,10 @@ const ZOOM_REST_MS: f64 = 120.0;
 const PATIENCE_MS: f64 = 3000.0;
 /// Objects to paint between two looks at the clock.
 const BATCH: usize = 48;
+/// Without a graphics card, smoothing a stretched window takes most of a frame. After a few such
+/// frames, a zoom goes without smoothing until it rests.
+const SLOW_STRETCH_MS: f64 = 6.0;
+const MAX_SLOW_STRETCHES: u8 = 4;
 const MAX_SPARE_CANVASES: usize = 16;
 
 /// What a square's bitmap shows: so many objects, over a backdrop, with this hash of their look.
@@ -45,8 +49,9 @@ pub struct Settled {
     cache: Cache<Canvas, Contents>,
     spare: Vec<Canvas>,
     job: Option<Job>,
-    /// Copying to this makes the browser rasterise now, within our budget, rather than later.
     sink: Canvas,
+    /// How many frames of a zoom in a row have been slow to put on screen.
+    slow_stretches: u8,
     lens: Lens,
     in_view: Vec<Square>,
     zoomed_at: f64,
@@ -61,6 +66,7 @@ impl Settled {
             spare: Vec::new(),
             job: None,
             sink: Canvas::new(Size::new(1.0, 1.0), true),
+            slow_stretches: 0,
             lens: Lens::default(),
             in_view: Vec::new(),
             zoomed_at: f64::MIN,
@@ -118,9 +124,17 @@ impl Settled {
         let more_to_paint = zooming || painted.len() < due.len();
 
         self.screen.resize(lens.size);
+        let smooth = !zooming || self.slow_stretches < MAX_SLOW_STRETCHES;
+        self.screen.context.set_image_smoothing_enabled(smooth);
         let paper = scene.theme.paper().to_string();
+        let copying_from = time::precise();
         for &square in if before == lens { &painted } else { &squares } {
             self.show(square, &paper);
+        }
+        if zooming && before != lens && self.slow_stretches < MAX_SLOW_STRETCHES {
+            self.rasterise(&self.screen);
+            let slow = time::precise() - copying_from > SLOW_STRETCH_MS;
+            self.slow_stretches = if slow { self.slow_stretches + 1 } else { 0 };
         }
         for canvas in self.cache.trim(&squares) {
             self.recycle(Some(canvas));
@@ -147,12 +161,11 @@ impl Settled {
         }
         let underway = self.job.take().filter(|job| job.square == square);
         let Some(mut job) = underway.or_else(|| self.begin(square, scene)) else { return true };
-        let (lens, pixel) = (square.lens(self.lens.density), Rect::new(0.0, 0.0, 1.0, 1.0));
+        let lens = square.lens(self.lens.density);
         loop {
             let mut painter = scene.painter(&job.canvas, lens);
             job.unpainted.by_ref().take(BATCH).for_each(|object| painter.object(&object));
-            self.sink.copy(&job.canvas, pixel, pixel);
-            self.sink.fill_rect(pixel, "#000");
+            self.rasterise(&job.canvas);
             if job.unpainted.len() == 0 {
                 let old = self.cache.put(square, Some(job.canvas), job.contents, job.stale);
                 self.recycle(old);
@@ -199,6 +212,13 @@ impl Settled {
             None => scene.paint_backdrop(&canvas, lens),
         }
         Some(Job { square, canvas, unpainted: objects.into_iter(), contents, stale: false })
+    }
+
+    /// Makes the browser do a canvas's queued work now, where the clock can see it.
+    fn rasterise(&self, canvas: &Canvas) {
+        let pixel = Rect::new(0.0, 0.0, 1.0, 1.0);
+        self.sink.copy(canvas, pixel, pixel);
+        self.sink.fill_rect(pixel, "#000");
     }
 
     fn recycle(&mut self, canvas: Option<Canvas>) {
