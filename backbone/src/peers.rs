@@ -20,8 +20,8 @@ pub const MAX_PEERS: usize = 96;
 pub const INTRODUCTIONS_PER_FRAME: usize = 16;
 /// Beacons go out each tick, and hellos each second tick.
 const TICK: Duration = Duration::from_millis(500);
-/// Lets a burst of news go out as one.
-const SETTLE: Duration = Duration::from_millis(15);
+/// Lets a burst of news go out as one. It counts for each peer, since each is sent a hello.
+const SETTLE: Duration = Duration::from_millis(8);
 /// Three beacons in a row must be lost.
 const MULTICAST_SILENCE: Duration = Duration::from_millis(1750);
 const IN_TOUCH: Duration = Duration::from_secs(3);
@@ -111,7 +111,7 @@ impl Peers {
     /// Brings the next tick forward, with hellos for everyone.
     pub fn spread_news(&mut self, now: Duration) {
         (self.has_news, self.changed) = (true, true);
-        self.tick_at = self.tick_at.min(now + SETTLE);
+        self.tick_at = self.tick_at.min(now + SETTLE * (1 + self.known.len() as u32));
     }
 
     /// Returns whether the datagram is fresh, and from a member known to be alive.
