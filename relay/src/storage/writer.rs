@@ -6,7 +6,7 @@ use protocol::session::hub::purge::purges_board;
 use protocol::session::hub::{Batch, Entry};
 use protocol::wire;
 use rusqlite::{Connection, OptionalExtension, Result, TransactionBehavior, params};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 
 pub struct Writer(Connection);
 
@@ -20,8 +20,8 @@ impl Writer {
         let db = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let mut boards = BTreeMap::new();
         for entry in &batch.entries {
-            if !boards.contains_key(&entry.board) {
-                boards.insert(entry.board, board_number(&db, entry.board)?);
+            if let btree_map::Entry::Vacant(vacant) = boards.entry(entry.board) {
+                vacant.insert(board_number(&db, entry.board)?);
             }
             put_entry(&db, boards[&entry.board], entry)?;
         }

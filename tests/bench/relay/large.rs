@@ -187,7 +187,7 @@ async fn roam(link: &Link, board: Board, seed: u64, time: Duration) -> Result<us
         let fetching = tokio::task::spawn_blocking(move || {
             tiles
                 .iter()
-                .try_for_each(|tile| anyhow::Ok(drop(api.get(tile)?.body_mut().read_to_vec()?)))
+                .try_for_each(|tile| anyhow::Ok(api.get(tile)?.body_mut().read_to_vec()?).map(drop))
         });
         while !fetching.is_finished() {
             session.run_for(Duration::from_millis(100)).await?;

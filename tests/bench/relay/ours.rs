@@ -28,9 +28,12 @@ const STORE_PATIENCE: Duration = Duration::from_secs(30);
 pub struct Ours {
     pub relay: Relay,
     pub link: Link,
-    /// What a client sends to watch a screen, by its corner, and how many regions that is.
-    watches: RefCell<HashMap<(i64, i64), (Vec<u8>, usize)>>,
+    /// By the screen's corner.
+    watches: RefCell<HashMap<(i64, i64), Watch>>,
 }
+
+/// What a client sends to watch a screen, and how many regions that is.
+type Watch = (Vec<u8>, usize);
 
 pub fn block_on<T>(task: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(task)

@@ -11,6 +11,7 @@ use crate::render::{Decimal, Pixmap, images};
 use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 use kurbo::{Affine, BezPath, Rect, Shape};
 use protocol::board::BlobId;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 
@@ -69,12 +70,11 @@ impl Resources {
         source: &dyn Source,
         file: &mut File,
     ) -> io::Result<()> {
-        if !self.images.contains_key(&id) {
+        if let Entry::Vacant(vacant) = self.images.entry(id) {
             let bytes = source.blob(id)?.unwrap_or_default();
             let is_photo = media_type(&bytes) == Some("image/jpeg");
             let pixels = images::decode(&bytes, u32::MAX);
-            self.images
-                .insert(id, pixels.map(|pixels| write_image(pixels, is_photo, file)).transpose()?);
+            vacant.insert(pixels.map(|pixels| write_image(pixels, is_photo, file)).transpose()?);
         }
         Ok(())
     }

@@ -70,7 +70,7 @@ impl<S: Store> Hub<S> {
 
     /// Adds a set of links to a board whose owner has lost theirs. The old ones go on working.
     pub fn add_links(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
-        if self.with_records(board, |records| records.0.is_empty())? {
+        if self.with_records(board, |records| records.0.is_empty() || records.is_purged())? {
             return Err(Refusal::WrongKey);
         }
         self.write_records(board, keys.grants())
