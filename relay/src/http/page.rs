@@ -6,6 +6,8 @@ use axum::extract::Path;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use flate2::{Compression, read::GzEncoder};
+use std::io::Read;
 use std::path::{Component, PathBuf};
 
 /// Each file's name, its content, and that gzipped.
@@ -83,7 +85,11 @@ fn index(app: &State, root: &str, request: &HeaderMap) -> Result<Response, Failu
         &format!("<head><base href=\"{root}\">"),
         1,
     );
-    let mut response = respond("index.html", File { plain: html.into(), gzipped: None }, request);
+    let mut gzipped = Vec::new();
+    let mut encoder = GzEncoder::new(html.as_bytes(), Compression::new(3));
+    encoder.read_to_end(&mut gzipped).expect("memory can be read");
+    let file = File { plain: html.into(), gzipped: Some(gzipped.into()) };
+    let mut response = respond("index.html", file, request);
     let others = if app.relay.lock().hub.is_in_cluster() { CLUSTER_CONNECTIONS } else { "" };
     let policy = HeaderValue::try_from(format!("{POLICY}{others}")).expect("it is plain ASCII");
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);

@@ -225,6 +225,7 @@ impl<S: Store> Hub<S> {
     /// something to take. Take from each until there is nothing: only then is it listed again.
     pub fn sweep(&mut self) -> Vec<ConnectionId> {
         self.sweep_live();
+        std::mem::take(&mut self.outboxes.overflowed).into_iter().for_each(|id| self.unseat(id));
         self.share_seats();
         self.flush_feeds();
         self.flush_upstream();

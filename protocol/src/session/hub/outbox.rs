@@ -36,6 +36,8 @@ struct Outbox {
 pub struct Outboxes {
     boxes: FxHashMap<ConnectionId, Outbox>,
     pub ready: Vec<ConnectionId>,
+    /// Closed for falling behind. Their seats must go now, however long their sockets linger.
+    pub overflowed: Vec<ConnectionId>,
     pub total_bytes: usize,
     pub sent_bytes: u64,
     pub dropped_live_bytes: u64,
@@ -76,6 +78,7 @@ impl Outboxes {
                 self.total_bytes -= std::mem::take(&mut outbox.bytes);
                 (outbox.full_frames, outbox.open_frame) = Default::default();
                 self.overflows += 1;
+                self.overflowed.push(id);
                 return self.close(id, Refusal::later("The connection fell too far behind."));
             }
         }
