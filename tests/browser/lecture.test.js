@@ -131,8 +131,11 @@ scenario("a leaked link is replaced, and the damage taken back", async ({ stage,
   await press(teacher, "Lesson", "History");
   await teacher.page.getByText("All changes").waitFor();
   await teacher.keys("Home", "ArrowRight");
-  await teacher.seesInkAt([450, 300], ["past-layer"]);
-  assert.ok(!(await teacher.hasInkAt([450, 400], ["past-layer"])));
+  // Until its first painting the hidden layer is all black, which counts as ink.
+  const wasInk = (point) => teacher.hasInkAt(point, ["past-layer"]);
+  await until("the past has the teacher's line alone", async () => {
+    return !(await wasInk([450, 400])) && (await wasInk([450, 300]));
+  });
   await press(teacher, "Take back: Vandal");
   await teacher.seesInkAt([450, 300]);
   await teacher.seesPaperAt([450, 400]);

@@ -4,6 +4,8 @@ use protocol::session::Role;
 use quadboard::remote::Api;
 use serde_json::Value;
 use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Output};
 use tests::conditions::{eventually, skip};
@@ -64,6 +66,32 @@ fn tls_carries_commands_and_sessions_and_a_renewed_certificate_needs_no_restart(
     eventually("it is renewed", || trusting("new.crt", &["status", base]).status.success());
     assert!(trusting("new.crt", &["export", link, "-o", &file("board.svg")]).status.success());
     assert!(fs::read_to_string(file("board.svg")).unwrap().contains("<path"));
+}
+
+#[test]
+fn the_page_is_gzipped_for_those_who_accept_it_and_is_not_sent_twice() {
+    let relay = Relay::start();
+    let get = |headers: &str| {
+        let mut stream = TcpStream::connect(&relay.base["http://".len()..]).unwrap();
+        write!(stream, "GET / HTTP/1.1\r\nConnection: close\r\n{headers}\r\n").unwrap();
+        let mut bytes = Vec::new();
+        stream.read_to_end(&mut bytes).unwrap();
+        let body = bytes.split_off(bytes.windows(4).position(|w| w == b"\r\n\r\n").unwrap() + 4);
+        (String::from_utf8(bytes).unwrap(), body)
+    };
+    let (head, plain) = get("");
+    if head.contains(" 404 ") {
+        return skip("the page is not built: run `make page`");
+    }
+    let (gzipped_head, gzipped) = get("Accept-Encoding: br, gzip\r\n");
+    let mut unpacked = Vec::new();
+    flate2::read::GzDecoder::new(&gzipped[..]).read_to_end(&mut unpacked).unwrap();
+    assert!(gzipped_head.contains("content-encoding: gzip") && !head.contains("content-encoding"));
+    assert!(unpacked == plain && gzipped.len() < plain.len() / 2);
+
+    let tag = head.lines().find_map(|line| line.strip_prefix("etag: ")).unwrap();
+    let (head, body) = get(&format!("If-None-Match: {tag}\r\n"));
+    assert!(head.starts_with("HTTP/1.1 304") && body.is_empty(), "{head}");
 }
 
 #[tokio::test]

@@ -185,9 +185,10 @@ async fn roam(link: &Link, board: Board, seed: u64, time: Duration) -> Result<us
         });
         let (api, tiles): (_, Vec<_>) = (Api::of_board(link), tiles.collect());
         let fetching = tokio::task::spawn_blocking(move || {
-            tiles
-                .iter()
-                .try_for_each(|tile| anyhow::Ok(api.get(tile)?.body_mut().read_to_vec()?).map(drop))
+            tiles.iter().try_for_each(|tile| -> Result<()> {
+                api.get(tile)?.body_mut().read_to_vec()?;
+                Ok(())
+            })
         });
         while !fetching.is_finished() {
             session.run_for(Duration::from_millis(100)).await?;
