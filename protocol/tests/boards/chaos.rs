@@ -2,6 +2,7 @@
 
 use crate::browser::screen_at;
 use crate::editing::{moved, note};
+use crate::races::FAR_AWAY;
 use crate::seeds;
 use crate::world::{KEYS, Weather, World};
 use protocol::board::style::{Color, StrokeColor};
@@ -12,7 +13,24 @@ use std::collections::BTreeMap;
 const HOUR: i64 = 3_600_000;
 
 /// How often each hard case came up.
-type Reached = BTreeMap<&'static str, usize>;
+pub type Reached = BTreeMap<&'static str, usize>;
+
+/// The runs with edges must reach each of these.
+const INTERLEAVINGS: [&str; 13] = [
+    "a recolour just before a move to an edge's cell",
+    "a recolour just after a move to an edge's cell",
+    "two moves racing",
+    "two moves across a partition",
+    "a keeper and a browser back after a month",
+    "a crash with unsynced writes",
+    "an edit sent again after its relay went",
+    "an edge joining a cell with no keeper in reach",
+    "a relay's clock stepping forwards",
+    "a relay's clock stepping backwards",
+    "a paused relay resuming with an old token",
+    "a region copied from its leader",
+    "a complete region compared with the keeper's",
+];
 
 fn work(world: &mut World, browser: usize) {
     let mut rng = world.rng.fork();
@@ -72,8 +90,11 @@ fn break_something(world: &mut World, reached: &mut Reached) {
             "a pause"
         }
         6 => {
-            world.relays[relay].clock_error = world.rng.i64(-3 * HOUR..3 * HOUR);
-            "a relay's clock stepping"
+            let error = world.rng.i64(-3 * HOUR..3 * HOUR);
+            match std::mem::replace(&mut world.relays[relay].clock_error, error) < error {
+                true => "a relay's clock stepping forwards",
+                false => "a relay's clock stepping backwards",
+            }
         }
         7 if world.seed.is_multiple_of(3) => {
             world.relays[relay].disk_fails_until = now + duration;
@@ -97,8 +118,13 @@ fn break_something(world: &mut World, reached: &mut Reached) {
 fn run(seed: u64, keepers: usize, edges: usize, reached: &mut Reached) {
     let (mut world, relays) = (World::with_edges(seed, keepers, edges), keepers + edges);
     let mut rng = world.rng.fork();
-    for _ in 0..rng.usize(2..6) {
+    let people = rng.usize(2..6);
+    for _ in 0..people {
         world.add_browser(KEYS.edit, rng.usize(..relays));
+    }
+    if edges > 0 {
+        let bystander = world.add_browser(KEYS.edit, relays - 1);
+        world.client(bystander).look_at(screen_at(FAR_AWAY, 0));
     }
     world.weather = Weather {
         loss: [0, 1, 10][rng.usize(..3)],
@@ -107,12 +133,21 @@ fn run(seed: u64, keepers: usize, edges: usize, reached: &mut Reached) {
         browser_delay: [0, 30, 300][rng.usize(..3)],
         disk_delay: [0, 20, 200][rng.usize(..3)],
     };
+    let mut races = Vec::new();
     for _ in 0..150 {
         if rng.u8(..100) < 8 {
             break_something(&mut world, reached);
         }
-        let browser = rng.usize(..world.browsers.len());
-        work(&mut world, browser);
+        let browser = rng.usize(..people);
+        let viewport = world.client(browser).viewport();
+        if edges > 0 && rng.u8(..100) < 8 {
+            races.extend(world.start_race(browser, (browser + 1) % people));
+        } else {
+            work(&mut world, browser);
+        }
+        if world.client(browser).viewport() != viewport && world.is_on_a_lost_edge(browser) {
+            *reached.entry("an edge joining a cell with no keeper in reach").or_default() += 1;
+        }
         world.run_for(rng.u64(1..60));
     }
     world.heal();
@@ -124,6 +159,10 @@ fn run(seed: u64, keepers: usize, edges: usize, reached: &mut Reached) {
     for browser in &world.browsers {
         assert!(browser.storage.is_empty(), "an edit was refused; replay with SEED={seed}");
     }
+    races.iter().for_each(|race| world.count_race(race, reached));
+    if edges > 0 && keepers > 1 {
+        world.return_after_a_month(reached);
+    }
     let hubs = world.relays.iter().filter_map(|relay| Some(&relay.process.as_ref()?.hub));
     let copied: u64 = hubs.map(|hub| hub.stats().regions_copied_from_edges).sum();
     let promises = world.promises;
@@ -132,6 +171,8 @@ fn run(seed: u64, keepers: usize, edges: usize, reached: &mut Reached) {
         ("a region copied from its leader", copied as usize),
         ("an edit stamped again", promises.restamped),
         ("an edit sent again after its relay went", promises.unsaved_when_cut_off),
+        ("a paused relay resuming with an old token", promises.old_tokens),
+        ("a complete region compared with the keeper's", world.feeds.regions_compared),
     ] {
         *reached.entry(case).or_default() += count;
     }
@@ -156,7 +197,7 @@ fn a_cluster_loses_no_saved_edit_and_converges_once_the_faults_stop() {
         run(seed, relays, 0, &mut reached);
     }
     if seeds(0..150).count() >= 50 {
-        assert_eq!(reached.values().filter(|&&count| count > 0).count(), 14, "{reached:#?}");
+        assert_eq!(reached.values().filter(|&&count| count > 0).count(), 16, "{reached:#?}");
     }
 }
 
@@ -166,13 +207,17 @@ fn viewers_who_roam_through_edges_end_with_exactly_what_the_keepers_have() {
     for seed in seeds(0..100) {
         run(seed, 1 + seed as usize % 2, 2 + seed as usize % 4 / 2, &mut reached);
     }
-    assert!(seeds(0..100).count() < 50 || reached["a region copied from its leader"] > 0);
+    let unreached = INTERLEAVINGS.iter().find(|case| reached.get(*case).is_none_or(|&n| n == 0));
+    assert!(seeds(0..100).count() < 100 || unreached.is_none(), "no {unreached:?}: {reached:#?}");
+    println!("{reached:#?}");
 }
 
 /// The checks must be able to fail. Each of these does to the world what a bug would.
 mod planted_bugs {
     use super::*;
     use crate::disk::Disk;
+    use crate::world::BOARD;
+    use protocol::session::hub::Batch;
 
     fn world_with_a_note() -> World {
         let mut world = World::new(1, 2);
@@ -203,6 +248,18 @@ mod planted_bugs {
         world.partition(&[0]);
         world.relays[0].process.as_mut().unwrap().hub.handle_view(&[]);
         world.run_for(100);
+    }
+
+    #[test]
+    #[should_panic = "differs from the keeper's"]
+    fn a_change_that_an_edge_is_not_told_of_is_caught() {
+        let mut world = World::with_edges(1, 1, 1);
+        world.add_browser(KEYS.view, 1);
+        world.settle();
+        let id = world.client(0).new_id();
+        let objects = [((BOARD, id), note(id, 0.0, 0.0, 50.0).preview())].into();
+        world.relays[0].disk.write(&Batch { objects, ..Batch::default() });
+        world.run_for(2000);
     }
 
     #[test]

@@ -16,6 +16,7 @@ pub struct Promises {
     pub saved_on_two: usize,
     pub restamped: usize,
     pub unsaved_when_cut_off: usize,
+    pub old_tokens: usize,
 }
 
 fn patches_in(kept: &KeptEdit) -> Vec<Object> {

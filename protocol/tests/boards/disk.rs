@@ -17,6 +17,8 @@ struct Contents {
     superseded: Vec<(BoardId, Object)>,
     summaries: BTreeMap<(BoardId, Cell), CellSummary>,
     log: BTreeMap<(Origin, u64), Entry>,
+    /// Every patch, in the order in which it was applied.
+    applied: Vec<Object>,
     holdings: Holdings,
 }
 
@@ -27,6 +29,7 @@ impl Disk {
         contents.superseded.extend(batch.superseded.clone());
         contents.summaries.extend(batch.summaries.clone());
         contents.log.extend(batch.entries.iter().map(|e| ((e.origin, e.number), e.clone())));
+        contents.applied.extend(batch.entries.iter().flat_map(|entry| entry.patches.clone()));
         contents.holdings.extend(batch.holdings.clone());
     }
 
@@ -38,6 +41,10 @@ impl Disk {
 
     pub fn log_length(&self) -> usize {
         self.0.borrow().log.len()
+    }
+
+    pub fn place_in_log(&self, patch: &Object) -> Option<usize> {
+        self.0.borrow().applied.iter().position(|applied| applied == patch)
     }
 
     fn visit_placed(&self, board: BoardId, wanted: impl Fn(&Object) -> bool, visit: Visit<Object>) {

@@ -9,7 +9,7 @@ use protocol::session::{Holding, Refusal, Role, Status};
 
 const A: usize = 0;
 const B: usize = 1;
-const MONTH: i64 = 30 * 24 * 3_600_000;
+pub const MONTH: i64 = 30 * 24 * 3_600_000;
 
 pub fn note(id: ObjectId, x: f64, y: f64, size: f64) -> Change {
     Change::create(id, Kind::Note, &Placement::upright(x, y, size, size, 1.0))
@@ -59,7 +59,7 @@ impl World {
         texts
     }
 
-    fn let_time_pass(&mut self, milliseconds: i64) {
+    pub fn let_time_pass(&mut self, milliseconds: i64) {
         self.relays.iter_mut().for_each(|relay| relay.clock_error += milliseconds);
         self.browsers.iter_mut().for_each(|browser| browser.clock_error += milliseconds);
     }

@@ -8,9 +8,11 @@ mod checks;
 mod disk;
 mod edges;
 mod editing;
+mod feeds;
 mod formats;
 mod lessons;
 mod merging;
+mod races;
 mod relay;
 mod world;
 

@@ -19,6 +19,12 @@ pub enum Packet {
     Transfer(Vec<u8>),
 }
 
+impl Packet {
+    pub fn is_token(&self) -> bool {
+        matches!(self, Self::Ring(bytes) if bytes[0] == 1)
+    }
+}
+
 #[derive(Default)]
 pub struct Relay {
     pub disk: Disk,

@@ -2,6 +2,7 @@
 
 use crate::browser::{Browser, Wire};
 use crate::checks::Promises;
+use crate::feeds::FeedHistory;
 use crate::relay::{Packet, Relay};
 use protocol::board::{BoardId, Key, Millis};
 use protocol::session::hub::{Keys, Transmit};
@@ -13,6 +14,8 @@ pub const KEYS: Keys = Keys { owner: Key([1; 16]), edit: Key([2; 16]), view: Key
 pub const EPOCH: Millis = 1_800_000_000_000;
 const STEP_MS: Millis = 4;
 const BEACON_MS: Millis = 200;
+/// After this long, the others have formed a ring without a paused relay.
+const GIVEN_UP_MS: Millis = 1500;
 
 /// How badly things behave. Shares are in percent, and delays are the longest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +37,7 @@ pub struct World {
     /// Pairs of relays, from and to, between which nothing passes.
     pub cuts: BTreeSet<(usize, usize)>,
     pub promises: Promises,
+    pub feeds: FeedHistory,
     /// By time of arrival, then order of sending.
     packets: BTreeMap<(Millis, u64), (u64, u64, Packet)>,
     packets_sent: u64,
@@ -61,6 +65,7 @@ impl World {
             weather: Weather::default(),
             cuts: BTreeSet::new(),
             promises: Promises::default(),
+            feeds: FeedHistory::default(),
             packets: BTreeMap::new(),
             packets_sent: 0,
             dangling: Vec::new(),
@@ -134,6 +139,12 @@ impl World {
         panic!("{}; replay with SEED={}", self.disagreement().unwrap(), self.seed);
     }
 
+    pub fn is_on_a_lost_edge(&self, browser: usize) -> bool {
+        let relay = self.browsers[browser].wire.as_ref().and_then(|w| self.relay_of(w.process));
+        let process = relay.and_then(|relay| self.relays[relay].process.as_ref());
+        process.is_some_and(|process| process.hub.is_edge() && process.hub.keeper_url().is_none())
+    }
+
     fn relay_of(&self, process: u64) -> Option<usize> {
         self.relays.iter().position(|relay| relay.process.as_ref().is_some_and(|p| p.id == process))
     }
@@ -147,7 +158,11 @@ impl World {
             match self.relays[relay].running(self.now) {
                 Some(process) => process.receive(self.now, from, packet),
                 // A paused process finds old packets in its socket, an old token among them.
-                None if matches!(packet, Packet::Ring(_)) => self.post(resumes, from, to, packet),
+                None if matches!(packet, Packet::Ring(_)) => {
+                    let grows_old = packet.is_token() && resumes - self.now > GIVEN_UP_MS;
+                    self.promises.old_tokens += usize::from(grows_old);
+                    self.post(resumes, from, to, packet);
+                }
                 None => {}
             }
         }
@@ -182,6 +197,8 @@ impl World {
                 wire.down.push_back((now + self.rng.u64(..=self.weather.browser_delay), frame));
             }
         }
+        self.check_feeds(index);
+        let process = self.relays[index].running(now).expect("it ran a moment ago");
         let (from, mut sent) = (process.id, process.step(now));
         if (now + index as u64 * STEP_MS).is_multiple_of(BEACON_MS) {
             let everyone = self.relays.iter().filter_map(|relay| Some(relay.process.as_ref()?.id));

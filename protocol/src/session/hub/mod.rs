@@ -24,6 +24,7 @@ mod text_conflict;
 mod watch;
 
 pub use cluster::{MemberId, Outgoing};
+pub use edge::FeedPosition;
 pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
 pub use outbox::ConnectionId;

@@ -1,5 +1,6 @@
 //! A keeper's side of an edge: the objects of the regions that the edge follows, and each change.
 
+use super::FeedPosition;
 use super::message::{EdgeMessage, News, Request};
 use crate::board::{BoardId, Millis, Object, ObjectId};
 use crate::region::Region;
@@ -45,6 +46,10 @@ pub struct Feed {
 }
 
 impl Feed {
+    pub(super) fn position(&self) -> FeedPosition {
+        FeedPosition { feed: self.id, downs: self.downs }
+    }
+
     fn push_object(&mut self, board: BoardId, object: Object) {
         self.news_bytes += object.as_bytes().len() + 20;
         self.news.push(News::Object { board, object });

@@ -8,12 +8,14 @@
 //! retains every edge's entries, so any one of them can bring the work to a keeper that returns.
 
 mod feed;
+mod inspection;
 mod memory;
 mod message;
 mod regions;
 mod upstream;
 
 pub(super) use feed::Feeds;
+pub use inspection::FeedPosition;
 pub(super) use message::EdgeMessage;
 
 use super::{ConnectionId, Hub, MemberId, Store};

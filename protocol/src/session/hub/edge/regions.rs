@@ -165,7 +165,22 @@ impl<S: Store> Hub<S> {
         if let Some((board, region)) = of {
             self.follow_whole(board, region);
         }
+        self.check_complete_regions();
         self.wake_waiting();
+    }
+
+    /// A region can come to differ from the keeper's without a word from it: an entry can move an
+    /// object here that the keeper knows to be deleted, and a copy can overlap it.
+    pub(super) fn check_complete_regions(&mut self) {
+        let Some(edge) = self.edge.as_ref().filter(|edge| edge.ahead.is_empty()) else { return };
+        let mut differing = Vec::new();
+        for (&(board, region), held) in &edge.regions {
+            let differs = |size: Summary| self.ledger.summary(board, region) != Ok(size);
+            if held.state == State::Complete && held.size.is_some_and(differs) {
+                differing.push((board, region));
+            }
+        }
+        differing.into_iter().for_each(|(board, region)| self.follow_whole(board, region));
     }
 
     pub(super) fn handle_size(&mut self, board: BoardId, region: Region, summary: Summary) {
@@ -227,7 +242,6 @@ impl<S: Store> Hub<S> {
         }
         let mut to_compare = Vec::new();
         for ((board, region), mut held) in std::mem::take(&mut edge.regions) {
-            let differs = |size: Summary| self.ledger.summary(board, region) != Ok(size);
             match (needed.get(&(board, region)), held.state) {
                 (None, _) => {
                     edge.untidy = true;
@@ -241,10 +255,6 @@ impl<S: Store> Hub<S> {
                 (_, State::Copying { since, .. })
                     if self.now.abs_diff(since) >= COPY_TIMEOUT_MS =>
                 {
-                    to_compare.push((board, region));
-                }
-                // An entry can move an object here that the keeper knows to be deleted.
-                (_, State::Complete) if edge.ahead.is_empty() && held.size.is_some_and(differs) => {
                     to_compare.push((board, region));
                 }
                 _ => {}
@@ -262,6 +272,7 @@ impl<S: Store> Hub<S> {
             edge.untidy = self.ledger.forget(in_use).is_err();
         }
         to_compare.into_iter().for_each(|(board, region)| self.follow_whole(board, region));
+        self.check_complete_regions();
         self.wake_waiting();
     }
 }

@@ -1,5 +1,6 @@
 //! An edge's side of its feed from a keeper.
 
+use super::FeedPosition;
 use super::feed::{HEARTBEAT_MS, SILENCE_MS};
 use super::message::{EdgeMessage, News, Request};
 use crate::board::{BoardId, Millis, Object};
@@ -26,6 +27,12 @@ pub struct Upstream {
     /// Guests' questions that the keeper has yet to answer.
     questions: BTreeMap<u64, (ConnectionId, u32)>,
     questions_made: u64,
+}
+
+impl Upstream {
+    pub(super) fn position(&self) -> FeedPosition {
+        FeedPosition { feed: self.feed, downs: self.downs }
+    }
 }
 
 impl<S: Store> Hub<S> {
@@ -90,7 +97,12 @@ impl<S: Store> Hub<S> {
         let in_turn = |up: &&mut Upstream| (up.keeper, up.feed, up.downs) == (from, feed, number);
         let Some(upstream) = upstream.filter(in_turn) else { return };
         (upstream.downs, upstream.heard_at) = (number + 1, self.now);
+        let vouches = |news: &News| matches!(news, News::Complete { .. } | News::Stored { .. });
+        let calls_for_a_check = news.iter().any(vouches);
         news.into_iter().for_each(|news| self.handle_news(news));
+        if calls_for_a_check {
+            self.check_complete_regions();
+        }
         self.wake_waiting();
     }
 
