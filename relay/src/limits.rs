@@ -3,7 +3,10 @@
 use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
 use drawing::file::MAX_IMAGE_BYTES;
-use protocol::session::hub;
+use protocol::session::{MAX_FRAME_BYTES, hub};
+
+/// Enough to take hold of an object and drag it, for a few times a second.
+const LEAST_LIVE_RATE: ByteSize = ByteSize::kib(32);
 
 #[derive(Clone, Copy, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -15,6 +18,14 @@ pub struct Limits {
     /// New boards in a minute
     #[arg(long, env = "QUADBOARD_MAX_NEW_BOARDS", value_name = "N", default_value_t = 1000)]
     pub max_new_boards: u32,
+    /// One WebSocket message; pages need the default, so that is also the least
+    #[arg(long, env = "QUADBOARD_MAX_MESSAGE_SIZE", value_name = "SIZE", default_value = "256KiB",
+          value_parser = message_size)]
+    pub max_message_size: ByteSize,
+    /// One session's live ink, cursors and drags in a second; a pen makes 2kB
+    #[arg(long, env = "QUADBOARD_MAX_LIVE_RATE", value_name = "SIZE", default_value = "512KiB",
+          value_parser = live_rate)]
+    pub max_live_rate: ByteSize,
     /// One image; 20MiB is also the most
     #[arg(long, env = "QUADBOARD_MAX_IMAGE_SIZE", value_name = "SIZE", default_value = "20MiB",
           value_parser = image_size)]
@@ -30,14 +41,31 @@ pub struct Limits {
 
 impl Limits {
     pub fn for_hub(&self) -> hub::Limits {
-        hub::Limits { board_bytes: self.max_board_size.0 }
+        hub::Limits {
+            board_bytes: self.max_board_size.0,
+            live_bytes_per_second: self.max_live_rate.0 as usize,
+        }
     }
 }
 
-fn size(text: &str) -> Result<ByteSize> {
+pub fn size(text: &str) -> Result<ByteSize> {
     let (text, example) = (text.trim(), "write a size such as 500MB or 2GiB");
     ensure!(!text.ends_with(|c: char| c.is_ascii_digit()), "it has no unit; {example}");
     text.parse().map_err(|_| anyhow!(example))
+}
+
+fn message_size(text: &str) -> Result<ByteSize> {
+    at_least(text, ByteSize(MAX_FRAME_BYTES as u64))
+}
+
+fn live_rate(text: &str) -> Result<ByteSize> {
+    at_least(text, LEAST_LIVE_RATE)
+}
+
+fn at_least(text: &str, least: ByteSize) -> Result<ByteSize> {
+    let size = size(text)?;
+    ensure!(size >= least, "pages don't work with less than {least}");
+    Ok(size)
 }
 
 fn image_size(text: &str) -> Result<ByteSize> {

@@ -6,8 +6,8 @@
 
 use crate::relay::{Core, Hub, Relay};
 use futures_util::StreamExt;
+use protocol::session::Refusal;
 use protocol::session::hub::{ConnectionId, Transmit};
-use protocol::session::{MAX_FRAME_BYTES, Refusal};
 use rustc_hash::FxHashMap;
 use std::future::poll_fn;
 use std::io;
@@ -128,13 +128,14 @@ impl Sockets {
 pub async fn serve(
     relay: Arc<Relay>,
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    max_message_bytes: usize,
 ) {
     let (input, output) = tokio::io::split(stream);
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
         .write_buffer_size(0)
-        .max_message_size(Some(MAX_FRAME_BYTES))
-        .max_frame_size(Some(MAX_FRAME_BYTES));
+        .max_message_size(Some(max_message_bytes))
+        .max_frame_size(Some(max_message_bytes));
     // Its own pongs and closes go nowhere: they could land in the middle of one of our frames.
     let input = tokio::io::join(input, tokio::io::sink());
     let mut input = WebSocketStream::from_raw_socket(input, Role::Server, Some(config)).await;
@@ -196,7 +197,7 @@ pub async fn serve(
                         relay.with(|hub| hub.dismiss(id, Refusal::denied("Messages must be binary.")));
                     }
                     Some(Err(Error::Capacity(_))) => {
-                        let cause = format!("A message is over the limit of {MAX_FRAME_BYTES} bytes.");
+                        let cause = format!("A message is over the limit of {max_message_bytes} bytes.");
                         relay.with(|hub| hub.dismiss(id, Refusal::Denied { cause }));
                         reading = false;
                     }

@@ -151,6 +151,21 @@ async fn garbage_and_oversized_messages_end_only_their_own_connection() {
 }
 
 #[tokio::test]
+async fn an_admin_sets_how_large_a_message_and_how_much_live_traffic_may_be() {
+    let relay = Relay::start_with(&["--max-message-size", "1MiB", "--max-live-rate", "32KiB"]);
+    let mut raw = Raw::greet(&relay.new_board().edit).await;
+    let ink = ToRelay::Live { lane: Lane::Ink, cell: Cell::ROOT, update: vec![1; 10_000].into() };
+    raw.0.send(Message::binary(wire::encode(&ink).repeat(50))).await.unwrap();
+    let forged = Stamp { session: SessionId([1; 8]), ..own_stamp() };
+    assert_eq!(raw.refusal_of(any_stroke(), forged).await, Refusal::Stamp);
+    assert_eq!(relay.status().live_updates, 3);
+
+    let _ = raw.0.send(Message::binary(vec![0; (1 << 20) + 1])).await;
+    let goodbye = format!("{:?}", raw.until_refused().await);
+    assert!(goodbye.contains("limit of 1048576 bytes"), "{goodbye}");
+}
+
+#[tokio::test]
 async fn a_reader_that_stalls_is_dropped_and_holds_nobody_up() {
     let relay = Relay::start();
     let links = relay.new_board();

@@ -71,7 +71,8 @@ fn bad_files(relay: &Relay, link: &str) {
         "files": {"a": {"dataURL": url}},
     });
     std::fs::write(&file, drawing.to_string()).unwrap();
-    succeeds(&["import", link, name]);
+    assert!(fails(&["import", link, name, "--max-size", "1MiB"]).contains("the limit is 1.0 MiB"));
+    succeeds(&["import", link, name, "--max-size", "5MiB"]);
     for format in ["png", "pdf"] {
         let output =
             quadboard(&["export", link, "-o", file.with_extension(format).to_str().unwrap()]);

@@ -48,6 +48,13 @@ pub enum ImportError {
 ///
 /// `seed` must be random: the new ids follow from it. The objects stack above all made before `now`.
 pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
+    let limit = if quadboard::is_one(bytes) { quadboard::MAX_BYTES } else { excalidraw::MAX_BYTES };
+    check_length("it", bytes.len(), limit)?;
+    read_any_size(bytes, seed, now)
+}
+
+/// As [`read`], for a caller that has a limit of its own.
+pub fn read_any_size(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
     if bytes.is_empty() {
         Err(ImportError::Empty)
     } else if quadboard::is_one(bytes) {

@@ -78,7 +78,6 @@ pub(super) fn is_one(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
-    check_length("it", bytes.len(), MAX_BYTES)?;
     let cut_short = || ImportError::Truncated(format!("it ends after {} bytes", bytes.len()));
     let mut rest = Reader(bytes);
     match rest.take(MAGIC.len()).and_then(|_| rest.byte()).ok_or_else(cut_short)? {

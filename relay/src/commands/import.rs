@@ -1,7 +1,8 @@
 use super::fill::{Progress, fill};
 use crate::remote::{Api, Session};
-use crate::{random, relay::now};
+use crate::{limits, random, relay::now};
 use anyhow::{Context, Result, anyhow, ensure};
+use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
 use protocol::board::Order;
 use std::io::Read;
@@ -13,6 +14,9 @@ pub struct Import {
     link: String,
     /// A .excalidraw or .quadboard file
     file: PathBuf,
+    /// The largest file to take [default: 256MiB, or 1GiB as .quadboard]
+    #[arg(long, env = "QUADBOARD_MAX_IMPORT_SIZE", value_name = "SIZE", value_parser = limits::size)]
+    max_size: Option<ByteSize>,
 }
 
 impl Import {
@@ -50,11 +54,17 @@ impl Import {
     fn read(&self) -> Result<Imported> {
         let (name, mut bytes) = (self.file.display(), Vec::new());
         // One byte over the largest limit is enough for the reader to name that limit.
-        let most = quadboard::MAX_BYTES as u64 + 1;
+        let most =
+            self.max_size.map_or(quadboard::MAX_BYTES as u64, |size| size.0).saturating_add(1);
         std::fs::File::open(&self.file)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read {name}"))?;
-        file::read(&bytes, &random::bytes::<16>(), now())
+        if let Some(limit) = self.max_size {
+            let fits = bytes.len() as u64 <= limit.0;
+            ensure!(fits, "{name} is too large: the limit is {limit}\n  Nothing was imported.");
+        }
+        let read = if self.max_size.is_some() { file::read_any_size } else { file::read };
+        read(&bytes, &random::bytes::<16>(), now())
             .map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
     }
 }

@@ -13,12 +13,12 @@ pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
         let advice = "Behind a proxy, pass on the Upgrade and Connection headers";
         Failure(StatusCode::BAD_REQUEST, format!("{error}. {advice}."))
     })?;
-    let relay = app.relay.clone();
+    let (relay, max_message_bytes) = (app.relay.clone(), app.limits.max_message_size.0 as usize);
     let place = request.extensions().get::<super::listener::Place>().cloned();
     let upgrade = hyper::upgrade::on(request);
     tokio::spawn(async move {
         if let Ok(upgraded) = upgrade.await {
-            crate::socket::serve(relay, TokioIo::new(upgraded)).await;
+            crate::socket::serve(relay, TokioIo::new(upgraded), max_message_bytes).await;
         }
         drop(place);
     });

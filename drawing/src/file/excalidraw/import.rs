@@ -2,9 +2,9 @@
 
 use super::element::{self, Context};
 use super::fields::{Fields, id_of};
-use super::{MAX_BYTES, vocabulary::KINDS};
+use super::vocabulary::KINDS;
 use crate::file::report::excerpt;
-use crate::file::{ImportError, Imported, check_length, media_type};
+use crate::file::{ImportError, Imported, media_type};
 use crate::{Estimate, connector, geometry, painted_bounds};
 use protocol::board::{
     Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Order, Path,
@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
-    check_length("it", bytes.len(), MAX_BYTES)?;
     let mut file = parse(bytes)?;
     let mut imported = Imported::default();
     let mut elements = live_elements(file["elements"].take(), &mut imported)?;

@@ -1,5 +1,7 @@
 //! The one place that lets people in, decides what they may do, and shows them out.
 
+use super::live::Allowance;
+use super::queries::EFFORT_PER_SECOND;
 use super::records::{BOARD_RECORD, Keys, Records, Title, grant_of};
 use super::room::{Guest, Room};
 use super::{ConnectionId, Hub, Store, Ticket};
@@ -126,8 +128,8 @@ impl<S: Store> Hub<S> {
             regions: Default::default(),
             chores: Default::default(),
             unsaved_bytes: 0,
-            allowance: Default::default(),
-            effort: Default::default(),
+            allowance: Allowance::of(self.limits.live_bytes_per_second),
+            effort: Allowance::of(EFFORT_PER_SECOND),
         };
         self.guests.insert(id, guest);
         self.rooms.entry(board).or_default().guests.insert(id);

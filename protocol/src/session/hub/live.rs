@@ -13,8 +13,6 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// For each session, not each address: a whole class can sit behind one. A pen makes about 2 kB.
-pub const BYTES_PER_SECOND: usize = 512 * 1024;
 const MAX_KEPT_INK: usize = 96 * 1024;
 const SPEAKER_LAPSE_MS: u64 = 30_000;
 const MAX_CURSORS: usize = 24;
@@ -48,19 +46,23 @@ impl Routed {
     }
 }
 
-#[derive(Default)]
 pub struct Allowance {
+    per_second: usize,
     second: u64,
     spent: usize,
 }
 
 impl Allowance {
+    pub fn of(per_second: usize) -> Self {
+        Self { per_second, second: 0, spent: 0 }
+    }
+
     pub fn spend(&mut self, now: Millis, bytes: usize) -> bool {
         if self.second != now / 1000 {
-            *self = Self { second: now / 1000, spent: 0 };
+            (self.second, self.spent) = (now / 1000, 0);
         }
         self.spent += bytes;
-        self.spent <= BYTES_PER_SECOND
+        self.spent <= self.per_second
     }
 }
 

@@ -48,11 +48,13 @@ pub const TICK_MS: u64 = 250;
 pub struct Limits {
     /// Of the objects on one board. Past it, they can be changed and deleted, but not added.
     pub board_bytes: u64,
+    /// For each session, not each address: a whole class can sit behind one.
+    pub live_bytes_per_second: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { board_bytes: 16 << 30 }
+        Self { board_bytes: 16 << 30, live_bytes_per_second: 512 * 1024 }
     }
 }
 

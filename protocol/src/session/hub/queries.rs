@@ -1,6 +1,5 @@
 //! Answers questions about the parts of a board that a client doesn't hold.
 
-use super::live::BYTES_PER_SECOND;
 use super::store::{ALL_FRAMES, Stored, Visit};
 use super::watch::objects_messages;
 use super::{ConnectionId, Hub, Store};
@@ -18,11 +17,12 @@ const MAX_VISITS: usize = 100_000;
 const PATCHES: usize = 400;
 /// How many objects are read to make an extent's boxes tight, rather than cell-shaped.
 const EXACT_BUDGET: u64 = 6000;
+pub const EFFORT_PER_SECOND: usize = 600;
 
 /// What a question takes of a guest's allowance for one second. A short question can make the relay
 /// read a great deal, so its size is no measure.
 pub fn effort_of(query: &Query) -> usize {
-    BYTES_PER_SECOND
+    EFFORT_PER_SECOND
         / match query {
             Query::Objects { .. } | Query::Linked { .. } | Query::Pulse | Query::Holders => 100,
             Query::Within { .. } => 20,
