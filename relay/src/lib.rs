@@ -11,6 +11,7 @@ mod http;
 mod limits;
 mod local;
 mod logging;
+mod outlet;
 mod painter;
 mod random;
 mod relay;

@@ -3,9 +3,9 @@
 //! All of that but the disk runs on one thread, so the lock here is never contended for long. Work
 //! that could take a while belongs in [`Relay::read`].
 
+use crate::outlet::Sockets;
 use crate::random;
 use crate::scrubbing::Scrubber;
-use crate::socket::Sockets;
 use crate::storage::{DataFolder, Reader, Writer};
 use crate::tiles::Tiles;
 use anyhow::Result;
@@ -24,6 +24,8 @@ const SLICE: usize = 96;
 /// A round of writes to many sockets isn't repeated at once: fewer, fuller writes cost less.
 const ROUND_TIME_PER_SOCKET: Duration = Duration::from_micros(25);
 const LONGEST_ROUND_PAUSE: Duration = Duration::from_millis(12);
+/// A commit costs about as much for one edit as for twenty, so a busy relay lets them gather.
+const COMMIT_INTERVAL: Duration = Duration::from_millis(25);
 const WRITE_RETRY: Duration = Duration::from_millis(500);
 const SAVE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_READERS: usize = 8;
@@ -32,6 +34,7 @@ pub struct Core {
     pub hub: Hub,
     pub sockets: Sockets,
     waiting: HashMap<Ticket, oneshot::Sender<()>>,
+    writer_is_resting: bool,
 }
 
 pub struct Relay {
@@ -66,7 +69,12 @@ impl Relay {
             name,
             tiles: Tiles::new(folder.path()),
             folder,
-            core: Mutex::new(Core { hub, sockets: Sockets::default(), waiting: HashMap::new() }),
+            core: Mutex::new(Core {
+                hub,
+                sockets: Sockets::default(),
+                waiting: HashMap::new(),
+                writer_is_resting: false,
+            }),
             stirred: Notify::new(),
             swept: Notify::new(),
             batches,
@@ -102,7 +110,9 @@ impl Relay {
         let mut core = self.lock();
         core.hub.set_time(now());
         let result = act(&mut core);
-        if let Some(batch) = core.hub.poll_batch() {
+        if !core.writer_is_resting
+            && let Some(batch) = core.hub.poll_batch()
+        {
             self.batches.send(batch).expect("the writer lives as long as the relay");
         }
         while let Some(ticket) = core.hub.poll_saved() {
@@ -210,7 +220,7 @@ fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay
             Err(mpsc::RecvTimeoutError::Timeout) => continue,
             Err(mpsc::RecvTimeoutError::Disconnected) => return,
         };
-        let mut failing = false;
+        let (started, mut failing) = (Instant::now(), false);
         while let Err(error) =
             writer.write(&batch).map(|purged| purged.then(|| scrubber.note_purge()))
         {
@@ -225,8 +235,13 @@ fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay
             tracing::info!("saving works again");
         }
         let Some(relay) = relay.upgrade() else { return };
-        relay.with(|hub| hub.handle_durable(batch.number));
+        relay.with_core(|core| {
+            core.hub.handle_durable(batch.number);
+            core.writer_is_resting = true;
+        });
         relay.durable.send_replace(batch.number);
         relay.tiles.handle_saved(&batch);
+        std::thread::sleep(COMMIT_INTERVAL.saturating_sub(started.elapsed()));
+        relay.with_core(|core| core.writer_is_resting = false);
     }
 }

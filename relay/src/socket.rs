@@ -1,24 +1,19 @@
-//! One browser's WebSocket.
-//!
-//! Tungstenite reads. Writes go straight from the hub's sweep to the socket, which saves waking a
-//! task for each viewer, and leaves no write buffer resident between frames. A connection's task
-//! writes only what the socket wouldn't take at once.
+//! One browser's WebSocket. Tungstenite reads it, and `outlet` writes it.
 
-use crate::relay::{Core, Hub, Relay};
+use crate::outlet::Output;
+use crate::relay::{Core, Relay};
 use futures_util::StreamExt;
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
 use protocol::session::Refusal;
-use protocol::session::hub::{ConnectionId, Transmit};
-use rustc_hash::FxHashMap;
 use std::future::poll_fn;
-use std::io;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::Poll;
 use std::time::{Duration, Instant};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::AsyncRead;
+use tokio::net::TcpStream;
 use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::frame::coding::Control;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
@@ -30,107 +25,23 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(10);
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 const PING_AFTER: Duration = Duration::from_secs(20);
 
-#[derive(Default)]
-pub struct Sockets(FxHashMap<ConnectionId, Outlet>);
-
-struct Outlet {
-    stream: Box<dyn AsyncWrite + Send + Unpin>,
-    /// Frames that the socket has yet to take, from `written` on.
-    unwritten: Vec<u8>,
-    written: usize,
-    /// Whether there is any of that, or the stream has some of its own to flush.
-    busy: bool,
-    /// The last frame is among them.
-    ending: bool,
-    failed: bool,
-    task: Waker,
-}
-
-impl Outlet {
-    fn push(&mut self, opcode: OpCode, payload: &[u8]) {
-        let header = FrameHeader { opcode, ..FrameHeader::default() };
-        self.unwritten.reserve(header.len(payload.len() as u64) + payload.len());
-        header.format(payload.len() as u64, &mut self.unwritten).expect("a Vec takes any write");
-        self.unwritten.extend_from_slice(payload);
-        self.busy = true;
-    }
-
-    /// Takes the hub's next frame, and says whether there was one.
-    fn refill(&mut self, hub: &mut Hub, id: ConnectionId) -> bool {
-        match hub.poll_transmit(id) {
-            Transmit::Frame(frame) => self.push(OpCode::Data(Data::Binary), &frame),
-            Transmit::Close if !self.ending => {
-                self.ending = true;
-                self.push(OpCode::Control(Control::Close), &[]);
-            }
-            Transmit::Close | Transmit::Nothing => return false,
+/// Gives the reading half, what was already read from it, and the writing half.
+fn split(connection: Upgraded) -> (Box<dyn AsyncRead + Send + Unpin>, Vec<u8>, Output) {
+    match connection.downcast::<TokioIo<TcpStream>>() {
+        Ok(plain) => {
+            let (input, output) = plain.io.into_inner().into_split();
+            (Box::new(input), plain.read_buf.to_vec(), Output::Plain(output))
         }
-        true
-    }
-
-    fn poll_drain(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
-        while self.written < self.unwritten.len() {
-            let rest = &self.unwritten[self.written..];
-            match ready!(Pin::new(&mut self.stream).poll_write(context, rest))? {
-                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
-                count => self.written += count,
-            }
-        }
-        (self.unwritten, self.written) = (Vec::new(), 0);
-        ready!(Pin::new(&mut self.stream).poll_flush(context))?;
-        self.busy = false;
-        Poll::Ready(Ok(()))
-    }
-
-    /// Writes one frame at most, so that no connection holds up the others. Whatever happens next,
-    /// it is the connection's own task that is woken.
-    fn advance(&mut self, hub: &mut Hub, id: ConnectionId) {
-        let task = self.task.clone();
-        if !self.busy {
-            self.refill(hub, id);
-        }
-        match self.poll_drain(&mut Context::from_waker(&task)) {
-            Poll::Pending => {}
-            Poll::Ready(Ok(())) if !self.ending && !self.refill(hub, id) => {}
-            Poll::Ready(drained) => {
-                self.failed |= drained.is_err();
-                task.wake();
-            }
-        }
-    }
-
-    fn is_finished(&self) -> bool {
-        self.failed || self.ending && !self.busy
-    }
-}
-
-impl Sockets {
-    pub fn write(&mut self, hub: &mut Hub, id: ConnectionId) {
-        if let Some(outlet) = self.0.get_mut(&id) {
-            outlet.advance(hub, id);
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn send_control(&mut self, id: ConnectionId, control: Control, payload: &[u8]) {
-        // A socket that is behind has no use for more, and this keeps what waits bounded.
-        if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
-            outlet.push(OpCode::Control(control), payload);
-            outlet.ending |= control == Control::Close;
+        Err(encrypted) => {
+            let (input, output) = tokio::io::split(TokioIo::new(encrypted));
+            (Box::new(input), Vec::new(), Output::Encrypted(Box::new(output)))
         }
     }
 }
 
 /// Serves a connection that has been upgraded, until it ends.
-pub async fn serve(
-    relay: Arc<Relay>,
-    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    max_message_bytes: usize,
-) {
-    let (input, output) = tokio::io::split(stream);
+pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: usize) {
+    let (input, already_read, output) = split(connection);
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
         .write_buffer_size(0)
@@ -138,32 +49,18 @@ pub async fn serve(
         .max_frame_size(Some(max_message_bytes));
     // Its own pongs and closes go nowhere: they could land in the middle of one of our frames.
     let input = tokio::io::join(input, tokio::io::sink());
-    let mut input = WebSocketStream::from_raw_socket(input, Role::Server, Some(config)).await;
+    let mut input =
+        WebSocketStream::from_partially_read(input, already_read, Role::Server, Some(config)).await;
 
     let task = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
     let id = relay.with_core(|Core { hub, sockets, .. }| {
-        let (id, stream, unwritten) = (hub.connect(), Box::new(output), Vec::new());
-        sockets.0.insert(
-            id,
-            Outlet {
-                stream,
-                unwritten,
-                written: 0,
-                busy: false,
-                ending: false,
-                failed: false,
-                task,
-            },
-        );
+        let id = hub.connect();
+        sockets.add(id, output, task);
         id
     });
     let mut output_finished = std::pin::pin!(poll_fn(|_| {
         let Core { hub, sockets, .. } = &mut *relay.lock();
-        let outlet = sockets.0.get_mut(&id).expect("only this task removes it");
-        if outlet.busy && !outlet.failed {
-            outlet.advance(hub, id);
-        }
-        if outlet.is_finished() { Poll::Ready(()) } else { Poll::Pending }
+        sockets.poll_finished(hub, id)
     }));
 
     let mut checks =
@@ -208,6 +105,6 @@ pub async fn serve(
     }
     relay.with_core(|core| {
         core.hub.disconnect(id);
-        core.sockets.0.remove(&id);
+        core.sockets.remove(id);
     });
 }

@@ -5,7 +5,6 @@ use super::failure::Failure;
 use axum::extract::Request;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hyper_util::rt::TokioIo;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
 pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
@@ -18,7 +17,7 @@ pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
     let upgrade = hyper::upgrade::on(request);
     tokio::spawn(async move {
         if let Ok(upgraded) = upgrade.await {
-            crate::socket::serve(relay, TokioIo::new(upgraded), max_message_bytes).await;
+            crate::socket::serve(relay, upgraded, max_message_bytes).await;
         }
         drop(place);
     });

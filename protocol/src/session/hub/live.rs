@@ -73,7 +73,7 @@ pub struct Speakers {
     /// The ink that is under a pen, for those who arrive in mid-stroke.
     ink: BTreeMap<(Cell, Seat), Vec<Routed>>,
     /// Updates of which only the latest counts, since the last sweep.
-    latest: BTreeMap<(Seat, Lane), Routed>,
+    latest: BTreeMap<(Seat, Lane), (Option<ConnectionId>, Routed)>,
     /// The regions that have gathered something.
     gathering: Vec<Region>,
 }
@@ -138,15 +138,16 @@ impl Channel {
 }
 
 impl Room {
-    pub(super) fn hear(&mut self, now: Millis, update: Routed) {
+    /// `from` is its author, if they are on this relay.
+    pub(super) fn hear(&mut self, now: Millis, from: Option<ConnectionId>, update: Routed) {
         self.speakers.note(now, &update);
         match update.lane {
-            Lane::Ink | Lane::InkEnd => self.gather(now, &update),
-            lane => drop(self.speakers.latest.insert((update.seat, lane), update)),
+            Lane::Ink | Lane::InkEnd => self.gather(now, from, &update),
+            lane => drop(self.speakers.latest.insert((update.seat, lane), (from, update))),
         }
     }
 
-    fn gather(&mut self, now: Millis, update: &Routed) {
+    fn gather(&mut self, now: Millis, from: Option<ConnectionId>, update: &Routed) {
         let message = update.to_client();
         for region in regions_holding(update.cell) {
             let Some(channel) = self.channels.get_mut(&region) else { continue };
@@ -155,8 +156,9 @@ impl Room {
             }
             let pending = channel.live.get_or_insert_with(|| {
                 self.speakers.gathering.push(region);
-                Box::new(PendingLive { since: now, ..PendingLive::default() })
+                Box::new(PendingLive { since: now, only_from: from, ..PendingLive::default() })
             });
+            pending.only_from = from.filter(|_| pending.only_from == from);
             let far = is_far(region);
             if far && matches!(update.lane, Lane::Cursor | Lane::Latest(_)) {
                 if pending.latest.len() < 2 * MAX_CURSORS {
@@ -183,15 +185,15 @@ impl<S: Store> Hub<S> {
         if guest.may_write && fits && guest.allowance.spend(self.now, update.size()) {
             let board = guest.board;
             self.counters.live_updates += 1;
-            self.speak(board, update);
+            self.speak(board, Some(id), update);
         }
     }
 
-    fn speak(&mut self, board: BoardId, update: Routed) {
+    fn speak(&mut self, board: BoardId, from: Option<ConnectionId>, update: Routed) {
         self.cluster.share_live(board, &update);
         let room = self.rooms.get_mut(&board).expect("a guest's room is open");
         room.roster.count_message(update.size());
-        room.hear(self.now, update);
+        room.hear(self.now, from, update);
         self.rooms_with_live.insert(board);
     }
 
@@ -199,7 +201,7 @@ impl<S: Store> Hub<S> {
     pub(super) fn fall_silent(&mut self, board: BoardId, seat: Seat) {
         if let Some(speaker) = self.rooms[&board].speakers.by_seat.get(&seat) {
             let (cell, update) = (speaker.cell, ByteBuf::new());
-            self.speak(board, Routed { seat, lane: Lane::InkEnd, cell, update });
+            self.speak(board, None, Routed { seat, lane: Lane::InkEnd, cell, update });
         }
     }
 
@@ -207,8 +209,8 @@ impl<S: Store> Hub<S> {
         let now = self.now;
         self.rooms_with_live.retain(|board| {
             let Some(room) = self.rooms.get_mut(board) else { return false };
-            for update in std::mem::take(&mut room.speakers.latest).into_values() {
-                room.gather(now, &update);
+            for (from, update) in std::mem::take(&mut room.speakers.latest).into_values() {
+                room.gather(now, from, &update);
             }
             room.speakers.gathering.retain(|&region| {
                 let Some(channel) = room.channels.get_mut(&region) else { return false };
@@ -219,7 +221,8 @@ impl<S: Store> Hub<S> {
                     return channel.live.is_some();
                 };
                 live.in_order.extend(live.latest.values().flatten());
-                channel.viewers().for_each(|id| self.outboxes.send_live(id, &live.in_order));
+                let others = channel.viewers().filter(|&id| Some(id) != live.only_from);
+                others.for_each(|id| self.outboxes.send_live(id, &live.in_order));
                 false
             });
             !room.speakers.gathering.is_empty()

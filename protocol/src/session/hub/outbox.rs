@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 
 /// A frame is closed at this length, so that a slow link still shows signs of life.
 const FRAME_TARGET: usize = 48 * 1024;
+const SMALL_FRAME: usize = 192;
 /// Past this, live updates are dropped, and regions and answers wait their turn.
 const BEHIND: usize = 256 * 1024;
 const MAX_BYTES: usize = 8 << 20;
@@ -82,6 +83,8 @@ impl Outboxes {
                 return self.close(id, Refusal::later("The connection fell too far behind."));
             }
         }
+        // Most frames are a few small messages, and should need one allocation.
+        outbox.open_frame.reserve(SMALL_FRAME.saturating_sub(outbox.open_frame.len()));
         outbox.open_frame.extend_from_slice(messages);
         if outbox.open_frame.len() >= FRAME_TARGET {
             outbox.full_frames.push_back(std::mem::take(&mut outbox.open_frame));

@@ -60,6 +60,8 @@ pub struct Channel {
 #[derive(Default)]
 pub struct PendingLive {
     pub since: Millis,
+    /// Set while they are all from one connection, which has no use for them.
+    pub only_from: Option<ConnectionId>,
     pub in_order: Vec<u8>,
     pub latest: BTreeMap<(Seat, Lane), Vec<u8>>,
 }

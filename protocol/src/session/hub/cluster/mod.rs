@@ -304,7 +304,7 @@ impl<S: Store> Hub<S> {
                 if let Some(room) = self.rooms.get_mut(&board) {
                     self.rooms_with_live.insert(board);
                     self.counters.remote_live_updates += updates.len() as u64;
-                    updates.into_iter().for_each(|update| room.hear(self.now, update));
+                    updates.into_iter().for_each(|update| room.hear(self.now, None, update));
                 }
             }
             PeerMessage::Presence { board, presence } => {

@@ -1,0 +1,165 @@
+//! The writing end of each WebSocket.
+//!
+//! Writes go straight from the hub's sweep to the socket, which saves waking a task for each viewer,
+//! and leaves no write buffer resident between frames. A connection's task writes only what the
+//! socket wouldn't take at once.
+
+use crate::relay::Hub;
+use protocol::session::hub::{ConnectionId, Transmit};
+use rustc_hash::FxHashMap;
+use socket2::SockRef;
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker, ready};
+use tokio::io::AsyncWrite;
+use tokio::net::tcp::OwnedWriteHalf;
+use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
+
+pub enum Output {
+    Plain(OwnedWriteHalf),
+    Encrypted(Box<dyn AsyncWrite + Send + Unpin>),
+}
+
+impl Output {
+    fn poll_write(&mut self, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        match self {
+            // Asking tokio first whether the socket is writable, as it nearly always is, took a
+            // sixth of a lecture's time in cache misses.
+            Self::Plain(half) => match SockRef::from(half.as_ref()).send(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    Pin::new(half).poll_write(context, bytes)
+                }
+                sent => Poll::Ready(sent),
+            },
+            Self::Encrypted(stream) => Pin::new(stream).poll_write(context, bytes),
+        }
+    }
+
+    fn poll_flush(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
+        match self {
+            Self::Plain(_) => Poll::Ready(Ok(())),
+            Self::Encrypted(stream) => Pin::new(stream).poll_flush(context),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Sockets(FxHashMap<ConnectionId, Outlet>);
+
+struct Outlet {
+    output: Output,
+    /// Frames that the socket has yet to take, from `written` on.
+    unwritten: Vec<u8>,
+    written: usize,
+    /// Whether there is any of that, or the stream has some of its own to flush.
+    busy: bool,
+    /// The last frame is among them.
+    ending: bool,
+    failed: bool,
+    task: Waker,
+}
+
+impl Outlet {
+    fn push(&mut self, opcode: OpCode, payload: &[u8]) {
+        let header = FrameHeader { opcode, ..FrameHeader::default() };
+        self.unwritten.reserve(header.len(payload.len() as u64) + payload.len());
+        header.format(payload.len() as u64, &mut self.unwritten).expect("a Vec takes any write");
+        self.unwritten.extend_from_slice(payload);
+        self.busy = true;
+    }
+
+    /// As [`Self::push`], when nothing else is unwritten. It reuses the payload's memory.
+    fn take(&mut self, mut payload: Vec<u8>) {
+        let header = FrameHeader { opcode: OpCode::Data(Data::Binary), ..FrameHeader::default() };
+        let (length, header_length) = (payload.len() as u64, header.len(payload.len() as u64));
+        header.format(length, &mut payload).expect("a Vec takes any write");
+        payload.rotate_right(header_length);
+        (self.unwritten, self.busy) = (payload, true);
+    }
+
+    /// Takes the hub's next frame, and says whether there was one.
+    fn refill(&mut self, hub: &mut Hub, id: ConnectionId) -> bool {
+        match hub.poll_transmit(id) {
+            Transmit::Frame(frame) => self.take(frame),
+            Transmit::Close if !self.ending => {
+                self.ending = true;
+                self.push(OpCode::Control(Control::Close), &[]);
+            }
+            Transmit::Close | Transmit::Nothing => return false,
+        }
+        true
+    }
+
+    fn poll_drain(&mut self) -> Poll<io::Result<()>> {
+        let context = &mut Context::from_waker(&self.task);
+        while self.written < self.unwritten.len() {
+            let rest = &self.unwritten[self.written..];
+            match ready!(self.output.poll_write(context, rest))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                count => self.written += count,
+            }
+        }
+        (self.unwritten, self.written) = (Vec::new(), 0);
+        ready!(self.output.poll_flush(context))?;
+        self.busy = false;
+        Poll::Ready(Ok(()))
+    }
+
+    /// Writes one frame at most, so that no connection holds up the others. Whatever happens next,
+    /// it is the connection's own task that is woken.
+    fn advance(&mut self, hub: &mut Hub, id: ConnectionId) {
+        if !self.busy {
+            self.refill(hub, id);
+        }
+        match self.poll_drain() {
+            Poll::Pending => {}
+            Poll::Ready(Ok(())) if !self.ending && !self.refill(hub, id) => {}
+            Poll::Ready(drained) => {
+                self.failed |= drained.is_err();
+                self.task.wake_by_ref();
+            }
+        }
+    }
+}
+
+impl Sockets {
+    /// `task` is woken whenever it should call [`Self::poll_finished`].
+    pub fn add(&mut self, id: ConnectionId, output: Output, task: Waker) {
+        let (busy, ending, failed) = (false, false, false);
+        let outlet =
+            Outlet { output, unwritten: Vec::new(), written: 0, busy, ending, failed, task };
+        self.0.insert(id, outlet);
+    }
+
+    pub fn remove(&mut self, id: ConnectionId) {
+        self.0.remove(&id);
+    }
+
+    /// Writes what the sweep had to leave. It is ready when nothing more will be written.
+    pub fn poll_finished(&mut self, hub: &mut Hub, id: ConnectionId) -> Poll<()> {
+        let Some(outlet) = self.0.get_mut(&id) else { return Poll::Ready(()) };
+        if outlet.busy && !outlet.failed {
+            outlet.advance(hub, id);
+        }
+        if outlet.failed || outlet.ending && !outlet.busy { Poll::Ready(()) } else { Poll::Pending }
+    }
+
+    pub fn write(&mut self, hub: &mut Hub, id: ConnectionId) {
+        if let Some(outlet) = self.0.get_mut(&id) {
+            outlet.advance(hub, id);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn send_control(&mut self, id: ConnectionId, control: Control, payload: &[u8]) {
+        // A socket that is behind has no use for more, and this keeps what waits bounded.
+        if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
+            outlet.push(OpCode::Control(control), payload);
+            outlet.ending |= control == Control::Close;
+        }
+    }
+}
