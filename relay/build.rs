@@ -27,7 +27,8 @@ fn main() -> std::io::Result<()> {
             let name = name.replace('\\', "/");
             let packed = out.join(format!("{}.gz", name.replace('/', "_")));
             // Zopfli's gzip is about 4% smaller than zlib's. More passes add little but time.
-            let options = Options { iteration_count: NonZeroU64::MIN, ..Options::default() };
+            let passes = NonZeroU64::new(3).expect("it isn't zero");
+            let options = Options { iteration_count: passes, ..Options::default() };
             zopfli::compress(
                 options,
                 Format::Gzip,
@@ -52,7 +53,7 @@ fn build_page(out: &Path) -> PathBuf {
         .current_dir(root)
         // This cargo holds the lock on its own target folder, and its flags are for the host.
         .env("CARGO_TARGET_DIR", out.join("target"))
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags_that_hide_paths())
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .stdout(std::io::stderr())
         .status();
@@ -63,6 +64,15 @@ fn build_page(out: &Path) -> PathBuf {
     }
     eprintln!("{PREREQUISITES}");
     std::process::exit(1);
+}
+
+/// Panic messages name source files. The page's visitors have no use for the builder's folders.
+fn flags_that_hide_paths() -> String {
+    let sources = Path::new(&env::var_os("CARGO_HOME").unwrap_or_default()).join("registry/src");
+    let registries = fs::read_dir(sources).into_iter().flatten().flatten();
+    let flags =
+        registries.map(|folder| format!("--remap-path-prefix={}=", folder.path().display()));
+    flags.collect::<Vec<_>>().join("\x1f")
 }
 
 fn files_under(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

@@ -5,6 +5,13 @@
 
 use std::cmp::Ordering;
 
+/// As `collect`, which for a B-tree would sort first and so bring in another copy.
+pub fn inserted<T, C: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -> C {
+    let mut collection = C::default();
+    collection.extend(items);
+    collection
+}
+
 pub trait Sort<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 

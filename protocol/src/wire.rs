@@ -27,7 +27,8 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
 }
 
 pub fn append<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
-    rmp_serde::encode::write(out, value).expect("our types always encode into memory");
+    // `expect` would put the text of every I/O error in the page.
+    assert!(rmp_serde::encode::write(out, value).is_ok(), "our types always encode into memory");
 }
 
 pub fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Malformed> {

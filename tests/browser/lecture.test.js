@@ -143,6 +143,12 @@ scenario("a leaked link is replaced, and the damage taken back", async ({ stage,
   await teacher.seesInkAt([450, 400]);
   await teacher.seesPaperAt([450, 300]);
 
+  await teacher.page.getByRole("button", { name: /^Undo: Undid/ }).waitFor();
+  await teacher.keys("Home", "ArrowRight");
+  await teacher.page.locator("#restore").click();
+  await teacher.seesInkAt([450, 300]);
+  await teacher.seesPaperAt([450, 400]);
+
   await press(teacher, "Delete board…");
   await confirm(teacher);
   await teacher.page.locator("#notice-advice").getByText("deleted for good").waitFor();

@@ -1,7 +1,6 @@
 use super::{Deleted, Kind, Object, ObjectId, Placement, Register, Stamp, Tag, Write};
 use crate::wire::Malformed;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The most that one edit holds. A larger operation is several edits that share an undo step.
 pub const MAX_EDIT_BYTES: usize = 64 * 1024;
@@ -11,12 +10,13 @@ pub const MAX_EDIT_BYTES: usize = 64 * 1024;
 #[serde(from = "Object", into = "Object")]
 pub struct Change {
     id: ObjectId,
-    values: BTreeMap<Tag, Vec<u8>>,
+    /// In order of tag.
+    values: Vec<(Tag, Vec<u8>)>,
 }
 
 impl Change {
     pub fn new(id: ObjectId) -> Self {
-        Self { id, values: BTreeMap::new() }
+        Self { id, values: Vec::new() }
     }
 
     /// A new object. Unless an [`Order`](super::Order) is set, it goes on top when it is stamped.
@@ -31,7 +31,7 @@ impl Change {
     /// A new object with all the registers of `original`, including those of newer versions.
     pub fn copy_of(original: &Object, id: ObjectId) -> Self {
         let mut copy = Self { id, ..Self::from(original.clone()) };
-        copy.values.retain(|_, value| !value.is_empty());
+        copy.values.retain(|(_, value)| !value.is_empty());
         copy
     }
 
@@ -50,20 +50,22 @@ impl Change {
     }
 
     pub fn set_raw(mut self, tag: Tag, value: Vec<u8>) -> Self {
-        self.values.insert(tag, value);
+        match self.values.binary_search_by_key(&tag, |held| held.0) {
+            Ok(place) => self.values[place].1 = value,
+            Err(place) => self.values.insert(place, (tag, value)),
+        }
         self
     }
 
     /// Leaves a register out of the change.
     pub fn without<R: Register>(mut self) -> Self {
-        self.values.remove(&R::TAG);
+        self.values.retain(|&(tag, _)| tag != R::TAG);
         self
     }
 
     /// This change, then a later one to the same object.
-    pub fn then(mut self, later: Self) -> Self {
-        self.values.extend(later.values);
-        self
+    pub fn then(self, later: Self) -> Self {
+        later.values.into_iter().fold(self, |change, (tag, value)| change.set_raw(tag, value))
     }
 
     pub fn id(&self) -> ObjectId {
@@ -75,7 +77,7 @@ impl Change {
     }
 
     pub fn value(&self, tag: Tag) -> Option<&[u8]> {
-        self.values.get(&tag).map(Vec::as_slice)
+        self.values.iter().find(|held| held.0 == tag).map(|held| &held.1[..])
     }
 
     pub fn get<R: Register>(&self) -> Option<R> {
@@ -83,7 +85,7 @@ impl Change {
     }
 
     pub fn writes(&self, stamp: Stamp) -> impl Iterator<Item = Write<'_>> {
-        self.values.iter().map(move |(&tag, value)| Write { tag, stamp, value })
+        self.values.iter().map(move |(tag, value)| Write { tag: *tag, stamp, value })
     }
 
     pub fn stamped(&self, stamp: Stamp) -> Object {
@@ -98,7 +100,8 @@ impl Change {
     /// Fails if the change is too large for one edit, whatever its stamps.
     pub fn check_size(&self) -> Result<(), Malformed> {
         const REGISTER_OVERHEAD: usize = 56;
-        let size: usize = self.values.values().map(|value| value.len() + REGISTER_OVERHEAD).sum();
+        let size: usize =
+            self.values.iter().map(|(_, value)| value.len() + REGISTER_OVERHEAD).sum();
         if size + 128 <= MAX_EDIT_BYTES {
             return Ok(());
         }

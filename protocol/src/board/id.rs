@@ -63,9 +63,9 @@ pub(crate) fn derive<const N: usize>(purpose: &str, parts: &[&[u8]]) -> [u8; N] 
     for part in parts {
         hasher.update(part);
     }
-    let mut out = [0; N];
-    hasher.finalize_xof().fill(&mut out);
-    out
+    const { assert!(N <= blake3::OUT_LEN) };
+    let hash = hasher.finalize();
+    std::array::from_fn(|index| hash.as_bytes()[index])
 }
 
 impl ObjectId {

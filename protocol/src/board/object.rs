@@ -10,6 +10,7 @@ use super::{
     Register, Stamp, StartBinding, Tag,
 };
 use crate::region::{Bounds, Cell};
+use crate::sorting::Sort;
 use crate::wire::{Malformed, Reader, put_unsigned};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -50,7 +51,9 @@ impl Object {
         if writes.iter().any(|write| write.tag == Purged::TAG) {
             writes.retain(|write| write.tag == Purged::TAG);
         }
-        writes.sort_unstable();
+        if !writes.is_sorted() {
+            writes.order_by(Ord::cmp);
+        }
         writes.dedup();
 
         let mut bytes = Vec::with_capacity(160);

@@ -86,7 +86,7 @@ fn index(app: &State, root: &str, request: &HeaderMap) -> Result<Response, Failu
         1,
     );
     let mut gzipped = Vec::new();
-    let mut encoder = GzEncoder::new(html.as_bytes(), Compression::new(3));
+    let mut encoder = GzEncoder::new(html.as_bytes(), Compression::default());
     encoder.read_to_end(&mut gzipped).expect("memory can be read");
     let file = File { plain: html.into(), gzipped: Some(gzipped.into()) };
     let mut response = respond("index.html", file, request);

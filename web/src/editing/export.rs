@@ -10,6 +10,7 @@ use crate::render::Fonts;
 use drawing::file::{Held, excalidraw};
 use protocol::board::{Image, Kind, Object};
 use protocol::session::Status;
+use protocol::sorting::inserted;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use wasm_bindgen::{JsCast, JsValue};
@@ -152,7 +153,7 @@ fn download(file: &Blob, name: &str) -> Result<(), JsValue> {
 /// What is waiting to be sent, and what a relay has refused.
 fn stranded_work(board: &Board) -> Vec<Object> {
     let mut objects: Vec<_> = board.client.unsaved_work().cloned().collect();
-    let waiting: BTreeSet<_> = objects.iter().map(Object::id).collect();
+    let waiting: BTreeSet<_> = inserted(objects.iter().map(Object::id));
     let refused = board.client.refused_work().map(|work| work.0).unwrap_or_default();
     objects.extend(refused.into_iter().filter(|object| !waiting.contains(&object.id())));
     objects

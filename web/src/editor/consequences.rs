@@ -14,7 +14,7 @@ use protocol::board::{
 };
 use protocol::region::Bounds;
 use protocol::session::{MAX_QUERY_IDS, Query};
-use protocol::sorting::Sort;
+use protocol::sorting::{Sort, inserted};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -117,7 +117,7 @@ impl Context<'_> {
             is_connector(object)
                 && targets(object).iter().flatten().any(|shape| ids.binary_search(shape).is_ok())
         });
-        bound.map(Object::id).collect()
+        inserted(bound.map(Object::id))
     }
 
     fn held_shapes(&self, ids: impl Iterator<Item = ObjectId>) -> Vec<Object> {
@@ -228,7 +228,7 @@ impl Context<'_> {
             connectors.retain(|id| left_alone.binary_search(id).is_err());
             let connectors = Vec::from_iter(connectors);
             let ends = held(cx.client, &connectors).into_iter().flat_map(|line| targets(&line));
-            let far: BTreeSet<_> = ends.flatten().filter(|&id| !cx.is_current(id)).collect();
+            let far: BTreeSet<_> = inserted(ends.flatten().filter(|&id| !cx.is_current(id)));
             if far.is_empty() {
                 return cx.watch(connectors, moved);
             }

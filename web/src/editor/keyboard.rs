@@ -9,6 +9,7 @@ use super::{Command, Context, GRID_SIZE, Key, Modifiers, Request, Tool, tools};
 use drawing::connector::is_bindable;
 use kurbo::Vec2;
 use protocol::board::{Change, Groups, Kind, Object, Text};
+use protocol::sorting::Sort;
 
 /// With nothing selected, an arrow key pans this many pixels.
 const PAN_STEP: f64 = 60.0;
@@ -134,7 +135,7 @@ impl Context<'_> {
     pub fn connect(&mut self) {
         let kept = self.editor.selection.walk.as_ref().map_or(&[][..], |walk| &walk.1);
         let mut shapes = self.selected();
-        shapes.sort_by_key(|shape| {
+        shapes.order_by_key(|shape| {
             let centre = Pose::of(shape).centre;
             (!kept.contains(&shape.id()), (centre.x + centre.y) as i64)
         });

@@ -6,7 +6,7 @@ use drawing::connector;
 use protocol::board::{Groups, Kind, Locked, Object, ObjectId, ParentFrame};
 use protocol::region::Bounds;
 use protocol::session::{Client, MAX_QUERY_IDS, Query};
-use protocol::sorting::Sort;
+use protocol::sorting::{Sort, inserted};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -92,7 +92,7 @@ impl Editor {
         let inside = client.objects_in(area).into_iter().chain(linked).filter(|object| {
             object.get().is_some_and(|ParentFrame(frame)| own.binary_search(&frame).is_ok())
         });
-        let ids: BTreeSet<_> = inside.map(Object::id).chain(own.iter().copied()).collect();
+        let ids: BTreeSet<_> = inserted(inside.map(Object::id).chain(own.iter().copied()));
         held(client, &Vec::from_iter(ids))
     }
 }
@@ -113,10 +113,10 @@ impl Context<'_> {
 
     /// `ids` and the other held members of their groups, sorted.
     pub fn with_groups(&self, ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
-        let mut ids: BTreeSet<_> = ids.into_iter().collect();
+        let mut ids: BTreeSet<_> = inserted(ids);
         let selection = &self.editor.selection;
         let objects = ids.iter().filter_map(|&id| self.client.object(id));
-        let groups: BTreeSet<_> = objects.filter_map(|object| selection.group_of(object)).collect();
+        let groups: BTreeSet<_> = inserted(objects.filter_map(|object| selection.group_of(object)));
         if !groups.is_empty() {
             let view = self.editor.camera.view();
             let near = self.objects_in(view.inset(SEARCH_MARGIN * view.size().max_side()));
@@ -157,7 +157,7 @@ impl Context<'_> {
         let objects = self.selected();
         let selection = &self.editor.selection;
         // A group's members can be anywhere, but the rest lie on what they are linked to.
-        let mut ids: BTreeSet<_> = objects.iter().filter_map(|o| selection.group_of(o)).collect();
+        let mut ids: BTreeSet<_> = inserted(objects.iter().filter_map(|o| selection.group_of(o)));
         if extent_of_all(&objects).is_some_and(|area| self.lacks(area)) {
             ids.extend(objects.iter().filter(|o| connector::is_bindable(o)).map(Object::id));
         }

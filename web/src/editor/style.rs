@@ -8,7 +8,6 @@ use protocol::board::style::{
 };
 use protocol::board::{Change, Kind, Object, ObjectId, Placement, Register, Tag, Text};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 /// One row of the style panel. Its value is a number: a colour as in [`Color`], a step from 0 to 3
 /// for a width or a font size, a percentage, or the number of a register's choice.
@@ -246,13 +245,15 @@ impl Styles {
 
 /// Each property that applies to any of `objects`, with its value where they agree on one.
 pub(super) fn summary(objects: &[Object], scale: f64) -> Vec<(Property, Option<u32>)> {
-    let mut rows = BTreeMap::new();
+    let mut rows = Vec::<(Property, Option<u32>)>::new();
     for object in objects {
         for property in Property::of(object) {
             let value = property.read(object, scale);
-            let shared = rows.entry(property).or_insert(value);
-            *shared = shared.filter(|_| *shared == value);
+            match rows.binary_search_by_key(&property, |row| row.0) {
+                Ok(row) => rows[row].1 = value.filter(|_| rows[row].1 == value),
+                Err(row) => rows.insert(row, (property, value)),
+            }
         }
     }
-    rows.into_iter().collect()
+    rows
 }

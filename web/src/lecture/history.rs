@@ -2,13 +2,13 @@
 
 use super::confirm::Confirm;
 use super::past::Past;
-use super::{post, rows};
+use super::{history_json, post, rows};
 use crate::browser::dom;
 use crate::browser::http::{self, Failure};
 use crate::page::{App, Board, Panel, counted, person, toast, toast_problem};
 use js_sys::{Date, JSON};
 use protocol::board::Millis;
-use protocol::session::history::{Rewind, Rewound, Timeline};
+use protocol::session::history::{Rewind, Timeline};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
@@ -102,15 +102,11 @@ fn set_open(app: &App, timeline: &Shared, open: bool) {
     app.with(|board| board.client.look_only(open));
 }
 
-fn unreadable(cause: serde_json::Error) -> Failure {
-    Failure { status: None, message: cause.to_string() }
-}
-
 /// Fetches the timeline, and goes to its end.
 async fn reload(app: App, timeline: Shared) {
     let fetched = async {
-        let json = http::text(&app.fetch("GET", "history", None).await?).await?;
-        serde_json::from_str::<Timeline>(&json).map_err(unreadable)
+        let json = http::bytes(&app.fetch("GET", "history", None).await?).await?;
+        history_json::timeline(&json)
     };
     match (fetched.await, timeline.borrow_mut().as_mut()) {
         (Ok(fetched), Some(timeline)) => {
@@ -136,13 +132,10 @@ async fn change(app: &App, path: &str, json: &str) -> Result<String, Failure> {
 }
 
 async fn rewind(app: App, timeline: Shared, rewind: Rewind) {
-    let done = async {
-        let json = serde_json::to_string(&rewind).map_err(unreadable)?;
-        serde_json::from_str::<Rewound>(&change(&app, "history", &json).await?).map_err(unreadable)
-    };
-    match done.await {
-        Ok(Rewound { objects: 0, .. }) => toast("Nothing needed changing."),
-        Ok(Rewound { objects, .. }) => {
+    let answer = change(&app, "history", &history_json::request(rewind)).await;
+    match answer.and_then(|json| history_json::objects_rewound(json.as_bytes())) {
+        Ok(0) => toast("Nothing needed changing."),
+        Ok(objects) => {
             toast(&format!(
                 "Changed {}. You can undo that in the list.",
                 counted(objects, "object")

@@ -4,6 +4,7 @@
 mod buzzer;
 mod confirm;
 mod history;
+mod history_json;
 mod links;
 mod past;
 mod pen;

@@ -38,7 +38,8 @@ pub fn clipboard(
     measure: &dyn Measure,
 ) -> String {
     let mut out = br#"{"type":"excalidraw/clipboard","#.to_vec();
-    write_body(&Held::new(objects, blobs), measure, &mut out).expect("memory takes any write");
+    let written = write_body(&Held::new(objects, blobs), measure, &mut out);
+    assert!(written.is_ok(), "memory takes any write");
     String::from_utf8(out).expect("JSON is text")
 }
 
@@ -159,7 +160,8 @@ impl Export<'_> {
         let Some((kind, placement)) = object.get::<Kind>().zip(object.get()) else {
             return Ok(Vec::new());
         };
-        let kept = object.get::<Foreign>().and_then(|kept| serde_json::from_str(&kept.0).ok());
+        let kept =
+            object.get::<Foreign>().and_then(|kept| serde_json::from_slice(kept.0.as_bytes()).ok());
         let mut element = Element::from(kept);
         let mut label = Element::from(element.0.remove(KEPT_UNDER));
         let kept_type = element

@@ -119,7 +119,7 @@ pub struct Client {
     edits_made: u64,
     latest_order: (Millis, u32),
     /// The last new stamp given to each object whose edits were refused for theirs, and which try.
-    restamped: BTreeMap<ObjectId, (Stamp, u8)>,
+    restamped: FxHashMap<ObjectId, (Stamp, u8)>,
 
     peers: peers::Peers,
     gesture: gesture::Gesture,
