@@ -56,3 +56,25 @@ scenario("a full board zooms with no blank frame, and edits through its tiles", 
   await a.keys("Control+z");
   await a.seesInkAt(LONER, ["settled-layer"]);
 });
+
+/** Runs in the page, before its own script. */
+function noteInkWhenFirstSaved() {
+  new MutationObserver(([{ target }]) => {
+    if (target.dataset.state !== "saved" || window.inkWhenSaved !== undefined) return;
+    const probe = new OffscreenCanvas(300, 200).getContext("2d");
+    probe.drawImage(document.getElementById("settled-layer"), -490, -260);
+    window.inkWhenSaved = probe.getImageData(0, 0, 300, 200).data.filter((v) => v < 200).length;
+  }).observe(document, { subtree: true, attributeFilter: ["data-state"] });
+}
+
+scenario("a board is not called loaded before its tiles are on screen", async (given) => {
+  const a = await openFullBoard(given);
+  await a.page.addInitScript(noteInkWhenFirstSaved);
+  // With few frames, news from the relay gets ahead of the painting.
+  await a.page.addInitScript(() => {
+    window.requestAnimationFrame = (paint) => setTimeout(() => paint(performance.now()), 300);
+  });
+  await a.page.reload();
+  await a.settles();
+  assert.ok((await a.page.evaluate(() => window.inkWhenSaved)) > 1000);
+});

@@ -26,7 +26,7 @@ use drawing::geometry::rect_of;
 use live::Live;
 use protocol::board::{Change, ObjectId};
 use protocol::region::Bounds;
-use protocol::session::{Client, Event};
+use protocol::session::{Client, Event, Status};
 use protocol::sorting::Sort;
 use scene::Scene;
 use settled::Settled;
@@ -138,6 +138,7 @@ impl Renderer {
 
         // An edit to what is on screen is not loading, so only other causes set this.
         let fetching = scene.is_fetching(lens.view())
+            || scene.client.status() == Status::Loading
             || self.images.are_loading()
             || Fonts::count(FontFaceLoadStatus::Loading) > 0;
         self.loading = fetching || (self.loading || moved) && !progress.complete;

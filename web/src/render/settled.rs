@@ -15,6 +15,8 @@ use protocol::sorting::Sort;
 const ZOOM_REST_MS: f64 = 120.0;
 /// How long an old picture stays up while the objects for a new one are being fetched.
 const PATIENCE_MS: f64 = 3000.0;
+/// How long a first screen waits for all that a square shows, rather than paint it again and again.
+const OPENING_PATIENCE_MS: f64 = 700.0;
 /// Objects to paint between two looks at the clock.
 const BATCH: usize = 48;
 /// Without a graphics card, smoothing a stretched window takes most of a frame. After a few such
@@ -56,6 +58,7 @@ pub struct Settled {
     in_view: Vec<Square>,
     zoomed_at: f64,
     patient_until: f64,
+    first_fetch_at: Option<f64>,
 }
 
 impl Settled {
@@ -71,6 +74,7 @@ impl Settled {
             in_view: Vec::new(),
             zoomed_at: f64::MIN,
             patient_until: 0.0,
+            first_fetch_at: None,
         }
     }
 
@@ -106,7 +110,9 @@ impl Settled {
         if before.scale != lens.scale && before != Lens::default() {
             self.zoomed_at = now;
         }
-        if before != lens || !scene.is_fetching(lens.view()) {
+        let fetching = scene.is_fetching(lens.view());
+        self.first_fetch_at = self.first_fetch_at.or(fetching.then_some(now));
+        if before != lens || !fetching {
             self.patient_until = now + PATIENCE_MS;
         }
         let zooming = now < self.zoomed_at + ZOOM_REST_MS;
@@ -146,10 +152,11 @@ impl Settled {
     }
 
     fn is_due(&self, square: Square, scene: &Scene, now: f64) -> bool {
+        let opening = self.first_fetch_at.is_some_and(|at| now < at + OPENING_PATIENCE_MS);
         let better_to_wait = || {
             now < self.patient_until
                 && scene.is_fetching(square.area())
-                && !self.cache.stand_ins(square).is_empty()
+                && (opening || !self.cache.stand_ins(square).is_empty())
         };
         !self.cache.is_fresh(square) && !better_to_wait()
     }
