@@ -126,7 +126,7 @@ fn next_record<'a>(from: &mut Reader<'a>) -> Option<(u8, &'a [u8])> {
 
 /// A copy that looks the same and names the copies of what the original named.
 fn renamed(object: &Object, seed: &[u8]) -> Change {
-    let rename = |id: ObjectId| ObjectId::nth(&[seed, &id.0].concat(), 0);
+    let rename = |id: ObjectId| id.renamed(seed);
     let rebind = |old: Binding| Binding { target: rename(old.target), ..old };
     let mut copy = Change::copy_of(object, rename(object.id()));
     if object.get_or_default::<Roughness>().0 > 0 {

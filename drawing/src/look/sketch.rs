@@ -23,7 +23,7 @@ pub struct Hand {
 }
 
 pub fn seed(object: &Object) -> u32 {
-    let [_, a, b, c, d, ..] = object.id().0;
+    let [a, b, c, d] = object.id().tail();
     object.get::<Seed>().map_or(u32::from_be_bytes([a, b, c, d]) >> 1, |seed| seed.0).max(1)
 }
 

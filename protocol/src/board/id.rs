@@ -68,10 +68,30 @@ pub(crate) fn derive<const N: usize>(purpose: &str, parts: &[&[u8]]) -> [u8; N] 
     std::array::from_fn(|index| hash.as_bytes()[index])
 }
 
+/// Ids made together start alike, so that saving them touches few pages of a large index.
+const RUN_LENGTH: u64 = 256;
+const RUN_PREFIX: usize = 3;
+
 impl ObjectId {
     /// The `index`th id of the series that `seed` names. A random seed gives random ids.
     pub fn nth(seed: &[u8], index: u64) -> Self {
-        let mut id: [u8; 16] = derive("quadboard object id", &[seed, &index.to_be_bytes()]);
+        Self::in_run(seed, &(index / RUN_LENGTH).to_be_bytes(), &index.to_be_bytes())
+    }
+
+    /// Its id in the copy that `seed` names.
+    pub fn renamed(self, seed: &[u8]) -> Self {
+        Self::in_run(seed, &self.0[..RUN_PREFIX], &self.0)
+    }
+
+    /// Four bytes that differ even between ids made together.
+    pub fn tail(self) -> [u8; 4] {
+        let [.., a, b, c, d] = self.0;
+        [a, b, c, d]
+    }
+
+    fn in_run(seed: &[u8], run: &[u8], name: &[u8]) -> Self {
+        let mut id: [u8; 16] = derive("quadboard object id", &[seed, name]);
+        id[..RUN_PREFIX].copy_from_slice(&derive::<RUN_PREFIX>("quadboard id run", &[seed, run]));
         id[0] = id[0].max(1);
         Self(id)
     }
@@ -103,5 +123,21 @@ impl BlobId {
         let mut id = [Self::BLAKE3; 25];
         id[1..].copy_from_slice(&blake3::hash(content).as_bytes()[..24]);
         Self(id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn ids_made_together_and_their_copies_start_alike_and_end_differently() {
+        let made: Vec<_> = (0..4 * RUN_LENGTH).map(|index| ObjectId::nth(b"a", index)).collect();
+        let copies = made.iter().map(|id| id.renamed(b"b")).collect();
+        for ids in [made, copies] {
+            assert_eq!(BTreeSet::from_iter(ids.iter().map(|id| &id.0[..RUN_PREFIX])).len(), 4);
+            assert_eq!(BTreeSet::from_iter(ids.iter().map(|id| id.tail())).len(), ids.len());
+        }
     }
 }

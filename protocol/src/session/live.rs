@@ -67,7 +67,7 @@ impl Default for InkStyle {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LiveUpdate {
-    /// Points from number `first` on. `stroke` is the start of the id that the stroke will have.
+    /// Points from number `first` on. `stroke` is the end of the id that the stroke will have.
     Ink {
         stroke: [u8; 4],
         style: InkStyle,
@@ -109,7 +109,7 @@ const CURSOR_STEPS: f64 = 16.0;
 
 impl LiveUpdate {
     pub fn stroke_of(id: ObjectId) -> [u8; 4] {
-        [id.0[0], id.0[1], id.0[2], id.0[3]]
+        id.tail()
     }
 
     pub fn lane(&self) -> Lane {

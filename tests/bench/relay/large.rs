@@ -21,6 +21,8 @@ use tests::cluster::Cluster;
 use tests::people::via;
 use tests::relay::succeeds;
 
+const TILE_PATIENCE: Duration = Duration::from_secs(300);
+
 fn with_board(side: Side, board: Board, settings: &Settings) -> Result<Box<dyn Server>> {
     if side == Side::Ours {
         let mut ours = Ours::start(settings);
@@ -113,8 +115,9 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
     let (viewers, time) = if settings.smoke { (2, 0.2) } else { (100, 8.0 * settings.seconds) };
     let roamers =
         (0..viewers).map(|seed| roam(&ours.link, board, seed, Duration::from_secs_f64(time)));
+    let started = Instant::now();
     let views: usize = block_on(futures_util::future::try_join_all(roamers))?.iter().sum();
-    let roaming_mb = machine::peak_mb(ours.pid())?;
+    let (roaming_mb, roamed) = (machine::peak_mb(ours.pid())?, started.elapsed().as_secs_f64());
 
     ours.relay.restart();
     let file = ours.relay.folder().join("board.quadboard");
@@ -137,7 +140,7 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
         Report {
             name: "roam",
             figures,
-            detail: json!({ "strokes": board.strokes, "views": views }),
+            detail: json!({ "strokes": board.strokes, "views": views, "seconds": roamed }),
         },
         edge(ours, board)?,
     ])
@@ -185,10 +188,7 @@ async fn roam(link: &Link, board: Board, seed: u64, time: Duration) -> Result<us
         });
         let (api, tiles): (_, Vec<_>) = (Api::of_board(link), tiles.collect());
         let fetching = tokio::task::spawn_blocking(move || {
-            tiles.iter().try_for_each(|tile| -> Result<()> {
-                api.get(tile)?.body_mut().read_to_vec()?;
-                Ok(())
-            })
+            tiles.iter().try_for_each(|tile| fetch_tile(&api, tile))
         });
         while !fetching.is_finished() {
             session.run_for(Duration::from_millis(100)).await?;
@@ -197,6 +197,19 @@ async fn roam(link: &Link, board: Board, seed: u64, time: Duration) -> Result<us
         views += 1;
     }
     Ok(views)
+}
+
+/// Keeps asking, as the page does, while the relay draws the tiles of a board that is new to it.
+fn fetch_tile(api: &Api, path: &str) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        match api.get(path) {
+            Ok(mut response) => return Ok(response.body_mut().read_to_vec().map(drop)?),
+            Err(error)
+                if error.to_string().contains("503") && started.elapsed() < TILE_PATIENCE => {}
+            Err(error) => return Err(error),
+        }
+    }
 }
 
 /// What one viewer receives of a writer beside it, with and without artists elsewhere on the board.

@@ -57,11 +57,11 @@ fn secret(person: usize) -> Key {
     Key((person as u128).to_be_bytes())
 }
 
-/// Scattered as random ids are, but no two start alike: live ink names a stroke by that start.
+/// As a client makes them, but no two end alike: live ink names a stroke by that end.
 fn stroke_id(writer: usize, number: usize) -> ObjectId {
     let unique = (writer << 16 | number) as u32;
     let mut id = ObjectId::nth(b"bench", unique.into());
-    id.0[..4].copy_from_slice(&(unique.wrapping_mul(0x9e37_79b1) | 1 << 31).to_be_bytes());
+    id.0[12..].copy_from_slice(&unique.to_be_bytes());
     id
 }
 

@@ -33,7 +33,7 @@ pub enum Landing {
 /// originals are, and to nothing else. The same `seed` gives the same ids.
 pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change> {
     let originals = ids_of(objects);
-    let renamed = |id: ObjectId| ObjectId::nth(&[seed.0, id.0].concat(), 0);
+    let renamed = |id: ObjectId| id.renamed(&seed.0);
     let copied = |id: ObjectId| originals.binary_search(&id).is_ok().then(|| renamed(id));
     let copy = |object: &Object| {
         let mut copy =
