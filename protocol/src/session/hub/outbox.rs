@@ -17,6 +17,8 @@ const BEHIND: usize = 256 * 1024;
 const MAX_BYTES: usize = 8 << 20;
 /// When all outboxes together hold this much, one that is behind is closed.
 const MAX_TOTAL_BYTES: usize = 256 << 20;
+/// When they hold this much the relay itself is behind, and live updates make way for edits.
+const CROWDED_BYTES: usize = MAX_TOTAL_BYTES / 8;
 const BEAT_MS: u64 = 1700;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,18 +72,18 @@ impl Outboxes {
 
     fn queue(&mut self, id: ConnectionId, messages: &[u8], droppable: bool) {
         let Some(outbox) = self.boxes.get_mut(&id).filter(|outbox| !outbox.closing) else { return };
-        if outbox.bytes > BEHIND {
-            if droppable {
-                self.dropped_live_bytes += messages.len() as u64;
-                return;
-            }
-            if outbox.bytes > MAX_BYTES || self.total_bytes > MAX_TOTAL_BYTES {
-                self.total_bytes -= std::mem::take(&mut outbox.bytes);
-                (outbox.full_frames, outbox.open_frame) = Default::default();
-                self.overflows += 1;
-                self.overflowed.push(id);
-                return self.close(id, Refusal::later("The connection fell too far behind."));
-            }
+        let room_for_live =
+            if self.total_bytes > CROWDED_BYTES { FRAME_TARGET / 4 } else { BEHIND };
+        if droppable && outbox.bytes > room_for_live {
+            self.dropped_live_bytes += messages.len() as u64;
+            return;
+        }
+        if outbox.bytes > if self.total_bytes > MAX_TOTAL_BYTES { BEHIND } else { MAX_BYTES } {
+            self.total_bytes -= std::mem::take(&mut outbox.bytes);
+            (outbox.full_frames, outbox.open_frame) = Default::default();
+            self.overflows += 1;
+            self.overflowed.push(id);
+            return self.close(id, Refusal::later("The connection fell too far behind."));
         }
         // Most frames are a few small messages, and should need one allocation.
         outbox.open_frame.reserve(SMALL_FRAME.saturating_sub(outbox.open_frame.len()));
@@ -142,5 +144,22 @@ impl Outboxes {
         let due: Vec<_> = self.boxes.iter().filter(|(_, o)| quiet(o)).map(|(&id, _)| id).collect();
         let beat = wire::encode(&ToClient::Beat);
         due.into_iter().for_each(|id| self.send_bytes(id, &beat));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_of_live_updates_leaves_room_for_everyones_edits() {
+        let (mut outboxes, crowd) = (Outboxes::default(), (0..1500).map(ConnectionId));
+        crowd.clone().for_each(|id| outboxes.open(id, 0));
+        for _ in 0..40 {
+            crowd.clone().for_each(|id| outboxes.send_live(id, &[0; 8000]));
+            crowd.clone().for_each(|id| outboxes.send_bytes(id, &[0; 200]));
+        }
+        assert_eq!(outboxes.overflows, 0);
+        assert!(outboxes.dropped_live_bytes > 0 && outboxes.total_bytes < 2 * CROWDED_BYTES);
     }
 }
