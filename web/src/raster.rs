@@ -107,6 +107,12 @@ impl Square {
     }
 }
 
+/// Squares of one scale don't overlap, so their shares of the area add up.
+fn cover(of_one_scale: &[Square], area: Rect) -> bool {
+    let shares = of_one_scale.iter().map(|square| square.area().intersect(area).area());
+    shares.sum::<f64>() >= 0.9999 * area.area()
+}
+
 pub struct Cached<Bitmap, Contents> {
     /// `None` where there is only paper.
     pub bitmap: Option<Bitmap>,
@@ -171,10 +177,23 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         let overlaps = |other: &Square| !other.area().intersect(area).is_zero_area();
         let mut found: Vec<_> = self.squares.keys().copied().filter(overlaps).collect();
         let unlikeness = |other: &Square| (other.scale() / missing.scale()).log2().abs();
-        found.order_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)));
-        // Whatever lies under a square that covers everything would be painted in vain.
-        let covering = found.iter().rposition(|other| other.area().contains_rect(area));
-        found.split_off(covering.unwrap_or(0))
+        found.order_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)).then(a.scale.cmp(&b.scale)));
+        // Whatever lies under squares that cover everything would be painted in vain.
+        let mut kept = 0;
+        for of_one_scale in found.chunk_by(|a, b| a.scale == b.scale).rev() {
+            kept += of_one_scale.len();
+            if cover(of_one_scale, area) {
+                break;
+            }
+        }
+        found.split_off(found.len() - kept)
+    }
+
+    /// Whether stand-ins leave no part of a square blank.
+    pub fn is_covered(&self, missing: Square) -> bool {
+        let stand_ins = self.stand_ins(missing);
+        let lowest = stand_ins.chunk_by(|a, b| a.scale == b.scale).next();
+        lowest.is_some_and(|lowest| cover(lowest, missing.area()))
     }
 
     pub fn bytes(&self) -> usize {
@@ -254,6 +273,19 @@ mod tests {
         let squares = fill(&mut cache, lens(0.0, 1.0), Some(()));
         cache.invalidate(Rect::new(10.0, 10.0, 20.0, 20.0));
         assert_eq!(squares.iter().filter(|&&square| !cache.is_fresh(square)).count(), 1);
+    }
+
+    #[test]
+    fn stand_ins_that_cover_a_square_together_hide_the_coarser_ones() {
+        let mut cache = Cache::default();
+        fill(&mut cache, lens(0.0, 0.125), Some(()));
+        fill(&mut cache, lens(0.0, 1.0), Some(()));
+        let zoomed_out = lens(0.0, 0.7).squares(lens(0.0, 0.7).scale);
+        let (middle, corner) = (zoomed_out[0], *zoomed_out.last().expect("a square"));
+        let is_coarse = |square: &Square| square.scale() == lens(0.0, 0.125).scale;
+        assert!(cache.is_covered(middle) && !cache.stand_ins(middle).iter().any(is_coarse));
+        assert!(cache.is_covered(corner) && cache.stand_ins(corner).iter().any(is_coarse));
+        assert!(!cache.is_covered(lens(1e6, 1.0).squares(1.0)[0]));
     }
 
     #[test]

@@ -24,7 +24,7 @@ use crate::raster::Lens;
 use drawing::Theme;
 use drawing::geometry::rect_of;
 use live::Live;
-use protocol::board::{Change, ObjectId};
+use protocol::board::{Change, Millis, ObjectId};
 use protocol::region::Bounds;
 use protocol::session::{Client, Event, Status};
 use protocol::sorting::Sort;
@@ -33,8 +33,10 @@ use settled::Settled;
 use web_sys::FontFaceLoadStatus;
 
 /// Milliseconds of a frame to spend on settled ink: little while a hand is moving, else most.
-const BUSY_BUDGET: f64 = 5.0;
+const BUSY_BUDGET: f64 = 3.0;
 const IDLE_BUDGET: f64 = 14.0;
+/// A frame between two steps of a wheel must not hold up the next step.
+const STILL_MOVING_MS: Millis = 150;
 /// Past this many changed areas in a frame, they are treated as one.
 const MAX_DAMAGE: usize = 32;
 
@@ -45,6 +47,7 @@ pub struct Renderer {
     settled: Settled,
     live: Live,
     lens: Lens,
+    moved_at: Millis,
     /// Left out of the settled layer, because someone is moving or editing them. Sorted.
     hidden: Vec<ObjectId>,
     damage: Vec<Bounds>,
@@ -60,6 +63,7 @@ impl Renderer {
             settled: Settled::new(Canvas::of(dom::typed("settled-layer"), true)),
             live: Live::new(Canvas::of(dom::typed("live-layer"), false)),
             lens: Lens::default(),
+            moved_at: 0,
             hidden: Vec::new(),
             damage: Vec::new(),
             loading: true,
@@ -122,6 +126,8 @@ impl Renderer {
         let overlay = editor.overlay(client, client.now());
         let lens = lens_of(editor);
         let moved = std::mem::replace(&mut self.lens, lens) != lens;
+        let now = client.now();
+        self.moved_at = if moved { now } else { self.moved_at };
         self.hide(&overlay, client);
         self.overviews.confirm(client);
         for area in self.damage.drain(..) {
@@ -130,7 +136,7 @@ impl Renderer {
 
         let mut scene = Scene::new(client, &self.overviews, &mut self.images, self.theme);
         (scene.hidden, scene.grid) = (&self.hidden, editor.settings().grid);
-        let busy = moved || !overlay.objects.is_empty();
+        let busy = now.abs_diff(self.moved_at) < STILL_MOVING_MS || !overlay.objects.is_empty();
         let progress =
             self.settled.draw(lens, &mut scene, if busy { BUSY_BUDGET } else { IDLE_BUDGET });
         let is_painted = |area| self.settled.is_painted(rect_of(area));

@@ -119,7 +119,11 @@ impl Settled {
         let squares = lens.squares(if zooming { lens.passing_scale() } else { lens.scale });
         self.job.take_if(|job| !squares.contains(&job.square));
 
-        let mut due: Vec<_> = squares.iter().filter(|&&s| self.is_due(s, scene, now)).collect();
+        // A slow machine has no time to sharpen what the next step of the zoom will stretch anyway.
+        let hurried = zooming && before != lens && self.slow_stretches >= MAX_SLOW_STRETCHES;
+        let can_wait = |square| hurried && self.cache.is_covered(square);
+        let mut due: Vec<_> =
+            squares.iter().filter(|&&s| self.is_due(s, scene, now) && !can_wait(s)).collect();
         due.order_by_key(|&&square| {
             let underway = self.job.as_ref().is_some_and(|job| job.square == square);
             (!underway, self.cache.get(square).map(|cached| cached.painted_in))
@@ -245,11 +249,14 @@ impl Settled {
                 None => self.screen.fill_rect(to, paper),
             }
         };
-        copy(square, square.area());
-        if self.cache.get(square).is_none() {
-            for stand_in in self.cache.stand_ins(square) {
-                copy(stand_in, stand_in.area().intersect(square.area()));
-            }
+        if self.cache.get(square).is_some() {
+            return copy(square, square.area());
+        }
+        if !self.cache.is_covered(square) {
+            copy(square, square.area());
+        }
+        for stand_in in self.cache.stand_ins(square) {
+            copy(stand_in, stand_in.area().intersect(square.area()));
         }
     }
 }
