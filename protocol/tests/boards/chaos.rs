@@ -212,6 +212,15 @@ fn viewers_who_roam_through_edges_end_with_exactly_what_the_keepers_have() {
     println!("{reached:#?}");
 }
 
+/// A browser trusted its own copy of an object over a complete region's; a keeper that an edge
+/// kept reminding never turned to the keeper that had the edge's entries.
+#[test]
+fn runs_that_once_failed_pass() {
+    for (seed, keepers, edges) in [(1340, 1, 2), (1686, 4, 0), (1711, 2, 3)] {
+        run(seed, keepers, edges, &mut Reached::new());
+    }
+}
+
 /// The checks must be able to fail. Each of these does to the world what a bug would.
 mod planted_bugs {
     use super::*;

@@ -216,16 +216,13 @@ impl Client {
             }
             self.restamped.remove(&id);
             // Where the relay doesn't send us every edit, ours is the best copy that we have.
-            let shown = self.overlay.get(&id).cloned();
-            if let Some(shown) = shown.filter(|o| o.cell().is_some_and(|c| !self.is_complete(c))) {
-                self.put_confirmed(shown, false);
-            } else if self
-                .cache
-                .get(id)
-                .and_then(Object::cell)
-                .is_some_and(|c| !self.is_complete(c))
-            {
-                self.remove_confirmed(id);
+            // Where it does, its copy wins: ours may build on a write that was lost in a crash.
+            if !self.cache.get(id).and_then(Object::cell).is_some_and(|c| self.is_complete(c)) {
+                let unwatched = |o: &&Object| o.cell().is_some_and(|c| !self.is_complete(c));
+                match self.overlay.get(&id).filter(unwatched).cloned() {
+                    Some(shown) => self.put_confirmed(shown, false),
+                    None => self.remove_confirmed(id),
+                }
             }
             self.set_overlay(id, None);
         }

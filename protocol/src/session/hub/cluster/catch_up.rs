@@ -21,31 +21,31 @@ pub struct CatchUp {
     asking: Option<MemberId>,
     asked_at: Millis,
     last_asked: MemberId,
+    /// The routine has its own clock and turn, or a relay that keeps reminding us would starve it.
+    routine: (Millis, MemberId),
 }
 
 impl<S: Store> Hub<S> {
     pub(super) fn tick_catch_up(&mut self) {
         let cluster = &mut self.cluster;
         let waited = self.now.abs_diff(cluster.catch_up.asked_at);
-        match cluster.catch_up.asking {
-            Some(member) if waited >= ANSWER_TIMEOUT_MS => {
-                cluster.catch_up.asking = None;
-                cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = true);
-            }
-            None if waited >= ROUTINE_MS => {
-                if let Some(member) = self.next_in_turn(|_| true) {
-                    self.cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = true);
-                }
-            }
-            _ => {}
+        let mut to_ask = cluster.catch_up.asking.take_if(|_| waited >= ANSWER_TIMEOUT_MS);
+        let (at, after) = cluster.catch_up.routine;
+        if to_ask.is_none() && self.now.abs_diff(at) >= ROUTINE_MS {
+            to_ask = self.next_in_turn(after, |_| true);
+            self.cluster.catch_up.routine = (self.now, to_ask.unwrap_or(after));
+        }
+        if let Some(member) = to_ask {
+            self.cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = true);
         }
         self.pull();
     }
 
-    fn next_in_turn(&self, eligible: impl Fn(&Peer) -> bool) -> Option<MemberId> {
+    fn next_in_turn(&self, after: MemberId, eligible: impl Fn(&Peer) -> bool) -> Option<MemberId> {
         let peers = self.cluster.peers.iter().filter(|(_, peer)| eligible(peer));
-        let after = self.cluster.catch_up.last_asked.wrapping_add(1);
-        peers.map(|(&member, _)| member).min_by_key(|member| member.wrapping_sub(after))
+        peers
+            .map(|(&member, _)| member)
+            .min_by_key(|member| member.wrapping_sub(after.wrapping_add(1)))
     }
 
     pub(super) fn pull(&mut self) {
@@ -59,10 +59,17 @@ impl<S: Store> Hub<S> {
             return;
         }
         let eligible = |peer: &Peer| peer.worth_asking && (peer.is_edge || !self.is_edge());
-        let Some(member) = self.next_in_turn(eligible) else { return };
+        let Some(member) = self.next_in_turn(self.cluster.catch_up.last_asked, eligible) else {
+            return;
+        };
         let cluster = &mut self.cluster;
         cluster.peers.entry(member).and_modify(|peer| peer.worth_asking = false);
-        cluster.catch_up = CatchUp { asking: Some(member), asked_at: self.now, last_asked: member };
+        cluster.catch_up = CatchUp {
+            asking: Some(member),
+            asked_at: self.now,
+            last_asked: member,
+            ..cluster.catch_up
+        };
         cluster.transfer(member, &PeerMessage::Want { have: self.ledger.holdings.clone() });
     }
 
