@@ -57,6 +57,8 @@ struct Outlet {
     /// The last frame is among them.
     ending: bool,
     failed: bool,
+    /// The task has stopped reading until more has been written.
+    holds_input_back: bool,
     task: Waker,
 }
 
@@ -114,7 +116,11 @@ impl Outlet {
         }
         match self.poll_drain() {
             Poll::Pending => {}
-            Poll::Ready(Ok(())) if !self.ending && !self.refill(hub, id) => {}
+            Poll::Ready(Ok(())) if !self.ending && !self.refill(hub, id) => {
+                if std::mem::take(&mut self.holds_input_back) {
+                    self.task.wake_by_ref();
+                }
+            }
             Poll::Ready(drained) => {
                 self.failed |= drained.is_err();
                 self.task.wake_by_ref();
@@ -126,9 +132,17 @@ impl Outlet {
 impl Sockets {
     /// `task` is woken whenever it should call [`Self::poll_finished`].
     pub fn add(&mut self, id: ConnectionId, output: Output, task: Waker) {
-        let (busy, ending, failed) = (false, false, false);
-        let outlet =
-            Outlet { output, unwritten: Vec::new(), written: 0, busy, ending, failed, task };
+        let [busy, ending, failed, holds_input_back] = [false; 4];
+        let outlet = Outlet {
+            output,
+            unwritten: Vec::new(),
+            written: 0,
+            busy,
+            ending,
+            failed,
+            holds_input_back,
+            task,
+        };
         self.0.insert(id, outlet);
     }
 
@@ -149,6 +163,15 @@ impl Sockets {
         if let Some(outlet) = self.0.get_mut(&id) {
             outlet.advance(hub, id);
         }
+    }
+
+    /// If not, the connection's task is woken when that may have changed.
+    pub fn may_read(&mut self, hub: &Hub, id: ConnectionId) -> bool {
+        let backed_up = hub.is_backed_up(id);
+        if let Some(outlet) = self.0.get_mut(&id).filter(|_| backed_up) {
+            outlet.holds_input_back = true;
+        }
+        !backed_up
     }
 
     pub fn count(&self) -> usize {

@@ -67,7 +67,12 @@ pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: u
         tokio::time::interval_at((Instant::now() + CHECK_INTERVAL).into(), CHECK_INTERVAL);
     checks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
     let (mut heard_at, mut reading) = (Instant::now(), true);
+    let may_read = || {
+        let Core { hub, sockets, .. } = &mut *relay.lock();
+        sockets.may_read(hub, id)
+    };
     loop {
+        let next = poll_fn(|cx| if may_read() { input.poll_next_unpin(cx) } else { Poll::Pending });
         tokio::select! {
             biased;
             () = &mut output_finished => break,
@@ -79,7 +84,7 @@ pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: u
                     core.sockets.send_control(id, Control::Ping, &[]);
                 }
             }
-            message = input.next(), if reading => {
+            message = next, if reading => {
                 heard_at = Instant::now();
                 match message {
                     Some(Ok(Message::Binary(frame))) => relay.with(|hub| hub.handle_frame(id, &frame)),

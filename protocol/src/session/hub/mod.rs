@@ -176,6 +176,12 @@ impl<S: Store> Hub<S> {
         self.outboxes.is_closing(id)
     }
 
+    /// Whether to leave a connection's frames unread until it has taken its own. An overloaded relay
+    /// then slows its writers down, and need not close its readers.
+    pub fn is_backed_up(&self, id: ConnectionId) -> bool {
+        self.outboxes.is_backed_up(id)
+    }
+
     pub fn handle_frame(&mut self, id: ConnectionId, mut frame: &[u8]) {
         while !frame.is_empty() && !self.outboxes.is_closing(id) {
             let handled = match wire::decode_next(&mut frame) {

@@ -19,6 +19,7 @@ const MAX_BYTES: usize = 8 << 20;
 const MAX_TOTAL_BYTES: usize = 256 << 20;
 /// When they hold this much the relay itself is behind, and live updates make way for edits.
 const CROWDED_BYTES: usize = MAX_TOTAL_BYTES / 8;
+const SHARE_WHEN_CROWDED: usize = 12 * 1024;
 const BEAT_MS: u64 = 1700;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,7 +74,7 @@ impl Outboxes {
     fn queue(&mut self, id: ConnectionId, messages: &[u8], droppable: bool) {
         let Some(outbox) = self.boxes.get_mut(&id).filter(|outbox| !outbox.closing) else { return };
         let room_for_live =
-            if self.total_bytes > CROWDED_BYTES { FRAME_TARGET / 4 } else { BEHIND };
+            if self.total_bytes > CROWDED_BYTES { SHARE_WHEN_CROWDED } else { BEHIND };
         if droppable && outbox.bytes > room_for_live {
             self.dropped_live_bytes += messages.len() as u64;
             return;
@@ -115,6 +116,11 @@ impl Outboxes {
     /// Whether it holds less than a frame, so that it is time to give it more to do.
     pub fn wants_more(&self, id: ConnectionId) -> bool {
         self.boxes.get(&id).is_some_and(|outbox| !outbox.closing && outbox.bytes < FRAME_TARGET)
+    }
+
+    pub fn is_backed_up(&self, id: ConnectionId) -> bool {
+        self.total_bytes > 2 * CROWDED_BYTES
+            && self.boxes.get(&id).is_some_and(|outbox| outbox.bytes > SHARE_WHEN_CROWDED)
     }
 
     pub fn announce(&mut self, id: ConnectionId) {
@@ -161,5 +167,18 @@ mod tests {
         }
         assert_eq!(outboxes.overflows, 0);
         assert!(outboxes.dropped_live_bytes > 0 && outboxes.total_bytes < 2 * CROWDED_BYTES);
+    }
+
+    #[test]
+    fn when_edits_pile_up_only_those_who_have_much_to_take_are_held_back() {
+        let (mut outboxes, bystander) = (Outboxes::default(), ConnectionId(1000));
+        (0..=1000).for_each(|id| outboxes.open(ConnectionId(id), 0));
+        outboxes.send_bytes(bystander, &[0; 200]);
+        outboxes.send_bytes(ConnectionId(0), &[0; 100_000]);
+        assert!(!outboxes.is_backed_up(ConnectionId(0)));
+        (1..1000).for_each(|id| outboxes.send_bytes(ConnectionId(id), &[0; 100_000]));
+        assert!(outboxes.is_backed_up(ConnectionId(0)) && !outboxes.is_backed_up(bystander));
+        outboxes.take_frame(ConnectionId(0), 0);
+        assert!(!outboxes.is_backed_up(ConnectionId(0)));
     }
 }
