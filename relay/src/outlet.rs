@@ -49,12 +49,12 @@ pub struct Sockets(FxHashMap<ConnectionId, Outlet>);
 
 struct Outlet {
     output: Output,
-    /// Frames that the socket has yet to take, from `written` on.
+    /// The frame that the socket has yet to take, from `written` on.
     unwritten: Vec<u8>,
     written: usize,
     /// Whether there is any of that, or the stream has some of its own to flush.
     busy: bool,
-    /// The last frame is among them.
+    /// That frame is the last.
     ending: bool,
     failed: bool,
     /// The task has stopped reading until more has been written.
@@ -63,17 +63,9 @@ struct Outlet {
 }
 
 impl Outlet {
-    fn push(&mut self, opcode: OpCode, payload: &[u8]) {
+    /// Makes a frame in the payload's own memory. Call it only when the outlet isn't busy.
+    fn load(&mut self, opcode: OpCode, mut payload: Vec<u8>) {
         let header = FrameHeader { opcode, ..FrameHeader::default() };
-        self.unwritten.reserve(header.len(payload.len() as u64) + payload.len());
-        header.format(payload.len() as u64, &mut self.unwritten).expect("a Vec takes any write");
-        self.unwritten.extend_from_slice(payload);
-        self.busy = true;
-    }
-
-    /// As [`Self::push`], when nothing else is unwritten. It reuses the payload's memory.
-    fn take(&mut self, mut payload: Vec<u8>) {
-        let header = FrameHeader { opcode: OpCode::Data(Data::Binary), ..FrameHeader::default() };
         let (length, header_length) = (payload.len() as u64, header.len(payload.len() as u64));
         header.format(length, &mut payload).expect("a Vec takes any write");
         payload.rotate_right(header_length);
@@ -83,10 +75,10 @@ impl Outlet {
     /// Takes the hub's next frame, and says whether there was one.
     fn refill(&mut self, hub: &mut Hub, id: ConnectionId) -> bool {
         match hub.poll_transmit(id) {
-            Transmit::Frame(frame) => self.take(frame),
+            Transmit::Frame(frame) => self.load(OpCode::Data(Data::Binary), frame),
             Transmit::Close if !self.ending => {
                 self.ending = true;
-                self.push(OpCode::Control(Control::Close), &[]);
+                self.load(OpCode::Control(Control::Close), Vec::new());
             }
             Transmit::Close | Transmit::Nothing => return false,
         }
@@ -181,7 +173,7 @@ impl Sockets {
     pub fn send_control(&mut self, id: ConnectionId, control: Control, payload: &[u8]) {
         // A socket that is behind has no use for more, and this keeps what waits bounded.
         if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
-            outlet.push(OpCode::Control(control), payload);
+            outlet.load(OpCode::Control(control), payload.to_vec());
             outlet.ending |= control == Control::Close;
         }
     }

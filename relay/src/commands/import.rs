@@ -1,7 +1,7 @@
 use super::fill::{Progress, fill};
 use crate::remote::{Api, Session};
 use crate::{limits, random, relay::now};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
 use protocol::board::Order;
@@ -59,11 +59,13 @@ impl Import {
         std::fs::File::open(&self.file)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read {name}"))?;
-        if let Some(limit) = self.max_size {
-            let fits = bytes.len() as u64 <= limit.0;
-            ensure!(fits, "{name} is too large: the limit is {limit}\n  Nothing was imported.");
-        }
-        let read = if self.max_size.is_some() { file::read_any_size } else { file::read };
+        let read = match self.max_size {
+            None => file::read,
+            Some(limit) if bytes.len() as u64 <= limit.0 => file::read_any_size,
+            Some(limit) => {
+                bail!("{name} is too large: the limit is {limit}\n  Nothing was imported.")
+            }
+        };
         read(&bytes, &random::bytes::<16>(), now())
             .map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
     }
