@@ -51,6 +51,9 @@ async fn kill_9_loses_no_saved_edit_and_the_rest_arrive_on_reconnecting() {
     let mut writer = join(&links.edit, "A").await;
     let (mut ids, mut unsaved_at_kills) = (Vec::new(), 0);
     for _ in 0..12 {
+        // A round can be shorter than the time between commits, and must still have saved work.
+        ids.push(draw(&mut writer, 0.0, 0.0));
+        writer.saved().await.unwrap();
         for _ in 0..rng.usize(1..60) {
             ids.push(draw(&mut writer, rng.f64() * 1800.0, rng.f64() * 1000.0));
             writer.step(Duration::from_micros(rng.u64(..2000))).await.unwrap();
