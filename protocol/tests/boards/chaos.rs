@@ -207,6 +207,7 @@ fn viewers_who_roam_through_edges_end_with_exactly_what_the_keepers_have() {
     for seed in seeds(0..100) {
         run(seed, 1 + seed as usize % 2, 2 + seed as usize % 4 / 2, &mut reached);
     }
+    assert!(seeds(0..100).count() < 50 || reached["a region copied from its leader"] > 0);
     let unreached = INTERLEAVINGS.iter().find(|case| reached.get(*case).is_none_or(|&n| n == 0));
     assert!(seeds(0..100).count() < 100 || unreached.is_none(), "no {unreached:?}: {reached:#?}");
     println!("{reached:#?}");
