@@ -214,10 +214,11 @@ fn viewers_who_roam_through_edges_end_with_exactly_what_the_keepers_have() {
 }
 
 /// A browser trusted its own copy of an object over a complete region's; a keeper that an edge
-/// kept reminding never turned to the keeper that had the edge's entries.
+/// kept reminding never turned to the keeper that had the edge's entries; a browser missed an object
+/// that moved out of a region while it was checking that region again.
 #[test]
 fn runs_that_once_failed_pass() {
-    for (seed, keepers, edges) in [(1340, 1, 2), (1686, 4, 0), (1711, 2, 3)] {
+    for (seed, keepers, edges) in [(1340, 1, 2), (1686, 4, 0), (1711, 2, 3), (5178, 1, 0)] {
         run(seed, keepers, edges, &mut Reached::new());
     }
 }

@@ -1,7 +1,7 @@
 //! What the client shows: the regions that it watches, and the objects in them.
 
 use super::{Client, Event};
-use crate::board::{Object, ObjectId};
+use crate::board::{Object, ObjectId, Placement};
 use crate::region::{Bounds, Cell, Region};
 use crate::session::ToRelay;
 use crate::sorting::Sort;
@@ -132,11 +132,16 @@ impl Client {
         self.overlay.get(&id).or_else(|| self.cache.get(id))
     }
 
-    fn holding_of(&self, cell: Cell) -> Option<Holding> {
+    /// The watched region that a cell is in.
+    fn region_of(&self, cell: Cell) -> Option<(Region, Holding)> {
         let deep = std::iter::successors(Some(cell), |cell| cell.parent());
         let regions = deep.map(|cell| Region { cell, deep: true });
         let mut regions = [Region { cell, deep: false }].into_iter().chain(regions);
-        regions.find_map(|region| Some(self.watched.get(&region)?.holding))
+        regions.find_map(|region| Some((region, self.watched.get(&region)?.holding)))
+    }
+
+    fn holding_of(&self, cell: Cell) -> Option<Holding> {
+        Some(self.region_of(cell)?.1)
     }
 
     pub(super) fn is_complete(&self, cell: Cell) -> bool {
@@ -202,8 +207,17 @@ impl Client {
     }
 
     pub(super) fn handle_patch(&mut self, patch: &Object) {
-        if let Some(held) = self.cache.get(patch.id()) {
+        let held = self.cache.get(patch.id());
+        let is_sound = held.and_then(Object::cell).is_some_and(|cell| self.is_complete(cell));
+        if let Some(held) = held {
             self.put_confirmed(held.merge(patch).object, true);
+        }
+        // The relay takes a region for ours as soon as it has answered, though our check of it may
+        // fail. What moves out of such a region casts doubt on the one that it moves to.
+        let lands_in = |to: Placement| self.region_of(Cell::of(to.bounds));
+        if !is_sound && let Some((region, Holding::Complete)) = patch.get().and_then(lands_in) {
+            self.set_holding(region, Holding::Stale);
+            self.handle_differs(region);
         }
     }
 
