@@ -5,8 +5,7 @@
 //! socket wouldn't take at once.
 
 use crate::relay::Hub;
-use protocol::session::hub::{ConnectionId, Transmit};
-use rustc_hash::FxHashMap;
+use protocol::session::hub::{ConnectionId, ConnectionMap, Transmit};
 use socket2::SockRef;
 use std::io;
 use std::pin::Pin;
@@ -22,6 +21,13 @@ pub enum Output {
 }
 
 impl Output {
+    /// Brings the socket's descriptor into the processor's cache.
+    fn warm(&self) {
+        if let Self::Plain(half) = self {
+            std::hint::black_box(SockRef::from(half.as_ref()));
+        }
+    }
+
     fn poll_write(&mut self, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         match self {
             // Asking tokio first whether the socket is writable, as it nearly always is, took a
@@ -45,7 +51,7 @@ impl Output {
 }
 
 #[derive(Default)]
-pub struct Sockets(FxHashMap<ConnectionId, Outlet>);
+pub struct Sockets(ConnectionMap<Outlet>);
 
 struct Outlet {
     output: Output,
@@ -151,9 +157,19 @@ impl Sockets {
         if outlet.failed || outlet.ending && !outlet.busy { Poll::Ready(()) } else { Poll::Pending }
     }
 
-    pub fn write(&mut self, hub: &mut Hub, id: ConnectionId) {
-        if let Some(outlet) = self.0.get_mut(&id) {
-            outlet.advance(hub, id);
+    /// Takes all their frames first: the processor then waits for many cold buffers at once, which
+    /// it can't do with a system call between each two.
+    pub fn write(&mut self, hub: &mut Hub, ids: &[ConnectionId]) {
+        for &id in ids {
+            if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
+                outlet.output.warm();
+                outlet.refill(hub, id);
+            }
+        }
+        for &id in ids {
+            if let Some(outlet) = self.0.get_mut(&id) {
+                outlet.advance(hub, id);
+            }
         }
     }
 

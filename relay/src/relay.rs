@@ -188,7 +188,7 @@ impl Relay {
                     self.swept.notify_one();
                 }
                 let Core { hub, sockets, .. } = &mut *self.lock();
-                slice.iter().for_each(|&id| sockets.write(hub, id));
+                sockets.write(hub, slice);
             }
             let shortest = (ROUND_TIME_PER_SOCKET * round.len() as u32).min(LONGEST_ROUND_PAUSE);
             // The timer's grain is a millisecond.

@@ -269,11 +269,8 @@ impl<S: Store> Hub<S> {
                 }
             }
 
-            for region in old.iter().chain(&new) {
-                let channel = room.channels.get_mut(region).expect("it was just found");
-                channel.snapshot = None;
-                room.redrawn.extend((!channel.tiled.is_empty()).then_some(*region));
-            }
+            let is_tiled = |region: &&Region| !room.channels[*region].tiled.is_empty();
+            room.redrawn.extend(old.iter().chain(&new).filter(is_tiled));
             grown.extend(new);
         }
         grown.sort_unstable();

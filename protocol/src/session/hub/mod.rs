@@ -7,6 +7,7 @@
 mod admission;
 mod claims;
 mod cluster;
+mod connection;
 mod edge;
 mod edits;
 mod holdings;
@@ -19,15 +20,16 @@ mod queries;
 mod records;
 mod room;
 mod roster;
+mod snapshots;
 mod store;
 mod text_conflict;
 mod watch;
 
 pub use cluster::{MemberId, Outgoing};
+pub use connection::{ConnectionId, ConnectionMap};
 pub use edge::FeedPosition;
 pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
-pub use outbox::ConnectionId;
 pub use records::{BOARD_RECORD, Keys, Records, grant_of};
 pub use store::{
     ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,
@@ -37,7 +39,6 @@ use super::message::tidy;
 use super::{MAX_NAME_CHARS, Refusal, ToRelay, VERSION};
 use crate::board::{BoardId, Millis, ObjectId};
 use crate::wire;
-use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use watch::Chore;
 
@@ -96,9 +97,10 @@ pub struct Hub<S> {
     ledger: ledger::Ledger<S>,
     connections_made: u64,
     outboxes: outbox::Outboxes,
-    guests: FxHashMap<ConnectionId, room::Guest>,
+    guests: ConnectionMap<room::Guest>,
     rooms: BTreeMap<BoardId, room::Room>,
     rooms_with_live: BTreeSet<BoardId>,
+    snapshots: snapshots::Snapshots,
     /// Guests whose next question waits until they have rested.
     throttled: BTreeSet<ConnectionId>,
     /// Grants that were asked for and not found, and when first.
@@ -136,6 +138,7 @@ impl<S: Store> Hub<S> {
             guests: Default::default(),
             rooms: Default::default(),
             rooms_with_live: Default::default(),
+            snapshots: Default::default(),
             throttled: Default::default(),
             doubts: Default::default(),
             entries_made: 0,
@@ -248,6 +251,7 @@ impl<S: Store> Hub<S> {
             room.claims.expire(self.now);
         }
         std::mem::take(&mut self.throttled).into_iter().for_each(|id| self.outboxes.announce(id));
+        self.snapshots.expire(self.now);
         self.announce_redrawn_tiles();
         self.tick_lessons();
         self.update_rosters();

@@ -3,15 +3,18 @@
 //! A slow reader first loses live updates, and past the bound its connection. It then reconnects
 //! and compares digests, which costs less than sending it the backlog would have.
 
+use super::{ConnectionId, ConnectionMap};
 use crate::board::Millis;
 use crate::session::{Refusal, ToClient};
 use crate::wire;
-use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 /// A frame is closed at this length, so that a slow link still shows signs of life.
 const FRAME_TARGET: usize = 48 * 1024;
-const SMALL_FRAME: usize = 192;
+/// Enough for some live ink and a finished stroke. An outbox keeps a buffer this small.
+const SMALL_FRAME: usize = 512;
+/// Room for the driver to add its own header.
+const FRAME_SLACK: usize = 8;
 /// Past this, live updates are dropped, and regions and answers wait their turn.
 const BEHIND: usize = 256 * 1024;
 const MAX_BYTES: usize = 8 << 20;
@@ -21,9 +24,6 @@ const MAX_TOTAL_BYTES: usize = 256 << 20;
 const CROWDED_BYTES: usize = MAX_TOTAL_BYTES / 8;
 const SHARE_WHEN_CROWDED: usize = 12 * 1024;
 const BEAT_MS: u64 = 1700;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ConnectionId(pub u64);
 
 #[derive(Default)]
 struct Outbox {
@@ -36,9 +36,21 @@ struct Outbox {
     sent_at: Millis,
 }
 
+impl Outbox {
+    fn close_frame(&mut self) -> Vec<u8> {
+        if self.open_frame.capacity() > SMALL_FRAME {
+            return std::mem::take(&mut self.open_frame);
+        }
+        // A copy that is freed at once costs far less than a new buffer for each of thousands.
+        let mut frame = Vec::with_capacity(self.open_frame.len() + FRAME_SLACK);
+        frame.append(&mut self.open_frame);
+        frame
+    }
+}
+
 #[derive(Default)]
 pub struct Outboxes {
-    boxes: FxHashMap<ConnectionId, Outbox>,
+    boxes: ConnectionMap<Outbox>,
     pub ready: Vec<ConnectionId>,
     /// Closed for falling behind. Their seats must go now, however long their sockets linger.
     pub overflowed: Vec<ConnectionId>,
@@ -86,7 +98,6 @@ impl Outboxes {
             self.overflowed.push(id);
             return self.close(id, Refusal::later("The connection fell too far behind."));
         }
-        // Most frames are a few small messages, and should need one allocation.
         outbox.open_frame.reserve(SMALL_FRAME.saturating_sub(outbox.open_frame.len()));
         outbox.open_frame.extend_from_slice(messages);
         if outbox.open_frame.len() >= FRAME_TARGET {
@@ -132,12 +143,11 @@ impl Outboxes {
 
     pub fn take_frame(&mut self, id: ConnectionId, now: Millis) -> Option<Vec<u8>> {
         let outbox = self.boxes.get_mut(&id)?;
-        let frame = outbox.full_frames.pop_front();
-        let frame = frame.unwrap_or_else(|| std::mem::take(&mut outbox.open_frame));
-        if frame.is_empty() {
+        if outbox.bytes == 0 {
             outbox.announced = false;
             return None;
         }
+        let frame = outbox.full_frames.pop_front().unwrap_or_else(|| outbox.close_frame());
         outbox.bytes -= frame.len();
         outbox.sent_at = now;
         self.total_bytes -= frame.len();

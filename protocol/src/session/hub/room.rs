@@ -2,6 +2,7 @@
 
 use super::ConnectionId;
 use super::claims::Claims;
+use super::connection::ConnectionSet;
 use super::live::{Allowance, Speakers};
 use super::records::Records;
 use super::roster::Roster;
@@ -9,7 +10,7 @@ use super::watch::{Chore, Mode};
 use crate::board::{BoardId, Key, Millis, ObjectId};
 use crate::region::{Cell, Region};
 use crate::session::{Lane, Member, Seat};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub struct Guest {
@@ -46,11 +47,9 @@ pub struct Room {
 #[derive(Default)]
 pub struct Channel {
     /// Those who hold it complete.
-    pub whole: FxHashSet<ConnectionId>,
+    pub whole: ConnectionSet,
     /// Those who see it as a tile.
-    pub tiled: FxHashSet<ConnectionId>,
-    /// Its objects, encoded, while they are unchanged and a crowd is likely to ask.
-    pub snapshot: Option<Vec<Vec<u8>>>,
+    pub tiled: ConnectionSet,
     pub live: Option<Box<PendingLive>>,
     /// Whose cursors are being passed on, and when each last moved.
     pub cursors: Vec<(Seat, Millis)>,

@@ -21,6 +21,8 @@ const SMALL_REGION: u64 = 3 * 1024;
 const LARGE_OBJECTS_BUDGET: u64 = 96 * 1024;
 /// A region that grows past this while it is being watched turns into a tile.
 pub const OVERGROWN: u64 = 2 * VIEW_BUDGET;
+/// Where so many watch a region, more are likely to ask for it.
+const CROWD: usize = 4;
 const REDRAW_INTERVAL_MS: u64 = 700;
 const OBJECTS_MESSAGE_BYTES: usize = 24 * 1024;
 const MAX_CHORES: usize = 2 * MAX_REGIONS;
@@ -219,9 +221,13 @@ impl<S: Store> Hub<S> {
         let summary = self.ledger.summary(board, region)?;
         let from_nothing = fingerprints.is_empty();
         let mut unmatched = BTreeSet::from_iter(fingerprints);
-        let room = self.rooms.get_mut(&board).expect("a guest's room is open");
-        let mut channel = room.channels.get_mut(&region).filter(|_| from_nothing);
-        let messages = match channel.as_mut().and_then(|channel| channel.snapshot.take()) {
+        let viewers = self.rooms[&board].channels.get(&region).map_or(0, |it| it.whole.len());
+        let shared = (from_nothing && summary.count > 0 && viewers >= CROWD).then_some((
+            board,
+            region,
+            summary.digest,
+        ));
+        let messages = match shared.and_then(|subject| self.snapshots.take(subject)) {
             Some(messages) => messages,
             None if summary.count == 0 => Vec::new(),
             None => {
@@ -236,8 +242,8 @@ impl<S: Store> Hub<S> {
             }
         };
         messages.iter().for_each(|message| self.outboxes.send_bytes(id, message));
-        if let Some(channel) = channel.filter(|channel| channel.whole.len() >= 4) {
-            channel.snapshot = Some(messages);
+        if let Some(subject) = shared {
+            self.snapshots.keep(subject, messages, self.now);
         }
         self.finish_join(id, region, summary.digest, unmatched.into_iter().collect());
         Ok(())
