@@ -9,6 +9,7 @@ use bytes::Bytes;
 use flate2::{Compression, read::GzEncoder};
 use std::io::Read;
 use std::path::{Component, PathBuf};
+use std::sync::OnceLock;
 
 /// Each file's name, its content, and that gzipped.
 static EMBEDDED: &[(&str, &[u8], &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
@@ -19,6 +20,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; 
 /// A page must be able to move to a relay that joins the cluster after the page was loaded.
 const CLUSTER_CONNECTIONS: &str = " http: https: ws: wss:";
 
+#[derive(Clone)]
 struct File {
     plain: Bytes,
     gzipped: Option<Bytes>,
@@ -77,19 +79,24 @@ fn respond(name: &str, file: File, request: &HeaderMap) -> Response {
     }
 }
 
-/// `root` is the relative way to the relay's top, which is what lets it work under any sub-path.
-fn index(app: &State, root: &str, request: &HeaderMap) -> Result<Response, Failure> {
+/// The page for an address `depth` folders down. Its base is relative, so any sub-path works.
+fn index_at(depth: usize) -> Result<File, Failure> {
+    // A hall arrives all at once, and the thread that would compress this also carries the ink.
+    static PACKED: [OnceLock<File>; 3] = [const { OnceLock::new() }; 3];
     let html = find("index.html")?.plain;
-    let html = String::from_utf8_lossy(&html).replacen(
-        "<head>",
-        &format!("<head><base href=\"{root}\">"),
-        1,
-    );
-    let mut gzipped = Vec::new();
-    let mut encoder = GzEncoder::new(html.as_bytes(), Compression::default());
-    encoder.read_to_end(&mut gzipped).expect("memory can be read");
-    let file = File { plain: html.into(), gzipped: Some(gzipped.into()) };
-    let mut response = respond("index.html", file, request);
+    let pack = || {
+        let head = format!("<head><base href=\"{}\">", ["./", "../", "../../"][depth]);
+        let html = String::from_utf8_lossy(&html).replacen("<head>", &head, 1);
+        let mut gzipped = Vec::new();
+        let mut encoder = GzEncoder::new(html.as_bytes(), Compression::best());
+        encoder.read_to_end(&mut gzipped).expect("memory can be read");
+        File { plain: html.into(), gzipped: Some(gzipped.into()) }
+    };
+    Ok(if EMBEDDED.is_empty() { pack() } else { PACKED[depth].get_or_init(pack).clone() })
+}
+
+fn index(app: &State, depth: usize, request: &HeaderMap) -> Result<Response, Failure> {
+    let mut response = respond("index.html", index_at(depth)?, request);
     let others = if app.relay.lock().hub.is_in_cluster() { CLUSTER_CONNECTIONS } else { "" };
     let policy = HeaderValue::try_from(format!("{POLICY}{others}")).expect("it is plain ASCII");
     response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
@@ -97,11 +104,11 @@ fn index(app: &State, root: &str, request: &HeaderMap) -> Result<Response, Failu
 }
 
 pub async fn home(app: State, request: HeaderMap) -> Result<Response, Failure> {
-    index(&app, "./", &request)
+    index(&app, 0, &request)
 }
 
 pub async fn board(app: State, uri: Uri, request: HeaderMap) -> Result<Response, Failure> {
-    index(&app, if uri.path().ends_with('/') { "../../" } else { "../" }, &request)
+    index(&app, if uri.path().ends_with('/') { 2 } else { 1 }, &request)
 }
 
 pub async fn asset(
