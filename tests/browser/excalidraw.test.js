@@ -15,9 +15,6 @@ const SCRIPTS = {
   "/painted-boxes.js": "tests/browser/support/painted-boxes.js",
 };
 
-/** Painting is slow, so of a large file this many are compared, unless EVERY_ELEMENT is set. */
-const SAMPLE = process.env.EVERY_ELEMENT ? Number.POSITIVE_INFINITY : 60;
-
 async function openBench(stage) {
   const page = await stage.own(await stage.browser.newContext()).newPage();
   await page.route("**/*", (route) => {
@@ -31,35 +28,22 @@ async function openBench(stage) {
 }
 
 /** Runs in the page. */
-async function paintAll({ original, exported, svg, corner, sample }) {
+async function paintAll({ original, exported, svg, corner }) {
   const { theirs, ours } = await import("/painted-boxes.js");
-  const stride = Math.max(1, Math.floor(original.elements.length / sample));
-  const isWanted = (index) => index % stride === 0;
-  return [
-    await theirs(original, isWanted),
-    await theirs(exported, isWanted),
-    await ours(svg, corner, isWanted),
-  ];
+  return [await theirs(original), await theirs(exported), await ours(svg, corner)];
 }
 
-/**
- * How far the worst edge is off, as a multiple of what is allowed: 2 units, or for text a tenth of
- * its width. Letters of another font also rise and fall differently, by up to a fifth of their size.
- */
-function misfit(reference, { box }, isOtherFont) {
-  const { fontSize, box: expected } = reference;
-  const across = fontSize ? Math.max(2, (expected[2] - expected[0]) / 10) : 2;
-  const down = fontSize && isOtherFont ? Math.max(across, fontSize / 5) : across;
-  return Math.max(
-    ...box.map((edge, side) => Math.abs(edge - expected[side]) / (side % 2 ? down : across)),
-  );
+/** Whether each edge is within 2 units, or for text within a tenth of its width if that is more. */
+function fits({ fontSize, box: expected }, { box }) {
+  const tolerance = fontSize ? Math.max(2, (expected[2] - expected[0]) / 10) : 2;
+  return box.every((edge, side) => Math.abs(edge - expected[side]) <= tolerance);
 }
 
 scenario(
   "real drawings look here as in Excalidraw, and there again after export",
   async ({ stage, relay, t }) => {
     const page = await openBench(stage);
-    const [near, hatched] = [[], []];
+    const hatched = [];
     let compared = 0;
     for (const name of readdirSync(FOLDER).filter((name) => name.endsWith(".excalidraw"))) {
       const link = JSON.parse(await quadboard("new", relay.base, "--json")).edit;
@@ -80,7 +64,6 @@ scenario(
         exported: JSON.parse(await exportAs("out.excalidraw")),
         svg: await exportAs("out.svg"),
         corner: CORNER,
-        sample: SAMPLE,
       });
 
       assert.equal(again.length, references.length, name);
@@ -88,16 +71,14 @@ scenario(
         if (!reference.box) continue;
         const what = `${reference.name} of ${name}`;
         const own = ours[reference.index][reference.text === undefined ? "shape" : "text"];
-        assert.ok(misfit(reference, again[place], false) <= 1, `${what} moved in the export`);
-        const off = misfit(reference, own, true);
-        assert.ok(off <= 1.25, `${what} is at ${own.box}, not ${reference.box}`);
-        if (off > 1) near.push(what);
+        assert.ok(fits(reference, again[place]), `${what} moved in the export`);
+        assert.ok(fits(reference, own), `${what} is at ${own.box}, not ${reference.box}`);
         if (reference.isHatched && reference.cover < 0.8) hatched.push([what, own, again[place]]);
         compared += 1;
       }
     }
-    t.diagnostic(`${compared} elements compared; just outside the tolerance: ${near.join(", ")}`);
-    assert.ok(compared > 300 && near.length <= compared / 100, near.join(", "));
+    t.diagnostic(`${compared} elements compared`);
+    assert.ok(compared > 1000);
     assert.ok(hatched.length > 10);
     for (const [what, ...pictures] of hatched) {
       assert.ok(

@@ -4,6 +4,7 @@
 //! that no author saw.
 
 mod hatch;
+mod imported_ink;
 mod linear;
 mod pen;
 pub(crate) mod sketch;
@@ -20,9 +21,12 @@ use protocol::board::{Change, Image, Kind, Object, Path, PathPoint, Placement};
 use protocol::region::Bounds;
 use sketch::Hand;
 
+pub(crate) use pen::CORNER;
+
 /// Of a note that has no fill colour.
 pub const NOTE_COLOR: Color = Color(0xffec_99ff);
 pub(crate) const HIGHLIGHTER_OPACITY: f64 = 0.4;
+const THINNEST_INK: f64 = 1e-4;
 const FRAME_COLOR: Color = Color(0xbbbb_bbff);
 const PLACEHOLDER_COLOR: Color = Color(0x868e_961f);
 
@@ -78,7 +82,10 @@ impl Item {
 
 /// Ink through `points`, in their coordinates: for a stroke that is still under the pen.
 pub fn ink(points: &[PathPoint], brush: Brush, width: f64, color: Color) -> Item {
-    let path = pen::outline(points, width.max(1e-4), brush == Brush::Pen);
+    inked(pen::outline(points, width.max(THINNEST_INK), brush == Brush::Pen), brush, color)
+}
+
+fn inked(path: BezPath, brush: Brush, color: Color) -> Item {
     let opacity = if brush == Brush::Highlighter { HIGHLIGHTER_OPACITY } else { 1.0 };
     Item::Fill { path, color: faded(color, opacity) }
 }
@@ -88,8 +95,9 @@ pub fn painted_bounds(object: &Object, measure: &dyn Measure) -> Bounds {
     let placement = object.get_or_default::<Placement>();
     let own_box = geometry::upright_box(&placement);
     if object.get() == Some(Kind::Stroke) {
-        // The widest that a pen gets is one and a half times its middling width.
-        let reach = 0.8 * f64::from(object.get_or_default::<StrokeWidth>().0);
+        // Our pen swells to one and a half times its middling width, and Excalidraw's to twice.
+        let swell = if object.get::<Streamline>().is_some() { 1.0 } else { 0.8 };
+        let reach = swell * f64::from(object.get_or_default::<StrokeWidth>().0);
         return geometry::bounds_of(own_box.inflate(reach, reach));
     }
     let picture = Picture::of(object, measure);
@@ -186,10 +194,7 @@ impl Paint {
 
 fn stroke(object: &Object, placement: &Placement) -> Vec<Item> {
     let paint = Paint::of(object);
-    let mut points = object.get_or_default::<Path>().stretched(placement);
-    if let Some(Streamline(percent)) = object.get() {
-        pen::trail(&mut points, 0.85 * f64::from(percent) / 100.0);
-    }
+    let points = object.get_or_default::<Path>().stretched(placement);
     let mut items = Vec::with_capacity(1);
     if !paint.fill.is_transparent() {
         let rim: Vec<Point> = points.iter().map(geometry::point_of).collect();
@@ -198,7 +203,15 @@ fn stroke(object: &Object, placement: &Placement) -> Vec<Item> {
             items.extend(paint.fill(&geometry::polyline(&rim), &mut Hand::of(object, placement)));
         }
     }
-    items.push(ink(&points, object.get_or_default(), paint.width, paint.color));
+    let (brush, width) = (object.get_or_default(), paint.width.max(THINNEST_INK));
+    items.push(match object.get() {
+        Some(Streamline(percent)) => {
+            let lag = 0.85 * f64::from(percent) / 100.0;
+            let dabs = imported_ink::dabs(&points, lag, width, brush == Brush::Pen);
+            inked(pen::swept(dabs, width), brush, paint.color)
+        }
+        None => ink(&points, brush, width, paint.color),
+    });
     items
 }
 

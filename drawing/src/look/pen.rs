@@ -8,16 +8,16 @@ use kurbo::{BezPath, Point, Vec2};
 use protocol::board::PathPoint;
 
 /// The cosine of the turn beyond which a sample is a corner: about 78 degrees.
-const CORNER: f64 = 0.2;
+pub(crate) const CORNER: f64 = 0.2;
 
 /// The cosine of the widest turn that one curve can follow at a distance.
 const GENTLE: f64 = 0.75;
 
 /// The nib where it touches the paper.
 #[derive(Clone, Copy)]
-struct Dab {
-    at: Point,
-    radius: f64,
+pub struct Dab {
+    pub at: Point,
+    pub radius: f64,
 }
 
 impl Dab {
@@ -30,6 +30,11 @@ impl Dab {
 pub fn outline(points: &[PathPoint], width: f64, varies: bool) -> BezPath {
     let mut dabs = dabs(points, width, varies);
     steady(&mut dabs, width);
+    swept(dabs, width)
+}
+
+/// The outline of what a nib of about `width` covers on its way through `dabs`.
+pub fn swept(mut dabs: Vec<Dab>, width: f64) -> BezPath {
     dabs.dedup_by(|a, b| (a.at - b.at).hypot2() <= (width * 1e-3).powi(2));
 
     let mut path = BezPath::with_capacity(2 * dabs.len() + 10);
@@ -47,15 +52,6 @@ pub fn outline(points: &[PathPoint], width: f64, varies: bool) -> BezPath {
         }
     }
     path
-}
-
-/// Holds each sample but the last back towards the one before it, by the share `lag`.
-pub fn trail(points: &mut [PathPoint], lag: f64) {
-    for index in 1..points.len().saturating_sub(1) {
-        let (before, point) = (points[index - 1], &mut points[index]);
-        point.x += (before.x - point.x) * lag;
-        point.y += (before.y - point.y) * lag;
-    }
 }
 
 /// Gives each sample a radius, and leaves out those too close together to have a direction.

@@ -1,6 +1,6 @@
 //! The font files, and text as their glyphs.
 //!
-//! A character comes from the chosen font, or else our other two, or else a font of this machine.
+//! A character comes from the chosen font, or else our others, or else a font of this machine.
 
 use crate::picture::TextRun;
 use crate::text::{Measure, Typeface};
@@ -15,22 +15,24 @@ use unicode_bidi::{Level, ParagraphBidiInfo};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// In the order of [`Typeface::FONTS`].
-const WEB_FILES: [&[u8]; 3] = [
+const WEB_FILES: [&[u8]; 4] = [
     include_bytes!("../../../fonts/handwriting.woff2"),
     include_bytes!("../../../fonts/sans.woff2"),
     include_bytes!("../../../fonts/mono.woff2"),
+    include_bytes!("../../../fonts/virgil.woff2"),
 ];
-const FILES: [&[u8]; 3] = [
+const FILES: [&[u8]; 4] = [
     include_bytes!("../../../fonts/handwriting.ttf"),
     include_bytes!("../../../fonts/sans.ttf"),
     include_bytes!("../../../fonts/mono.ttf"),
+    include_bytes!("../../../fonts/virgil.ttf"),
 ];
 
 /// A machine's font stays in memory once it is used.
 const MAX_BORROWED: usize = 8;
 const MAX_SEARCHES: usize = 4096;
 
-static OURS: LazyLock<[Face; 3]> =
+static OURS: LazyLock<[Face; 4]> =
     LazyLock::new(|| FILES.map(|file| Face::from_slice(file, 0).expect("our fonts are sound")));
 
 static INSTALLED: LazyLock<Arc<fontdb::Database>> = LazyLock::new(|| {

@@ -32,7 +32,7 @@ impl Measure for Estimate {
     }
 }
 
-/// One of our three fonts.
+/// One of our fonts.
 #[derive(Clone, Copy, Debug)]
 pub struct Typeface {
     /// The name to load it under.
@@ -48,7 +48,7 @@ pub struct Typeface {
 }
 
 impl Typeface {
-    pub const FONTS: [Font; 3] = [Font::Handwriting, Font::Sans, Font::Mono];
+    pub const FONTS: [Font; 4] = [Font::Handwriting, Font::Sans, Font::Mono, Font::Virgil];
 
     pub const fn of(font: Font) -> Self {
         match font {
@@ -72,6 +72,13 @@ impl Typeface {
                 file: "mono.woff2",
                 baseline: 0.35,
                 css_baseline: 0.36,
+            },
+            Font::Virgil => Self {
+                family: "Quadboard Virgil",
+                css: "'Quadboard Virgil', sans-serif",
+                file: "virgil.woff2",
+                baseline: 0.256,
+                css_baseline: 0.256,
             },
         }
     }

@@ -222,7 +222,7 @@ fn set(
     let mut lines = wrap(imported.wrapped.as_deref().unwrap_or(content), None, &width_of);
     let stretch = f64::from(imported.width) / longest(&lines);
     // Further off than this, the file's width was made up rather than measured.
-    let widest = if style.font == Font::Handwriting { 1.3 } else { 1.1 };
+    let widest = if matches!(style.font, Font::Sans | Font::Mono) { 1.1 } else { 1.3 };
     let stretch = if (0.7..widest).contains(&stretch) { stretch } else { 1.0 };
     lines.iter_mut().for_each(|line| line.width *= stretch);
     (lines, stretch)

@@ -78,6 +78,20 @@ fn our_own_notes_and_highlighter_survive_the_clipboard() {
 }
 
 #[test]
+fn quick_corners_and_ends_are_repeated_for_a_pen_that_lags_and_come_back_once() {
+    let points = [(0.0, 0.0), (40.0, 2.0), (80.0, 0.0), (60.0, 50.0)];
+    let points = points.map(|(x, y)| PathPoint { x, y, pressure: Some(0.5) });
+    let (path, _) = Path::place(&points, 0.1, 0.0);
+    let ink = shape(Kind::Stroke, [0.0, 0.0, 80.0, 50.0], |ink| ink.set(&path));
+    let text = file::excalidraw::clipboard([ink], &[], &Estimate);
+    let element = &serde_json::from_str::<Value>(&text).unwrap()["elements"][0];
+    let [written, pressures] = ["points", "pressures"].map(|key| element[key].as_array().unwrap());
+    let repeats: Vec<_> = written.chunk_by(PartialEq::eq).map(<[_]>::len).collect();
+    assert_eq!((repeats, pressures.len()), (vec![1, 1, 5, 5], 12));
+    assert_eq!(objects(&import(text.as_bytes()))[0].get::<Path>().unwrap().points().len(), 4);
+}
+
+#[test]
 fn a_stroke_too_long_for_one_edit_comes_in_pieces() {
     let points: Vec<_> = (0..30_000).map(|step| [step * 20, step % 2 * 300]).collect();
     let pieces = objects(&import(&file_of(json!([{"type": "freedraw", "points": points}]))));

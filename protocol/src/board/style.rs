@@ -101,7 +101,14 @@ choice_register! {
 }
 choice_register! {
     #[derive(Default)]
-    Font = 19 { #[default] Handwriting = 1, Sans = 2, Mono = 3 }
+    Font = 19 {
+        #[default]
+        Handwriting = 1,
+        Sans = 2,
+        Mono = 3,
+        /// Excalidraw's first handwriting, which only imported text has.
+        Virgil = 4,
+    }
 }
 choice_register! {
     /// Where it isn't set, free text is on the left and a label is centred.

@@ -57,12 +57,11 @@ async function paintTheirs(elements, files) {
   return measure(canvas, room.x, room.y);
 }
 
-export async function theirs({ elements, files }, isWanted) {
+export async function theirs({ elements, files }) {
   const live = elements.filter((element) => !element.isDeleted);
   const isLabel = (text) => live.some((element) => element.id === text.containerId);
   const found = [];
   for (const [index, given] of live.filter((element) => !isLabel(element)).entries()) {
-    if (!isWanted(index)) continue;
     const { type, text, fontSize, fillStyle, backgroundColor } = given;
     const label = live.find((other) => other.containerId === given.id);
     const boundElements = label ? [{ type: "text", id: label.id }] : [];
@@ -108,7 +107,7 @@ export async function theirs({ elements, files }, isWanted) {
 }
 
 /** `svg` is an export whose top left is the board point `corner`. */
-export async function ours(svg, corner, isWanted) {
+export async function ours(svg, corner) {
   document.body.innerHTML = svg;
   const root = document.querySelector("svg");
   const markup = (nodes) =>
@@ -137,7 +136,6 @@ export async function ours(svg, corner, isWanted) {
 
   const found = [];
   for (const [index, group] of root.querySelectorAll("g").entries()) {
-    if (!isWanted(index)) continue;
     const [lines, words] = ["path, svg", "text"].map((tags) => group.querySelectorAll(tags));
     const shape =
       lines.length && (await paint(group, lines, group.querySelector("use") ? images : ""));

@@ -15,7 +15,7 @@ pub(super) const NOMINAL_SIZE: f64 = 64.0;
 
 thread_local! {
     static RULER: Canvas = Canvas::new(Size::new(1.0, 1.0), false);
-    static FACES: [FontFace; 3] = Typeface::FONTS.map(declare);
+    static FACES: [FontFace; Typeface::FONTS.len()] = Typeface::FONTS.map(declare);
 }
 
 /// The window gets a `fontchange` event whenever a font has arrived, or failed to.

@@ -230,6 +230,10 @@ fn path(change: Change, placement: &mut Placement, fields: &mut Fields) -> Made 
         fields.check_on_board(x.abs().max(y.abs()))?;
         points.push(PathPoint { x, y, pressure: pressures.get(index).map(|&p| p as f32) });
     }
+    if is_ink && change.get::<Streamline>().is_none() {
+        // Our own export repeats some.
+        points.dedup();
+    }
 
     let width = f64::from(change.get::<StrokeWidth>().unwrap_or_default().0);
     // Turning a stroke adds its box's error to each point's, so a turned one is kept more finely.

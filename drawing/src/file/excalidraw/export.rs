@@ -3,10 +3,10 @@
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, Report, Source, media_type};
-use crate::look::{HIGHLIGHTER_OPACITY, note_color, sketch};
+use crate::look::{CORNER, HIGHLIGHTER_OPACITY, note_color, sketch};
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
-use kurbo::Rect;
+use kurbo::{Point, Rect};
 use protocol::board::style::{
     Arrowhead, Brush, Color, CornerRadius, Corners, EndHead, FillColor, FixedWidth, LabelPosition,
     Opacity, Roughness, Route, StartHead, Streamline, StrokeColor, StrokeWidth, VerticalAlign,
@@ -264,7 +264,7 @@ impl Export<'_> {
     }
 
     fn set_connector(&self, element: &mut Element, object: &Object, placement: &Placement) {
-        set_points(element, object, placement);
+        set_points(element, object, placement, &geometry::local_points(object, placement));
         let route = object.get_or_default::<Route>();
         element.set("roundness", (route == Route::Curved).then(|| json!({"type": 2})));
         let heads =
@@ -366,8 +366,7 @@ fn drop_stale_segments(element: &mut Element) {
     }
 }
 
-fn set_points(element: &mut Element, object: &Object, placement: &Placement) {
-    let points = geometry::local_points(object, placement);
+fn set_points(element: &mut Element, object: &Object, placement: &Placement, points: &[Point]) {
     let first = points.first().copied().unwrap_or_default();
     let origin = geometry::origin(placement) - vocabulary::pivot_shift(object, placement);
     element.set_number("x", origin.x + first.x);
@@ -377,14 +376,32 @@ fn set_points(element: &mut Element, object: &Object, placement: &Placement) {
     element.set("points", offsets.collect::<Vec<_>>());
 }
 
+/// Which samples to write, in order. Versions up to 0.18 always smooth ink, and would cut a quick
+/// corner or end well short. There the sample is repeated, so that their pen catches up.
+fn lingering(points: &[Point]) -> Vec<usize> {
+    const QUICK_STEP: f64 = 6.0;
+    let times = |index: usize| {
+        let arriving = points[index] - points[index.saturating_sub(1)];
+        let stops = points.get(index + 1).is_none_or(|&next| {
+            arriving.normalize().dot((next - points[index]).normalize()) < CORNER
+        });
+        if stops && arriving.hypot() > QUICK_STEP { 5 } else { 1 }
+    };
+    (0..points.len()).flat_map(|index| std::iter::repeat_n(index, times(index))).collect()
+}
+
 fn set_ink(element: &mut Element, object: &Object, placement: &Placement) {
-    set_points(element, object, placement);
+    let points = geometry::local_points(object, placement);
+    let is_ours = object.get::<Streamline>().is_none();
+    let order = if is_ours { lingering(&points) } else { (0..points.len()).collect() };
+    set_points(element, object, placement, &Vec::from_iter(order.iter().map(|&at| points[at])));
     let (brush, path) = (object.get_or_default::<Brush>(), object.get_or_default::<Path>());
     let width = f64::from(object.get_or_default::<StrokeWidth>().0);
     element.set_number("strokeWidth", width / vocabulary::ink_width(brush));
     // Versions without a constant pen paint the same width at this pressure.
     let even = (brush != Brush::Pen).then_some(0.02);
-    let pressures = path.points().iter().filter_map(|point| even.or(point.pressure));
+    let samples = path.points();
+    let pressures = order.iter().filter_map(|&index| even.or(samples.get(index)?.pressure));
     let pressures: Vec<_> = pressures.map(|pressure| number(pressure.into())).collect();
     element.set("simulatePressure", pressures.is_empty());
     element.set("pressures", pressures);

@@ -74,6 +74,7 @@ pub fn nearest_head(name: &str) -> Arrowhead {
 
 pub fn font_of(family: f64) -> Font {
     match family as u8 {
+        1 => Font::Virgil,
         2 | 6 | 7 | 9 | 10 => Font::Sans,
         3 | 8 => Font::Mono,
         _ => Font::Handwriting,
@@ -85,6 +86,7 @@ pub fn family_of(font: Font) -> u8 {
         Font::Handwriting => 5,
         Font::Sans => 6,
         Font::Mono => 3,
+        Font::Virgil => 1,
     }
 }
 
