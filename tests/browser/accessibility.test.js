@@ -22,6 +22,11 @@ scenario("axe-core finds nothing serious", async ({ stage, relay, links }) => {
   await draw(a, "a", [400, 200], [800, 200]);
   await a.keys("Control+a", "Shift+F10");
   await audit(a, "the style panel and the context menu");
+  await a.keys("Escape", "Escape", "Escape");
+  await a.page.mouse.click(400, 200);
+  await a.keys("Control+k");
+  await a.page.getByRole("dialog", { name: "Link to" }).waitFor();
+  await audit(a, "the link dialog");
   await a.keys("Escape", "?");
   await audit(a, "help");
   await a.keys("Escape");

@@ -9,7 +9,7 @@ import {
   wordsOf,
 } from "./support/editing.js";
 import { text } from "./support/elements.js";
-import { at } from "./support/person.js";
+import { at, line } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
 import { until } from "./support/wait.js";
 
@@ -72,6 +72,28 @@ scenario("viewers see each picture that is picked, dropped or pasted", async ({ 
   await a.settles();
   await Promise.all([a.page.close(), viewer.page.close()]);
   await seesColour(await stage.join(view), [0, 255, 0]);
+});
+
+scenario("a picture is cropped and given a link", async ({ stage, relay, links }) => {
+  const [edit, view] = [links.edit, links.view].map((link) => at(link, 0, 0));
+  const [a, viewer] = await Promise.all([stage.join(edit), stage.join(view)]);
+  await bring(a, "drop", { files: [await picture(a, "#f00")] });
+  await seesColour(viewer, [255, 0, 0]);
+  await a.page.mouse.dblclick(640, 360);
+  await a.drag(line([575, 360], [665, 360], 3));
+  await seesColour(viewer, [255, 255, 255]);
+
+  await a.keys("Escape", "Control+k");
+  const dialog = a.page.getByRole("dialog", { name: "Link to" });
+  await dialog.getByRole("textbox").fill("javascript:top.close()");
+  await a.keys("Enter");
+  await dialog.getByRole("alert").getByText("must start with https://").waitFor();
+  await dialog.getByRole("textbox").fill("example.org/notes");
+  await a.keys("Enter");
+  const [image] = await stored(relay, links.edit, "it is linked", ([only]) => only?.link);
+  assert.equal(image.link, "https://example.org/notes");
+  const crop = { x: 90, y: 0, width: 30, height: 80, naturalWidth: 120, naturalHeight: 80 };
+  assert.deepEqual([image.x, image.width, image.crop], [30, 30, crop]);
 });
 
 scenario(

@@ -21,6 +21,8 @@ fn command_of(button: &Element) -> Option<Command> {
         "lock" | "unlock" => Command::ToggleLock,
         "edit-text" => Command::EditText,
         "connect" => Command::Connect,
+        "crop" => Command::Crop,
+        "edit-link" => Command::EditLink,
         "open-link" => Command::OpenLink,
         "flip-across" => Command::Flip(Horizontal),
         "flip-down" => Command::Flip(Vertical),

@@ -7,6 +7,7 @@ mod commands;
 mod context_menu;
 mod export;
 mod files;
+mod link_dialog;
 mod style_panel;
 mod text_field;
 
@@ -16,6 +17,7 @@ use crate::page::{App, Board, Panel};
 
 pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
     files::mount(app);
+    link_dialog::mount(app);
     name_the_command_key();
     vec![
         Box::new(commands::mount(app)),
@@ -44,6 +46,7 @@ impl Panel for Requests {
                 let _ = dom::window()
                     .open_with_url_and_target_and_features(address, "_blank", features);
             }
+            Request::EditLink(address) => link_dialog::open(address),
             Request::Notice(_) | Request::ContextMenu(_) => {}
         }
     }

@@ -87,9 +87,11 @@ impl Camera {
 
     /// Shows all of `area` with a margin, no closer than `closest`.
     pub fn fitted(self, area: Rect, closest: f64) -> Self {
-        let room = |side: f64| side - 2.0 * FIT_MARGIN.min(side / 12.0);
-        let across = room(self.size.width) / area.width();
-        self.at(area.center(), across.min(room(self.size.height) / area.height()).min(closest))
+        let room = |side: f64, share: f64| side - 2.0 * FIT_MARGIN.min(side * share);
+        let across = room(self.size.width, 1.0 / 12.0) / area.width();
+        // The bars are above and below.
+        let down = room(self.size.height, 1.0 / 8.0) / area.height();
+        self.at(area.center(), across.min(down).min(closest))
     }
 
     pub fn screen_centre(&self) -> Point {

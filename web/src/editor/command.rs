@@ -98,7 +98,12 @@ pub enum Command {
     Restack(Restack),
     Align(Axis, Side),
     Distribute(Axis),
+    /// Whether the selected image's handles crop it, rather than resize it.
+    Crop,
     OpenLink,
+    EditLink,
+    /// Gives the selected object an address from [`super::address_from`].
+    SetLink(String),
     /// Restyles the selection, and sets what the tools use next.
     SetStyle(Property, u32),
 }
@@ -137,4 +142,6 @@ pub enum Request {
     Help,
     /// Open a web or mail address in a new tab. Its scheme has been checked.
     OpenLink(String),
+    /// Ask for the address that should replace this one.
+    EditLink(String),
 }

@@ -7,7 +7,7 @@ use super::{Command, Context, Editor, Property, Request, Tool, style};
 use drawing::connector;
 use drawing::geometry::rect_of;
 use protocol::board::style::Route;
-use protocol::board::{Change, Hyperlink, Kind, Object, ObjectId};
+use protocol::board::{Change, Kind, Object, ObjectId};
 use protocol::region::Bounds;
 use protocol::session::{Answer, Client, Query};
 
@@ -39,9 +39,18 @@ impl Editor {
                     && self.selection.ids.len() == 2
                     && held(client, &self.selection.ids).iter().all(connector::is_bindable)
             }
+            Command::Crop => self.lone_kind(client) == Some(Kind::Image),
+            Command::EditLink | Command::SetLink(_) => {
+                self.lone_kind(client).is_some_and(|kind| kind != Kind::Foreign)
+            }
             Command::OpenLink => self.link(client).is_some(),
             _ => true,
         }
+    }
+
+    /// The kind of the one selected object, if it may be changed.
+    fn lone_kind(&self, client: &Client) -> Option<Kind> {
+        self.editable(client).first().filter(|_| self.selection.ids.len() == 1)?.get()
     }
 
     /// The rows of the style panel, for the text being typed, the selection or else the tool. A
@@ -60,11 +69,6 @@ impl Editor {
             (None, Some(blank)) if self.selection.ids.is_empty() => vec![blank.preview()],
             (None, _) => self.editable(client),
         }
-    }
-
-    fn link(&self, client: &Client) -> Option<String> {
-        let [id] = self.selection.ids[..] else { return None };
-        Some(client.object(id)?.get::<Hyperlink>()?.0)
     }
 }
 
@@ -103,7 +107,12 @@ impl Context<'_> {
             Command::Restack(way) => self.restack(way),
             Command::Align(axis, side) => self.align(axis, side),
             Command::Distribute(axis) => self.distribute(axis),
+            Command::Crop => self.editor.selection.toggle_cropping(),
             Command::OpenLink => self.open_link(),
+            Command::EditLink => {
+                self.request(Request::EditLink(self.editor.link(self.client).unwrap_or_default()));
+            }
+            Command::SetLink(address) => self.set_link(address),
             _ => {}
         }
     }
@@ -224,15 +233,5 @@ impl Context<'_> {
         }
         let points = connector::route(&points, after.get_or_default(), None, None);
         change.then(connector::place(&after, &points, &*self.editor.measure))
-    }
-
-    fn open_link(&mut self) {
-        let Some(address) = self.editor.link(self.client) else { return };
-        let lower = address.trim().to_ascii_lowercase();
-        if ["https://", "http://", "mailto:"].iter().any(|scheme| lower.starts_with(scheme)) {
-            self.request(Request::OpenLink(address.trim().into()));
-        } else {
-            self.notice("Only links that start with https://, http:// or mailto: can be opened.");
-        }
     }
 }

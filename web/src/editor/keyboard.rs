@@ -50,13 +50,16 @@ impl Context<'_> {
         key.key == " " && std::mem::take(&mut self.editor.pointers.space_held)
     }
 
-    /// Backs out of one thing: the gesture, the group, the selection or the tool.
+    /// Backs out of one thing: the gesture, the cropping, the group, the selection or the tool.
     fn escape(&mut self) {
         if self.editor.gesture.is_some() {
             return self.stop_gesture();
         }
         if self.editor.typing.is_some() {
             return self.finish_typing();
+        }
+        if self.editor.selection.cropping.take().is_some() {
+            return;
         }
         if self.editor.selection.within.take().is_some() {
             return self.select(self.editor.selection.ids.clone());
@@ -79,6 +82,7 @@ impl Context<'_> {
                     self.editor.selection.within = self.editor.selection.group_of(first);
                     self.select([first.id()]);
                 }
+                [only] if only.get() == Some(Kind::Image) => self.run(Command::Crop),
                 _ => self.run(Command::EditText),
             },
         }
@@ -99,7 +103,10 @@ impl Context<'_> {
             (false, true) => 10.0,
         };
         let by = way * step * self.style_scale();
-        if held.alt {
+        if self.editor.selection.is_cropping() {
+            let corner = if held.alt { Vec2::new(1.0, 1.0) } else { Vec2::new(-1.0, -1.0) };
+            self.adjust(&objects, |image| tools::cropped(image, corner, by));
+        } else if held.alt {
             self.stretch(by);
         } else {
             self.adjust(&objects, |object| transform::moved(object, by));

@@ -85,6 +85,7 @@ fn with_command(character: char, shift: bool) -> Option<Command> {
         ('d', false) => Command::Duplicate,
         ('g', false) => Command::Group,
         ('g', true) => Command::Ungroup,
+        ('k', false) => Command::EditLink,
         ('l', true) => Command::ToggleLock,
         ('[', false) => Command::Restack(Restack::Backward),
         (']', false) => Command::Restack(Restack::Forward),

@@ -4,7 +4,7 @@ use super::context::name_or_someone;
 use super::handles::{Handle, Handles, on_screen};
 use super::pose::{Pose, extent_of_all, is_connector, outline_on_screen};
 use super::selection::is_locked;
-use super::tools::eraser_ring;
+use super::tools::{eraser_ring, uncropped};
 use super::{Caption, Editor, Mark, Overlay, Paint, Tool};
 use drawing::geometry::polyline;
 use kurbo::{BezPath, Circle, Line, Point, Rect, Shape, Vec2};
@@ -116,7 +116,13 @@ impl Editor {
         } else if self.draft.is_empty() || objects.len() == 1 {
             self.show_handles(objects, overlay);
         }
-        if let [only] = objects
+        if self.selection.is_cropping() && !frozen {
+            let whole = on_screen(uncropped(&objects[0]), &self.camera);
+            overlay.marks.push(Mark::line(border(whole), Paint::Muted, 1.0).dashed());
+            overlay
+                .captions
+                .push(Caption { at: below, text: "Drag a side or a corner to crop".into() });
+        } else if let [only] = objects
             && let Some(Hyperlink(address)) = only.get()
             && only.get() != Some(Kind::Foreign)
             && !frozen

@@ -25,6 +25,8 @@ pub(super) struct Selection {
     pub walk: Option<(ObjectId, Vec<ObjectId>)>,
     /// Whether Esc has let the next Tab leave the board.
     pub walk_ended: bool,
+    /// The image that is being cropped, for as long as it alone is selected.
+    pub cropping: Option<ObjectId>,
 }
 
 /// Sorted.
@@ -48,6 +50,14 @@ pub(super) fn held(client: &Client, ids: &[ObjectId]) -> Vec<Object> {
 impl Selection {
     pub fn has(&self, id: ObjectId) -> bool {
         self.ids.binary_search(&id).is_ok()
+    }
+
+    pub fn is_cropping(&self) -> bool {
+        self.cropping.is_some_and(|image| self.ids == [image])
+    }
+
+    pub fn toggle_cropping(&mut self) {
+        self.cropping = self.ids.first().copied().filter(|_| !self.is_cropping());
     }
 
     /// The group that a click on `object` selects.
@@ -177,7 +187,9 @@ impl Context<'_> {
 
     /// Drops what someone has deleted.
     pub fn prune_selection(&mut self) {
-        self.editor.selection.ids.retain(|&id| self.client.object(id).is_some());
+        let selection = &mut self.editor.selection;
+        selection.ids.retain(|&id| self.client.object(id).is_some());
+        selection.cropping = selection.cropping.filter(|_| selection.is_cropping());
     }
 
     pub fn select_all(&mut self) {

@@ -84,7 +84,10 @@ impl Context<'_> {
         }
         for (word, shape) in ["from", "to"].into_iter().zip(targets(object)) {
             if let Some(shape) = shape.and_then(|id| self.client.object(id)) {
-                said += &format!(", {word} {}", words(shape).unwrap_or(noun(shape).to_lowercase()));
+                said += &format!(
+                    ", {word} {}",
+                    words(shape).unwrap_or(noun(shape).to_ascii_lowercase())
+                );
             }
         }
         if object.get::<Hyperlink>().is_some() {

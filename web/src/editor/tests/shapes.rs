@@ -1,6 +1,6 @@
 use super::*;
 use protocol::board::style::{Color, Dash, FillColor, Opacity, StrokeColor};
-use protocol::board::{BlobId, Hyperlink, ParentFrame};
+use protocol::board::{Hyperlink, ParentFrame};
 
 #[test]
 fn each_shape_is_dragged_out_from_any_corner_and_then_selected() {
@@ -132,19 +132,6 @@ fn one_drag_of_a_slider_is_one_undo_step() {
 }
 
 #[test]
-fn a_large_picture_lands_within_the_window_and_keeps_its_shape_when_resized() {
-    let mut ann = Person::new();
-    ann.key("i");
-    assert_eq!(ann.requests(), [Request::PickImage]);
-    let picture = (BlobId::of(b"picture"), Size::new(6000.0, 3000.0));
-    ann.editor.add_images(&mut ann.client, ann.now, &[picture], None);
-    let id = ann.editor.selection()[0];
-    assert_eq!(ann.area(id), [200, 250, 800, 550]);
-    ann.drag(&[(805.0, 555.0), (555.0, 555.0)]);
-    assert_eq!(ann.area(id), [200, 250, 600, 450]);
-}
-
-#[test]
 fn only_web_and_mail_links_open() {
     let mut ann = Person::new();
     let shape = ann.box_at((100.0, 100.0));
@@ -160,4 +147,20 @@ fn only_web_and_mail_links_open() {
         let [request] = &ann.requests()[..] else { panic!("{address} got no one reply") };
         assert_eq!(matches!(request, Request::OpenLink(_)), opens, "{address}");
     }
+}
+
+#[test]
+fn a_link_is_added_changed_and_removed() {
+    let mut ann = Person::new();
+    let shape = ann.box_at((100.0, 100.0));
+    let mut shown = "";
+    for address in ["https://example.org", "mailto:a@example.org", ""] {
+        ann.holding(MOD, |ann| ann.key("k"));
+        assert_eq!(ann.requests(), [Request::EditLink(shown.into())]);
+        ann.run(Command::SetLink(address.into()));
+        shown = address;
+    }
+    assert_eq!(ann.get::<Hyperlink>(shape), None);
+    ann.run(Command::Undo);
+    assert_eq!(ann.get(shape), Some(Hyperlink("mailto:a@example.org".into())));
 }

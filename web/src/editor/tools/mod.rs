@@ -3,6 +3,7 @@
 mod bend;
 mod carry;
 mod connector;
+mod crop;
 mod eraser;
 mod laser;
 mod marquee;
@@ -14,6 +15,7 @@ mod shape;
 mod text;
 
 pub(super) use connector::{link, place_connector};
+pub(super) use crop::{cropped, uncropped};
 pub(super) use eraser::eraser_ring;
 pub(super) use laser::Trail;
 pub(super) use select::select_for_menu;

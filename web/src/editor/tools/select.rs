@@ -2,6 +2,7 @@
 
 use super::bend::{Bend, remove_point};
 use super::carry::Carry;
+use super::crop::Crop;
 use super::marquee::Marquee;
 use super::resize::Resize;
 use super::rotate::Rotate;
@@ -11,7 +12,7 @@ use crate::editor::selection::is_locked;
 use crate::editor::{Command, Context, Tool};
 use drawing::geometry::bounds_of;
 use kurbo::Rect;
-use protocol::board::{Hyperlink, Object, ObjectId};
+use protocol::board::{Hyperlink, Kind, Object, ObjectId};
 use protocol::session::Query;
 
 #[derive(Clone, Copy)]
@@ -120,6 +121,9 @@ impl Press {
                 cx.editor.selection.within = Some(group);
                 cx.select([id]);
             }
+            None if object.is_some_and(|it| it.get() == Some(Kind::Image) && !is_locked(it)) => {
+                cx.run(Command::Crop);
+            }
             None if cx.client.may_write() => write_at(cx, at.at, at.reach),
             None => {}
         }
@@ -155,6 +159,9 @@ impl Gesture for Press {
         }
         let from = self.at.at;
         let drag: Box<dyn Gesture> = match self.target {
+            Target::Handle(Handle::Resize(sides)) if cx.editor.selection.is_cropping() => {
+                Box::new(Crop { sides, from })
+            }
             Target::Handle(Handle::Resize(sides)) => Box::new(Resize { sides, from }),
             Target::Handle(Handle::Rotate) => Box::new(Rotate { from }),
             Target::Handle(handle @ (Handle::Vertex(index) | Handle::Bend(index))) => {

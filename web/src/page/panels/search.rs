@@ -91,7 +91,7 @@ impl Panel for Search {
         if self.asked.take_if(|asked| asked == number).is_none() {
             return;
         }
-        let needle = Text::searchable(self.typed.as_deref().unwrap_or_default());
+        let needle = searchable(self.typed.as_deref().unwrap_or_default());
         let (found, remark) = match answer {
             Answer::Objects { ids, complete: true } => (named(&board.client, ids), ""),
             Answer::Objects { ids, .. } => (named(&board.client, ids), ", and more not shown"),
@@ -113,12 +113,26 @@ impl Panel for Search {
     }
 }
 
+/// The browser has Unicode's tables already, and our own copy would add 5 kB to the page.
+fn lower_case(text: &str) -> String {
+    js_sys::JsString::from(text).to_lower_case().into()
+}
+
+fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// As [`Text::searchable`] is for the relay.
+fn searchable(text: &str) -> String {
+    on_one_line(&lower_case(text))
+}
+
 fn named<'a>(client: &'a Client, ids: &[ObjectId]) -> Vec<&'a Object> {
     ids.iter().filter_map(|&id| client.object(id)).collect()
 }
 
 fn held<'a>(client: &'a Client, needle: &str) -> Vec<&'a Object> {
-    let matches = |text: Text| Text::searchable(&text.content).contains(needle);
+    let matches = |text: Text| searchable(&text.content).contains(needle);
     let objects = client.objects_in(Bounds::EVERYWHERE).into_iter();
     objects.filter(|object| object.get().is_some_and(matches)).take(200).collect()
 }
@@ -142,11 +156,14 @@ fn list(found: &[&Object], needle: &str, summary: &str) {
 
 /// What comes before the match, the match, and what follows, on one line.
 fn excerpt(content: &str, needle: &str) -> [String; 3] {
-    let line: Vec<char> =
-        content.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
-    let length = needle.chars().count().max(1);
-    let lower = |part: &[char]| part.iter().flat_map(|c| c.to_lowercase()).eq(needle.chars());
-    let (start, end) = line.windows(length).position(lower).map_or((0, 0), |at| (at, at + length));
+    let line: Vec<char> = on_one_line(content).chars().collect();
+    // The one letter whose lower case is two characters would put the match out of step.
+    let lower = searchable(&content.replace('İ', "I"));
+    let needle = needle.replace("i\u{307}", "i");
+    let count = |text: &str| text.chars().count();
+    let start = lower.find(&needle).map(|at| count(&lower[..at]));
+    let found = start.map(|start| (start, start + count(&needle)));
+    let (start, end) = found.filter(|found| found.1 <= line.len()).unwrap_or_default();
     let from = start.saturating_sub(CONTEXT.0);
     let before = (from > 0).then_some('…').into_iter().chain(line[from..start].iter().copied());
     [
