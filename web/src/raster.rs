@@ -98,7 +98,15 @@ impl Square {
     }
 
     pub fn area(self) -> Rect {
-        self.lens(1.0).view()
+        let side = SIDE / self.scale();
+        let (column, row) = (self.column as f64, self.row as f64);
+        Rect::new(column * side, row * side, (column + 1.0) * side, (row + 1.0) * side)
+    }
+
+    /// Whether what [`Cache::stand_ins`] gave leaves no part of it blank.
+    pub fn is_covered_by(self, stand_ins: &[Self]) -> bool {
+        let lowest = stand_ins.chunk_by(|a, b| a.scale == b.scale).next();
+        lowest.is_some_and(|lowest| cover(lowest, self.area()))
     }
 
     /// Whether anything in `area` could colour it. Smoothing reaches a pixel beyond a shape.
@@ -191,9 +199,7 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
 
     /// Whether stand-ins leave no part of a square blank.
     pub fn is_covered(&self, missing: Square) -> bool {
-        let stand_ins = self.stand_ins(missing);
-        let lowest = stand_ins.chunk_by(|a, b| a.scale == b.scale).next();
-        lowest.is_some_and(|lowest| cover(lowest, missing.area()))
+        missing.is_covered_by(&self.stand_ins(missing))
     }
 
     pub fn bytes(&self) -> usize {

@@ -6,7 +6,7 @@
 use wasm_bindgen::prelude::*;
 use web_sys::{
     AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement,
-    HtmlTemplateElement, Window,
+    HtmlTemplateElement, Node, Window,
 };
 
 const SVG: Option<&str> = Some("http://www.w3.org/2000/svg");
@@ -77,8 +77,15 @@ pub fn clear(element: &Element) {
 // The setters leave an unchanged element alone, so refreshing a panel costs no layout.
 
 pub fn set_text(element: &Element, text: &str) {
-    if element.text_content().as_deref() != Some(text) {
-        element.set_text_content(Some(text));
+    if element.text_content().as_deref() == Some(text) {
+        return;
+    }
+    let is_only_text =
+        |node: &Node| node.node_type() == Node::TEXT_NODE && node.next_sibling().is_none();
+    match element.first_child().filter(is_only_text) {
+        // A new node would have every `:has()` above it checked again, which takes 2 ms.
+        Some(node) if !text.is_empty() => node.set_node_value(Some(text)),
+        _ => element.set_text_content(Some(text)),
     }
 }
 

@@ -20,7 +20,7 @@ const OPENING_PATIENCE_MS: f64 = 700.0;
 /// Objects to paint between two looks at the clock.
 const BATCH: usize = 48;
 /// Without a graphics card, smoothing a stretched window takes most of a frame. After a few such
-/// frames, a zoom goes without smoothing until it rests.
+/// frames, a view that moves goes without smoothing.
 const SLOW_STRETCH_MS: f64 = 6.0;
 const MAX_SLOW_STRETCHES: u8 = 4;
 const MAX_SPARE_CANVASES: usize = 16;
@@ -134,7 +134,7 @@ impl Settled {
         let more_to_paint = zooming || painted.len() < due.len();
 
         self.screen.resize(lens.size);
-        let smooth = !zooming || self.slow_stretches < MAX_SLOW_STRETCHES;
+        let smooth = !zooming && before == lens || self.slow_stretches < MAX_SLOW_STRETCHES;
         self.screen.context.set_image_smoothing_enabled(smooth);
         let paper = scene.theme.paper().to_string();
         let copying_from = time::precise();
@@ -252,10 +252,11 @@ impl Settled {
         if self.cache.get(square).is_some() {
             return copy(square, square.area());
         }
-        if !self.cache.is_covered(square) {
+        let stand_ins = self.cache.stand_ins(square);
+        if !square.is_covered_by(&stand_ins) {
             copy(square, square.area());
         }
-        for stand_in in self.cache.stand_ins(square) {
+        for stand_in in stand_ins {
             copy(stand_in, stand_in.area().intersect(square.area()));
         }
     }
