@@ -134,13 +134,15 @@ export async function ours(svg, corner) {
     return measure(canvas, corner[0] + x, corner[1] + y);
   }
 
-  const found = [];
-  for (const [index, group] of root.querySelectorAll("g").entries()) {
+  const paintGroup = async (group) => {
     const [lines, words] = ["path, svg", "text"].map((tags) => group.querySelectorAll(tags));
     const shape =
       lines.length && (await paint(group, lines, group.querySelector("use") ? images : ""));
     const text = words.length && (await paint(group, words, fonts));
-    found[index] = { shape: shape || null, text: text || null };
-  }
+    return { shape: shape || null, text: text || null };
+  };
+  // Each decode waits for a frame, so many go together.
+  const [groups, found] = [[...root.querySelectorAll("g")], []];
+  while (groups.length) found.push(...(await Promise.all(groups.splice(0, 25).map(paintGroup))));
   return found;
 }
