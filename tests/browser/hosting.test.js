@@ -1,23 +1,14 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { line, seeTheSame } from "./support/person.js";
+import { freePort } from "./support/ports.js";
 import { findProgram, needs, ROOT } from "./support/programs.js";
 import { scenario } from "./support/scenario.js";
 import { until } from "./support/wait.js";
 
 const NGINX = findProgram("NGINX", "nginx");
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** nginx, set up as the admin's guide says. Gives its port. */
 async function startNginx(stage, relay) {
@@ -89,8 +80,9 @@ scenario("a tab too old for its relay asks to reload, and loses nothing", async 
   await stroke(a, 200);
 
   isTooOld = true;
-  await given.relay.restart();
   await a.page.getByText("Quadboard has been updated").waitFor();
+  // Only now, or a try that was already under way could reach it.
+  await given.relay.restart();
   isTooOld = false;
   await a.page.reload();
   await until("the stroke is saved", async () => {

@@ -1,23 +1,9 @@
-import { createSocket } from "node:dgram";
-import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { freePort } from "./ports.js";
 import { quadboard } from "./relay.js";
 import { until } from "./wait.js";
-
-/** Relays must know each other's addresses before any starts, so ports are picked here. */
-async function freePorts(count) {
-  const pairs = Array.from({ length: count }, () => [
-    createServer().listen(0, "127.0.0.1"),
-    createSocket("udp4").bind(0, "127.0.0.1"),
-  ]);
-  await Promise.all(pairs.flat().map((socket) => once(socket, "listening")));
-  const ports = pairs.map((pair) => pair.map((socket) => socket.address().port));
-  await Promise.all(pairs.flat().map((socket) => once(socket.close(), "close")));
-  return ports;
-}
 
 /** Relays with these names, joined in one ring by unicast on loopback. */
 export async function startCluster(stage, names, { host = "board.test", edges = [] } = {}) {
@@ -26,7 +12,8 @@ export async function startCluster(stage, names, { host = "board.test", edges = 
   const key = join(folder, "cluster.key");
   await quadboard("keygen", key);
 
-  const ports = await freePorts(names.length);
+  // Relays must know each other's addresses before any starts.
+  const ports = await Promise.all(names.map(() => Promise.all([freePort(), freePort()])));
   const relays = [];
   for (const [index, [port, backbone]] of ports.entries()) {
     const peers = ports.filter((other) => other[1] !== backbone);
