@@ -30,7 +30,7 @@ export function stroke(points, rest = {}) {
 export function text(x, y, words, { fontSize = 20, ...rest } = {}) {
   const lines = words.split("\n");
   const width = 0.55 * fontSize * Math.max(...lines.map((line) => line.length));
-  const type = { text: words, originalText: words, fontSize, fontFamily: 1, ...rest };
+  const type = { text: words, originalText: words, fontSize, fontFamily: 5, ...rest };
   return element("text", x, y, width, 1.25 * fontSize * lines.length, type);
 }
 
