@@ -98,9 +98,7 @@ impl Square {
     }
 
     pub fn area(self) -> Rect {
-        let side = SIDE / self.scale();
-        let (column, row) = (self.column as f64, self.row as f64);
-        Rect::new(column * side, row * side, (column + 1.0) * side, (row + 1.0) * side)
+        self.lens(1.0).view()
     }
 
     /// Whether what [`Cache::stand_ins`] gave leaves no part of it blank.

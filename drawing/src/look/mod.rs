@@ -250,8 +250,7 @@ fn frame(object: &Object, area: Rect) -> Vec<Item> {
 
 fn image(image: Image, placement: &Placement) -> Item {
     let area = local_box(placement);
-    let crop = image.crop.filter(|crop| crop[2] > 1e-6 && crop[3] > 1e-6);
-    let [left, top, width, height] = crop.unwrap_or([0.0, 0.0, 1.0, 1.0]).map(f64::from);
+    let [left, top, width, height] = image.part_shown();
     let side = |length: f64, flip: bool| if flip { -length } else { length };
     let transform = Affine::translate((-left - width / 2.0, -top - height / 2.0))
         .then_scale_non_uniform(

@@ -68,9 +68,7 @@ struct Svg<'a> {
 impl Svg<'_> {
     fn object(&mut self, object: &Object) -> io::Result<()> {
         let picture = Picture::of(object, &FontFiles);
-        let is_web = |link: &Hyperlink| {
-            ["https://", "http://", "mailto:"].iter().any(|s| link.0.starts_with(s))
-        };
+        let is_web = |link: &Hyperlink| Hyperlink::SCHEMES.iter().any(|s| link.0.starts_with(s));
         let link = object.get().filter(is_web);
         if let Some(link) = &link {
             write!(self.out, r#"<a xlink:href="{}">"#, Escaped(&link.0))?;

@@ -215,10 +215,23 @@ pub struct Image {
 }
 packed_register!(Image = 25, valid: |image| image.crop.iter().flatten().all(|n| n.abs() < 1e6));
 
+impl Image {
+    /// Its crop or, without one that shows anything, the whole picture.
+    pub fn part_shown(self) -> [f64; 4] {
+        let crop = self.crop.filter(|crop| crop[2] > 1e-6 && crop[3] > 1e-6);
+        crop.unwrap_or([0.0, 0.0, 1.0, 1.0]).map(f64::from)
+    }
+}
+
 /// A web address as it was given. Whoever opens it must check its scheme.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hyperlink(pub String);
 packed_register!(Hyperlink = 26);
+
+impl Hyperlink {
+    /// The only ones that are opened, or made a link in an SVG.
+    pub const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+}
 
 /// What an imported element had that no other register holds, as JSON, kept for export.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

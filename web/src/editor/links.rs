@@ -4,13 +4,12 @@ use super::{Context, Editor, Request};
 use protocol::board::{Change, Hyperlink};
 use protocol::session::Client;
 
-const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 const MAX_BYTES: usize = 8192;
 const OTHER_SCHEME: &str = "A link must start with https://, http:// or mailto:";
 
 fn may_open(address: &str) -> bool {
     let lower = address.to_ascii_lowercase();
-    SCHEMES.iter().any(|scheme| lower.starts_with(scheme))
+    Hyperlink::SCHEMES.iter().any(|scheme| lower.starts_with(scheme))
 }
 
 /// What was typed as an address, with the scheme that people leave out. Nothing means no link.

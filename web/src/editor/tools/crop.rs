@@ -6,7 +6,7 @@ use crate::editor::pose::Pose;
 use kurbo::{Point, Rect, Vec2};
 use protocol::board::{Change, Image, Object, Placement};
 
-const WHOLE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
+const WHOLE: [f64; 4] = [0.0, 0.0, 1.0, 1.0];
 /// The least that is left, as a share of the whole picture's side.
 const SLIVER: f64 = 0.01;
 
@@ -26,9 +26,7 @@ struct Edges {
 impl Edges {
     fn of(image: &Object) -> [Self; 2] {
         let Placement { width, height, flip_x, flip_y, .. } = image.get_or_default();
-        let crop = image.get::<Image>().and_then(|image| image.crop);
-        let crop = crop.filter(|crop| crop[2] > 1e-6 && crop[3] > 1e-6);
-        let [left, top, across, down] = crop.unwrap_or(WHOLE).map(f64::from);
+        let [left, top, across, down] = image.get().map_or(WHOLE, Image::part_shown);
         let along = |length: f64, start: f64, share: f64, is_flipped| {
             let before = if is_flipped { 1.0 - start - share } else { start };
             let low = -length * (0.5 + before / share);

@@ -113,7 +113,7 @@ impl Panel for Search {
     }
 }
 
-/// The browser has Unicode's tables already, and our own copy would add 5 kB to the page.
+/// The browser has Unicode's tables already, and our own copy would add kilobytes to the page.
 fn lower_case(text: &str) -> String {
     js_sys::JsString::from(text).to_lower_case().into()
 }
