@@ -1,0 +1,1 @@
+//! Links can be taken away, and one policy covers sockets and HTTP.

@@ -1,0 +1,1 @@
+//! What an admin does naturally works, or says why not.

@@ -1,0 +1,1 @@
+//! A wrong clock reorders nothing.

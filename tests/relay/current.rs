@@ -1,0 +1,1 @@
+//! A relay that is behind, full or out of reach never passes for current.

@@ -1,0 +1,1 @@
+//! No operation needs disk out of proportion, or holds up other boards.

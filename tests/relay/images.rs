@@ -1,0 +1,1 @@
+//! Images cost bounded memory, and a view link gets only what the board shows.
