@@ -46,6 +46,9 @@ pub fn bind(address: SocketAddr) -> Result<TcpListener> {
         // Connections inherit this. It ends one that asks for something and never reads it.
         #[cfg(target_os = "linux")]
         socket.set_tcp_user_timeout(Some(Duration::from_secs(120)))?;
+        // Otherwise the kernel holds megabytes for each slow download, and a memory cap counts them.
+        #[cfg(target_os = "linux")]
+        socket.set_tcp_notsent_lowat(128 * 1024)?;
         socket.set_reuse_address(cfg!(unix))?;
         socket.set_nonblocking(true)?;
         socket.bind(&address.into())?;
@@ -140,7 +143,9 @@ async fn serve_http(
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEADER_TIMEOUT)
+        // The first bounds a head that never ends, and the second one that came in a single read.
         .max_buf_size(MAX_HEADER_BYTES)
+        .max_header_size(MAX_HEADER_BYTES)
         .serve_connection(TokioIo::new(stream), service);
     connection.with_upgrades().await.map_err(io::Error::other)
 }

@@ -3,7 +3,7 @@
 use crate::http::{BoardKeys, NewBoard};
 use crate::status::Status;
 use anyhow::{Context, Result, bail};
-use protocol::board::BlobId;
+use protocol::board::{BlobId, Key};
 use protocol::session::{Link, Role};
 use serde::{Serialize, de::DeserializeOwned};
 use std::sync::LazyLock;
@@ -29,6 +29,8 @@ static TLS: LazyLock<TlsConfig> = LazyLock::new(|| {
 pub struct Api {
     base: String,
     key: Option<String>,
+    /// The secret of the person who asks. With none, a board takes the caller for a newcomer.
+    person: Option<Key>,
     agent: Agent,
 }
 
@@ -55,11 +57,15 @@ impl Api {
     pub fn new(base: &str) -> Self {
         let base = base.trim().trim_end_matches('/');
         let scheme = if base.contains("://") { "" } else { "http://" };
-        Self { base: format!("{scheme}{base}"), key: None, agent: agent() }
+        Self { base: format!("{scheme}{base}"), key: None, person: None, agent: agent() }
     }
 
     pub fn with_key(self, key: impl ToString) -> Self {
         Self { key: Some(key.to_string()), ..self }
+    }
+
+    pub fn with_person(self, secret: Key) -> Self {
+        Self { person: Some(secret), ..self }
     }
 
     /// The routes of one board: paths are then relative to `api/boards/BOARD/`.
@@ -84,7 +90,8 @@ impl Api {
             let mut request =
                 Request::builder().method(&method).uri(format!("{}/{path}", self.base));
             if let Some(key) = &self.key {
-                request = request.header(header::AUTHORIZATION, format!("Bearer {key}"));
+                let person = self.person.map_or(String::new(), |secret| format!(".{secret}"));
+                request = request.header(header::AUTHORIZATION, format!("Bearer {key}{person}"));
             }
             let not_an_address = || format!("{} is not a relay's address", self.base);
             let response = if method == Method::GET {
@@ -150,12 +157,16 @@ impl Api {
         BoardLinks::new(&owner.base, keys)
     }
 
-    /// Returns once the image is saved.
-    pub fn put_blob(link: &Link, content: &[u8]) -> Result<BlobId> {
+    /// Adds an image to this board, and returns once it is saved.
+    pub fn put_image(&self, content: &[u8]) -> Result<BlobId> {
         let id = BlobId::of(content);
-        let path = format!("blobs/{id}");
-        Self::of_board(link).call(Method::PUT, &path, "application/octet-stream", content)?;
+        self.call(Method::PUT, &format!("blobs/{id}"), "application/octet-stream", content)?;
         Ok(id)
+    }
+
+    /// The same, for a caller who has only a link.
+    pub fn put_blob(link: &Link, content: &[u8]) -> Result<BlobId> {
+        Self::of_board(link).put_image(content)
     }
 }
 

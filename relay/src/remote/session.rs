@@ -1,6 +1,7 @@
 //! The page's own `Client` on a native WebSocket. It reconnects, and moves to another relay of the
 //! cluster, as a page does.
 
+use super::Api;
 use crate::{random, relay::now};
 use anyhow::{Result, anyhow, bail};
 use futures_util::{SinkExt, StreamExt};
@@ -43,7 +44,7 @@ impl Session {
 
     pub async fn open_as(link: &Link, name: &str, secret: Key) -> Result<Self> {
         let (board, key, seed) = (link.board, link.key, random::number());
-        let base = super::Api::new(&link.base).base().to_owned();
+        let base = Api::new(&link.base).base().to_owned();
         let mut session = Self {
             client: Client::new(Config { board, key, secret, seed, name: name.into() }, now()),
             patience: Duration::from_secs(60),
@@ -63,6 +64,12 @@ impl Session {
     /// The relay that it is using.
     pub fn base(&self) -> &str {
         &self.base
+    }
+
+    /// The board's routes on that relay, as this session's person.
+    pub fn api(&self) -> Api {
+        let Config { board, key, secret, .. } = *self.client.config();
+        Api::of_board(&Link::new(&self.base, board, key)).with_person(secret)
     }
 
     async fn dial(&mut self) -> Result<()> {
