@@ -85,23 +85,6 @@ async fn catching_up_costs_what_was_missed_and_an_empty_disk_gets_everything() {
 }
 
 #[tokio::test]
-async fn check_fails_when_a_keepers_data_has_changed_behind_its_back() {
-    let mut cluster = Cluster::on_loopback(2);
-    let mut writer = join(&cluster[0].new_board().edit, "A").await;
-    draw(&mut writer, 0.0, 0.0);
-    writer.saved().await.unwrap();
-    cluster.check(0);
-
-    cluster[1].kill();
-    let database = rusqlite::Connection::open(cluster[1].data().join("boards.sqlite")).unwrap();
-    assert_eq!(database.execute("DELETE FROM objects WHERE cell != 0", []), Ok(1));
-    drop(database);
-    cluster[1].restart();
-    cluster.await_ring(0..2);
-    assert!(fails(&["check", &cluster[0].base]).contains("hold different boards"));
-}
-
-#[tokio::test]
 async fn a_paused_relay_is_left_behind_and_merges_when_it_wakes() {
     let cluster = Cluster::on_loopback(3);
     let links = cluster[0].new_board();

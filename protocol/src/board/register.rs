@@ -131,6 +131,14 @@ impl Order {
         Self::of_rank((Self::TOPS - 1).saturating_sub(Self::ticks(time) + u64::from(index)))
     }
 
+    /// The time and index of the greatest [`Self::top`] that is no greater. It is `None` for a key
+    /// that no clock could have made, since there may be no room above that one.
+    pub fn as_top(&self) -> Option<(Millis, u32)> {
+        let rank = u64::from_be_bytes(std::array::from_fn(|i| self.0.get(i).copied().unwrap_or(0)));
+        let ticks = rank.checked_sub(Self::TOPS).filter(|&ticks| ticks < Self::ticks(1 << 45))?;
+        Some((ticks >> 16, u32::from(ticks as u16)))
+    }
+
     fn ticks(time: Millis) -> u64 {
         time.min((1 << 46) - 1) << 16
     }

@@ -79,6 +79,10 @@ tagged_enum! {
         /// The relay has sent what it has of the region and will pass on edits, but may lack some.
         /// `Differs` follows when it can vouch for the region again.
         18 => Partial { region: Region },
+        /// Comes before the goodbye of a relay that is behind: these relays can take the session.
+        19 => Elsewhere { relays: Vec<String> },
+        /// Comes after `Welcome` if the board has seen a later time than the relay's clock shows.
+        20 => BoardTime { time: Millis },
     }
 }
 

@@ -200,7 +200,12 @@ fn after_a_month_away_a_laptop_overwrites_nothing_and_a_keeper_revives_nothing()
     world.edit(A, recolour(id, 2));
     world.edit(A, Change::delete(doomed));
     let fresh = Keys { owner: KEYS.owner, edit: Key([8; 16]), view: Key([9; 16]) };
-    world.relays[0].running(world.now).unwrap().hub.rotate(BOARD, fresh, Role::View).unwrap();
+    world.relays[0]
+        .running(world.now)
+        .unwrap()
+        .hub
+        .rotate(BOARD, KEYS.owner, fresh, Role::View)
+        .unwrap();
 
     assert_eq!(world.texts(), ["first"]);
     assert_eq!(world.colour_of(id), Some(2));

@@ -94,7 +94,12 @@ impl World {
         self.run_for(6000);
         self.edit(stays, Change::delete(doomed));
         let fresh = Keys { view: Key([9; 16]), ..KEYS };
-        self.relays[0].running(self.now).unwrap().hub.rotate(BOARD, fresh, Role::View).unwrap();
+        self.relays[0]
+            .running(self.now)
+            .unwrap()
+            .hub
+            .rotate(BOARD, KEYS.owner, fresh, Role::View)
+            .unwrap();
         self.heal();
         self.settle();
 

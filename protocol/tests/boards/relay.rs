@@ -133,6 +133,10 @@ impl Process {
                     sent.extend(to.into_iter().map(|to| (to, Packet::Live(bytes.clone()))));
                 }
                 Outgoing::Transfer { to, bytes } => sent.push((to, Packet::Transfer(bytes))),
+                Outgoing::Supply { to, bytes } => {
+                    sent.push((to, Packet::Transfer(bytes)));
+                    self.hub.handle_supply_sent(to, true);
+                }
             }
         }
         if self.groups.poll_timeout().is_some_and(|due| due <= Duration::from_millis(now)) {

@@ -71,7 +71,13 @@ impl World {
             dangling: Vec::new(),
         };
         (0..relays).for_each(|relay| world.start_relay(relay));
-        world.relays[0].running(0).unwrap().hub.create_board(BOARD, KEYS, "Simulated").unwrap();
+        world.settle();
+        world.relays[0]
+            .running(world.now)
+            .unwrap()
+            .hub
+            .create_board(BOARD, KEYS, "Simulated")
+            .unwrap();
         world.settle();
         world
     }

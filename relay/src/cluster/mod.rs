@@ -121,6 +121,7 @@ impl Cluster {
                     let _ = self.backbone.send_live(&to, bytes);
                 }
                 Outgoing::Transfer { to, bytes } => self.transfer(MemberId(to), FOR_HUB, &bytes),
+                Outgoing::Supply { to, bytes } => self.supply(to, &bytes),
             }
         }
         ring_has_room
@@ -135,6 +136,16 @@ impl Cluster {
                 tracing::debug!("{error}");
             }
             drop(permit);
+        });
+    }
+
+    /// The hub has one of these on its way to each member at most, so they need no permit.
+    fn supply(&self, to: u64, bytes: &[u8]) {
+        let (backbone, relay) = (self.backbone.clone(), self.relay.clone());
+        let payload = [&[FOR_HUB], bytes].concat();
+        tokio::spawn(async move {
+            let succeeded = backbone.transfer(MemberId(to), payload).await.is_ok();
+            relay.with(|hub| hub.handle_supply_sent(to, succeeded));
         });
     }
 

@@ -31,13 +31,7 @@ fn job(app: &State, access: &Access) -> Result<Job, Refusal> {
     if access.role != Role::Owner {
         return Err(Refusal::denied("That needs the board's owner link."));
     }
-    Ok(Job { relay: app.relay.clone(), board: access.board, link: grant_of(access.key) })
-}
-
-/// A relay that is catching up would miss some of what there is to undo or purge.
-fn check_reconciled(app: &State) -> Result<(), Refusal> {
-    let reconciled = app.relay.lock().hub.is_reconciled();
-    reconciled.then_some(()).ok_or(Refusal::later("The relay is catching up with its cluster."))
+    Ok(Job { relay: app.relay.clone(), board: access.board, link: grant_of(access.caller.key) })
 }
 
 fn failure(error: anyhow::Error) -> Failure {
@@ -73,7 +67,6 @@ pub async fn rewind(
     Json(rewind): Json<Rewind>,
 ) -> Result<Json<Rewound>, Failure> {
     let job = job(&app, &access)?;
-    check_reconciled(&app)?;
     let done = match rewind {
         Rewind::Restore { to } => job.restore(storable(to)).await,
         Rewind::TakeBack { id, after } => {
@@ -88,10 +81,7 @@ pub async fn purge(app: State, access: Access, what: Json<Purge>) -> Result<Json
     let job = job(&app, &access)?;
     match what.0 {
         Purge::Board => app.relay.save(|hub| hub.purge_board(job.board)).await?,
-        Purge::Deleted => {
-            check_reconciled(&app)?;
-            job.purge_deleted().await.map_err(failure)?;
-        }
+        Purge::Deleted => job.purge_deleted().await.map_err(failure)?,
     }
     Ok(what)
 }

@@ -75,11 +75,15 @@ impl Scene {
     fn new(origin: u64, other_relay: Option<u64>) -> Self {
         let mut hub =
             Hub::new(EmptyDisk, Origin(origin), Limits::default(), NOW).expect("no disk fails");
+        hub.create_board(BOARD, KEYS, "").expect("it has room");
         if let Some(other) = other_relay {
             hub.join_cluster("relay".into(), None);
             hub.handle_view(&[other]);
+            // It soon gives up waiting for the other to say what it has.
+            while hub.standing().check().is_err() {
+                hub.tick();
+            }
         }
-        hub.create_board(BOARD, KEYS, "").expect("it has room");
         let watcher = hub.connect();
         hub.handle_frame(watcher, &person(1).poll_transmit().expect("it says hello"));
         let mut scene = Self { hub, watcher };
@@ -202,6 +206,7 @@ pub fn keeper_seeds() -> Vec<Vec<u8>> {
         let bytes = |outgoing| match outgoing {
             Outgoing::Ordered { bytes, .. }
             | Outgoing::Live { bytes, .. }
+            | Outgoing::Supply { bytes, .. }
             | Outgoing::Transfer { bytes, .. } => bytes,
         };
         std::iter::from_fn(|| scene.hub.poll_peer(true)).map(bytes).collect()

@@ -32,11 +32,12 @@ impl Client {
         ObjectId::nth(&seed, self.ids_made)
     }
 
-    /// A stacking key above everything so far.
+    /// A stacking key above everything so far, whatever the clocks that made the others said.
     pub fn next_order(&mut self) -> Order {
         let time = self.board_time();
         let (latest, count) = self.latest_order;
-        self.latest_order = if time > latest { (time, 0) } else { (latest, count + 1) };
+        self.latest_order =
+            if time > latest { (time, 0) } else { (latest, count.saturating_add(1)) };
         Order::top(self.latest_order.0, self.latest_order.1)
     }
 

@@ -90,6 +90,8 @@ pub struct Client {
     /// Why the last connection ended, if the relay said.
     farewell: Option<Refusal>,
     facts: Option<Facts>,
+    /// The other relays, as last listed.
+    relays: Vec<String>,
     roster: (u32, Vec<Member>),
     traffic: Traffic,
     outgoing: VecDeque<ToRelay>,
@@ -117,6 +119,7 @@ pub struct Client {
     history: undo::History,
     ids_made: u64,
     edits_made: u64,
+    /// Of the topmost stacking key that this client has made or seen.
     latest_order: (Millis, u32),
     /// The last new stamp given to each object whose edits were refused for theirs, and which try.
     restamped: FxHashMap<ObjectId, (Stamp, u8)>,
@@ -140,6 +143,7 @@ impl Client {
             connection: Connection::NotYet,
             farewell: None,
             facts: None,
+            relays: Vec::new(),
             roster: Default::default(),
             traffic: Default::default(),
             outgoing: Default::default(),
@@ -211,6 +215,14 @@ impl Client {
         }
     }
 
+    /// Carries on under another link, as when the owner has replaced their own.
+    pub fn change_key(&mut self, key: Key) {
+        (self.config.key, self.farewell) = (key, None);
+        if matches!(self.connection, Connection::Refused(_)) {
+            self.connection = Connection::Lost;
+        }
+    }
+
     fn hang_up(&mut self) {
         self.handle_disconnected();
         self.events.push(Event::Disconnect);
@@ -246,7 +258,14 @@ impl Client {
                     self.resume_lesson();
                 }
             }
-            ToClient::Facts { facts } => self.facts = Some(facts),
+            ToClient::Facts { facts } => {
+                self.relays.clone_from(&facts.relays);
+                self.facts = Some(facts);
+            }
+            ToClient::Elsewhere { relays } => self.relays = relays,
+            ToClient::BoardTime { time } => {
+                self.latest_order = self.latest_order.max((time.saturating_add(1), 0));
+            }
             ToClient::Goodbye { refusal } => {
                 if !matches!(refusal, Refusal::Later { .. }) {
                     self.connection = Connection::Refused(refusal.clone());
@@ -392,6 +411,11 @@ impl Client {
     /// The latest that a relay said. `None` until one has let this client in.
     pub fn facts(&self) -> Option<&Facts> {
         self.facts.as_ref()
+    }
+
+    /// The public URLs of the relays to move to, which even one that refuses this client may list.
+    pub fn relays(&self) -> &[String] {
+        &self.relays
     }
 
     /// Until a relay says otherwise, this is true: work done offline is judged when it is sent.

@@ -15,6 +15,14 @@ use crate::session::{
 const DOUBT_MS: u64 = 1000;
 const MAX_DOUBTS: usize = 4096;
 
+/// Who asks, over a socket or over HTTP.
+#[derive(Clone, Copy, Debug)]
+pub struct Caller {
+    pub key: Key,
+    /// A script need not say, and is then a newcomer like any other.
+    pub person: Option<PersonId>,
+}
+
 impl<S: Store> Hub<S> {
     pub(super) fn with_records<T>(
         &self,
@@ -27,8 +35,21 @@ impl<S: Store> Hub<S> {
         }
     }
 
-    /// What a key allows on a board. Every request is checked with this.
-    pub fn access(&mut self, board: BoardId, key: Key) -> Result<Role, Refusal> {
+    /// The one policy for sockets and HTTP: the relay must be serving, the link good, and the
+    /// lesson's rules must let the person in.
+    pub fn authorize(&mut self, board: BoardId, caller: Caller) -> Result<Role, Refusal> {
+        self.standing.check()?;
+        let role = self.role_of_link(board, caller.key)?;
+        self.check_door(board, caller.person, role).map(|()| role)
+    }
+
+    /// Whether a caller, who must be let in, may also change the board just now.
+    pub fn may_write(&mut self, board: BoardId, caller: Caller) -> Result<bool, Refusal> {
+        let role = self.authorize(board, caller)?;
+        self.with_records(board, |records| records.may_write(caller.person, role))
+    }
+
+    fn role_of_link(&mut self, board: BoardId, key: Key) -> Result<Role, Refusal> {
         let role = self.with_records(board, |records| records.role_of(key))?;
         if role != Err(Refusal::WrongKey) || !self.cluster.is_joined() {
             return role;
@@ -43,11 +64,8 @@ impl<S: Store> Hub<S> {
         Err(Refusal::later("The relay is asking the rest of its cluster about this link."))
     }
 
-    /// Whether the holder of a key may add images just now.
     pub fn check_upload(&mut self, board: BoardId, key: Key) -> Result<(), Refusal> {
-        let role = self.access(board, key)?;
-        let allowed = self.with_records(board, |records| records.link_uploads(role))?;
-        if allowed { Ok(()) } else { Err(Refusal::ReadOnly) }
+        self.authorize_upload(board, Caller { key, person: None }, 0)
     }
 
     pub fn title(&self, board: BoardId) -> Result<String, Refusal> {
@@ -70,20 +88,33 @@ impl<S: Store> Hub<S> {
         self.write_records(board, records)
     }
 
-    /// Adds a set of links to a board whose owner has lost theirs. The old ones go on working.
-    pub fn add_links(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
-        if self.with_records(board, |records| records.0.is_empty() || records.is_purged())? {
-            return Err(Refusal::WrongKey);
-        }
-        self.write_records(board, keys.grants())
+    /// Gives a board whose owner has lost their link a new set. Every earlier owner link stops
+    /// working, since someone may find it; the class keeps its links.
+    pub fn recover(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
+        let records = self.with_records(board, |records| {
+            let exists = !records.0.is_empty() && !records.is_purged();
+            exists.then(|| records.revocations(|role| role == Role::Owner))
+        })?;
+        self.write_records(board, [records.ok_or(Refusal::WrongKey)?, keys.grants()].concat())
     }
 
-    /// Replaces the edit or the view link. `fresh.owner` is the owner's key; the others are random.
-    pub fn rotate(&mut self, board: BoardId, fresh: Keys, role: Role) -> Result<Ticket, Refusal> {
-        if self.access(board, fresh.owner)? != Role::Owner || role == Role::Owner {
-            return Err(Refusal::denied("Only the owner can replace the edit or the view link."));
+    pub fn add_links(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
+        self.recover(board, keys)
+    }
+
+    /// Replaces a role's links, and the weaker ones, which their holders could read. `key` is the
+    /// owner's, and `fresh` are random.
+    pub fn rotate(
+        &mut self,
+        board: BoardId,
+        key: Key,
+        fresh: Keys,
+        role: Role,
+    ) -> Result<Ticket, Refusal> {
+        if self.authorize(board, Caller { key, person: None })? != Role::Owner {
+            return Err(Refusal::denied("Only the owner can replace a link."));
         }
-        let records = self.with_records(board, |records| records.rotation(fresh, role))?;
+        let records = self.with_records(board, |records| records.rotation(key, fresh, role))??;
         self.write_records(board, records)
     }
 
@@ -104,8 +135,7 @@ impl<S: Store> Hub<S> {
         secret: Key,
         name: &str,
     ) -> Result<(), Refusal> {
-        let role = self.access(board, key)?;
-        self.check_door(board, PersonId::of(secret), role)?;
+        let role = self.authorize(board, Caller { key, person: Some(PersonId::of(secret)) })?;
         if !self.rooms.contains_key(&board) {
             let records = Records(self.ledger.records(board)?);
             self.rooms.insert(board, Room { records, ..Room::default() });
@@ -119,6 +149,10 @@ impl<S: Store> Hub<S> {
             viewport: Default::default(),
         };
         self.outboxes.send(id, &ToClient::Welcome { seat: member.seat, time: self.now });
+        let time = self.board_time(board);
+        if time > self.now {
+            self.outboxes.send(id, &ToClient::BoardTime { time });
+        }
         let guest = Guest {
             board,
             key,
@@ -141,7 +175,7 @@ impl<S: Store> Hub<S> {
 
     /// Works out afresh what a guest may do, and tells them.
     fn review(&mut self, id: ConnectionId) {
-        let reconciled = self.is_reconciled();
+        let (relays, reconciled) = &self.facts_told;
         let Some(guest) = self.guests.get_mut(&id) else { return };
         let records = &self.rooms[&guest.board].records;
         let (person, role) = (guest.member.person, records.role_of(guest.key));
@@ -149,14 +183,14 @@ impl<S: Store> Hub<S> {
             Ok(role) => role,
             Err(refusal) => return self.dismiss(id, refusal),
         };
-        guest.may_write = records.may_write(person, role);
+        guest.may_write = records.may_write(Some(person), role);
         let facts = Facts {
             title: records.title(),
             role,
             may_write: guest.may_write,
             links: records.links(guest.key),
-            relays: self.cluster.public_urls(),
-            reconciled,
+            relays: relays.clone(),
+            reconciled: *reconciled,
             trouble: self.trouble.clone(),
         };
         self.outboxes.send(id, &ToClient::Facts { facts });

@@ -2,12 +2,13 @@
 //!
 //! Viewers see an edit before it is on any disk. Its author keeps it until it is.
 
-use super::ledger::Applied;
+use super::ledger::{Applied, Outcome};
 use super::room::{Channel, regions_holding};
 use super::store::{Author, Batch, Entry};
-use super::{ConnectionId, Hub, Store};
+use super::{ConnectionId, Hub, Store, Stored};
 use crate::board::{
-    BoardId, Change, MAX_EDIT_BYTES, Object, PersonId, Purged, Register, SessionId, Stamp,
+    BlobId, BoardId, Change, MAX_EDIT_BYTES, Millis, Object, PersonId, Purged, Register, SessionId,
+    Stamp,
 };
 use crate::region::{Cell, Region};
 use crate::session::{Refusal, ToClient};
@@ -23,24 +24,34 @@ const MAX_OBJECT_BYTES: usize = 4 * MAX_EDIT_BYTES;
 const LAST_BROWSER_TAG: u8 = 127;
 /// Twice a client's own window.
 const MAX_UNSAVED_EACH: usize = 2 << 20;
-pub(super) const MAX_BACKLOG: usize = 96 << 20;
+const MAX_BACKLOG: usize = 96 << 20;
+/// Clocks that are kept right differ by less than this.
+const USUAL_SKEW_MS: u64 = 1000;
 
 /// Stands for something that the hub was asked to write. [`Hub::poll_saved`] gives it back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ticket(u64);
 
+/// Patches or an image that must be logged, or they would be lost.
+pub(super) type Rescue = (BoardId, Vec<Object>, Option<Bytes>);
+
 /// One of this relay's own entries that isn't saved yet.
 pub(super) struct Unsaved {
     pub entry: u64,
+    /// The tick at which it was made.
     pub since: u64,
     batch: u64,
     bytes: usize,
     waiter: Waiter,
 }
 
-enum Waiter {
-    Guest { id: ConnectionId, number: u64 },
-    Ticket,
+pub(super) enum Waiter {
+    Guest {
+        id: ConnectionId,
+        number: u64,
+    },
+    /// With the image, if the entry is an upload.
+    Ticket(Ticket, Option<(BoardId, BlobId)>),
     Nobody,
 }
 
@@ -80,6 +91,7 @@ impl<S: Store> Hub<S> {
         if !guest.may_write {
             return Err(Refusal::ReadOnly);
         }
+        self.check_backlog(MAX_BACKLOG)?;
         if guest.unsaved_bytes > MAX_UNSAVED_EACH {
             return Err(Refusal::later("Your earlier changes are still being saved."));
         }
@@ -113,17 +125,48 @@ impl<S: Store> Hub<S> {
                 }
             }
         }
+        if adds {
+            let size = self.ledger.summary(board, Region::EVERYTHING)?.bytes;
+            self.check_board_size(size)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_board_size(&self, bytes: u64) -> Result<(), Refusal> {
         let limit = self.limits.board_bytes;
-        if adds && self.ledger.summary(board, Region::EVERYTHING)?.bytes >= limit {
+        if bytes >= limit {
             let cause = format!("The board has reached this relay's limit of {limit} bytes.");
             return Err(Refusal::Denied { cause });
         }
         Ok(())
     }
 
-    /// Stores an image for a board. The caller has checked access and size.
-    pub fn put_blob(&mut self, board: BoardId, blob: Bytes) -> Result<Ticket, Refusal> {
-        self.log(board, None, Vec::new(), Some(blob), Waiter::Ticket)
+    pub(super) fn check_backlog(&self, most: usize) -> Result<(), Refusal> {
+        if self.ledger.backlog() > most || self.unsaved_bytes > MAX_BACKLOG {
+            let cause = self.trouble.as_deref().unwrap_or("The relay is behind with saving.");
+            return Err(Refusal::later(cause));
+        }
+        Ok(())
+    }
+
+    /// The time on a board: the relay's clock, unless the board has already seen a later time.
+    pub fn board_time(&mut self, board: BoardId) -> Millis {
+        // Nothing can be written to a board that can't be read, so then any time will do.
+        self.latest_time(board).unwrap_or(0).max(self.now)
+    }
+
+    fn latest_time(&mut self, board: BoardId) -> Stored<Millis> {
+        let at_the_keeper = self.edge.as_ref().map_or(0, |edge| edge.latest_time(board));
+        Ok(self.ledger.latest_time(board)?.max(at_the_keeper))
+    }
+
+    /// While a board waits for the clock to catch up, its time creeps on, so that history can still
+    /// tell one edit from the next.
+    fn next_time(&mut self, board: BoardId) -> Stored<Millis> {
+        let latest = self.latest_time(board)?;
+        let clock_has_moved = std::mem::replace(&mut self.logged_at, self.now) != self.now;
+        let creeps = clock_has_moved && latest > self.now.saturating_add(USUAL_SKEW_MS);
+        Ok(latest.saturating_add(creeps.into()).max(self.now))
     }
 
     /// Makes changes in the relay's own name, to records or to any other object.
@@ -132,48 +175,67 @@ impl<S: Store> Hub<S> {
         board: BoardId,
         changes: Vec<Change>,
     ) -> Result<Ticket, Refusal> {
-        let session = SessionId::of(PersonId::default(), self.origin.0);
+        let (session, now) =
+            (SessionId::of(PersonId::default(), self.origin.0), self.board_time(board));
         let mut patches = Vec::new();
         for change in changes {
             let held = self.ledger.object(board, change.id())?;
             let latest = held.iter().flat_map(Object::writes).map(|write| write.stamp).max();
-            patches.push(change.stamped(Stamp::after(latest, self.now, session)));
+            patches.push(change.stamped(Stamp::after(latest, now, session)));
         }
-        self.log(board, None, patches, None, Waiter::Ticket)
+        self.log_for(board, None, patches)
     }
 
     pub(super) fn log_for(
         &mut self,
         board: BoardId,
-        author: Author,
+        author: Option<Author>,
         patches: Vec<Object>,
     ) -> Result<Ticket, Refusal> {
-        self.log(board, Some(author), patches, None, Waiter::Ticket)
+        self.standing.check()?;
+        self.check_backlog(MAX_BACKLOG)?;
+        let ticket = self.new_ticket();
+        self.log(board, author, patches, None, Waiter::Ticket(ticket, None))?;
+        Ok(ticket)
+    }
+
+    pub(super) fn new_ticket(&mut self) -> Ticket {
+        self.tickets_made += 1;
+        Ticket(self.tickets_made)
     }
 
     /// Says that nobody waits for a ticket.
     pub(super) fn abandon(&mut self, ticket: Ticket) {
-        if let Some(unsaved) = self.unsaved.iter_mut().rfind(|unsaved| unsaved.entry == ticket.0) {
+        let is_it = |u: &&mut Unsaved| matches!(u.waiter, Waiter::Ticket(its, _) if its == ticket);
+        if let Some(unsaved) = self.unsaved.iter_mut().rfind(is_it) {
             unsaved.waiter = Waiter::Nobody;
         }
     }
 
-    fn log(
+    /// A second ticket for an upload that isn't saved yet, if there is one.
+    pub(super) fn await_unsaved_image(&mut self, board: BoardId, blob: BlobId) -> Option<Ticket> {
+        let image = Some((board, blob));
+        let is_it = |u: &&Unsaved| matches!(u.waiter, Waiter::Ticket(_, its) if its == image);
+        let &Unsaved { entry, since, batch, .. } = self.unsaved.iter().find(is_it)?;
+        let ticket = self.new_ticket();
+        let waiter = Waiter::Ticket(ticket, None);
+        self.unsaved.push(Unsaved { entry, since, batch, bytes: 0, waiter });
+        Some(ticket)
+    }
+
+    /// The caller has checked access, and that there is room.
+    pub(super) fn log(
         &mut self,
         board: BoardId,
         author: Option<Author>,
         patches: Vec<Object>,
         blob: Option<Bytes>,
         waiter: Waiter,
-    ) -> Result<Ticket, Refusal> {
-        if self.ledger.backlog().max(self.unsaved_bytes) > MAX_BACKLOG {
-            let cause = self.trouble.as_deref().unwrap_or("The relay is behind with saving.");
-            return Err(Refusal::later(cause));
-        }
-        let number = self.entries_made + 1;
-        let entry =
-            Entry { origin: self.origin, number, board, time: self.now, author, patches, blob };
-        let bytes = entry.size();
+    ) -> Result<(), Refusal> {
+        let (number, time) = (self.entries_made + 1, self.next_time(board)?);
+        let entry = Entry { origin: self.origin, number, board, time, author, patches, blob };
+        // An image is let go of once it is on this disk, however long the second copy takes.
+        let bytes = entry.size() - entry.blob.as_ref().map_or(0, Bytes::len);
         let outcome = self.ledger.apply(entry.clone())?;
         self.entries_made = number;
         self.counters.edits += 1;
@@ -182,16 +244,15 @@ impl<S: Store> Hub<S> {
             self.guests.get_mut(id).expect("its edit is being handled").unsaved_bytes += bytes;
         }
         let batch = self.ledger.latest_batch();
-        self.unsaved.push(Unsaved { entry: number, since: self.now, batch, bytes, waiter });
+        self.unsaved.push(Unsaved { entry: number, since: self.ticks, batch, bytes, waiter });
         self.unsaved_bytes += bytes;
         if let Some(room) = self.rooms.get_mut(&board).filter(|_| entry.blob.is_none()) {
             room.roster.count_message(bytes);
         }
         self.edge.iter_mut().for_each(|edge| edge.retain(&entry));
         self.cluster.share(entry);
-        self.show(board, outcome.applied);
-        self.log_rescued(board, outcome.rescued);
-        Ok(Ticket(number))
+        self.follow_up(board, outcome);
+        Ok(())
     }
 
     /// Takes in another relay's entry. Returns false if it must come again later.
@@ -204,16 +265,26 @@ impl<S: Store> Hub<S> {
         }
         let board = entry.board;
         self.edge.iter_mut().for_each(|edge| edge.retain(&entry));
+        self.cluster.note_if_pulled(&entry);
         let Ok(outcome) = self.ledger.apply(entry) else { return false };
-        self.show(board, outcome.applied);
-        self.log_rescued(board, outcome.rescued);
+        self.follow_up(board, outcome);
         true
     }
 
-    fn log_rescued(&mut self, board: BoardId, rescued: Vec<Object>) {
-        for copy in rescued {
-            // If even this can't be written, the typing is still in the board's history.
-            let _ = self.log(board, None, vec![copy], None, Waiter::Nobody);
+    fn follow_up(&mut self, board: BoardId, outcome: Outcome) {
+        self.show(board, outcome.applied);
+        let copies = outcome.rescued.into_iter().map(|copy| (vec![copy], None));
+        let images = outcome.images_in_use.into_values().map(|image| (Vec::new(), Some(image)));
+        self.rescues.extend(copies.chain(images).map(|(patches, blob)| (board, patches, blob)));
+        self.log_rescues();
+    }
+
+    /// Logs what a merge or a purge would have lost. What can't be logged now is tried at each tick.
+    pub(super) fn log_rescues(&mut self) {
+        while let Some((board, patches, blob)) = self.rescues.pop() {
+            if self.log(board, None, patches.clone(), blob.clone(), Waiter::Nobody).is_err() {
+                return self.rescues.push((board, patches, blob));
+            }
         }
     }
 
@@ -284,7 +355,9 @@ impl<S: Store> Hub<S> {
     /// What to write next. There is nothing while the last batch isn't durable, so batches grow
     /// with the disk's delay.
     pub fn poll_batch(&mut self) -> Option<Arc<Batch>> {
-        if self.is_edge() { None } else { self.ledger.poll_batch() }
+        // The batch that purges an image must be the one that rescues it.
+        let must_wait = self.is_edge() || self.rescues.iter().any(|(.., image)| image.is_some());
+        if must_wait { None } else { self.ledger.poll_batch() }
     }
 
     pub fn handle_durable(&mut self, number: u64) {
@@ -293,17 +366,19 @@ impl<S: Store> Hub<S> {
         self.counters.batches += 1;
         self.cluster_stored(&batch);
         self.report_saved();
+        self.review_standing();
     }
 
     /// The batch could not be written. The driver keeps trying.
     pub fn handle_write_failure(&mut self, cause: &str) {
         self.set_trouble(Some(format!("The relay cannot save: {cause}.")));
+        self.supply();
+        self.review_standing();
     }
 
     pub(super) fn set_trouble(&mut self, trouble: Option<String>) {
         if self.trouble != trouble {
             self.trouble = trouble;
-            self.cluster.set_writable(self.trouble.is_none());
             self.review_everyone();
         }
     }
@@ -314,13 +389,13 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn report_saved(&mut self) {
-        let (durable, is_edge) = (self.ledger.durable_batch(), self.is_edge());
-        let keepers =
-            self.cluster.writable_keepers() + usize::from(!is_edge && self.trouble.is_none());
+        let (durable, others) = (self.ledger.durable_batch(), self.cluster.copy_keepers());
+        // A damaged disk is better than none, but it is no second copy.
+        let own_disk_counts = !self.is_edge() && (self.damage.is_none() || others == 0);
+        let keepers = others + usize::from(own_disk_counts && self.trouble.is_none());
         let saved = |unsaved: &mut Unsaved| {
-            let copies =
-                self.cluster.copies_of(unsaved.entry) + usize::from(unsaved.batch <= durable);
-            copies >= keepers.clamp(1, 2)
+            let here = own_disk_counts && unsaved.batch <= durable;
+            self.cluster.copies_of(unsaved.entry) + usize::from(here) >= keepers.clamp(1, 2)
         };
         let mut numbers = BTreeMap::<_, Vec<u64>>::new();
         for unsaved in self.unsaved.extract_if(.., saved) {
@@ -331,7 +406,7 @@ impl<S: Store> Hub<S> {
                     guest.unsaved_bytes -= unsaved.bytes;
                     numbers.entry(id).or_default().push(number);
                 }
-                Waiter::Ticket => self.saved_tickets.push(Ticket(unsaved.entry)),
+                Waiter::Ticket(ticket, _) => self.saved_tickets.push(ticket),
                 Waiter::Nobody => {}
             }
         }

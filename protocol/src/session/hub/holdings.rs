@@ -33,6 +33,15 @@ impl Sequences {
         self.0.splice(first..last, [joined]);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The numbers that are in this set and not in `other`.
+    pub fn without(&self, other: &Self) -> Self {
+        Self(self.ranges().flat_map(|range| other.missing_from(range)).collect())
+    }
+
     pub fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
         self.0.iter().cloned()
     }
@@ -48,6 +57,24 @@ impl Sequences {
         gaps.retain(|gap| !gap.is_empty());
         gaps
     }
+}
+
+/// The entries that are in `all` and not in `held`.
+pub fn lacking(all: &Holdings, held: &Holdings) -> Holdings {
+    let lacks = |(origin, numbers): (&Origin, &Sequences)| {
+        let rest = held.get(origin).map_or_else(|| numbers.clone(), |held| numbers.without(held));
+        (!rest.is_empty()).then_some((*origin, rest))
+    };
+    all.iter().filter_map(lacks).collect()
+}
+
+/// Notes one entry.
+pub fn note(holdings: &mut Holdings, origin: Origin, number: u64) {
+    holdings.entry(origin).or_default().insert(number..number.saturating_add(1));
+}
+
+pub fn has(holdings: &Holdings, origin: Origin, number: u64) -> bool {
+    holdings.get(&origin).is_some_and(|numbers| numbers.contains(number))
 }
 
 impl From<Vec<(u64, u64)>> for Sequences {

@@ -2,11 +2,13 @@
 //!
 //! Objects merge here and nowhere else in a relay, by id and never by cell.
 
-use super::purge::purges_board;
-use super::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit};
-use super::{BOARD_RECORD, Holdings, Origin, text_conflict};
-use crate::board::{BoardId, Object, ObjectId, Register, Text, Write};
+use super::images::AwaitedImages;
+use super::purge::{PurgedUpload, purges_board};
+use super::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit, image_target};
+use super::{BOARD_RECORD, Holdings, Origin, holdings, text_conflict};
+use crate::board::{BlobId, BoardId, Image, Millis, Object, ObjectId, Register, Text, Write};
 use crate::region::{Cell, Region};
+use bytes::Bytes;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
@@ -30,6 +32,15 @@ pub struct Outcome {
     pub applied: Vec<Applied>,
     /// New objects that keep typing which the entry replaced, or lost to, unseen.
     pub rescued: Vec<Object>,
+    /// Images that the entry purged though they are in use. They must be logged again at once.
+    pub images_in_use: BTreeMap<BlobId, Bytes>,
+}
+
+/// What every write to a board needs to know of it.
+#[derive(Clone, Copy)]
+struct BoardState {
+    is_purged: bool,
+    latest_time: Millis,
 }
 
 pub struct Ledger<S> {
@@ -42,8 +53,9 @@ pub struct Ledger<S> {
     /// The objects of both batches that are on a board.
     placed: BTreeSet<(BoardId, Cell, ObjectId)>,
     summaries: FxHashMap<(BoardId, Cell), CellSummary>,
-    /// Whether each of the boards that were lately written to has been purged.
-    purged: FxHashMap<BoardId, bool>,
+    /// Of the boards that were lately written to.
+    boards: FxHashMap<BoardId, BoardState>,
+    pub awaited_images: AwaitedImages,
     pub holdings: Holdings,
     pub durable: Holdings,
 }
@@ -59,7 +71,8 @@ impl<S: Store> Ledger<S> {
             writing: None,
             placed: BTreeSet::new(),
             summaries: FxHashMap::default(),
-            purged: FxHashMap::default(),
+            boards: FxHashMap::default(),
+            awaited_images: AwaitedImages::default(),
             durable: holdings.clone(),
             holdings,
         })
@@ -95,9 +108,8 @@ impl<S: Store> Ledger<S> {
         Ok(records)
     }
 
-    pub fn boards(&self) -> Stored<BTreeSet<BoardId>> {
-        let unwritten = self.batches().flat_map(|batch| &batch.entries).map(|entry| entry.board);
-        Ok(self.store.boards()?.into_iter().chain(unwritten).collect())
+    pub fn unwritten_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.batches().flat_map(|batch| &batch.entries)
     }
 
     /// The objects of a region that the store doesn't have as they are now.
@@ -136,7 +148,7 @@ impl<S: Store> Ledger<S> {
     }
 
     pub fn has(&self, origin: Origin, number: u64) -> bool {
-        self.holdings.get(&origin).is_some_and(|held| held.contains(number))
+        holdings::has(&self.holdings, origin, number)
     }
 
     pub fn note_held(&mut self, origin: Origin, numbers: Range<u64>) {
@@ -148,9 +160,8 @@ impl<S: Store> Ledger<S> {
     /// Merges and logs an entry, whole or, if the store can't be read, not at all.
     pub fn apply(&mut self, entry: Entry) -> Stored<Outcome> {
         let board = entry.board;
-        if entry.patches.iter().any(purges_board) {
-            self.purged.remove(&board);
-        } else if self.is_purged(board)? {
+        let (state, purges) = (self.board_state(board)?, entry.patches.iter().any(purges_board));
+        if state.is_purged && !purges || self.is_purged_upload(&entry)? {
             self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
             return Ok(Outcome::default());
         }
@@ -183,7 +194,21 @@ impl<S: Store> Ledger<S> {
                 outcome.applied.push(Applied { before, after, patch: patch.clone() });
             }
         }
+        let records = outcome.applied.iter().map(|a| &a.after).filter(|o| o.id().is_record());
+        let purged: Vec<PurgedUpload> = records.filter_map(Object::get).collect();
+        for &PurgedUpload { blob, .. } in &purged {
+            if self.is_in_use(board, blob)? {
+                outcome.images_in_use.extend(self.image(board, blob)?.map(|image| (blob, image)));
+            }
+        }
+
         self.put(board, &outcome.applied)?;
+        let latest_time = state.latest_time.max(entry.time);
+        self.boards.insert(board, BoardState { is_purged: state.is_purged || purges, latest_time });
+        for image in entry.patches.iter().filter_map(Object::get::<Image>) {
+            self.awaited_images.remove(board, image.blob);
+        }
+        self.gathering.purged_uploads.extend(purged.iter().map(|p| (board, p.origin, p.number)));
         self.gathering.superseded.extend(superseded);
         self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
         // A small patch to a large object makes a large batch.
@@ -208,16 +233,52 @@ impl<S: Store> Ledger<S> {
         Ok(())
     }
 
-    fn is_purged(&mut self, board: BoardId) -> Stored<bool> {
-        if let Some(&purged) = self.purged.get(&board) {
-            return Ok(purged);
+    fn board_state(&mut self, board: BoardId) -> Stored<BoardState> {
+        if let Some(&state) = self.boards.get(&board) {
+            return Ok(state);
         }
-        if self.purged.len() >= MAX_CACHED_SUMMARIES {
-            self.purged.clear();
+        if self.boards.len() >= MAX_CACHED_SUMMARIES {
+            self.boards.clear();
         }
-        let purged = self.object(board, BOARD_RECORD)?.as_ref().is_some_and(purges_board);
-        self.purged.insert(board, purged);
-        Ok(purged)
+        let unwritten = self.unwritten_entries().filter(|entry| entry.board == board);
+        let state = BoardState {
+            is_purged: self.object(board, BOARD_RECORD)?.as_ref().is_some_and(purges_board),
+            latest_time: unwritten.map(|e| e.time).fold(self.store.latest_time(board)?, Ord::max),
+        };
+        self.boards.insert(board, state);
+        Ok(state)
+    }
+
+    /// The greatest time of any of a board's entries.
+    pub fn latest_time(&mut self, board: BoardId) -> Stored<Millis> {
+        Ok(self.board_state(board)?.latest_time)
+    }
+
+    /// A keeper that was away may bring an upload that has been purged since.
+    fn is_purged_upload(&self, entry: &Entry) -> Stored<bool> {
+        let record = || self.object(entry.board, PurgedUpload::record(entry.origin, entry.number));
+        Ok(entry.blob.is_some() && record()?.is_some())
+    }
+
+    /// Whether an object on the board shows an image, or is about to.
+    fn is_in_use(&self, board: BoardId, blob: BlobId) -> Stored<bool> {
+        let mut is_shown = false;
+        self.store.linked(board, image_target(blob), &mut |id| {
+            is_shown = self.unwritten(board, id).is_none();
+            if is_shown { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let mut unwritten = self.unwritten_in(board, Region::EVERYTHING);
+        Ok(is_shown
+            || unwritten.any(|object| object.get().is_some_and(|image: Image| image.blob == blob))
+            || self.awaited_images.contains(board, blob))
+    }
+
+    fn image(&self, board: BoardId, blob: BlobId) -> Stored<Option<Bytes>> {
+        let entries = self.unwritten_entries().filter(|entry| entry.board == board);
+        match entries.filter_map(|entry| entry.blob.as_ref()).find(|b| BlobId::of(b) == blob) {
+            Some(image) => Ok(Some(image.clone())),
+            None => self.store.image(board, blob),
+        }
     }
 
     /// Whether a write comes straight from its author, and is not a repeat: then nobody saw it.

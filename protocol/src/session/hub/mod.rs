@@ -11,6 +11,7 @@ mod connection;
 mod edge;
 mod edits;
 mod holdings;
+mod images;
 mod ledger;
 mod lesson;
 mod live;
@@ -21,18 +22,22 @@ mod records;
 mod room;
 mod roster;
 mod snapshots;
+mod standing;
 mod store;
 mod text_conflict;
 mod watch;
 
+pub use admission::Caller;
 pub use cluster::{MemberId, Outgoing};
 pub use connection::{ConnectionId, ConnectionMap};
 pub use edge::FeedPosition;
 pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
 pub use records::{BOARD_RECORD, Keys, Records, grant_of};
+pub use standing::Standing;
 pub use store::{
     ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,
+    image_target, index_targets,
 };
 
 use super::message::tidy;
@@ -93,7 +98,10 @@ pub enum Transmit {
 pub struct Hub<S> {
     origin: Origin,
     limits: Limits,
+    /// The wall clock, which can be wrong and can jump.
     now: Millis,
+    /// Calls of [`Self::tick`]. What must not end early when the clock jumps is timed by these.
+    ticks: u64,
     ledger: ledger::Ledger<S>,
     connections_made: u64,
     outboxes: outbox::Outboxes,
@@ -106,10 +114,20 @@ pub struct Hub<S> {
     /// Grants that were asked for and not found, and when first.
     doubts: BTreeMap<ObjectId, Millis>,
     entries_made: u64,
+    /// The wall clock when the latest entry was made.
+    logged_at: Millis,
+    tickets_made: u64,
     unsaved: Vec<edits::Unsaved>,
     unsaved_bytes: usize,
     saved_tickets: Vec<Ticket>,
+    rescues: Vec<edits::Rescue>,
     trouble: Option<String>,
+    damage: Option<String>,
+    standing: Standing,
+    /// Set while the relay is behind.
+    hold: Option<standing::Hold>,
+    /// The other relays' URLs and whether this one was current, as guests were last told.
+    facts_told: (Vec<String>, bool),
     cluster: cluster::Cluster,
     lessons: lesson::Lessons,
     /// What an edge has in place of a disk.
@@ -132,6 +150,7 @@ impl<S: Store> Hub<S> {
             origin,
             limits,
             now,
+            ticks: 0,
             ledger: ledger::Ledger::new(store, origin)?,
             connections_made: 0,
             outboxes: Default::default(),
@@ -142,16 +161,40 @@ impl<S: Store> Hub<S> {
             throttled: Default::default(),
             doubts: Default::default(),
             entries_made: 0,
+            logged_at: 0,
+            tickets_made: 0,
             unsaved: Vec::new(),
             unsaved_bytes: 0,
             saved_tickets: Vec::new(),
+            rescues: Vec::new(),
             trouble: None,
+            damage: None,
+            standing: Standing::Current,
+            hold: None,
+            facts_told: (Vec::new(), true),
             cluster: Default::default(),
             lessons: Default::default(),
             edge: None,
             feeds: Default::default(),
             counters: Default::default(),
         })
+    }
+
+    /// The store was rebuilt, and may hold less than it did. As after a restart, sessions end,
+    /// browsers send their unsaved work again, and what is missing is fetched from other keepers.
+    pub fn reopen(&mut self, store: S, origin: Origin) -> Stored<()> {
+        let mut ledger = ledger::Ledger::new(store, origin)?;
+        ledger.gathering.number = self.ledger.gathering.number + 1;
+        self.dismiss_everyone(&Refusal::later("The relay has just mended its data."));
+        (self.ledger, self.origin, self.entries_made) = (ledger, origin, 0);
+        (self.unsaved, self.unsaved_bytes, self.rescues) = Default::default();
+        (self.trouble, self.damage) = (None, None);
+        (self.rooms, self.snapshots, self.feeds) = Default::default();
+        self.cluster.start_over(origin);
+        self.introduce();
+        self.pull();
+        self.review_standing();
+        Ok(())
     }
 
     pub fn set_time(&mut self, now: Millis) {
@@ -186,6 +229,12 @@ impl<S: Store> Hub<S> {
     }
 
     pub fn handle_frame(&mut self, id: ConnectionId, mut frame: &[u8]) {
+        if let Err(refusal) = self.standing.check() {
+            if !self.hold.as_mut().is_some_and(|hold| hold.keep(self.ticks, id, frame)) {
+                self.send_elsewhere(id, refusal);
+            }
+            return;
+        }
         while !frame.is_empty() && !self.outboxes.is_closing(id) {
             let handled = match wire::decode_next(&mut frame) {
                 Ok(message) => self.handle_message(id, message),
@@ -246,6 +295,9 @@ impl<S: Store> Hub<S> {
     }
 
     pub fn tick(&mut self) {
+        self.ticks += 1;
+        self.ledger.awaited_images.tick();
+        self.log_rescues();
         for room in self.rooms.values_mut() {
             room.speakers.expire(self.now);
             room.claims.expire(self.now);
@@ -258,6 +310,7 @@ impl<S: Store> Hub<S> {
         self.outboxes.beat(self.now);
         self.tick_cluster();
         self.tick_edge();
+        self.review_standing();
     }
 
     pub fn poll_transmit(&mut self, id: ConnectionId) -> Transmit {

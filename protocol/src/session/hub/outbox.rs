@@ -58,6 +58,8 @@ pub struct Outboxes {
     pub sent_bytes: u64,
     pub dropped_live_bytes: u64,
     pub overflows: u64,
+    /// While this is set, only goodbyes go out.
+    is_held: bool,
 }
 
 impl Outboxes {
@@ -92,8 +94,7 @@ impl Outboxes {
             return;
         }
         if outbox.bytes > if self.total_bytes > MAX_TOTAL_BYTES { BEHIND } else { MAX_BYTES } {
-            self.total_bytes -= std::mem::take(&mut outbox.bytes);
-            (outbox.full_frames, outbox.open_frame) = Default::default();
+            self.discard(id);
             self.overflows += 1;
             self.overflowed.push(id);
             return self.close(id, Refusal::later("The connection fell too far behind."));
@@ -110,8 +111,36 @@ impl Outboxes {
         }
     }
 
+    fn discard(&mut self, id: ConnectionId) {
+        if let Some(outbox) = self.boxes.get_mut(&id).filter(|outbox| !outbox.closing) {
+            self.total_bytes -= std::mem::take(&mut outbox.bytes);
+            (outbox.full_frames, outbox.open_frame) = Default::default();
+        }
+    }
+
+    pub fn hold(&mut self) {
+        self.is_held = true;
+    }
+
+    pub fn resume(&mut self) {
+        if std::mem::take(&mut self.is_held) {
+            Vec::from_iter(self.boxes.keys().copied()).into_iter().for_each(|id| self.announce(id));
+        }
+    }
+
     /// Says goodbye after whatever is queued, and takes nothing more.
     pub fn close(&mut self, id: ConnectionId, refusal: Refusal) {
+        self.close_after(id, None, refusal);
+    }
+
+    pub fn close_after(&mut self, id: ConnectionId, last: Option<&ToClient>, refusal: Refusal) {
+        // What was held back may have been written after this connection's link was revoked.
+        if self.is_held {
+            self.discard(id);
+        }
+        if let Some(last) = last {
+            self.send(id, last);
+        }
         self.send(id, &ToClient::Goodbye { refusal });
         if let Some(outbox) = self.boxes.get_mut(&id) {
             outbox.closing = true;
@@ -126,7 +155,8 @@ impl Outboxes {
 
     /// Whether it holds less than a frame, so that it is time to give it more to do.
     pub fn wants_more(&self, id: ConnectionId) -> bool {
-        self.boxes.get(&id).is_some_and(|outbox| !outbox.closing && outbox.bytes < FRAME_TARGET)
+        let has_room = |outbox: &Outbox| !outbox.closing && outbox.bytes < FRAME_TARGET;
+        !self.is_held && self.boxes.get(&id).is_some_and(has_room)
     }
 
     pub fn is_backed_up(&self, id: ConnectionId) -> bool {
@@ -143,7 +173,7 @@ impl Outboxes {
 
     pub fn take_frame(&mut self, id: ConnectionId, now: Millis) -> Option<Vec<u8>> {
         let outbox = self.boxes.get_mut(&id)?;
-        if outbox.bytes == 0 {
+        if outbox.bytes == 0 || self.is_held && !outbox.closing {
             outbox.announced = false;
             return None;
         }

@@ -4,7 +4,7 @@
 //! and nothing that keeper brings back can undo it.
 
 use super::records::{BOARD_RECORD, Records, record_id};
-use super::{Author, Hub, Store, Ticket};
+use super::{Author, Hub, Origin, Store, Ticket};
 use crate::board::{
     BlobId, BoardId, Change, Foreign, Hyperlink, Image, Object, ObjectId, Path, Purged, Register,
     Tag, Text, packed_register,
@@ -19,7 +19,27 @@ pub const BLANK: &[u8] = &[0xff];
 /// The registers that hold what people wrote, as against where it is and how it looks.
 pub const CONTENT_TAGS: [Tag; 5] = [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG];
 
-/// Drops the uploads of an image that are no later than this write. It can be added again.
+/// Erases one upload of an image. It names no time, so no clock decides what goes, and the image can
+/// be added again. A keeper that finds the image in use uploads it anew.
+#[derive(Serialize, Deserialize)]
+pub struct PurgedUpload {
+    pub origin: Origin,
+    pub number: u64,
+    pub blob: BlobId,
+}
+packed_register!(PurgedUpload = 151);
+
+impl PurgedUpload {
+    pub fn record(origin: Origin, number: u64) -> ObjectId {
+        record_id("quadboard purged upload", &[&origin.0.to_be_bytes(), &number.to_be_bytes()])
+    }
+
+    pub fn change(origin: Origin, number: u64, blob: BlobId) -> Change {
+        Change::new(Self::record(origin, number)).set(&Self { origin, number, blob })
+    }
+}
+
+/// How format 1 purged an image: it stands for the uploads that are no later than this write.
 #[derive(Serialize, Deserialize)]
 pub struct PurgedImage(pub BlobId);
 packed_register!(PurgedImage = 150);
@@ -66,6 +86,6 @@ impl<S: Store> Hub<S> {
                 kept.push(patch);
             }
         }
-        self.log_for(board, author, kept)
+        self.log_for(board, Some(author), kept)
     }
 }

@@ -81,7 +81,7 @@ impl<S: Store> Hub<S> {
         if let Some(query) = query {
             let (objects, mut answer) = self.look_up(board, query)?;
             if let Answer::Objects { complete, .. } = &mut answer {
-                *complete &= !self.is_edge();
+                *complete &= !self.is_edge() && self.is_reconciled();
             }
             self.send_answer(id, number, objects, answer);
         }

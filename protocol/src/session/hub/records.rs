@@ -122,21 +122,29 @@ impl Records {
         }
     }
 
-    /// The records that revoke every link of one role, and put one of the `fresh` keys in its place.
-    /// The other fresh key is used only if the owner can no longer read the current one.
-    pub fn rotation(&self, fresh: Keys, role: Role) -> Vec<Change> {
-        let of_role = |grant: &&Object| {
-            grant.get::<Grants>().is_some_and(|grants| grants.0 == role)
+    pub fn revocations(&self, is_revoked: impl Fn(Role) -> bool) -> Vec<Change> {
+        let is_meant = |grant: &&Object| {
+            grant.get().is_some_and(|Grants(role)| is_revoked(role))
                 && grant.get::<Revoked>().is_none()
         };
-        let current = self.links(fresh.owner);
-        let kept = |key: Option<Key>, its_role| key.filter(|_| its_role != role);
+        self.0
+            .values()
+            .filter(is_meant)
+            .map(|grant| Change::new(grant.id()).set(&Revoked))
+            .collect()
+    }
+
+    /// The records that revoke every link up to `role`, and put `fresh` keys in their place. A
+    /// fresh edit key is also used if the owner can no longer read the current one.
+    pub fn rotation(&self, owner: Key, fresh: Keys, role: Role) -> Result<Vec<Change>, Refusal> {
+        if role == Role::Owner && self.0.contains_key(&grant_of(fresh.owner)) {
+            return Err(Refusal::denied("The new key has been used on this board before."));
+        }
         let keys = Keys {
-            owner: fresh.owner,
-            edit: kept(current.edit, Role::Edit).unwrap_or(fresh.edit),
-            view: kept(current.view, Role::View).unwrap_or(fresh.view),
+            owner: if role == Role::Owner { fresh.owner } else { owner },
+            edit: self.links(owner).edit.filter(|_| role == Role::View).unwrap_or(fresh.edit),
+            view: fresh.view,
         };
-        let revoked = self.0.values().filter(of_role);
-        revoked.map(|grant| Change::new(grant.id()).set(&Revoked)).chain(keys.grants()).collect()
+        Ok([self.revocations(|its| its <= role), keys.grants()].concat())
     }
 }

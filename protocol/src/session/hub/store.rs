@@ -1,8 +1,9 @@
 //! What a hub needs of a disk. Reads are immediate. Writes leave the hub as numbered batches, and
 //! the driver says when each is durable.
 
+use super::records::record_id;
 use super::{Holdings, Origin};
-use crate::board::{BoardId, Millis, Object, ObjectId, PersonId, Write};
+use crate::board::{BlobId, BoardId, Image, Kind, Millis, Object, ObjectId, PersonId, Write};
 use crate::region::{Cell, Region};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,19 @@ pub type Visit<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
 /// To [`Store::linked`], every frame names this.
 pub const ALL_FRAMES: ObjectId = ObjectId([0; 16]);
 
+/// To [`Store::linked`], every object that shows the image names this.
+pub fn image_target(blob: BlobId) -> ObjectId {
+    record_id("quadboard image target", &[&blob.0])
+}
+
+/// What [`Store::linked`] finds an object by, while it is on the board.
+pub fn index_targets(object: &Object) -> Vec<ObjectId> {
+    let mut targets = object.references();
+    targets.extend((object.get() == Some(Kind::Frame)).then_some(ALL_FRAMES));
+    targets.extend(object.get::<Image>().map(|image| image_target(image.blob)));
+    targets
+}
+
 /// A view of every batch that has been written. It may already show the one being written.
 pub trait Store {
     /// An object in any state: on the board, deleted or only partly known.
@@ -27,13 +41,35 @@ pub trait Store {
     /// The board's own records. There are none if there is no such board.
     fn records(&self, board: BoardId) -> Stored<Vec<Object>>;
 
-    fn boards(&self) -> Stored<Vec<BoardId>>;
+    fn boards(&self) -> Stored<Vec<BoardId>> {
+        Ok(Vec::new())
+    }
+
+    /// The next boards in order of id, at most `most` of them.
+    fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>> {
+        let all = std::collections::BTreeSet::from_iter(self.boards()?);
+        Ok(all.into_iter().filter(|&board| Some(board) > after).take(most).collect())
+    }
+
+    /// The greatest time in a board's log, or zero.
+    fn latest_time(&self, _board: BoardId) -> Stored<Millis> {
+        Ok(0)
+    }
+
+    fn image(&self, _board: BoardId, _id: BlobId) -> Stored<Option<Bytes>> {
+        Ok(None)
+    }
+
+    /// The size of all of a board's images, shown or not.
+    fn image_bytes(&self, _board: BoardId) -> Stored<u64> {
+        Ok(0)
+    }
 
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()>;
 
     fn summary(&self, board: BoardId, cell: Cell) -> Stored<CellSummary>;
 
-    /// The objects on the board whose `references` include `target`.
+    /// The objects on the board whose [`index_targets`] include `target`.
     fn linked(&self, board: BoardId, target: ObjectId, visit: Visit<ObjectId>) -> Stored<()>;
 
     /// The objects on the board whose text, in lower case, holds `needle`.
@@ -54,7 +90,7 @@ pub struct Entry {
     pub origin: Origin,
     pub number: u64,
     pub board: BoardId,
-    /// When the origin admitted it.
+    /// When the origin admitted it, by the board's time, which never runs backwards.
     pub time: Millis,
     /// `None` for what a relay writes itself.
     pub author: Option<Author>,
@@ -128,6 +164,8 @@ pub struct Batch {
     /// Writes that lost a merge, one to an object. With the winners, they are the log's values.
     pub superseded: Vec<(BoardId, Object)>,
     pub summaries: BTreeMap<(BoardId, Cell), CellSummary>,
+    /// Entries to erase, once this batch's are written. An image goes with its board's last upload.
+    pub purged_uploads: Vec<(BoardId, Origin, u64)>,
     /// Each replaces what is stored for its origin.
     pub holdings: Holdings,
 }

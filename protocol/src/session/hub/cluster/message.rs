@@ -9,6 +9,7 @@ use crate::session::hub::live::Routed;
 use crate::session::hub::roster::Presence;
 use crate::session::hub::{Entry, Holdings, Origin, Sequences};
 use crate::wire::tagged_enum;
+use serde::{Deserialize, Serialize};
 
 /// A relay, as the backbone names it.
 pub type MemberId = u64;
@@ -22,6 +23,23 @@ pub enum Outgoing {
     Live { to: Vec<MemberId>, bytes: Vec<u8> },
     /// Point to point and of any size. If it fails, the hub asks again.
     Transfer { to: MemberId, bytes: Vec<u8> },
+    /// A transfer that may take long. The driver must tell `Hub::handle_supply_sent` how it ended.
+    Supply { to: MemberId, bytes: Vec<u8> },
+}
+
+/// How a relay says that it is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub can_write: bool,
+    pub is_current: bool,
+    pub is_serving: bool,
+    pub is_damaged: bool,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { can_write: true, is_current: true, is_serving: true, is_damaged: false }
+    }
 }
 
 tagged_enum! {
@@ -36,15 +54,23 @@ tagged_enum! {
             writable: bool,
             name: String,
             is_edge: bool,
+            report: Option<Report>,
+            /// A keeper's entries, which the others must have in order to be current. They come
+            /// with the first hello of a view, unless they are too many to list.
+            has: Option<Holdings>,
         },
         2 => Entries { entries: Vec<Entry> },
         /// Which of the receiver's own entries are on the sender's disk.
         3 => Receipt { origin: Origin, stored: Sequences },
-        /// The sender is waiting for a receipt for its entries up to this one.
-        4 => Reminder { origin: Origin, through: u64 },
-        5 => Want { have: Holdings },
+        /// The sender is waiting for a receipt for its entries up to this one. Once that is
+        /// `overdue`, a keeper that lacks them is behind.
+        4 => Reminder { origin: Origin, through: u64, overdue: Option<bool> },
+        /// The answer repeats `round`.
+        5 => Want { have: Holdings, round: Option<u64> },
         /// `covered` also counts entries that the sender once had and has erased.
-        6 => Supply { entries: Vec<Entry>, covered: Holdings, more: bool },
+        6 => Supply { entries: Vec<Entry>, covered: Holdings, more: bool, round: Option<u64> },
+        /// A long supply is still on its way.
+        13 => Supplying,
         /// Regions that have gained their first viewer on the sender, or lost their last.
         7 => Watching { changes: Vec<(BoardId, Region, bool)> },
         8 => Live { board: BoardId, updates: Vec<Routed> },

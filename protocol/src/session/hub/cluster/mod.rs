@@ -9,12 +9,12 @@ mod interest;
 mod message;
 mod peers;
 
-pub use message::{MemberId, Outgoing};
+pub use message::{MemberId, Outgoing, Report};
 
 use super::lesson::Bulletin;
 use super::roster::{Elsewhere, Presence};
-use super::{Batch, Entry, Hub, Origin, Store};
-use crate::board::{BoardId, Millis};
+use super::{Batch, Entry, Holdings, Hub, Origin, Store, TICK_MS, holdings};
+use crate::board::BoardId;
 use crate::region::Cell;
 use crate::session::Claim;
 use crate::wire;
@@ -23,8 +23,14 @@ use peers::Peer;
 use std::collections::{BTreeMap, VecDeque};
 
 /// A relay that has just started gives the others this long to show up before it trusts its data.
-const SETTLING_MS: u64 = 2000;
+const SETTLING_TICKS: u64 = 2000 / TICK_MS;
 const RING_MESSAGE_BYTES: usize = 96 * 1024;
+/// A larger image is left for each keeper to pull, which it has this long to do before it is behind.
+const RING_IMAGE_BYTES: usize = 64 * 1024;
+const IMAGE_TICKS: u64 = 60_000 / TICK_MS;
+const MAX_RECENT_IMAGES: usize = 1024;
+/// So many ranges of entries fit a hello.
+const MAX_RANGES_LISTED: usize = 4000;
 /// While the ring is this far behind, entries are left for the others to pull.
 const MAX_ORDERED_BYTES: usize = 16 << 20;
 const MAX_DIRECT_MESSAGES: usize = 4096;
@@ -38,9 +44,11 @@ pub struct Cluster {
     name: String,
     pub is_edge: bool,
     aliases: Vec<String>,
-    unwritable: bool,
-    /// When we began to look for the others, until they have had time to answer.
-    settling_since: Option<Millis>,
+    report: Report,
+    /// Since the relay started.
+    ticks: u64,
+    /// The ticks that the others still have to show up in, unless a sound keeper has.
+    settling: u64,
     peers: BTreeMap<MemberId, Peer>,
     /// The latest last.
     urls_met: VecDeque<String>,
@@ -53,8 +61,8 @@ pub struct Cluster {
     presence: BTreeMap<BoardId, Elsewhere>,
     interest: interest::Interest,
     catch_up: catch_up::CatchUp,
-    /// The other relays' URLs and whether we were reconciled, as guests were last told.
-    told: (Vec<String>, bool),
+    /// The uploads that other keepers may still be pulling, each with the tick at which it came.
+    recent_images: VecDeque<(u64, Origin, u64)>,
 }
 
 impl Cluster {
@@ -64,30 +72,74 @@ impl Cluster {
 
     /// Whether the others have had time to show up.
     pub fn is_settled(&self) -> bool {
-        self.settling_since.is_none()
+        self.settling == 0
     }
 
     pub fn presence(&self, board: BoardId) -> impl Iterator<Item = &Presence> {
         self.presence.get(&board).into_iter().flat_map(Elsewhere::values)
     }
 
-    pub fn set_writable(&mut self, writable: bool) {
-        self.unwritable = !writable;
-        self.say_hello();
-    }
-
-    fn say_hello(&mut self) {
-        if let Some((origin, public_url)) = self.hello.clone() {
-            let writable = !self.unwritable;
-            let (aliases, name, is_edge) = (self.aliases.clone(), self.name.clone(), self.is_edge);
-            let hello = PeerMessage::Hello { origin, public_url, aliases, writable, name, is_edge };
-            self.send_ordered(&hello, false);
+    pub fn set_report(&mut self, report: Report) {
+        if std::mem::replace(&mut self.report, report) != report {
+            self.say_hello(None);
         }
     }
 
+    fn say_hello(&mut self, has: Option<Holdings>) {
+        let Some((origin, public_url)) = self.hello.clone() else { return };
+        let hello = PeerMessage::Hello {
+            origin,
+            public_url,
+            aliases: self.aliases.clone(),
+            writable: self.report.can_write,
+            name: self.name.clone(),
+            is_edge: self.is_edge,
+            report: Some(self.report),
+            has,
+        };
+        self.send_ordered(&hello, false);
+    }
+
+    /// Says hello with what this relay holds, after the entries that it has yet to send round.
+    fn say_first_hello(&mut self, held: &Holdings) {
+        self.flush();
+        let mut images = Holdings::new();
+        self.recent_images
+            .iter()
+            .for_each(|&(_, origin, n)| holdings::note(&mut images, origin, n));
+        let has = holdings::lacking(held, &images);
+        let ranges: usize = has.values().map(|numbers| numbers.ranges().count()).sum();
+        self.say_hello((ranges <= MAX_RANGES_LISTED && !self.is_edge).then_some(has));
+    }
+
+    /// The store was replaced, and this relay has a new origin.
+    pub fn start_over(&mut self, origin: Origin) {
+        if let Some(hello) = &mut self.hello {
+            (hello.0, self.settling) = (origin, SETTLING_TICKS);
+        }
+        self.forget_questions();
+        self.expect_progress();
+        // The others hear how it is doing once it knows what it lacks.
+        self.report = Report { is_current: false, is_serving: false, ..Report::default() };
+        for peer in self.peers.values_mut() {
+            (peer.stored, peer.confirming, peer.waited) = Default::default();
+            (peer.is_introduced, peer.is_drained, peer.worth_asking) = (peer.is_edge, false, true);
+        }
+    }
+
+    /// Returns whether an entry is too large for the ring.
+    pub fn note_if_pulled(&mut self, entry: &Entry) -> bool {
+        let is_pulled = entry.blob.as_ref().is_some_and(|image| image.len() > RING_IMAGE_BYTES);
+        if is_pulled {
+            let images = &mut self.recent_images;
+            images.push_back((self.ticks, entry.origin, entry.number));
+            images.drain(..images.len().saturating_sub(MAX_RECENT_IMAGES));
+        }
+        is_pulled
+    }
+
     pub fn share(&mut self, entry: Entry) {
-        if entry.blob.is_some() {
-            // Too large for the ring: have the others pull it.
+        if self.note_if_pulled(&entry) {
             self.remind(entry.origin, entry.number);
         } else if !self.peers.is_empty() {
             self.unshared.push(entry);
@@ -96,7 +148,7 @@ impl Cluster {
 
     fn remind(&mut self, origin: Origin, through: u64) {
         let everyone = self.peers.keys().copied().collect();
-        self.send_live(everyone, &PeerMessage::Reminder { origin, through });
+        self.send_live(everyone, &PeerMessage::Reminder { origin, through, overdue: None });
     }
 
     pub fn share_presence(&mut self, board: BoardId, presence: &Presence) {
@@ -166,7 +218,8 @@ impl<S: Store> Hub<S> {
     pub fn join_cluster(&mut self, name: String, public_url: Option<String>) {
         self.cluster.name = name;
         self.cluster.hello = Some((self.origin, public_url));
-        self.cluster.settling_since = Some(self.now);
+        self.cluster.settling = SETTLING_TICKS;
+        self.review_standing();
     }
 
     /// Says that this relay's page was loaded from an address, so that the others will take it in.
@@ -174,7 +227,7 @@ impl<S: Store> Hub<S> {
         let aliases = &mut self.cluster.aliases;
         if aliases.len() < MAX_ALIASES && url.len() <= 300 && !aliases.iter().any(|a| a == url) {
             aliases.push(url.to_owned());
-            self.cluster.say_hello();
+            self.cluster.say_hello(None);
         }
     }
 
@@ -191,9 +244,9 @@ impl<S: Store> Hub<S> {
         self.cluster.urls_met.iter().map(String::as_str)
     }
 
-    /// Whether this relay has everything that the others had when it met them.
-    pub fn is_reconciled(&self) -> bool {
-        self.edge.as_ref().map_or_else(|| self.cluster.is_reconciled(), |edge| edge.is_reconciled())
+    /// The other keepers that don't count as copies just now, each with the cause.
+    pub fn warnings(&self) -> Vec<String> {
+        self.cluster.warnings()
     }
 
     pub fn is_edge_member(&self, member: MemberId) -> bool {
@@ -204,6 +257,10 @@ impl<S: Store> Hub<S> {
     pub fn handle_view(&mut self, others: &[MemberId]) {
         let cluster = &mut self.cluster;
         cluster.peers.retain(|member, _| others.contains(member));
+        if others.iter().any(|member| !cluster.peers.contains_key(member)) {
+            cluster.forget_questions();
+            cluster.expect_progress();
+        }
         for &member in others {
             cluster.peers.entry(member).or_default().worth_asking = true;
         }
@@ -213,7 +270,7 @@ impl<S: Store> Hub<S> {
         self.choose_upstream();
         self.pull();
         self.report_saved();
-        self.tell_guests_of_cluster();
+        self.review_standing();
     }
 
     fn leaves_entries_to_keepers(&self) -> bool {
@@ -221,9 +278,9 @@ impl<S: Store> Hub<S> {
     }
 
     /// Tells the ring all that the others keep about this relay.
-    fn introduce(&mut self) {
+    pub(super) fn introduce(&mut self) {
         self.cluster.overflowed = false;
-        self.cluster.say_hello();
+        self.cluster.say_first_hello(&self.ledger.holdings);
         for (&board, room) in &mut self.rooms {
             for &region in room.channels.keys() {
                 self.cluster.set_watching(board, region, true);
@@ -236,32 +293,67 @@ impl<S: Store> Hub<S> {
     /// `from` is `None` for this relay's own messages, as the ring delivers them.
     pub fn handle_peer(&mut self, from: Option<MemberId>, bytes: &[u8]) {
         let Ok(message) = wire::decode(bytes) else { return };
+        let is_live = matches!(message, PeerMessage::Live { .. });
         match (message, from.filter(|from| self.cluster.peers.contains_key(from))) {
             (PeerMessage::Claim { board, cell, claim }, _) => self.settle_claim(board, cell, claim),
             (PeerMessage::Watching { changes }, None) if from.is_none() => {
                 self.handle_watching(interest::THIS_RELAY, changes);
             }
-            // An edge hears of others' edits from its keeper, as long as one can take them.
-            (PeerMessage::Entries { .. }, _)
-                if from.is_none() || self.leaves_entries_to_keepers() => {}
-            (PeerMessage::Entries { entries }, _) => {
-                for entry in entries {
-                    if !self.apply_remote(entry) {
-                        self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
-                    }
-                }
-            }
+            (PeerMessage::Entries { entries }, _) if from.is_some() => self.handle_entries(entries),
             (message, Some(from)) => self.handle_from_member(from, message),
             (_, None) => {}
+        }
+        if !is_live {
+            self.review_standing();
+        }
+    }
+
+    fn handle_entries(&mut self, entries: Vec<Entry>) {
+        for entry in entries {
+            if let Some(edge) = &mut self.edge {
+                edge.note_time(entry.board, entry.time);
+            }
+            // An edge hears of others' edits from its keeper, as long as one can take them.
+            let (origin, number) = (entry.origin, entry.number);
+            if !self.leaves_entries_to_keepers() && !self.apply_remote(entry) {
+                let mut dropped = Holdings::new();
+                holdings::note(&mut dropped, origin, number);
+                self.cluster.learn_of(&dropped, &self.ledger.holdings);
+                self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
+                self.review_standing();
+            }
         }
     }
 
     fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
-            PeerMessage::Hello { origin, public_url, mut aliases, writable, name, is_edge } => {
+            PeerMessage::Hello {
+                origin,
+                public_url,
+                mut aliases,
+                writable,
+                name,
+                is_edge,
+                report,
+                has,
+            } => {
+                let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
+                if has_started_over {
+                    let supplier = peer.supplier.started_over();
+                    *peer = Peer { supplier, worth_asking: true, ..Peer::default() };
+                }
                 (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
-                (peer.unwritable, peer.name, peer.is_edge) = (!writable, name, is_edge);
+                (peer.name, peer.is_edge) = (name, is_edge);
+                peer.report = Report { can_write: writable, ..report.unwrap_or_default() };
+                peer.is_introduced |= is_edge || has.is_some();
+                if peer.is_introduced && peer.is_sound_keeper() {
+                    self.cluster.settling = 0;
+                }
+                self.cluster.learn_of(&has.unwrap_or_default(), &self.ledger.holdings);
+                if has_started_over {
+                    self.cluster.say_first_hello(&self.ledger.holdings);
+                }
                 let met = &mut self.cluster.urls_met;
                 aliases.extend(public_url);
                 met.retain(|url| !aliases.contains(url));
@@ -270,7 +362,6 @@ impl<S: Store> Hub<S> {
                 self.choose_upstream();
                 self.pull();
                 self.report_saved();
-                self.tell_guests_of_cluster();
             }
             PeerMessage::Edge { message } => self.handle_edge_message(from, message),
             PeerMessage::Leaving => {
@@ -281,23 +372,22 @@ impl<S: Store> Hub<S> {
                 stored.ranges().for_each(|range| peer.stored.insert(range));
                 self.report_saved();
             }
-            PeerMessage::Reminder { origin, through } => {
-                let held = self.ledger.holdings.get(&origin);
-                let all = 1..through.saturating_add(1);
-                peer.worth_asking |= held.is_none_or(|held| !held.missing_from(all).is_empty());
+            PeerMessage::Reminder { origin, through, overdue } => {
+                let all = Holdings::from([(origin, vec![(1, through.saturating_add(1))].into())]);
+                if !holdings::lacking(&all, &self.ledger.holdings).is_empty() {
+                    (peer.worth_asking, peer.has_reminded) = (true, true);
+                }
+                if overdue == Some(true) {
+                    self.cluster.learn_of(&all, &self.ledger.holdings);
+                }
                 self.send_receipt(from, origin);
                 self.pull();
             }
-            PeerMessage::Want { have } => {
-                if self.edge.as_ref().is_some_and(|edge| edge.can_count_on_peers(self.now)) {
-                    peer.retains = have.clone();
-                }
-                peer.wants = Some((have, self.ledger.latest_batch()));
-                self.supply();
+            PeerMessage::Want { have, round } => self.handle_want(from, have, round),
+            PeerMessage::Supply { entries, covered, more, round } => {
+                self.handle_supply(from, entries, covered, more, round);
             }
-            PeerMessage::Supply { entries, covered, more } => {
-                self.handle_supply(from, entries, covered, more);
-            }
+            PeerMessage::Supplying => self.cluster.handle_supplying(from),
             PeerMessage::Lesson { bulletin } => self.handle_bulletin(Some(from), bulletin),
             PeerMessage::Watching { changes } => self.handle_watching(from, changes),
             PeerMessage::Live { board, updates } => {
@@ -341,24 +431,21 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn tick_cluster(&mut self) {
-        let now = self.now;
-        self.cluster.settling_since.take_if(|since| now.abs_diff(*since) >= SETTLING_MS);
-        if self.cluster.overflowed && self.cluster.ordered.is_empty() {
+        let cluster = &mut self.cluster;
+        cluster.ticks += 1;
+        cluster.settling = cluster.settling.saturating_sub(1);
+        cluster.recent_images.retain(|&(since, ..)| cluster.ticks - since < IMAGE_TICKS);
+        if cluster.overflowed && cluster.ordered.is_empty() {
             self.introduce();
         }
-        let overdue = self.unsaved.iter().rfind(|unsaved| now.abs_diff(unsaved.since) >= 200);
-        if let Some(unsaved) = overdue {
-            self.cluster.remind(self.origin, unsaved.entry);
+        // One that was made since the last tick may have had no time at all.
+        let waiting = self.unsaved.iter().filter(|unsaved| self.ticks - unsaved.since > 1);
+        if let Some(entry) = waiting.map(|unsaved| unsaved.entry).max() {
+            self.cluster.remind(self.origin, entry);
         }
+        self.cluster.tick_receipts(self.origin, self.entries_made);
         self.tick_catch_up();
-        self.tell_guests_of_cluster();
-    }
-
-    fn tell_guests_of_cluster(&mut self) {
-        let current = (self.cluster.public_urls(), self.is_reconciled());
-        if std::mem::replace(&mut self.cluster.told, current) != self.cluster.told {
-            self.review_everyone();
-        }
+        self.report_saved();
     }
 
     /// The next thing to give the backbone. If the ring has no room for an ordered message, hand

@@ -18,6 +18,8 @@ pub const SILENCE_MS: u64 = 4 * HEARTBEAT_MS;
 const WINDOW: u64 = 2;
 /// Requests wait while this much is ready to send.
 const BEHIND: usize = 512 * 1024;
+/// Records are read on the thread that serves everyone, so only so many boards' at a time.
+const BOARDS_PER_MESSAGE: usize = 256;
 /// An edge that falls this far behind loses its feed, and compares fingerprints when it returns.
 const MAX_BYTES: usize = 16 << 20;
 const MAX_REQUESTS: usize = 200_000;
@@ -38,6 +40,8 @@ pub struct Feed {
     followed: BTreeMap<(BoardId, Region), bool>,
     resized: BTreeSet<(BoardId, Region)>,
     requests: VecDeque<Request>,
+    /// Set while records are being sent, with the last board that has been.
+    records_after: Option<Option<BoardId>>,
     news: Vec<News>,
     news_bytes: usize,
     /// The origins that the edge asks about, and the durable batch when it was last told of them.
@@ -111,15 +115,21 @@ impl<S: Store> Hub<S> {
     }
 
     fn flush_feed(&mut self, member: MemberId, feed: &mut Feed) -> Stored<()> {
-        if feed.downs.saturating_sub(feed.downs_seen) >= WINDOW {
+        // A keeper that is catching up would call regions complete that aren't.
+        if feed.downs.saturating_sub(feed.downs_seen) >= WINDOW || self.standing.check().is_err() {
             return Ok(());
         }
-        // A keeper that is still catching up would call regions complete that aren't.
         while feed.news_bytes < BEHIND
-            && self.is_reconciled()
             && let Some(request) = feed.requests.pop_front()
         {
             self.serve(feed, request)?;
+        }
+        if let Some(after) = feed.records_after {
+            let boards = self.ledger.store.boards_after(after, BOARDS_PER_MESSAGE)?;
+            boards.iter().try_for_each(|&board| self.feed_records(feed, board))?;
+            feed.records_after =
+                (boards.len() == BOARDS_PER_MESSAGE).then(|| boards.last().copied());
+            feed.news.extend(feed.records_after.is_none().then_some(News::RecordsComplete));
         }
         let batch = Some(self.ledger.durable_batch());
         if !feed.origins.is_empty() && std::mem::replace(&mut feed.told_of_batch, batch) != batch {
@@ -172,14 +182,24 @@ impl<S: Store> Hub<S> {
                 feed.news.push(News::Answer { ticket, answer });
             }
             Request::Records => {
-                for board in self.ledger.boards()? {
-                    let records = self.ledger.records(board)?.into_values();
-                    records.for_each(|record| feed.push_object(board, record));
+                // The store may not list these yet.
+                let unwritten = self.ledger.unwritten_entries().map(|entry| entry.board);
+                for board in BTreeSet::from_iter(unwritten) {
+                    self.feed_records(feed, board)?;
                 }
-                feed.news.push(News::RecordsComplete);
+                feed.records_after = Some(None);
             }
             Request::Unknown => {}
         }
+        Ok(())
+    }
+
+    fn feed_records(&mut self, feed: &mut Feed, board: BoardId) -> Stored<()> {
+        self.ledger
+            .records(board)?
+            .into_values()
+            .for_each(|record| feed.push_object(board, record));
+        feed.news.push(News::Time { board, time: self.ledger.latest_time(board)? });
         Ok(())
     }
 

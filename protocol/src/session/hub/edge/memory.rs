@@ -2,7 +2,7 @@
 
 use crate::board::{BoardId, Object};
 use crate::session::hub::ledger::{Applied, Ledger};
-use crate::session::hub::{Entry, Holdings, Store, Stored};
+use crate::session::hub::{Entry, Holdings, Store, Stored, holdings};
 
 impl<S: Store> Ledger<S> {
     pub fn retained(&self) -> &[Entry] {
@@ -17,16 +17,15 @@ impl<S: Store> Ledger<S> {
     pub fn release(&mut self, stored: &Holdings) -> bool {
         let entries = &mut self.gathering.entries;
         let count = entries.len();
-        entries
-            .retain(|entry| !stored.get(&entry.origin).is_some_and(|s| s.contains(entry.number)));
+        entries.retain(|entry| !holdings::has(stored, entry.origin, entry.number));
         self.holdings.clear();
         for entry in entries.iter() {
-            let numbers = entry.number..entry.number.saturating_add(1);
-            self.holdings.entry(entry.origin).or_default().insert(numbers);
+            holdings::note(&mut self.holdings, entry.origin, entry.number);
         }
         self.gathering_bytes = entries.iter().map(Entry::size).sum();
         self.gathering.holdings.clear();
         self.gathering.superseded.clear();
+        self.gathering.purged_uploads.clear();
         entries.len() < count
     }
 

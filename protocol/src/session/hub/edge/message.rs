@@ -1,6 +1,6 @@
 //! What edges say to keepers and to each other. All of it goes point to point, in order.
 
-use crate::board::{BoardId, Object, ObjectId};
+use crate::board::{BoardId, Millis, Object, ObjectId};
 use crate::region::Region;
 use crate::session::hub::{Holdings, Origin, Summary};
 use crate::session::{Answer, Query};
@@ -14,9 +14,10 @@ tagged_enum! {
         /// entries that it retains.
         1 => Up { feed: u64, number: u64, seen: u64, origins: Vec<Origin>, requests: Vec<Request> },
         2 => Down { feed: u64, number: u64, news: Vec<News> },
-        /// Edge to edge: asks for a region or, with none named, for every board's records.
-        3 => Copy { of: Option<(BoardId, Region)> },
-        4 => Copied { of: Option<(BoardId, Region)>, objects: Vec<(BoardId, Object)> },
+        /// Edge to edge: asks for a region or, with none named, for the records of the boards
+        /// that come `after` one. While there are more, the answer says `through` which it goes.
+        3 => Copy { of: Option<(BoardId, Region)>, after: Option<BoardId> },
+        4 => Copied { of: Option<(BoardId, Region)>, objects: Vec<(BoardId, Object)>, through: Option<BoardId> },
     }
 }
 
@@ -28,7 +29,7 @@ tagged_enum! {
         1 => Follow { board: BoardId, region: Region, have: Option<Vec<(ObjectId, u64)>> },
         2 => Unfollow { board: BoardId, region: Region },
         3 => Ask { ticket: u64, board: BoardId, query: Query },
-        /// Asks for every board's records. Changes to them come unasked.
+        /// Asks for every board's records, which come a few boards at a time. Changes to them come unasked.
         4 => Records,
     }
 }
@@ -45,5 +46,7 @@ tagged_enum! {
         /// What the keeper has on disk, of the origins that the edge named.
         5 => Stored { holdings: Holdings },
         6 => RecordsComplete,
+        /// The greatest time in a board's log.
+        7 => Time { board: BoardId, time: Millis },
     }
 }

@@ -18,7 +18,9 @@ pub(super) use feed::Feeds;
 pub use inspection::FeedPosition;
 pub(super) use message::EdgeMessage;
 
-use super::{ConnectionId, Hub, MemberId, Store};
+use super::cluster::Cluster;
+use super::standing::{CATCHING_UP, CUT_OFF};
+use super::{ConnectionId, Hub, MemberId, Standing, Store};
 use crate::board::{BoardId, Millis, Object, ObjectId};
 use crate::region::Region;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,6 +39,10 @@ pub struct Edge {
     waiting: BTreeSet<ConnectionId>,
     feeds_made: u64,
     has_records: bool,
+    /// The last board whose records have come from another edge, while there is no keeper.
+    copied_through: Option<BoardId>,
+    /// The greatest time in each board's log, which an edge doesn't hold.
+    times: BTreeMap<BoardId, Millis>,
     tidied_at: Millis,
     /// Whether objects may be held that nobody needs.
     untidy: bool,
@@ -44,8 +50,22 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub(super) fn is_reconciled(&self) -> bool {
-        self.upstream.as_ref().is_some_and(|upstream| upstream.has_records)
+    /// An edge is as current as its keeper, once it has that keeper's records.
+    pub(super) fn standing(&self, cluster: &Cluster) -> Standing {
+        match self.upstream.as_ref().filter(|upstream| upstream.has_records) {
+            Some(upstream) if cluster.is_current(upstream.keeper) => Standing::Current,
+            Some(_) => Standing::Partial(CUT_OFF),
+            None if cluster.has_keeper() || !cluster.is_settled() => Standing::Behind(CATCHING_UP),
+            None => Standing::Partial(upstream::NO_KEEPER),
+        }
+    }
+
+    pub(super) fn latest_time(&self, board: BoardId) -> Millis {
+        self.times.get(&board).copied().unwrap_or(0)
+    }
+
+    pub(super) fn note_time(&mut self, board: BoardId, time: Millis) {
+        self.times.insert(board, time.max(self.latest_time(board)));
     }
 
     pub(super) fn is_stopping(&self) -> bool {
@@ -63,10 +83,16 @@ impl<S: Store> Hub<S> {
     pub fn become_edge(&mut self) {
         self.edge = Some(Box::default());
         self.cluster.is_edge = true;
+        self.review_standing();
     }
 
     pub fn is_edge(&self) -> bool {
         self.edge.is_some()
+    }
+
+    /// The keeper that serves what this edge doesn't hold.
+    pub fn keeper(&self) -> Option<MemberId> {
+        Some(self.edge.as_ref()?.upstream.as_ref()?.keeper)
     }
 
     /// The public URL of the keeper that serves what this edge doesn't hold.
@@ -93,8 +119,10 @@ impl<S: Store> Hub<S> {
                 self.handle_up(from, feed, number, seen, origins, requests);
             }
             EdgeMessage::Down { feed, number, news } => self.handle_down(from, feed, number, news),
-            EdgeMessage::Copy { of } if self.is_edge() => self.send_copy(from, of),
-            EdgeMessage::Copied { of, objects } => self.handle_copy(from, of, objects),
+            EdgeMessage::Copy { of, after } if self.is_edge() => self.send_copy(from, of, after),
+            EdgeMessage::Copied { of, objects, through } => {
+                self.handle_copy(from, of, objects, through)
+            }
             _ => {}
         }
     }

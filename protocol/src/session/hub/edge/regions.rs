@@ -11,6 +11,8 @@ use crate::session::hub::{ConnectionId, Hub, MemberId, Store, Stored, Summary};
 use std::collections::BTreeMap;
 
 const COPY_TIMEOUT_MS: u64 = 1000;
+/// About 400 kB.
+const RECORDS_PER_COPY: usize = 4000;
 const TIDY_INTERVAL_MS: u64 = 1000;
 
 #[derive(Default)]
@@ -110,8 +112,10 @@ impl<S: Store> Hub<S> {
         match self.cluster.leader_of(board, region).filter(|_| worth_copying) {
             Some(leader) => {
                 held.state = State::Copying { leader, since: self.now };
-                self.cluster
-                    .transfer_edge_message(leader, EdgeMessage::Copy { of: Some((board, region)) });
+                self.cluster.transfer_edge_message(
+                    leader,
+                    EdgeMessage::Copy { of: Some((board, region)), after: None },
+                );
             }
             None => self.follow_whole(board, region),
         }
@@ -125,19 +129,34 @@ impl<S: Store> Hub<S> {
         edge.request(Request::Follow { board, region, have });
     }
 
-    pub(super) fn send_copy(&mut self, to: MemberId, of: Option<(BoardId, Region)>) {
+    pub(super) fn send_copy(
+        &mut self,
+        to: MemberId,
+        of: Option<(BoardId, Region)>,
+        after: Option<BoardId>,
+    ) {
+        let mut through = None;
         let objects = match of {
             Some((board, region)) => {
                 self.ledger.unwritten_in(board, region).map(|o| (board, o.clone())).collect()
             }
             None if self.edge.as_ref().is_some_and(|edge| edge.has_records) => {
-                let records =
-                    self.ledger.held_objects().filter(|(_, object)| object.id().is_record());
-                records.map(|(board, record)| (board, record.clone())).collect()
+                let mut records: Vec<(BoardId, Object)> = Vec::new();
+                let later = self.ledger.held_objects().filter(|&(board, _)| Some(board) > after);
+                for (board, record) in later.filter(|(_, object)| object.id().is_record()) {
+                    // A board's records go together, or a grant could come without its purge.
+                    let last = records.last().map(|(board, _)| *board);
+                    if records.len() >= RECORDS_PER_COPY && last != Some(board) {
+                        through = last;
+                        break;
+                    }
+                    records.push((board, record.clone()));
+                }
+                records
             }
             None => return,
         };
-        self.cluster.transfer_edge_message(to, EdgeMessage::Copied { of, objects });
+        self.cluster.transfer_edge_message(to, EdgeMessage::Copied { of, objects, through });
     }
 
     pub(super) fn handle_copy(
@@ -145,10 +164,16 @@ impl<S: Store> Hub<S> {
         from: MemberId,
         of: Option<(BoardId, Region)>,
         objects: Vec<(BoardId, Object)>,
+        through: Option<BoardId>,
     ) {
         let Some(edge) = &mut self.edge else { return };
         match of.map(|(board, region)| edge.state(board, region)) {
-            None => edge.has_records = true,
+            None if through.is_none() => edge.has_records = true,
+            None if through > edge.copied_through => {
+                edge.copied_through = through;
+                self.cluster.transfer_edge_message(from, EdgeMessage::Copy { of, after: through });
+            }
+            None => return,
             Some(State::Copying { leader, .. }) if leader == from => {
                 self.counters.regions_copied_from_edges += 1;
             }

@@ -8,7 +8,7 @@ use crate::session::hub::{ConnectionId, Entry, Hub, MemberId, Origin, Store};
 use crate::session::{Answer, Query, ToClient};
 use std::collections::BTreeMap;
 
-const NO_KEEPER: &str = "This relay has no disk, and no keeper is in reach to save to.";
+pub(super) const NO_KEEPER: &str = "This relay has no disk, and no keeper is in reach to save to.";
 const MAX_QUESTIONS: usize = 256;
 const REQUESTS_PER_MESSAGE: usize = 256;
 
@@ -64,11 +64,13 @@ impl<S: Store> Hub<S> {
             && !edge.has_records
             && let Some(other) = self.cluster.other_edge(self.now / HEARTBEAT_MS)
         {
-            self.cluster.transfer_edge_message(other, EdgeMessage::Copy { of: None });
+            self.cluster.transfer_edge_message(
+                other,
+                EdgeMessage::Copy { of: None, after: edge.copied_through },
+            );
         }
         if lost.is_some() || starts {
             self.follow_all_afresh();
-            self.review_everyone();
         }
         let cut_off = self.cluster.writable_keepers() == 0 && self.cluster.is_settled();
         self.set_trouble(cut_off.then(|| NO_KEEPER.to_owned()));
@@ -99,7 +101,11 @@ impl<S: Store> Hub<S> {
         (upstream.downs, upstream.heard_at) = (number + 1, self.now);
         let vouches = |news: &News| matches!(news, News::Complete { .. } | News::Stored { .. });
         let calls_for_a_check = news.iter().any(vouches);
-        news.into_iter().for_each(|news| self.handle_news(news));
+        // A link that is revoked here must not be shown what was written after that.
+        let is_record =
+            |news: &News| matches!(news, News::Object { object, .. } if object.id().is_record());
+        let (records, rest): (Vec<_>, Vec<_>) = news.into_iter().partition(is_record);
+        records.into_iter().chain(rest).for_each(|news| self.handle_news(news));
         if calls_for_a_check {
             self.check_complete_regions();
         }
@@ -125,10 +131,8 @@ impl<S: Store> Hub<S> {
                     self.ledger.retained().iter().for_each(|entry| edge.retain(entry));
                 }
             }
-            News::RecordsComplete => {
-                (edge.has_records, upstream.has_records) = (true, true);
-                self.review_everyone();
-            }
+            News::RecordsComplete => (edge.has_records, upstream.has_records) = (true, true),
+            News::Time { board, time } => edge.note_time(board, time),
             News::Unknown => {}
         }
     }
@@ -167,7 +171,8 @@ impl<S: Store> Hub<S> {
     fn pass_on_answer(&mut self, id: ConnectionId, number: u32, mut answer: Answer) {
         let Some(board) = self.guests.get(&id).map(|guest| guest.board) else { return };
         let mut objects = Vec::new();
-        if let Answer::Objects { ids, .. } = &mut answer {
+        if let Answer::Objects { ids, complete } = &mut answer {
+            *complete &= self.is_reconciled();
             objects.extend(ids.iter().filter_map(|&id| self.ledger.object(board, id).ok()?));
             objects.retain(|object: &Object| object.cell().is_some());
             *ids = objects.iter().map(Object::id).collect();
@@ -178,6 +183,7 @@ impl<S: Store> Hub<S> {
 
 impl super::Edge {
     pub(in crate::session::hub) fn retain(&mut self, entry: &Entry) {
+        self.note_time(entry.board, entry.time);
         for patch in &entry.patches {
             let ahead =
                 self.ahead.entry((entry.board, patch.id())).or_insert_with(|| patch.clone());

@@ -65,19 +65,10 @@ impl Records {
         self.setting().is_some_and(|Pen(holder)| holder.person == person)
     }
 
-    /// Whether a link lets its holders write just now, pen or no pen.
-    fn link_writes(&self, role: Role) -> bool {
-        role == Role::Owner || role == Role::Edit && self.setting::<ReadOnly>().is_none()
-    }
-
-    /// An upload names a link but no person, so any link will do while the pen is out. An image
-    /// shows nowhere until an edit names it.
-    pub fn link_uploads(&self, role: Role) -> bool {
-        self.link_writes(role) || self.setting::<Pen>().is_some()
-    }
-
-    pub fn may_write(&self, person: PersonId, role: Role) -> bool {
-        self.link_writes(role) || self.has_pen(person)
+    pub fn may_write(&self, person: Option<PersonId>, role: Role) -> bool {
+        role == Role::Owner
+            || role == Role::Edit && self.setting::<ReadOnly>().is_none()
+            || person.is_some_and(|person| self.has_pen(person))
     }
 
     pub(super) fn may_present(&self, person: PersonId, role: Role) -> bool {
@@ -121,23 +112,22 @@ impl<S: Store> Hub<S> {
     pub(in crate::session::hub) fn check_door(
         &self,
         board: BoardId,
-        person: PersonId,
+        person: Option<PersonId>,
         role: Role,
     ) -> Result<(), Refusal> {
         let nobody = Attendance::default();
         let all = self.lessons.by_board.get(&board).map_or(&nobody, |lesson| &lesson.attendance);
         self.with_records(board, |records| {
-            records.check_not_removed(person, role)?;
+            person.map(|person| records.check_not_removed(person, role)).transpose()?;
+            let is_shut_out = |inside: BTreeSet<_>| person.is_none_or(|p| !inside.contains(&p));
             let refusal = match records.setting() {
                 _ if role == Role::Owner => return Ok(()),
-                _ if records.insiders().is_some_and(|i| !i.contains(&person)) => {
-                    Refusal::DoorClosed
-                }
+                _ if records.insiders().is_some_and(is_shut_out) => Refusal::DoorClosed,
                 Some(SeatLimit(limit)) if seat_takers(all).len() >= limit as usize => Refusal::Full,
                 _ => return Ok(()),
             };
             // A second tab, or a new connection while the old one lingers, is no newcomer.
-            if all.everyone().any(|a| a.who.person == person) { Ok(()) } else { Err(refusal) }
+            if all.everyone().any(|a| Some(a.who.person) == person) { Ok(()) } else { Err(refusal) }
         })?
     }
 
