@@ -117,5 +117,5 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
     world.client(0).look_at(screen_at(50_000, 0));
     world.run_for(3000);
     // The board's records remain.
-    assert_eq!(world.stats(1).objects_in_memory, 4);
+    assert_eq!(world.stats(1).objects_in_memory, 5);
 }

@@ -93,16 +93,16 @@ impl<S: Store> Hub<S> {
     pub fn recover(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
         let records = self.with_records(board, |records| {
             let exists = !records.0.is_empty() && !records.is_purged();
-            exists.then(|| records.revocations(|role| role == Role::Owner))
+            exists.then(|| records.recovery(keys))
         })?;
-        self.write_records(board, [records.ok_or(Refusal::WrongKey)?, keys.grants()].concat())
+        self.write_records(board, records.ok_or(Refusal::WrongKey)?)
     }
 
     pub fn add_links(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
         self.recover(board, keys)
     }
 
-    /// Replaces a role's links, and the weaker ones, which their holders could read. `key` is the
+    /// Replaces a role's links, and those that their holders could read. `key` is the
     /// owner's, and `fresh` are random.
     pub fn rotate(
         &mut self,

@@ -7,7 +7,7 @@
 use crate::board::{Change, Key, Object, ObjectId, derive, flag_register, packed_register};
 use crate::session::{Links, Refusal, Role};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The record of the board itself.
 pub const BOARD_RECORD: ObjectId = ObjectId([0; 16]);
@@ -31,6 +31,11 @@ packed_register!(EditKey = 131);
 #[derive(Serialize, Deserialize)]
 struct ViewKey(Sealed);
 packed_register!(ViewKey = 132);
+
+/// In the grant of the view link that editors pass on: the edit link that it ends with.
+#[derive(Serialize, Deserialize)]
+struct Parent(ObjectId);
+packed_register!(Parent = 133);
 
 /// A key that only the holder of a stronger one can read.
 #[derive(Serialize, Deserialize)]
@@ -77,14 +82,20 @@ pub struct Keys {
 
 impl Keys {
     /// The records that make these keys work, beside any that already do.
+    ///
+    /// Editors pass on a view link of their own. So replacing a leaked edit link shuts its holders
+    /// out altogether, and the class that has the owner's view link stays.
     pub fn grants(self) -> Vec<Change> {
         let grant = |key, role| Change::new(grant_of(key)).set(&Grants(role));
+        let editors_view =
+            Key(derive("quadboard editors' view key", &[&self.edit.0, &self.view.0]));
         vec![
             grant(self.owner, Role::Owner)
                 .set(&EditKey(Sealed::new(self.edit, self.owner)))
                 .set(&ViewKey(Sealed::new(self.view, self.owner))),
-            grant(self.edit, Role::Edit).set(&ViewKey(Sealed::new(self.view, self.edit))),
+            grant(self.edit, Role::Edit).set(&ViewKey(Sealed::new(editors_view, self.edit))),
             grant(self.view, Role::View),
+            grant(editors_view, Role::View).set(&Parent(grant_of(self.edit))),
         ]
     }
 }
@@ -102,7 +113,8 @@ impl Records {
             return Err(Refusal::Purged);
         }
         let grant = self.0.get(&grant_of(key)).ok_or(Refusal::WrongKey)?;
-        match (grant.get::<Revoked>(), grant.get::<Grants>()) {
+        let parent = grant.get().and_then(|Parent(parent)| self.0.get(&parent));
+        match (grant.get::<Revoked>().or_else(|| parent?.get()), grant.get::<Grants>()) {
             (Some(Revoked), _) => Err(Refusal::Revoked),
             (None, Some(Grants(role))) => Ok(role),
             (None, None) => Err(Refusal::WrongKey),
@@ -122,29 +134,39 @@ impl Records {
         }
     }
 
-    pub fn revocations(&self, is_revoked: impl Fn(Role) -> bool) -> Vec<Change> {
-        let is_meant = |grant: &&Object| {
-            grant.get().is_some_and(|Grants(role)| is_revoked(role))
-                && grant.get::<Revoked>().is_none()
-        };
-        self.0
-            .values()
-            .filter(is_meant)
-            .map(|grant| Change::new(grant.id()).set(&Revoked))
-            .collect()
+    fn live_grants(&self, role: Role) -> impl Iterator<Item = &Object> {
+        self.0.values().filter(move |grant| {
+            grant.get().is_some_and(|Grants(its)| its == role) && grant.get::<Revoked>().is_none()
+        })
     }
 
-    /// The records that revoke every link up to `role`, and put `fresh` keys in their place. A
-    /// fresh edit key is also used if the owner can no longer read the current one.
+    /// The records that revoke every owner link, and make `keys` work beside the other links.
+    pub fn recovery(&self, keys: Keys) -> Vec<Change> {
+        let lost = self.live_grants(Role::Owner).map(Object::id);
+        lost.map(|id| Change::new(id).set(&Revoked)).chain(keys.grants()).collect()
+    }
+
+    /// The records that revoke every link of a role, and every link that their holders could read.
+    /// `fresh` keys take the place of those that the owner loses by that.
     pub fn rotation(&self, owner: Key, fresh: Keys, role: Role) -> Result<Vec<Change>, Refusal> {
         if role == Role::Owner && self.0.contains_key(&grant_of(fresh.owner)) {
             return Err(Refusal::denied("The new key has been used on this board before."));
         }
+        let mut revoked = BTreeSet::from_iter(self.live_grants(role).map(Object::id));
+        if role == Role::Owner {
+            let weaker = self.live_grants(Role::Edit).chain(self.live_grants(Role::View));
+            revoked.extend(weaker.map(Object::id));
+        } else {
+            let readable = self.live_grants(role).filter_map(Object::get::<ViewKey>);
+            revoked.extend(readable.map(|ViewKey(sealed)| sealed.grant));
+        }
+        let current = self.links(owner);
+        let kept = |key: Option<Key>| key.filter(|&key| !revoked.contains(&grant_of(key)));
         let keys = Keys {
-            owner: if role == Role::Owner { fresh.owner } else { owner },
-            edit: self.links(owner).edit.filter(|_| role == Role::View).unwrap_or(fresh.edit),
-            view: fresh.view,
+            owner: kept(current.owner).unwrap_or(fresh.owner),
+            edit: kept(current.edit).unwrap_or(fresh.edit),
+            view: kept(current.view).unwrap_or(fresh.view),
         };
-        Ok([self.revocations(|its| its <= role), keys.grants()].concat())
+        Ok(revoked.iter().map(|&id| Change::new(id).set(&Revoked)).chain(keys.grants()).collect())
     }
 }
