@@ -11,7 +11,6 @@ use protocol::session::hub::{Keys, Limits};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Request {
@@ -34,12 +33,13 @@ async fn carry_out(relay: &Arc<Relay>, request: Request) -> Result<Reply> {
     match request {
         Request::AddLinks(board) => {
             let keys @ Keys { owner, edit, view } = random::keys();
-            relay.save(|hub| hub.add_links(board, keys)).await?;
+            relay.save(|hub| hub.recover(board, keys)).await?;
             tracing::info!(%board, "an admin made new links");
             Ok(Reply { url: None, keys: Some([owner, edit, view]) })
         }
         Request::Delete(board) => {
             relay.save(|hub| hub.purge_board(board)).await?;
+            relay.erased(board).await?;
             tracing::info!(%board, "an admin deleted a board");
             Ok(Reply::default())
         }
@@ -52,20 +52,7 @@ pub async fn ask(folder: &Path, request: Request) -> Result<Reply> {
         return reply.map_err(|cause| anyhow!(cause));
     }
     let relay = Relay::start(String::new(), DataFolder::open(folder)?, Limits::default())?;
-    let reply = carry_out(&relay, request).await?;
-    await_scrubbing(&relay).await?;
-    Ok(reply)
-}
-
-/// If this gives up, the next relay to start finishes the job.
-async fn await_scrubbing(relay: &Arc<Relay>) -> Result<()> {
-    for _ in 0..6000 {
-        if !relay.read(|reader| Ok(reader.has_residue()?)).await? {
-            break;
-        }
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    Ok(())
+    carry_out(&relay, request).await
 }
 
 #[cfg(unix)]

@@ -3,17 +3,18 @@
 //! All of that but the disk runs on one thread, so the lock here is never contended for long. Work
 //! that could take a while belongs in [`Relay::read`].
 
+use crate::cluster::Cluster;
 use crate::outlet::Sockets;
 use crate::random;
 use crate::scrubbing::Scrubber;
 use crate::storage::{DataFolder, Reader, Writer};
 use crate::tiles::Tiles;
 use anyhow::Result;
-use protocol::board::Millis;
+use protocol::board::{BoardId, Millis};
 use protocol::session::Refusal;
 use protocol::session::hub::{self, Batch, Limits, Origin, TICK_MS, Ticket};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, Weak, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use tokio::sync::{Notify, Semaphore, oneshot, watch};
 
@@ -51,6 +52,7 @@ pub struct Relay {
     durable: watch::Sender<u64>,
     idle_readers: Mutex<Vec<Reader>>,
     reader_permits: Arc<Semaphore>,
+    cluster: OnceLock<Weak<Cluster>>,
 }
 
 pub fn now() -> Millis {
@@ -81,6 +83,7 @@ impl Relay {
             durable: watch::Sender::new(0),
             idle_readers: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
+            cluster: OnceLock::new(),
         });
         if let Some(writer) = writer {
             let weak = Arc::downgrade(&relay);
@@ -146,6 +149,24 @@ impl Relay {
         let flushed = durable.wait_for(|&durable| durable >= latest);
         let in_time = tokio::time::timeout(SAVE_TIMEOUT, flushed).await.is_ok();
         if in_time { Ok(()) } else { Err(self.not_saved()) }
+    }
+
+    /// Lets [`Self::erased`] ask the other keepers.
+    #[allow(dead_code)]
+    pub fn set_cluster(&self, cluster: &Arc<Cluster>) {
+        let _ = self.cluster.set(Arc::downgrade(cluster));
+    }
+
+    /// Waits until what was purged from a board is in no file.
+    pub async fn erased(self: &Arc<Self>, _board: BoardId) -> Result<()> {
+        self.flushed().await?;
+        for _ in 0..2400 {
+            if !self.read(|reader| Ok(reader.has_residue()?)).await? {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        anyhow::bail!("it can't be read any more, but its bytes are still on the disk")
     }
 
     fn not_saved(&self) -> Refusal {

@@ -108,7 +108,7 @@ impl Recover {
         let keys = reply.keys.context("the relay made no links")?;
         let [owner, edit, view] = keys.map(|key| Link::new(api.base(), board, key));
         BoardLinks { owner, edit, view }.print(self.json);
-        eprintln!("These links are new. The board's earlier links still work.");
+        eprintln!("These links are new. The board's earlier owner links have stopped working.");
         Ok(())
     }
 }

@@ -66,6 +66,16 @@ pub fn erase_content(db: &Connection, batch: &Batch, boards: &Numbers) -> Result
             touched.insert(board);
         }
     }
+    for &(board, origin, number) in &batch.purged_uploads {
+        let sql = "DELETE FROM log WHERE origin = ? AND number = ? RETURNING board, blob";
+        let upload = db.query_row(sql, params![origin.0 as i64, number], |row| {
+            Ok((row.get(0)?, BlobId(row.get(1)?)))
+        });
+        if let Some((number, blob)) = upload.optional()? {
+            drop_unless_uploaded(db, number, blob)?;
+            touched.insert(board);
+        }
+    }
     let is_blanked = |lost: &Object| {
         lost.writes().any(|write| write.value == BLANK && CONTENT_TAGS.contains(&write.tag))
     };
@@ -82,12 +92,17 @@ fn erase_image(db: &Connection, board: i64, blob: BlobId) -> Result<bool> {
     let Some(stamp) = record.and_then(|record| record.stamp(PurgedImage::TAG)) else {
         return Ok(false);
     };
-    let uploads = "FROM log WHERE board = ?1 AND person IS NULL AND blob = ?2";
     let until = params![board, blob.0, stamp.time as i64];
-    let erased = db.execute(&format!("DELETE {uploads} AND time <= ?3"), until)?;
+    let erased = db.execute(&format!("DELETE {UPLOADS} AND time <= ?3"), until)?;
+    drop_unless_uploaded(db, board, blob).map(|()| erased > 0)
+}
+
+const UPLOADS: &str = "FROM log WHERE board = ?1 AND person IS NULL AND blob = ?2";
+
+fn drop_unless_uploaded(db: &Connection, board: i64, blob: BlobId) -> Result<()> {
     db.execute(
         &format!(
-            "DELETE FROM board_blobs WHERE board = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 {uploads})"
+            "DELETE FROM board_blobs WHERE board = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 {UPLOADS})"
         ),
         params![board, blob.0],
     )?;
@@ -95,7 +110,7 @@ fn erase_image(db: &Connection, board: i64, blob: BlobId) -> Result<bool> {
         "DELETE FROM blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM board_blobs WHERE id = ?1)",
         [blob.0],
     )?;
-    Ok(erased > 0)
+    Ok(())
 }
 
 pub fn boards_with_residue(db: &Connection) -> Result<Vec<BoardId>> {

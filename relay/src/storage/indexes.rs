@@ -1,16 +1,15 @@
 //! The tables that follow from the objects: cell summaries, links between objects, and text.
 
 use anyhow::Result;
-use protocol::board::{Kind, Object, Text};
+use protocol::board::{Object, Text};
 use protocol::region::Cell;
-use protocol::session::hub::{ALL_FRAMES, CellSummary, Summary};
+use protocol::session::hub::{CellSummary, Summary, index_targets};
 use protocol::wire;
 use rusqlite::{Connection, params};
 use std::collections::BTreeMap;
 
 pub fn add_object(db: &Connection, board: i64, object: &Object) -> rusqlite::Result<()> {
-    let as_frame = (object.get() == Some(Kind::Frame)).then_some(ALL_FRAMES);
-    for target in object.references().into_iter().chain(as_frame) {
+    for target in index_targets(object) {
         db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?.execute(params![
             board,
             object.id().0,

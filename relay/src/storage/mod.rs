@@ -7,7 +7,7 @@ mod reader;
 mod writer;
 
 pub use keeping::{Listing, back_up, existing};
-pub use reader::Reader;
+pub use reader::{IMAGE_CHUNK_BYTES, Reader};
 pub use writer::Writer;
 
 use anyhow::{Context, Result, bail};
@@ -64,6 +64,14 @@ impl DataFolder {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The room left on its disk, where the system says.
+    pub fn free_bytes(&self) -> Option<u64> {
+        #[cfg(unix)]
+        return rustix::fs::statvfs(&self.path).ok().map(|disk| disk.f_bavail * disk.f_frsize);
+        #[cfg(not(unix))]
+        None
     }
 
     pub fn reader(&self) -> Result<Reader> {

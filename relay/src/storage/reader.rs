@@ -3,7 +3,7 @@
 use super::{DATABASE, connect};
 use anyhow::{Context, Result};
 use protocol::board::{
-    BlobId, BoardId, Object, ObjectId, PersonId, Purged, Register, Stamp, Tag, Write,
+    BlobId, BoardId, Millis, Object, ObjectId, PersonId, Purged, Register, Stamp, Tag, Write,
 };
 use protocol::region::{Cell, Region};
 use protocol::session::hub::{
@@ -13,6 +13,8 @@ use protocol::wire;
 use rusqlite::{Connection, OpenFlags, Params, Row, params};
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
+
+pub const IMAGE_CHUNK_BYTES: usize = 64 * 1024;
 
 pub struct Reader(Connection);
 
@@ -98,6 +100,32 @@ impl Reader {
             " AND id = ?2"
         );
         Ok(self.all(sql, params![board.0, id.0], |row| Ok(row.get(0)?))?.pop())
+    }
+
+    /// The length of an image, if it was added to this board.
+    pub fn image_size(&self, board: BoardId, id: BlobId) -> Stored<Option<u64>> {
+        let sql = concat!(
+            "SELECT length(data) FROM board_blobs JOIN blobs USING (id) WHERE ",
+            board!(),
+            " AND id = ?2"
+        );
+        Ok(self.all(sql, params![board.0, id.0], |row| Ok(row.get(0)?))?.pop())
+    }
+
+    /// One piece of an image, of [`IMAGE_CHUNK_BYTES`] unless it is the last.
+    pub fn image_chunk(&self, board: BoardId, id: BlobId, index: u64) -> Stored<Option<Vec<u8>>> {
+        let sql = concat!(
+            "SELECT substr(data, ?3 * ?4 + 1, ?4) FROM board_blobs JOIN blobs USING (id) WHERE ",
+            board!(),
+            " AND id = ?2"
+        );
+        let key = params![board.0, id.0, index, IMAGE_CHUNK_BYTES];
+        Ok(self.all(sql, key, |row| Ok(row.get(0)?))?.pop())
+    }
+
+    /// A sentence for those who use a board, if it has lost anything. Format 1 records no losses.
+    pub fn losses_of(&self, _board: BoardId) -> Stored<Option<String>> {
+        Ok(None)
     }
 
     /// The value that a write had before it was overwritten.
@@ -191,7 +219,30 @@ impl Store for Reader {
     }
 
     fn boards(&self) -> Stored<Vec<BoardId>> {
-        self.all("SELECT id FROM boards", [], |row| Ok(BoardId(row.get(0)?)))
+        self.boards_after(None, usize::MAX)
+    }
+
+    fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>> {
+        let after = after.as_ref().map_or(&[][..], |id| &id.0);
+        let sql = "SELECT id FROM boards WHERE id > ? ORDER BY id LIMIT ?";
+        self.all(sql, params![after, most as i64], |row| Ok(BoardId(row.get(0)?)))
+    }
+
+    fn latest_time(&self, board: BoardId) -> Stored<Millis> {
+        let sql = concat!("SELECT coalesce(max(time), 0) FROM log WHERE ", board!());
+        Ok(self.all(sql, [board.0], |row| Ok(row.get(0)?))?.pop().unwrap_or(0))
+    }
+
+    fn image(&self, board: BoardId, id: BlobId) -> Stored<Option<bytes::Bytes>> {
+        Ok(self.blob(board, id)?.map(Into::into))
+    }
+
+    fn image_bytes(&self, board: BoardId) -> Stored<u64> {
+        let sql = concat!(
+            "SELECT coalesce(sum(length(data)), 0) FROM board_blobs JOIN blobs USING (id) WHERE ",
+            board!()
+        );
+        Ok(self.all(sql, [board.0], |row| Ok(row.get(0)?))?.pop().unwrap_or(0))
     }
 
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()> {
