@@ -1,5 +1,5 @@
 use super::fill::{Progress, fill};
-use crate::remote::{Api, Session};
+use crate::remote::Session;
 use crate::{limits, random, relay::now};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
@@ -28,9 +28,9 @@ impl Import {
             session.client.may_write(),
             "that link can't write to the board, so nothing was imported\n  Use its edit or owner link."
         );
+        let api = session.api();
         for blob in &blobs {
-            Api::put_blob(&link, &blob.bytes)
-                .context("cannot add an image, so nothing was imported")?;
+            api.put_image(&blob.bytes).context("cannot add an image, so nothing was imported")?;
         }
         let is_untitled = session.client.facts().is_some_and(|facts| facts.title.is_empty());
         if let Some(title) = title.filter(|title| is_untitled && !title.is_empty()) {

@@ -9,6 +9,7 @@ use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use protocol::board::BlobId;
+use protocol::session::hub::Caller;
 use tokio::sync::Semaphore;
 
 /// Uploads are held in memory, so only so many are read at once.
@@ -37,17 +38,18 @@ pub async fn get(
 
 pub async fn put(
     app: State,
-    Access { board, key, .. }: Access,
+    Access { board, key, caller, .. }: Access,
     Path(path): Path<(String, String)>,
     body: Body,
 ) -> Result<StatusCode, Failure> {
     let id = blob_in(&path)?;
-    app.relay.with(|hub| hub.check_upload(board, key))?;
+    let caller = Caller { key, ..caller };
+    app.relay.with(|hub| hub.authorize_upload(board, caller, 0))?;
     let _turn = UPLOADS.acquire().await;
     let blob = super::body::read(body, app.limits.max_image_size, "The image").await?;
     if BlobId::of(&blob) != id {
         return Err(Failure::bad_request("The image's name is not the hash of its content."));
     }
-    app.relay.save(|hub| hub.put_blob(board, blob)).await?;
+    app.relay.save(|hub| hub.put_image(board, caller, blob)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

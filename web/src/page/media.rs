@@ -24,7 +24,7 @@ impl App {
     ) -> Result<Response, Failure> {
         let (url, key) = self.read(|board| {
             let url = board.relay_url(&format!("api/boards/{}/{path}", board.link.board));
-            (url, board.link.key.to_string())
+            (url, format!("{}.{}", board.link.key, board.client.config().secret))
         });
         http::request(method, &url, Some(&key), body).await
     }

@@ -6,7 +6,7 @@
 use super::device::{Device, EDITS, IMAGES, Record};
 use super::{App, Board, toast_problem};
 use crate::browser::{self, time};
-use protocol::board::BlobId;
+use protocol::board::{BlobId, Key};
 use protocol::session::{Event, KeptEdit, Link};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_bindgen_futures::spawn_local;
@@ -17,7 +17,8 @@ const UPLOAD_RETRY_MS: u32 = 1500;
 pub(super) struct Outbox {
     device: Device,
     prefix: String,
-    link_key: String,
+    /// Of the link in use. The device keeps only its fingerprint.
+    pub key: Key,
     /// The edits that the client has, by their keys.
     held: FxHashSet<String>,
     unwritten: Vec<(String, Option<Record>)>,
@@ -31,7 +32,7 @@ impl Outbox {
         Self {
             device,
             prefix: format!("{}/", link.board),
-            link_key: link.key.to_string(),
+            key: link.key,
             held: FxHashSet::default(),
             unwritten: Vec::new(),
             uploads: FxHashMap::default(),
@@ -67,7 +68,7 @@ impl Outbox {
     }
 
     fn record(&self, bytes: &[u8]) -> Record {
-        Record::new().with("key", &self.link_key).with_bytes(bytes)
+        Record::new().with("key", fingerprint(self.key)).with_bytes(bytes)
     }
 
     fn write(&self, app: &App, store: &str, changes: Vec<(String, Option<Record>)>) {
@@ -79,6 +80,10 @@ impl Outbox {
             }
         });
     }
+}
+
+fn fingerprint(key: Key) -> String {
+    BlobId::of(&key.0).to_string()
 }
 
 impl App {
@@ -104,8 +109,10 @@ impl App {
         self.with(|board| {
             // Sent with a view link, work made with a better one would be refused for good.
             let may_write = board.client.facts().is_some_and(|facts| facts.may_write);
-            let link_key = board.outbox.link_key.clone();
-            let is_ours = |entry: &(String, Record)| may_write || entry.1.text("key") == link_key;
+            // Version 0.1 kept the key itself.
+            let names = [fingerprint(board.outbox.key), board.outbox.key.to_string()];
+            let is_ours =
+                |entry: &(String, Record)| may_write || names.contains(&entry.1.text("key"));
 
             for (id, record) in images.into_iter().filter(is_ours) {
                 if let Ok(id) = id.parse() {
