@@ -5,6 +5,8 @@
 //!
 //! Whoever has work moves the token's resting hop a whole rotation on. So each member, when it
 //! passes the token, knows that it will come back, or else exactly where it will stop.
+//!
+//! While repairs get nowhere the ring backs off: the token slows down, and little is sent again.
 
 use super::context::Context;
 use super::log::{Log, MAX_AHEAD};
@@ -18,6 +20,11 @@ use std::time::Duration;
 /// and this many tries.
 const STUCK_TIMEOUT: Duration = Duration::from_secs(2);
 const STUCK_VISITS: u32 = 30;
+/// Plain loss seldom takes one entry so many times running.
+const BACK_OFF_VISITS: u32 = 8;
+/// What backing off adds to a rotation. It doubles from the first to the last.
+const FIRST_PAUSE: Duration = Duration::from_micros(500);
+const PAUSE_DOUBLINGS: u32 = 6;
 
 pub struct Circuit {
     pub view: ViewId,
@@ -44,6 +51,7 @@ enum Possession {
     Returning { passed_at: Option<Duration> },
     Elsewhere { holder: MemberId, hop: u64, ask_at: Duration, asked: u32 },
     Resting { token: Token, until: Duration },
+    BackingOff { token: Token, until: Duration },
 }
 
 impl Circuit {
@@ -127,7 +135,7 @@ impl Circuit {
 
     /// Sends what others miss, and writes on the token what this member has and misses.
     pub fn repair(&mut self, cx: &mut Context, token: &mut Token) {
-        let mut budget = 2 * self.share(cx);
+        let mut budget = if self.pause().is_some() { 1 } else { 2 * self.share(cx) };
         token.requests.retain(|&(sequence, places)| {
             let Some(entry) = self.log.get(sequence).filter(|_| budget > 0) else {
                 return sequence > self.log.safe_through();
@@ -197,6 +205,12 @@ impl Circuit {
         self.log.mark_safe(safe_through);
     }
 
+    /// How long to keep the token before passing it on, if the ring is backing off.
+    fn pause(&self) -> Option<Duration> {
+        let doublings = self.visits_without_progress.checked_sub(BACK_OFF_VISITS)?;
+        Some(FIRST_PAUSE * (1 << doublings.min(PAUSE_DOUBLINGS)) / self.members.len() as u32)
+    }
+
     /// The members that hold the ring back because nothing reaches them but the token.
     pub fn stuck_members(&self, now: Duration, token: &Token) -> Vec<MemberId> {
         let stuck = self.visits_without_progress > STUCK_VISITS
@@ -217,7 +231,12 @@ impl Circuit {
             token.rests_at = token.hop + size;
         }
         if size > 1 && token.hop < token.rests_at {
-            return self.pass(now, cx, token, self.member_after(1));
+            return match self.pause() {
+                Some(pause) => {
+                    self.possession = Possession::BackingOff { token, until: now + pause }
+                }
+                None => self.pass(now, cx, token, self.member_after(1)),
+            };
         }
         match self.wanted.take() {
             Some((hop, member)) if hop == token.hop => self.hand_over(now, cx, token, member),
@@ -277,15 +296,17 @@ impl Circuit {
 
     /// When to give the token up for lost. Never, while it is here.
     pub fn lost_at(&self, cx: &Context) -> Option<Duration> {
-        let away = !matches!(self.possession, Possession::Resting { .. });
+        let away =
+            !matches!(self.possession, Possession::Resting { .. } | Possession::BackingOff { .. });
         away.then(|| self.last_sign_of_token + cx.config.token_timeout)
     }
 
-    /// When to move a resting token, or ask for one.
+    /// When to move a token that is here, or ask for one.
     pub fn poll_timeout(&self, cx: &Context) -> Option<Duration> {
         match self.possession {
             Possession::Resting { .. } if self.has_work(cx) => Some(Duration::ZERO),
             Possession::Resting { until, .. } if !self.others.is_empty() => Some(until),
+            Possession::BackingOff { until, .. } => Some(until),
             Possession::Elsewhere { ask_at, .. } if self.has_work(cx) => Some(ask_at),
             _ => None,
         }
@@ -299,6 +320,8 @@ impl Circuit {
             cx.unicast(*holder, &Packet::Wake { view: self.view, hop: *hop });
             *ask_at = now + cx.courier.wait(*asked);
             *asked += 1;
+        } else if let Possession::BackingOff { token, .. } = &self.possession {
+            self.pass(now, cx, token.clone(), self.member_after(1));
         } else if let Some(mut token) = self.take_resting_token() {
             // Even with nothing to send it goes round, to show that everyone is still there.
             token.rests_at = token.hop + self.members.len() as u64;

@@ -127,4 +127,8 @@ pub struct Statistics {
     pub delivered: u64,
     /// Times that this member left the ring because its events went unread.
     pub withdrawals: u64,
+    /// Times that this member gave up on one that took the token but no message that it asked for.
+    pub stuck_members: u64,
+    /// The latest of those.
+    pub last_stuck: Option<MemberId>,
 }

@@ -148,6 +148,8 @@ impl Membership {
         }
         let stuck = circuit.stuck_members(now, &token);
         if !stuck.is_empty() {
+            cx.statistics.stuck_members += stuck.len() as u64;
+            cx.statistics.last_stuck = stuck.last().copied();
             let gather = self.gather(now, cx);
             return stuck.into_iter().for_each(|member| _ = gather.fail(now, member));
         }
@@ -319,7 +321,9 @@ impl Membership {
             Phase::Commit { gather, give_up_at, .. } => {
                 [Some(gather.poll_timeout()), Some(*give_up_at)]
             }
-            Phase::Recovery(recovery) => [recovery.circuit.lost_at(cx), None],
+            Phase::Recovery(recovery) => {
+                [recovery.circuit.lost_at(cx), recovery.circuit.poll_timeout(cx)]
+            }
         };
         timers.into_iter().flatten().min()
     }
@@ -328,7 +332,9 @@ impl Membership {
         let lost = |circuit: &Circuit| circuit.lost_at(cx).is_some_and(|lost_at| lost_at <= now);
         match &mut self.phase {
             Phase::Operational if !lost(&self.circuit) => self.circuit.handle_timeout(now, cx),
-            Phase::Recovery(recovery) if !lost(&recovery.circuit) => {}
+            Phase::Recovery(recovery) if !lost(&recovery.circuit) => {
+                recovery.circuit.handle_timeout(now, cx)
+            }
             Phase::Operational | Phase::Recovery(_) => {
                 cx.statistics.tokens_lost += 1;
                 self.gather(now, cx).announce(now, cx);

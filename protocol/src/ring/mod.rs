@@ -22,6 +22,7 @@
 //! - Each pass of the token gets a receipt, so a lost token costs a round trip, not a rotation.
 //! - An idle token rests. A sender knows where, asks for it, and gets it directly.
 //! - Lost messages are sent again by unicast, so the ring survives the loss of multicast.
+//! - While what is sent again doesn't arrive, the token slows down and ever less is sent.
 //! - Rings merge only after a handshake, and a member that keeps dropping out waits ever longer.
 //!
 //! # Example

@@ -88,6 +88,7 @@ fn every_guarantee_holds_under_every_fault() {
             count("tokens lost", statistics.tokens_lost);
             count("packets recovered", statistics.packets_recovered);
             count("withdrawals", statistics.withdrawals);
+            count("stuck members", statistics.stuck_members);
         }
         for pair in cluster.histories.iter().flat_map(|history| history.records.windows(2)) {
             let safe =

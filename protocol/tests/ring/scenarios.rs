@@ -120,6 +120,36 @@ fn a_member_that_gets_the_token_but_no_long_packet_is_dropped() {
 }
 
 #[test]
+fn a_path_that_drops_long_packets_costs_little_traffic_and_its_member_is_named() {
+    crate::for_each_seed(0..8, |seed| {
+        let size = [2, 3, 5, 8][seed as usize % 4];
+        let mut cluster = Cluster::formed(seed, size);
+        let (narrow, sound) = (size - 1, Vec::from_iter(0..size - 1));
+        cluster.world.links.narrow.insert(narrow);
+        let bytes = |it: &Cluster| it.world.nodes.iter().map(|node| node.sent.bytes).sum::<u64>();
+        let before = bytes(&cluster);
+        // 20 kB a second, for half a minute.
+        for _ in 0..300 {
+            cluster.send(0, ALL, 2000, Order::Agreed).expect("the ring keeps moving");
+            cluster.run_for(100 * MS);
+        }
+        assert!(cluster.time_message(&sound, Order::Safe) < 3 * SECOND);
+
+        let rings = || cluster.world.nodes.iter().map(|node| node.groups.statistics());
+        let (sent, retransmits) =
+            (bytes(&cluster) - before, rings().map(|it| it.retransmits).sum::<u64>());
+        println!("{size} members sent {sent} bytes, with {retransmits} retransmits");
+        assert!(sent < 1_000_000 * size as u64 && retransmits < 600 * size as u64);
+        let named = Vec::from_iter(rings().filter_map(|it| it.last_stuck));
+        assert!(!named.is_empty() && named.iter().all(|&it| it == cluster.world.nodes[narrow].id));
+
+        cluster.world.heal();
+        cluster.settle();
+        check(&cluster.histories).unwrap();
+    });
+}
+
+#[test]
 fn a_full_ring_turns_newcomers_away_until_there_is_room() {
     let mut cluster = Cluster::formed(1, MAX_MEMBERS);
     let (view, extra) = (cluster.world.nodes[0].groups.ring().view(), cluster.start());
