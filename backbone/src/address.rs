@@ -1,7 +1,7 @@
 //! Where to listen, and on which interface to multicast.
 
-use crate::{Config, DEFAULT_PORT, Error, Scope};
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+use crate::{Config, DEFAULT_PORT, Error, Scope, interface};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 pub struct Binding {
     pub address: SocketAddr,
@@ -32,35 +32,13 @@ pub fn choose(config: &Config) -> Result<Binding, Error> {
     Ok(Binding { address, any_port: config.address.is_none(), interface })
 }
 
-/// The interface that the routing table picks or, on a LAN with no gateway, the first there is.
 fn default_interface(config: &Config) -> Result<Ipv4Addr, Error> {
-    // Connecting a UDP socket sends nothing.
-    let routed = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))
-        .and_then(|probe| probe.connect(config.multicast_group).and_then(|()| probe.local_addr()));
-    let candidates = routed.ok().map(|address| address.ip()).into_iter().chain(own_addresses());
-    let mut usable = candidates.filter_map(|ip| match ip {
-        IpAddr::V4(ip) if !ip.is_loopback() && !ip.is_unspecified() => Some(ip),
-        _ => None,
-    });
-    usable.next().ok_or_else(|| {
-        let advice = advice();
+    interface::for_lan(config.multicast_group).ok_or_else(|| {
+        let advice = interface::advice();
         Error::Config(format!(
             "no interface but loopback has an IPv4 address for multicast{advice}"
         ))
     })
-}
-
-pub fn own_addresses() -> Vec<IpAddr> {
-    if_addrs::get_if_addrs().unwrap_or_default().iter().map(if_addrs::Interface::ip).collect()
-}
-
-/// The remedy for a wrong address or interface.
-pub fn advice() -> String {
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    let listed: Vec<_> = (interfaces.iter().filter(|interface| interface.ip().is_ipv4()))
-        .map(|interface| format!("{} ({})", interface.ip(), interface.name))
-        .collect();
-    format!("\n  This host has {}. Choose one as the backbone's address.", listed.join(", "))
 }
 
 /// The host and port in `HOST`, `HOST:PORT` or an address of either family.
@@ -101,11 +79,51 @@ mod tests {
              address add 10.0.9.1/24 dev eth1
              route replace default via 10.0.9.254",
         );
-        assert_eq!(chosen().unwrap(), Some(Ipv4Addr::new(10, 0, 9, 1)));
+        await_choice(host, &config, [10, 0, 9, 1]);
         host.ip_commands("link delete eth1");
         assert_eq!(chosen().unwrap(), Some(host.ip));
         host.ip_commands("link delete eth0");
         assert!(chosen().unwrap_err().to_string().contains("127.0.0.1 (lo)"));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn multicast_stays_on_the_lan_beside_a_container_bridge_or_a_vpn() {
+        let config = Config::new(crate::Key::generate(), "");
+        // Each is listed before the LAN's interface, which is made anew for that.
+        for other in [
+            "link add other up type bridge
+             link add idle master other type veth peer name unplugged
+             address add 172.17.0.1/16 dev other",
+            "link add docker0 up type veth peer name container
+             link set container up
+             address add 172.17.0.1/16 dev docker0",
+            "link add tap0 up type veth peer name far
+             link set far up
+             address add 10.8.0.2/24 dev tap0
+             route add default via 10.8.0.1",
+        ] {
+            let Some(network) = crate::hosts::Network::lan(1) else { return };
+            network[0].ip_commands(&format!(
+                "link delete eth0
+                 {other}
+                 link add eth1 up type veth peer name switch
+                 link set switch up
+                 address add 10.0.9.1/24 dev eth1"
+            ));
+            await_choice(&network[0], &config, [10, 0, 9, 1]);
+        }
+    }
+
+    /// The kernel takes a moment to report that a new link is up.
+    #[cfg(target_os = "linux")]
+    #[track_caller]
+    fn await_choice(host: &crate::hosts::Host, config: &Config, expected: [u8; 4]) {
+        let chosen = || host.run(|| choose(config)).unwrap().interface;
+        for _ in (0..600).take_while(|_| chosen() != Some(expected.into())) {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+        }
+        assert_eq!(chosen(), Some(expected.into()));
     }
 
     #[test]

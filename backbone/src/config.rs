@@ -18,7 +18,8 @@ pub struct Config {
     /// The UDP and TCP address, whose interface also carries multicast. Port 0 takes a free port.
     ///
     /// With none, or with 0.0.0.0, the member listens on every interface and multicasts on the
-    /// one that has the route for it. With none it takes [`DEFAULT_PORT`] if that is free.
+    /// one that leads to the LAN, passing over those of containers and VPNs. With none it takes
+    /// [`DEFAULT_PORT`] if that is free.
     pub address: Option<SocketAddr>,
     /// Members that beacons may not reach, as `HOST` or `HOST:PORT`. One that answers introduces
     /// the rest. Names are looked up again from time to time, and the list may name this member.

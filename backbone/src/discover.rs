@@ -1,6 +1,6 @@
 use crate::frame::Control;
 use crate::seal::{MAX_DATAGRAM, Sealer};
-use crate::{Config, Error, MemberId, address, socket};
+use crate::{Config, Error, MemberId, address, interface, socket};
 use bytes::Bytes;
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, ToSocketAddrs, UdpSocket};
@@ -30,8 +30,11 @@ pub fn discover(config: &Config, time: Duration) -> Result<Vec<Found>, Error> {
     config.check()?;
     let binding = address::choose(config)?;
     let ip = binding.address.ip();
-    let failed =
-        |cause| Error::Start { action: format!("ask from {ip}"), cause, advice: address::advice() };
+    let failed = |cause| Error::Start {
+        action: format!("ask from {ip}"),
+        cause,
+        advice: interface::advice(),
+    };
     let socket = UdpSocket::bind((ip, 0)).map_err(failed)?;
     socket.set_read_timeout(Some(ASK_EVERY / 4)).map_err(failed)?;
     let mut targets = Vec::new();

@@ -42,7 +42,7 @@ pub enum Error {
     /// This member is in as many groups as it can be.
     #[error("a member can be in at most {} groups", protocol::group::MAX_GROUPS)]
     TooManyGroups,
-    /// A transfer was not acknowledged. It may have arrived all the same.
+    /// A transfer was not acknowledged, though it may have arrived; or a stream did not open.
     #[error("cannot transfer to member {member}: {cause}")]
     #[non_exhaustive]
     Transfer {

@@ -15,6 +15,8 @@ pub const FORWARD: u8 = 2;
 pub const FORWARDED: u8 = 3;
 /// A [`Control`], in MessagePack with named fields, so that later versions can add to it.
 pub const CONTROL: u8 = 4;
+/// Part of a frame that is too long for the path. Only a member that answers probes is sent one.
+pub const PIECE: u8 = 5;
 
 /// The longest ring or live frame: it must still fit once it has been forwarded.
 pub const MAX_INNER: usize = crate::seal::MAX_FRAME - 9;
@@ -30,6 +32,15 @@ pub enum Control {
     Introductions(Vec<(MemberId, SocketAddr)>),
     /// Asks for a [`Profile`], on behalf of someone who won't join.
     Query,
+    /// Some member has had to cut frames for the sender, so the others should test their paths too.
+    ProbeRequest,
+    /// Tests a path. A long one is padded to fill a datagram.
+    Probe {
+        long: bool,
+    },
+    ProbeAnswer {
+        long: bool,
+    },
 }
 
 /// Sent to every peer once a second, and to strangers to get in touch.
@@ -61,6 +72,9 @@ impl Control {
     pub fn encode(&self) -> Vec<u8> {
         let mut frame = vec![CONTROL];
         rmp_serde::encode::write_named(&mut frame, self).expect("a vector takes any bytes");
+        if let Self::Probe { long: true } = self {
+            frame.resize(crate::seal::MAX_FRAME, 0);
+        }
         frame
     }
 
@@ -92,6 +106,7 @@ mod tests {
         let (name, about) = ("n".repeat(MAX_NAME), vec![255; MAX_ABOUT].into());
         for control in [
             Control::Hello(hello),
+            Control::Probe { long: true },
             Control::Profile(Profile { version: big, name, about }),
             Control::Introductions(vec![(id, ([255; 16], 65535).into()); INTRODUCTIONS_PER_FRAME]),
         ] {

@@ -1,10 +1,11 @@
 use crate::driver::{Driver, Shared};
 use crate::transfer::{self, Transfers};
 use crate::{
-    Config, Error, Events, MAX_ABOUT, MAX_LIVE, MemberId, Order, Status, address, lock, socket,
+    Config, Error, Events, MAX_ABOUT, MAX_LIVE, MemberId, Order, Status, Stream, address,
+    interface, lock, socket,
 };
 use bytes::Bytes;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use tokio::sync::watch;
 
@@ -16,6 +17,7 @@ struct Owner {
     shared: Arc<Shared>,
     transfers: Transfers,
     address: SocketAddr,
+    lan_address: Option<IpAddr>,
     /// Closes once both threads have let go of their sockets.
     running: watch::Receiver<()>,
 }
@@ -34,6 +36,9 @@ impl Backbone {
         let binding = address::choose(&config)?;
         let (sockets, listener) = socket::open(&config, &binding)?;
         let address = sockets.address;
+        let lan = || binding.interface.or_else(|| interface::for_lan(config.multicast_group));
+        let bound = Some(address.ip()).filter(|ip| !ip.is_unspecified());
+        let lan_address = bound.or_else(|| lan().map(IpAddr::from));
         let driver = Driver::new(&config, sockets).map_err(Error::start("watch the sockets"))?;
         let shared = driver.shared();
         let (alive, running) = watch::channel(());
@@ -47,7 +52,7 @@ impl Backbone {
         let thread = std::thread::Builder::new().name("ring".into()).spawn(run);
         thread.map_err(Error::start("start the ring's thread"))?;
         let events = Events::new(shared.events.clone());
-        Ok((Self(Arc::new(Owner { shared, transfers, address, running })), events))
+        Ok((Self(Arc::new(Owner { shared, transfers, address, lan_address, running })), events))
     }
 
     /// This member's id, which is new for each start.
@@ -58,6 +63,12 @@ impl Backbone {
     /// The address that it listens on, with the port that it got.
     pub fn address(&self) -> SocketAddr {
         self.0.address
+    }
+
+    /// The address that other hosts are likeliest to reach this one at: the one that it listens
+    /// on or, if it listens on all, that of the interface that leads to the LAN.
+    pub fn lan_address(&self) -> Option<IpAddr> {
+        self.0.lan_address
     }
 
     /// Asks to join a group, named by up to 255 bytes. An [`Event::Group`](crate::Event::Group)
@@ -115,6 +126,18 @@ impl Backbone {
     /// Transfers to one member arrive in the order in which their futures were first polled.
     pub async fn transfer(&self, to: MemberId, payload: impl Into<Bytes>) -> Result<(), Error> {
         self.0.transfers.send(to, payload.into()).await
+    }
+
+    /// Opens a stream to another member, which takes it with [`accept_stream`](Self::accept_stream).
+    /// It waits behind no transfer, and holds none up.
+    pub async fn open_stream(&self, to: MemberId) -> Result<Stream, Error> {
+        self.0.transfers.open_stream(to).await
+    }
+
+    /// Waits for a stream that another member has opened. Gives `None` once the backbone has
+    /// stopped. While 32 are waiting to be accepted, further ones are refused.
+    pub async fn accept_stream(&self) -> Option<Stream> {
+        self.0.transfers.accept_stream().await
     }
 
     /// Begins a transfer if there is room, and never tells how it went.

@@ -38,15 +38,28 @@ impl Key {
         }
     }
 
-    /// Reads a key file.
+    /// Reads a key file. On Unix, one that is open to more than its owner and its group is refused.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let (path, mut text) = (path.as_ref(), String::new());
         let failed = |cause: &dyn fmt::Display| {
             Error::Key(format!("cannot read a cluster key from {}: {cause}", path.display()))
         };
-        let read = std::fs::File::open(path).and_then(|it| it.take(4096).read_to_string(&mut text));
-        read.map_err(|error| failed(&error))?;
-        text.parse().map_err(|error| failed(&error))
+        let file = std::fs::File::open(path).map_err(|error| failed(&error))?;
+        (&file).take(4096).read_to_string(&mut text).map_err(|error| failed(&error))?;
+        let key = text.parse().map_err(|error| failed(&error))?;
+        #[cfg(unix)]
+        {
+            let metadata = file.metadata().map_err(|error| failed(&error))?;
+            if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o006 != 0 {
+                let path = path.display();
+                return Err(Error::Key(format!(
+                    "the cluster key in {path} is open to every user of this machine\n  \
+                     Run `chmod o-rw {path}`. If a service reads it, give the file that service's \
+                     group and mode 640."
+                )));
+            }
+        }
+        Ok(key)
     }
 
     /// Each use has a key of its own, so that none can be turned against another.

@@ -1,13 +1,14 @@
 //! Runs [`protocol::group`] over UDP, on a thread of its own.
 //!
 //! Members that share a [`Key`] find each other by multicast beacons or from a list of peers, and
-//! form one ring. A [`Backbone`] then offers three lanes:
+//! form one ring. A [`Backbone`] then offers four lanes:
 //!
 //! | Lane | Promise | Limit |
 //! |---|---|---|
 //! | [`send`](Backbone::send) to a group | reliable, in one order for everyone | 1 MiB |
 //! | [`send_live`](Backbone::send_live) to some members | at most once, in any order | 16 KiB |
 //! | [`transfer`](Backbone::transfer) to one member | reliable and acknowledged, over TCP | 32 MiB |
+//! | [`open_stream`](Backbone::open_stream) to one member | bytes both ways, on a TCP connection of their own | none |
 //!
 //! Everything is encrypted and authenticated, and a replayed datagram has no effect. The futures
 //! here need no particular runtime; a plain thread runs them with [`wait`].
@@ -57,10 +58,13 @@ mod handle;
 #[allow(dead_code, reason = "it is shared with the product's tests, whose package needs the relay")]
 #[path = "../../tests/src/hosts.rs"]
 mod hosts;
+mod interface;
 mod key;
 mod live;
 mod mailbox;
+mod path;
 mod peers;
+mod pieces;
 mod replay;
 mod replica;
 mod routes;
@@ -82,6 +86,7 @@ pub use protocol::group::{Delivery, GroupName, GroupView};
 pub use protocol::ring::{MAX_MEMBERS, MAX_MESSAGE, MemberId, Order, Position, View, ViewId};
 pub use replica::Replica;
 pub use status::{Counters, Member, Route, Status};
+pub use transfer::Stream;
 pub use wait::{wait, wait_timeout};
 pub use warnings::{Problem, Warning};
 

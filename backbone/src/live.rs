@@ -7,22 +7,14 @@
 //! The readers are those whom this copy is for, by the low half of their ids. Others drop it.
 
 use crate::frame::{LIVE, MAX_INNER};
+use crate::pieces::{Assembler, Label};
 use crate::{MAX_LIVE, MemberId};
-use bytes::{Buf, BufMut, Bytes};
-use std::collections::VecDeque;
-
-const MAX_UNFINISHED: usize = 64;
+use bytes::{BufMut, Bytes};
 
 #[derive(Default)]
 pub struct Live {
     serial: u32,
-    unfinished: VecDeque<Unfinished>,
-}
-
-struct Unfinished {
-    sender: MemberId,
-    serial: u32,
-    pieces: Vec<Option<Vec<u8>>>,
+    assembler: Assembler,
 }
 
 impl Live {
@@ -34,8 +26,8 @@ impl Live {
             let bytes = &payload[piece * room..payload.len().min((piece + 1) * room)];
             let mut frame = Vec::with_capacity(MAX_INNER - room + bytes.len());
             frame.put_u8(LIVE);
-            frame.put_u32(self.serial);
-            frame.extend([piece as u8, pieces as u8, readers.len() as u8]);
+            Label { serial: self.serial, piece: piece as u8, pieces: pieces as u8 }.put(&mut frame);
+            frame.put_u8(readers.len() as u8);
             readers.iter().for_each(|reader| frame.put_u32(reader.0 as u32));
             frame.extend_from_slice(bytes);
             frame
@@ -44,27 +36,14 @@ impl Live {
     }
 
     /// Takes a frame without its first byte. Returns the message that it completes.
-    pub fn receive(&mut self, me: MemberId, sender: MemberId, mut frame: &[u8]) -> Option<Bytes> {
-        let serial = frame.try_get_u32().ok()?;
-        let (&[piece, pieces, readers], rest) = frame.split_first_chunk()?;
+    pub fn receive(&mut self, me: MemberId, sender: MemberId, frame: &[u8]) -> Option<Bytes> {
+        let (label, rest) = Label::read(frame)?;
+        let (&readers, rest) = rest.split_first()?;
         let (readers, bytes) = rest.split_at_checked(4 * usize::from(readers))?;
         if !readers.chunks(4).any(|reader| reader == (me.0 as u32).to_be_bytes()) {
             return None;
-        } else if pieces == 1 {
-            return Some(Bytes::copy_from_slice(bytes));
         }
-        let found =
-            self.unfinished.iter().position(|it| (it.sender, it.serial) == (sender, serial));
-        let mut message = found
-            .and_then(|index| self.unfinished.remove(index))
-            .unwrap_or_else(|| Unfinished { sender, serial, pieces: vec![None; pieces.into()] });
-        *message.pieces.get_mut(usize::from(piece))? = Some(bytes.to_vec());
-        if message.pieces.iter().all(Option::is_some) {
-            let whole = message.pieces.into_iter().flatten().collect::<Vec<_>>().concat();
-            return (whole.len() <= MAX_LIVE).then(|| whole.into());
-        }
-        self.unfinished.truncate(MAX_UNFINISHED - 1);
-        self.unfinished.push_front(message);
-        None
+        let whole = self.assembler.add(sender, label, bytes)?;
+        (whole.len() <= MAX_LIVE).then(|| whole.into())
     }
 }

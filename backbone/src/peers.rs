@@ -1,4 +1,4 @@
-//! Who else is out there: finds members, proves that they are alive, and measures multicast.
+//! Who else is out there: finds members, proves that they are alive, and tests the paths to them.
 //!
 //! A sender is a stranger until it echoes a recent challenge in a datagram sealed for this run of
 //! this member. No recording can do that. Only then does it get a replay window, starting at that
@@ -6,8 +6,9 @@
 
 use crate::contacts::{Contacts, PATIENCE};
 use crate::frame::{Control, Hello, Profile};
+use crate::path::Path;
 use crate::replay::ReplayWindow;
-use crate::seal::Opened;
+use crate::seal::{MAX_DATAGRAM, Opened};
 use crate::socket::Target;
 use crate::warnings::{Problem, Warnings};
 use crate::{MAX_ABOUT, MAX_NAME, MemberId};
@@ -42,6 +43,8 @@ pub struct Peers {
     pub outgoing: Vec<(Target, Control)>,
     /// Whether an address, a route or a profile has changed.
     pub changed: bool,
+    /// Whether a piece of a frame has arrived since the last tick.
+    pub got_piece: bool,
     warnings: Warnings,
     ticks: u64,
     tick_at: Duration,
@@ -54,6 +57,7 @@ pub struct Peer {
     pub profile: Option<Profile>,
     /// Whose multicast it hears.
     pub hears: Vec<MemberId>,
+    pub path: Path,
     window: ReplayWindow,
     /// The counter of its latest hello, which an overtaken one must not undo.
     hello_counter: u64,
@@ -70,7 +74,7 @@ impl Peer {
         now < self.heard_at + IN_TOUCH
     }
 
-    fn describe(&self) -> String {
+    pub fn describe(&self) -> String {
         match &self.profile {
             Some(profile) => format!("{:?} at {}", profile.name, self.address),
             None => self.address.to_string(),
@@ -89,6 +93,7 @@ impl Peers {
             strangers: BTreeMap::new(),
             outgoing: Vec::new(),
             changed: true,
+            got_piece: false,
             warnings,
             ticks: 0,
             tick_at: Duration::ZERO,
@@ -97,8 +102,25 @@ impl Peers {
         }
     }
 
+    /// Whether multicast can serve. It can't where either member needs its frames cut.
     pub fn hears(&self, listener: MemberId, speaker: MemberId) -> bool {
         self.known.get(&listener).is_some_and(|peer| peer.hears.contains(&speaker))
+            && !self.is_narrow(listener)
+            && !self.is_narrow(speaker)
+    }
+
+    pub fn is_narrow(&self, member: MemberId) -> bool {
+        self.known.get(&member).is_some_and(|peer| peer.path.is_narrow())
+    }
+
+    /// Notes a long frame for one member, of a kind that is sent again when it is lost.
+    pub fn handle_repeat(&mut self, now: Duration, member: MemberId) {
+        if let Some(peer) = self.known.get_mut(&member)
+            && peer.path.handle_repeat(now)
+        {
+            let target = Target::Member(member, peer.address);
+            self.outgoing.extend([false, true].map(|long| (target, Control::Probe { long })));
+        }
     }
 
     /// Members that the ring may merge with.
@@ -178,6 +200,7 @@ impl Peers {
             address,
             profile: None,
             hears: Vec::new(),
+            path: Path::default(),
             window: ReplayWindow::after(datagram.counter),
             hello_counter: 0,
             knows_me: false,
@@ -220,6 +243,20 @@ impl Peers {
                         let hello = Control::Hello(self.hello(now, None, None));
                         self.answer(Target::Member(id, address), hello);
                     }
+                }
+            }
+            Control::ProbeRequest => {
+                if let Some(peer) = self.known.get_mut(&datagram.sender) {
+                    peer.path.requested = true;
+                }
+            }
+            Control::Probe { long } => {
+                let target = Target::Member(datagram.sender, source);
+                self.outgoing.push((target, Control::ProbeAnswer { long }));
+            }
+            Control::ProbeAnswer { long } => {
+                if let Some(peer) = self.known.get_mut(&datagram.sender) {
+                    self.changed |= peer.path.handle_answer(now, long);
                 }
             }
             Control::Beacon | Control::Query => {}
@@ -301,6 +338,7 @@ impl Peers {
         (self.ticks, self.tick_at, self.answers_left) =
             (self.ticks + 1, now + TICK, ANSWERS_PER_TICK);
         self.expire(now, ring);
+        self.review_paths(now);
         if self.multicasts {
             self.outgoing.push((Target::Multicast { here: true }, Control::Beacon));
         }
@@ -315,6 +353,30 @@ impl Peers {
             if !self.known.values().any(|peer| peer.address == address && peer.in_touch(now)) {
                 let hello = Control::Hello(self.hello(now, None, None));
                 self.outgoing.push((Target::Address(address), hello));
+            }
+        }
+    }
+
+    /// Probes narrow paths too, to see them widen, and warns of more than a moment's congestion.
+    fn review_paths(&mut self, now: Duration) {
+        let got_piece = std::mem::take(&mut self.got_piece);
+        for (&id, peer) in self.known.iter().filter(|(_, peer)| peer.in_touch(now)) {
+            let target = Target::Member(id, peer.address);
+            if got_piece {
+                self.outgoing.push((target, Control::ProbeRequest));
+            }
+            if peer.path.requested || peer.path.is_narrow() {
+                self.outgoing.extend([false, true].map(|long| (target, Control::Probe { long })));
+            }
+            if peer.path.narrow_since().is_some_and(|since| now > since + PATIENCE) {
+                self.warnings.raise(Problem::NarrowPath, Some(peer.address), || {
+                    format!(
+                        "the path to {} drops long UDP datagrams, so it is sent short ones, by \
+                         unicast. Check that every link, tunnel and firewall on the way passes \
+                         datagrams of {MAX_DATAGRAM} bytes (an MTU of 1,280).",
+                        peer.describe()
+                    )
+                });
             }
         }
     }

@@ -1,8 +1,8 @@
 //! The UDP sockets. Runs of datagrams cross into the kernel together where it can split them.
 
-use crate::address::{self, Binding};
+use crate::address::Binding;
 use crate::seal::{MAX_DATAGRAM, Sealer};
-use crate::{Config, Counters, Error, MemberId};
+use crate::{Config, Counters, Error, MemberId, interface};
 use mio::net::UdpSocket;
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Socket, Type};
@@ -40,7 +40,7 @@ pub fn open(config: &Config, binding: &Binding) -> Result<(Sockets, TcpListener)
             .map_err(|cause| Error::Start {
                 action: format!("join multicast group {group} on {interface}"),
                 cause,
-                advice: address::advice(),
+                advice: interface::advice(),
             })
     });
     let multicast = multicast.transpose()?;
@@ -51,7 +51,7 @@ pub fn open(config: &Config, binding: &Binding) -> Result<(Sockets, TcpListener)
              Raise net.core.rmem_max to {WANTED_BUFFER}."
         );
     }
-    match binding.interface {
+    match binding.interface.map(interface::describe) {
         Some(interface) => tracing::info!("backbone on {address}, with multicast on {interface}"),
         None => tracing::info!("backbone on {address}, without multicast"),
     }
@@ -75,7 +75,8 @@ fn bind_both(binding: &Binding) -> Result<(Socket, TcpListener), Error> {
             tracing::warn!("{address} is taken, so the backbone uses another port");
             address.set_port(0);
         } else if !(taken && address.port() == 0 && tries < 20) {
-            let advice = if taken { "\n  Choose another port.".into() } else { address::advice() };
+            let advice =
+                if taken { "\n  Choose another port.".into() } else { interface::advice() };
             return Err(Error::Start { action: format!("listen on {address}"), cause, advice });
         }
     }
@@ -97,7 +98,10 @@ fn join(group: SocketAddrV4, interface: Ipv4Addr) -> io::Result<Endpoint> {
     // Otherwise Linux also delivers what other sockets joined, on other interfaces.
     #[cfg(target_os = "linux")]
     socket.set_multicast_all_v4(false)?;
-    socket.bind(&group.into())?;
+    // Binding to the group keeps other traffic for the port out, but Windows binds only to its own
+    // addresses.
+    let local = if cfg!(windows) { Ipv4Addr::UNSPECIFIED } else { *group.ip() };
+    socket.bind(&SocketAddrV4::new(local, group.port()).into())?;
     socket.join_multicast_v4(group.ip(), &interface)?;
     Endpoint::new(socket)
 }

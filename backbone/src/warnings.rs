@@ -41,6 +41,8 @@ pub enum Problem {
     RingFull,
     /// This member left the ring because its events went unread.
     Withdrawn,
+    /// The path to a member drops long datagrams.
+    NarrowPath,
 }
 
 #[derive(Clone, Default)]

@@ -4,11 +4,12 @@ use protocol::board::{Change, ObjectId};
 use protocol::session::Link;
 use quadboard::remote::Session;
 use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
 use tests::cluster::{BACKBONE_PORT, Cluster};
 use tests::conditions::eventually;
 use tests::hosts::Network;
 use tests::people::{all_ids, draw, join, squiggle, stroke, via};
-use tests::relay::binary;
+use tests::relay::{binary, fails, succeeds};
 
 /// Only datagrams that carry part of a long stroke are this long.
 const FULL_DATAGRAMS: &str = "udp length > 1000";
@@ -112,6 +113,66 @@ async fn an_edit_leaves_its_relay_once_by_multicast_and_once_for_each_peer_witho
         assert!((0.8..1.6).contains(&(ratio / copies)), "{ratio} copies by {route}");
     }
     assert!(cluster[0].log().contains("multicast"));
+}
+
+#[tokio::test]
+async fn a_relay_behind_a_path_that_drops_long_datagrams_keeps_up_cheaply_and_is_named() {
+    let Some(network) = Network::lan(3) else { return };
+    network[2].block(FULL_DATAGRAMS);
+    let cluster = relays_on(&network, 3);
+    let link = cluster[0].new_board().edit;
+    let mut writer = join(&link, "A").await;
+    let mut viewer = join(&via(&link, &cluster[2].base), "B").await;
+
+    let sent = network.hosts.iter().map(|host| host.count_sent("udp length > 300"));
+    let (sent, mut edits) = (Vec::from_iter(sent), 0);
+    for _ in 0..3 {
+        edits += long_strokes(&mut writer, &mut viewer).await;
+    }
+    let sent: u64 = sent.iter().map(|counter| counter.bytes()).sum();
+    let retransmits: u64 = cluster.iter().map(|relay| relay.status().ring.retransmits).sum();
+    println!("{edits} bytes of edits took {sent} bytes and {retransmits} retransmits");
+    assert!(sent < 6 * edits && retransmits < edits / 300);
+
+    eventually("status names the path and the remedy", || {
+        let status = succeeds(&["status", &cluster[0].base]);
+        status.lines().any(|line| line.contains("10.0.1.3:7420") && line.contains("MTU"))
+    });
+    cluster.await_ring(0..3);
+    cluster.check(2);
+}
+
+#[test]
+fn relays_meet_on_the_lan_though_one_has_an_idle_docker_bridge_and_the_other_a_vpn() {
+    let Some(network) = Network::lan(2) else { return };
+    network[0].ip_commands(
+        "link add docker0 up type bridge
+         address add 172.17.0.1/16 dev docker0
+         route replace default dev docker0",
+    );
+    network[1].ip_commands(
+        "link add tap0 up type veth peer name far
+         link set far up
+         address add 10.8.0.2/24 dev tap0
+         route replace default via 10.8.0.1",
+    );
+    let cluster = relays_on(&network, 2);
+    for (relay, host) in cluster.iter().zip(&network.hosts) {
+        assert!(relay.log().contains(&format!("multicast on {} (eth0)", host.ip)));
+    }
+}
+
+#[test]
+fn a_cluster_key_that_every_user_can_read_is_refused_with_the_remedy() {
+    let mut cluster = Cluster::empty();
+    let key = cluster.key_file().display().to_string();
+    let allow = |mode| std::fs::set_permissions(&key, PermissionsExt::from_mode(mode)).unwrap();
+    allow(0o644);
+    let alone = ["--listen", "127.0.0.1:0", "--backbone", "127.0.0.1:0", "--no-multicast"];
+    let error = fails(&[&["serve", "--edge", "--cluster-key", &key], &alone[..]].concat());
+    assert!(error.contains(&format!("chmod o-rw {key}")), "{error}");
+    allow(0o640);
+    assert_eq!(cluster.prepare_on_loopback(&[]).started().status().ring.members.len(), 1);
 }
 
 #[tokio::test]

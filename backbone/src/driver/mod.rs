@@ -10,11 +10,12 @@ use crate::frame::Profile;
 use crate::live::Live;
 use crate::mailbox::Mailbox;
 use crate::peers::Peers;
+use crate::pieces::Pieces;
 use crate::routes::Leg;
 use crate::seal::Sealer;
 use crate::socket::{Reader, Sockets, Writer};
 use crate::warnings::Warnings;
-use crate::{Config, Event, MemberId, Status, address, lock};
+use crate::{Config, Event, MemberId, Status, interface, lock};
 use mio::{Interest, Poll, Token, Waker};
 use protocol::group::Groups;
 use std::collections::BTreeMap;
@@ -39,10 +40,18 @@ pub struct Shared {
     pub events: Arc<EventQueue>,
     pub warnings: Warnings,
     pub status: Mutex<Status>,
-    pub addresses: Mutex<BTreeMap<MemberId, SocketAddr>>,
+    pub addresses: Mutex<BTreeMap<MemberId, Address>>,
     /// The configured peers, when they have just been looked up.
     pub resolved: Mutex<Option<Vec<SocketAddr>>>,
     pub waker: Arc<Waker>,
+}
+
+/// Where to call a member.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub address: SocketAddr,
+    /// Whether the path there drops long datagrams.
+    pub narrow: bool,
 }
 
 pub struct Driver {
@@ -53,6 +62,7 @@ pub struct Driver {
     peers: Peers,
     writer: Writer,
     live: Live,
+    pieces: Pieces,
     arrived_live: Vec<Event>,
     own_addresses: Vec<IpAddr>,
     /// The last set of members that the ring multicast to, and how to reach them.
@@ -100,8 +110,9 @@ impl Driver {
             started: Instant::now(),
             groups,
             live: Live::default(),
+            pieces: Pieces::default(),
             arrived_live: Vec::new(),
-            own_addresses: address::own_addresses(),
+            own_addresses: interface::own_addresses(),
             plan: None,
             shares_host: false,
             reported_profiles: BTreeMap::new(),
@@ -187,7 +198,7 @@ impl Driver {
             self.groups.leave_ring(now);
         }
         mail.live.into_iter().for_each(|(to, payload)| self.send_live(to, payload));
-        self.send_queued();
+        self.send_queued(now);
         self.report();
         if mail.backlog && self.groups.ring().has_room() {
             _ = self.shared.waker.wake();

@@ -1,7 +1,7 @@
 //! From a datagram to whoever it is for.
 
 use super::Driver;
-use crate::frame::{CONTROL, Control, FORWARD, FORWARDED, LIVE, MAX_INNER, RING};
+use crate::frame::{CONTROL, Control, FORWARD, FORWARDED, LIVE, MAX_INNER, PIECE, RING};
 use crate::seal::{Opened, Refusal, VERSION};
 use crate::socket::Target;
 use crate::{Event, MemberId, Problem};
@@ -23,7 +23,7 @@ impl Driver {
             Err(refusal) => return self.refuse(now, source, refusal),
         };
         if self.peers.admit(now, &datagram, by_multicast) {
-            if self.dispatch(now, source, &datagram).is_none() {
+            if self.unpack(now, source, &datagram).is_none() {
                 self.writer.counters.rejected += 1;
                 return;
             }
@@ -59,6 +59,16 @@ impl Driver {
             Refusal::Garbage => {}
         }
         self.writer.counters.rejected += 1;
+    }
+
+    /// As [`Self::dispatch`], for a frame that may be a piece of another.
+    fn unpack(&mut self, now: Duration, source: SocketAddr, datagram: &Opened) -> Option<()> {
+        let [PIECE, piece @ ..] = datagram.frame else {
+            return self.dispatch(now, source, datagram);
+        };
+        self.peers.got_piece = true;
+        let Some(frame) = &self.pieces.receive(datagram.sender, piece) else { return Some(()) };
+        self.dispatch(now, source, &Opened { frame, ..*datagram })
     }
 
     /// Gives `None` for a malformed frame.

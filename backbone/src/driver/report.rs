@@ -1,7 +1,9 @@
 //! Keeps the application and the admin told: events, status and the log.
 
-use super::Driver;
+use super::{Address, Driver};
 use crate::frame::Profile;
+use crate::peers::Peer;
+use crate::seal::MAX_DATAGRAM;
 use crate::{Event, MAX_MEMBERS, Member, MemberId, Problem, Route, lock};
 use std::time::Duration;
 
@@ -37,6 +39,18 @@ impl Driver {
                 "this member could not keep up with the ring, and left it until it has caught up. \
                  Check its disk and its load."
                     .into()
+            });
+        }
+        if before.stuck_members != statistics.stuck_members
+            && let Some(peer) = statistics.last_stuck.and_then(|id| self.peers.known.get(&id))
+        {
+            self.shared.warnings.raise(Problem::NarrowPath, Some(peer.address), || {
+                format!(
+                    "{} gets the token but not the messages, and is left out of the ring for a \
+                     while. Check that every link, tunnel and firewall on the way passes UDP \
+                     datagrams of {MAX_DATAGRAM} bytes (an MTU of 1,280).",
+                    peer.describe()
+                )
             });
         }
         let (events, mut live) =
@@ -83,8 +97,10 @@ impl Driver {
         let (me, known) = (self.shared.me, &self.peers.known);
         let mut hosts = known.values().map(|peer| peer.address.ip());
         self.shares_host = hosts.any(|ip| ip.is_loopback() || self.own_addresses.contains(&ip));
+        let address =
+            |peer: &Peer| Address { address: peer.address, narrow: peer.path.is_narrow() };
         *lock(&self.shared.addresses) =
-            known.iter().map(|(&id, peer)| (id, peer.address)).collect();
+            known.iter().map(|(&id, peer)| (id, address(peer))).collect();
 
         let ring = self.groups.ring();
         let others: Vec<_> =

@@ -1,13 +1,15 @@
 //! From packets and live messages to datagrams, by the measured routes.
 
 use super::Driver;
-use crate::frame::{FORWARD, RING};
+use crate::frame::{Control, FORWARD, RING};
+use crate::pieces::SHORT_FRAME;
 use crate::routes::{self, Leg};
 use crate::socket::Target;
 use crate::{Event, MemberId};
 use bytes::Bytes;
 use protocol::ring::Destination;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Fewer listeners than this get live messages by unicast, which spares the rest of the LAN.
 const LIVE_CROWD: usize = 3;
@@ -19,7 +21,7 @@ impl Driver {
         })
     }
 
-    pub(super) fn send_queued(&mut self) {
+    pub(super) fn send_queued(&mut self, now: Duration) {
         // A run of packets goes down each leg in turn, so that the kernel can take it whole.
         let mut run = Vec::new();
         while let Some(transmit) = self.groups.poll_transmit() {
@@ -33,15 +35,34 @@ impl Driver {
                 }
                 Destination::One(member) => {
                     self.send_run(&mut run);
+                    if transmit.packet.len() >= SHORT_FRAME {
+                        self.peers.handle_repeat(now, member);
+                    }
                     self.send_leg(&Leg::Unicast(member), &[RING], &[transmit.packet]);
                 }
             }
         }
         self.send_run(&mut run);
-        for (target, control) in self.peers.outgoing.drain(..) {
-            self.writer.send(target, &[&control.encode()]);
+        for (target, control) in std::mem::take(&mut self.peers.outgoing) {
+            self.send_control(now, target, &control);
         }
         self.writer.flush();
+    }
+
+    fn send_control(&mut self, now: Duration, target: Target, control: &Control) {
+        let frame = control.encode();
+        if let Control::Probe { .. } = control {
+            // By itself: an interface that refuses a long datagram refuses its whole run.
+            self.writer.flush();
+            self.writer.send(target, &[&frame]);
+            return self.writer.flush();
+        }
+        if let Target::Member(member, _) = target
+            && frame.len() > SHORT_FRAME
+        {
+            self.peers.handle_repeat(now, member);
+        }
+        self.send_frame(target, &[&frame]);
     }
 
     fn send_run(&mut self, run: &mut Vec<Bytes>) {
@@ -75,8 +96,18 @@ impl Driver {
             }
         };
         let wrapper: &[u8] = if let Leg::Forwarded(_) = leg { &[FORWARD] } else { &[] };
-        frames
-            .iter()
-            .for_each(|frame| self.writer.send(target, &[wrapper, prefix, frame.as_ref()]));
+        frames.iter().for_each(|frame| self.send_frame(target, &[wrapper, prefix, frame.as_ref()]));
+    }
+
+    fn send_frame(&mut self, target: Target, parts: &[&[u8]]) {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        match target {
+            Target::Member(member, _) if length > SHORT_FRAME && self.peers.is_narrow(member) => {
+                for piece in self.pieces.cut(&parts.concat()) {
+                    self.writer.send(target, &[&piece]);
+                }
+            }
+            _ => self.writer.send(target, parts),
+        }
     }
 }

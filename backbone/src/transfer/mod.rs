@@ -1,19 +1,24 @@
-//! The second thread, for what must not delay the token: bulk transfers, and looking up names.
+//! The second thread, for what must not delay the token: transfers, streams and looking up names.
 
 mod link;
+mod lookup;
+mod stream;
+mod tcp;
 
-use crate::driver::Shared;
-use crate::{Config, Error, Key, MAX_TRANSFER, MemberId, Problem, address, lock};
+pub use stream::Stream;
+
+use crate::driver::{Address, Shared};
+use crate::{Config, Error, Key, MAX_TRANSFER, MemberId, Problem, lock};
 use bytes::Bytes;
-use link::{Link, PATIENCE, within};
+use link::{PATIENCE, Request, within};
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
-use tokio::net::TcpListener;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 
 /// Bytes on their way out, and bytes on their way in.
@@ -25,12 +30,17 @@ const IDLE: Duration = Duration::from_secs(30);
 /// Connections that have yet to show the key. A new one evicts the oldest, so none can squat.
 const MAX_HANDSHAKES: usize = 64;
 const MAX_LINKS: usize = 256;
-const LOOK_UP_EVERY: Duration = Duration::from_secs(5);
+/// Streams that the application has yet to accept. Any more are refused.
+const MAX_UNACCEPTED: usize = crate::MAX_MEMBERS;
+
+type Link = link::Link<TcpStream>;
 
 pub struct Transfers {
     jobs: mpsc::UnboundedSender<Job>,
     budget: Arc<Semaphore>,
     station: Arc<Station>,
+    runtime: tokio::runtime::Handle,
+    unaccepted: Mutex<mpsc::Receiver<Stream>>,
 }
 
 struct Job {
@@ -70,6 +80,7 @@ pub fn start(
     });
     listener.set_nonblocking(true)?;
     let (jobs, queued) = mpsc::unbounded_channel();
+    let (streams, unaccepted) = mpsc::channel(MAX_UNACCEPTED);
     let (peers, worker) = (config.peers.clone(), station.clone());
     let (report, started) = std::sync::mpsc::channel();
     // The runtime lives on its thread alone, since the caller's may be one that must not drop it.
@@ -81,16 +92,17 @@ pub fn start(
             Ok(prepared) => prepared,
             Err(error) => return drop(report.send(Err(error))),
         };
-        _ = report.send(Ok(()));
-        runtime.spawn(worker.clone().look_up(peers));
-        runtime.spawn(worker.clone().listen(listener));
+        _ = report.send(Ok(runtime.handle().clone()));
+        runtime.spawn(lookup::run(worker.shared.clone(), worker.ip, peers));
+        runtime.spawn(worker.clone().listen(listener, streams));
         runtime.spawn(worker.dispatch(queued));
         _ = runtime.block_on(driver.changed());
         runtime.shutdown_background();
         drop(alive);
     })?;
-    started.recv().map_err(io::Error::other)??;
-    Ok(Transfers { jobs, budget: Arc::new(Semaphore::new(BUDGET)), station })
+    let runtime = started.recv().map_err(io::Error::other)??;
+    let budget = Arc::new(Semaphore::new(BUDGET));
+    Ok(Transfers { jobs, budget, station, runtime, unaccepted: Mutex::new(unaccepted) })
 }
 
 impl Transfers {
@@ -113,6 +125,25 @@ impl Transfers {
             _ = self.jobs.send(Job { to, payload, done: oneshot::channel().0, _budget });
         }
         Ok(())
+    }
+
+    pub async fn open_stream(&self, to: MemberId) -> Result<Stream, Error> {
+        let station = self.station.clone();
+        let opened = self.runtime.spawn(async move {
+            let mut link = station.call(to).await?;
+            link.request_stream().await.map_err(|error| {
+                io::Error::new(error.kind(), "it took no stream, and may be of an older version")
+            })?;
+            let (stream, carry) = Stream::over(link, to);
+            tokio::spawn(carry);
+            Ok(stream)
+        });
+        let opened = opened.await.map_err(|_| Error::Stopped)?;
+        opened.map_err(|cause| Error::Transfer { member: to, cause })
+    }
+
+    pub async fn accept_stream(&self) -> Option<Stream> {
+        self.unaccepted.lock().await.recv().await
     }
 
     pub fn bytes_sent_and_received(&self) -> (u64, u64) {
@@ -160,7 +191,7 @@ impl Station {
             self.shared.events.push_transfer(to, payload).await;
             return Ok(());
         }
-        let open = match link.take().filter(|link| !link.is_closed()) {
+        let open = match link.take().filter(|link| !tcp::is_closed(link.socket())) {
             Some(open) => open,
             None => self.call(to).await?,
         };
@@ -170,10 +201,10 @@ impl Station {
     }
 
     async fn call(&self, to: MemberId) -> io::Result<Link> {
-        let address = lock(&self.shared.addresses).get(&to).copied();
+        let contact = lock(&self.shared.addresses).get(&to).copied();
         let unknown = || io::Error::new(io::ErrorKind::NotFound, "no such member is in reach");
-        let address = address.ok_or_else(unknown)?;
-        let stream = Link::connect(self.ip, address).await.inspect_err(|error| {
+        let Address { address, narrow } = contact.ok_or_else(unknown)?;
+        let socket = tcp::connect(self.ip, address, narrow).await.inspect_err(|error| {
             if lock(&self.shared.status).members.iter().any(|member| member.id == to) {
                 self.shared.warnings.raise(Problem::BlockedPort, Some(address), || {
                     format!(
@@ -183,13 +214,13 @@ impl Station {
                 });
             }
         })?;
-        Link::call(stream, &self.keys[0], self.shared.me, to).await
+        Link::call(socket, &self.keys[0], self.shared.me, to).await
     }
 
-    async fn listen(self: Arc<Self>, listener: TcpListener) {
+    async fn listen(self: Arc<Self>, listener: TcpListener, streams: mpsc::Sender<Stream>) {
         let mut handshakes = VecDeque::<JoinHandle<()>>::new();
         loop {
-            let Ok((stream, _)) = listener.accept().await else {
+            let Ok((socket, _)) = listener.accept().await else {
                 // Out of file descriptors, most likely.
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 continue;
@@ -198,16 +229,17 @@ impl Station {
             if handshakes.len() == MAX_HANDSHAKES {
                 handshakes.pop_front().inspect(|oldest| oldest.abort());
             }
-            let station = self.clone();
+            let (station, streams) = (self.clone(), streams.clone());
             handshakes.push_back(tokio::spawn(async move {
                 // A recorded handshake can be played again, but no record after it can.
                 let prove = async {
+                    tcp::tune(&socket)?;
                     let (mut link, caller) =
-                        Link::answer(stream, &station.keys, station.shared.me).await?;
-                    Ok((link.next_length(PATIENCE).await?, link, caller))
+                        Link::answer(socket, &station.keys, station.shared.me).await?;
+                    Ok((link.next_request(PATIENCE).await?, link, caller))
                 };
-                if let Ok((length, link, caller)) = within(PATIENCE, prove).await {
-                    tokio::spawn(station.serve_link(link, caller, length));
+                if let Ok((request, link, caller)) = within(PATIENCE, prove).await {
+                    tokio::spawn(station.serve_link(link, caller, request, streams));
                 }
             }));
         }
@@ -217,56 +249,23 @@ impl Station {
         self: Arc<Self>,
         mut link: Link,
         caller: MemberId,
-        mut length: usize,
+        mut request: Request,
+        streams: mpsc::Sender<Stream>,
     ) -> io::Result<()> {
         let _link = self.inbound_links.try_acquire().map_err(io::Error::other)?;
-        loop {
+        while let Request::Transfer { length } = request {
             let budget = self.inbound_budget.acquire_many(length as u32).await;
             let payload = link.receive(length).await?;
             self.bytes_received.fetch_add(length as u64, Relaxed);
             self.shared.events.push_transfer(caller, payload).await;
             drop(budget);
             link.acknowledge().await?;
-            length = link.next_length(2 * IDLE).await?;
+            request = link.next_request(2 * IDLE).await?;
         }
-    }
-
-    /// Keeps the driver's list of configured peers fresh.
-    async fn look_up(self: Arc<Self>, peers: Vec<String>) {
-        let mut peers: Vec<_> =
-            peers.iter().filter_map(|it| address::split_peer(it).ok()).collect();
-        // Plain addresses first, so that they never wait for a name server.
-        peers.sort_by_key(|(host, _)| host.parse::<IpAddr>().is_err());
-        let mut found = vec![Vec::<SocketAddr>::new(); peers.len()];
-        for round in (0u64..).take_while(|_| !peers.is_empty()) {
-            for (index, (host, port)) in peers.iter().enumerate() {
-                if !found[index].is_empty() && !round.is_multiple_of(12) {
-                    continue;
-                }
-                match self.resolve(host, *port).await {
-                    Ok(addresses) => found[index] = addresses,
-                    Err(error) => {
-                        self.shared.warnings.raise(Problem::PeerUnreachable, None, || {
-                            format!("cannot look up peer {host}: {error}. It will be tried again.")
-                        })
-                    }
-                }
-                *lock(&self.shared.resolved) = Some(found.concat());
-                _ = self.shared.waker.wake();
-            }
-            tokio::time::sleep(LOOK_UP_EVERY).await;
-        }
-    }
-
-    async fn resolve(&self, host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
-        let all = tokio::net::lookup_host((host, port)).await?;
-        let usable: Vec<_> = all.filter(|address| address.is_ipv4() == self.ip.is_ipv4()).collect();
-        if usable.is_empty() {
-            return Err(io::Error::other(format!(
-                "it has no address of the same family as {}",
-                self.ip
-            )));
-        }
-        Ok(usable)
+        let place = streams.try_reserve().map_err(io::Error::other)?;
+        link.acknowledge().await?;
+        let (stream, carry) = Stream::over(link, caller);
+        place.send(stream);
+        carry.await
     }
 }

@@ -26,6 +26,23 @@ fn a_key_file_survives_editors_and_is_never_overwritten() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_key_file_may_be_shared_with_a_group_but_not_with_everyone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("key");
+    Key::create(&path).unwrap();
+    let load = |mode| {
+        std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+            .unwrap();
+        Key::load(&path)
+    };
+    assert!([0o400, 0o600, 0o640].into_iter().all(|mode| load(mode).is_ok()));
+    for mode in [0o644, 0o604, 0o602] {
+        assert!(load(mode).unwrap_err().to_string().contains("chmod o-rw"));
+    }
+}
+
+#[test]
 fn a_key_file_of_the_first_version_gives_the_same_key() {
     let key: Key = format!("quadboard-cluster-key-1:{}", "07".repeat(32)).parse().unwrap();
     assert_eq!(format!("{key:?}"), "Key(1052f822)");

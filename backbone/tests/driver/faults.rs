@@ -2,7 +2,7 @@
 
 use crate::hosts::Network;
 use crate::support::*;
-use backbone::{Backbone, Config, Key, Problem, wait};
+use backbone::{Backbone, Config, Key, Problem, Route, wait};
 
 #[test]
 fn five_members_form_a_ring_and_keep_one_order_at_ten_percent_loss() {
@@ -36,6 +36,27 @@ fn both_sides_of_a_partition_go_on_and_merge_when_it_heals() {
     network[4].set_loss(100);
     await_ring(&nodes[..4]);
     exchange(&nodes[..4], 10);
+}
+
+#[test]
+fn a_path_that_drops_long_packets_gets_short_ones_until_it_widens() {
+    let Some(network) = Network::lan(3) else { return };
+    network[2].block("ip length > 576");
+    let nodes = on_each_host(&network, &patient(Key::generate()));
+    await_ring(&nodes);
+    nodes[0].send(vec![1; 100_000]);
+    let warning = nodes[0].await_warning(Problem::NarrowPath);
+    assert!(warning.contains("10.0.1.3:7420") && warning.contains("MTU"), "{warning}");
+    await_ring(&nodes);
+    exchange(&nodes, 40);
+
+    nodes[0].backbone.send_live(&[nodes[2].id()], vec![2; 5000]).unwrap();
+    eventually("a live message arrives", || nodes[2].live() == [vec![2; 5000]]);
+    wait(nodes[0].backbone.transfer(nodes[2].id(), vec![3; 100_000])).unwrap();
+
+    assert_eq!(nodes[0].routes(Route::Unicast), 1);
+    network.heal();
+    eventually("multicast is back", || nodes[0].routes(Route::Multicast) == 2);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The three lanes, and what the handle promises.
+//! The lanes, and what the handle promises.
 
 use crate::support::*;
 use backbone::{
@@ -6,6 +6,7 @@ use backbone::{
     Route, wait,
 };
 use std::time::Duration;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 fn noise(length: usize) -> Bytes {
     let mut bytes = vec![0; length];
@@ -67,6 +68,31 @@ async fn transfers_arrive_whole_and_in_order_and_fail_once_the_member_has_gone()
     for gone in [to, MemberId(1)] {
         assert!(matches!(backbone.transfer(gone, "x").await, Err(Error::Transfer { .. })));
     }
+}
+
+#[tokio::test]
+async fn a_stream_carries_bytes_both_ways_and_tells_an_end_from_a_break() {
+    let nodes = cluster(&on_loopback(), 2);
+    let (caller, callee) = (&nodes[0].backbone, &nodes[1].backbone);
+    let mut near = caller.open_stream(callee.id()).await.unwrap();
+    let mut far = callee.accept_stream().await.unwrap();
+    assert_eq!((near.member(), far.member()), (callee.id(), caller.id()));
+
+    let (sent, mut arrived) = (noise(1_000_000), Vec::new());
+    let send = async {
+        near.write_all(&sent).await?;
+        caller.transfer(callee.id(), "beside it").await.unwrap();
+        near.shutdown().await
+    };
+    tokio::try_join!(send, far.read_to_end(&mut arrived)).unwrap();
+    assert!(arrived == sent);
+
+    far.write_u8(7).await.unwrap();
+    assert_eq!(near.read_u8().await.unwrap(), 7);
+    callee.shutdown().await;
+    assert!(near.read(&mut [0]).await.is_err(), "a broken stream seemed to end");
+    assert!(callee.accept_stream().await.is_none());
+    assert!(matches!(caller.open_stream(callee.id()).await, Err(Error::Transfer { .. })));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order};
 use protocol::session::hub::Outgoing;
-use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Semaphore;
@@ -30,25 +30,29 @@ pub struct Cluster {
     relay: Arc<Relay>,
     transfers: Arc<Semaphore>,
     checks: check::Checks,
+    /// Why pages can't be sent to this relay, if they can't.
+    url_warning: Option<String>,
 }
 
 impl Cluster {
-    /// `url` gives the address that pages reach this relay at, from that of its host.
+    /// `url` gives the address that pages reach this relay at, from that of its host; or else a
+    /// warning that there is none.
     pub fn join(
         relay: Arc<Relay>,
         config: Config,
-        url: impl FnOnce(Option<IpAddr>) -> String,
+        url: impl FnOnce(Option<IpAddr>) -> Result<String, String>,
     ) -> Result<Arc<Self>> {
-        let group = config.multicast_group.into();
         let (backbone, events) = Backbone::start(config)?;
-        let url = url(own_address(backbone.address().ip(), group));
-        backbone.set_about(url.clone())?;
+        let url = url(backbone.lan_address()).inspect_err(|warning| tracing::warn!("{warning}"));
+        let (url, url_warning) = (url.clone().ok(), url.err());
+        backbone.set_about(url.clone().unwrap_or_default())?;
         backbone.join(GROUP)?;
-        tracing::info!(backbone = %backbone.address(), %url, "looking for the cluster");
-        relay.with(|hub| hub.join_cluster(relay.name.clone(), Some(url)));
+        tracing::info!(backbone = %backbone.address(), url, "looking for the cluster");
+        relay.with(|hub| hub.join_cluster(relay.name.clone(), url));
 
         let transfers = Arc::new(Semaphore::new(MAX_TRANSFERS));
-        let cluster = Arc::new(Self { backbone, relay, transfers, checks: Default::default() });
+        let cluster =
+            Arc::new(Self { backbone, relay, transfers, checks: Default::default(), url_warning });
         tokio::spawn(cluster.clone().receive(events));
         tokio::spawn(cluster.clone().send());
         Ok(cluster)
@@ -164,6 +168,7 @@ impl Cluster {
         };
         let mut members: Vec<_> = status.members.iter().map(member).collect();
         members.sort_by(|a, b| a.name.cmp(&b.name));
+        let warnings = status.warnings.into_iter().map(|warning| warning.text);
         Ring {
             rotation_ms: (members.len() > 1).then_some(status.ring.rotation.as_secs_f64() * 1000.0),
             members,
@@ -172,7 +177,7 @@ impl Cluster {
             bytes_received: status.counters.bytes_received,
             transfer_bytes_received: status.counters.transfer_bytes_received,
             rejected_datagrams: status.counters.rejected + status.counters.replayed,
-            warnings: status.warnings.into_iter().map(|warning| warning.text).collect(),
+            warnings: warnings.chain(self.url_warning.clone()).collect(),
         }
     }
 
@@ -181,15 +186,4 @@ impl Cluster {
         self.send_all();
         self.backbone.shutdown().await;
     }
-}
-
-/// The address that other hosts see this one at. Connecting a UDP socket picks a route, and sends
-/// nothing.
-fn own_address(bound: IpAddr, group: SocketAddr) -> Option<IpAddr> {
-    if !bound.is_unspecified() {
-        return Some(bound);
-    }
-    let socket = UdpSocket::bind(("0.0.0.0", 0)).ok()?;
-    socket.connect(group).ok()?;
-    Some(socket.local_addr().ok()?.ip()).filter(|ip| !ip.is_unspecified())
 }

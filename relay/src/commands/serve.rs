@@ -72,8 +72,9 @@ impl Serve {
         let relay = Relay::start(name, folder, limits.for_hub())?;
         let scheme = if tls.is_some() { "https" } else { "http" };
         let url = |host| self.public_url.clone().unwrap_or_else(|| url_of(scheme, address, host));
-        let cluster =
-            cluster.map(|config| Cluster::join(relay.clone(), config, url)).transpose()?;
+        let cluster = cluster
+            .map(|config| Cluster::join(relay.clone(), config, |host| Ok(url(host))))
+            .transpose()?;
 
         let url = url(None);
         if !relay.is_edge()

@@ -23,7 +23,7 @@ pub use boards::{BoardKeys, NewBoard};
 pub use creation::Creation;
 pub use export::NOTES as EXPORT_NOTES;
 pub use listener::{bind, serve};
-pub use tls::{TlsFlags, ciphers};
+pub use tls::*;
 
 use crate::cluster::Cluster;
 use crate::limits::Limits;

@@ -1,7 +1,8 @@
 //! What comes over UDP: the seal, the frames inside it, and the packets of the ring and its groups.
 
-use crate::frame::{Control, Hello, LIVE};
+use crate::frame::{Control, Hello, LIVE, PIECE};
 use crate::live::Live;
+use crate::pieces::Pieces;
 use crate::seal::Sealer;
 use crate::{joined, packets};
 use bytes::Bytes;
@@ -36,8 +37,10 @@ impl Key {
 /// Each packet is tried as a sealed datagram, and as the frame inside one.
 pub fn datagram(bytes: &[u8]) -> bool {
     let (sealer, mut live) = (Sealer::new(ME, &Config::default()), Live::default());
+    let mut pieces = Pieces::default();
     let understood = |packet: &&[u8]| match packet {
         [LIVE, piece @ ..] => live.receive(ME, OTHER, piece).is_some(),
+        [PIECE, piece @ ..] => pieces.receive(OTHER, piece).is_some(),
         _ => Control::decode(packet).is_some() || sealer.open(&mut packet.to_vec()).is_ok(),
     };
     packets(bytes).filter(understood).count() > 0
@@ -48,8 +51,9 @@ pub fn datagram_seeds() -> Vec<Vec<u8>> {
     let introductions = Control::Introductions(vec![(ME, ([127, 0, 0, 1], 7420).into())]).encode();
     let mut sealed = Vec::new();
     Sealer::new(OTHER, &Config::default()).seal(Some(ME), &[&hello], &mut sealed);
-    let pieces = Live::default().cut(&[ME], &[5; 1500]);
-    vec![joined([hello]), joined([introductions]), joined([sealed]), joined(pieces)]
+    let live = Live::default().cut(&[ME], &[5; 1500]);
+    let pieces = Pieces::default().cut(&live[0]);
+    vec![joined([hello]), joined([introductions]), joined([sealed]), joined(live), joined(pieces)]
 }
 
 fn member(me: MemberId, other: MemberId) -> Groups {

@@ -14,6 +14,9 @@ mod frame;
 #[path = "../../../backbone/src/live.rs"]
 mod live;
 #[allow(dead_code)]
+#[path = "../../../backbone/src/pieces.rs"]
+mod pieces;
+#[allow(dead_code)]
 #[path = "../../../backbone/src/seal.rs"]
 mod seal;
 use datagrams::{Config, Key, MAX_LIVE};
