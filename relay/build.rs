@@ -47,8 +47,16 @@ fn build_page(out: &Path) -> PathBuf {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     let dist = out.join("dist");
+    // Trunk runs wasm-opt only with --release, and takes whichever it finds on PATH.
+    let mut mode = &["--release"][..];
+    if wasm_opt_is_too_old() {
+        println!("cargo::warning=the wasm-opt on PATH is too old, so the page is a little larger");
+        mode = &["--cargo-profile", "page"];
+    }
     let built = Command::new("trunk")
-        .args(["build", "--release", "--dist"])
+        .arg("build")
+        .args(mode)
+        .arg("--dist")
         .arg(&dist)
         .current_dir(root)
         // This cargo holds the lock on its own target folder, and its flags are for the host.
@@ -64,6 +72,14 @@ fn build_page(out: &Path) -> PathBuf {
     }
     eprintln!("{PREREQUISITES}");
     std::process::exit(1);
+}
+
+/// Whether there is one, and it lacks the newest of the options in index.html. With none at all,
+/// trunk fetches its own.
+fn wasm_opt_is_too_old() -> bool {
+    let options = ["--skip-pass", "vacuum", "--gufa-optimizing", "--reorder-functions-by-name"];
+    let tried = Command::new("wasm-opt").args(options).arg("--version").output();
+    tried.is_ok_and(|output| !output.status.success())
 }
 
 /// Panic messages name source files. The page's visitors have no use for the builder's folders.
