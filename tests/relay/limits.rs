@@ -189,3 +189,14 @@ async fn work_past_the_data_limit_waits_with_its_author_until_the_limit_is_raise
     writer.saved().await.unwrap();
     assert_eq!(all_ids(&links.view).await, ids);
 }
+
+#[test]
+fn a_request_head_over_64_kib_is_refused() {
+    let relay = Relay::start();
+    for (bytes, status) in [(65_000, 200), (65_536, 431), (100_000, 431)] {
+        let padding = "a".repeat(bytes);
+        let head = format!("GET /healthz HTTP/1.1\r\nConnection: close\r\nA: {padding}\r\n\r\n");
+        let answer = answer(send(&relay, head));
+        assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{bytes} bytes: {answer}");
+    }
+}

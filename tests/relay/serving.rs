@@ -8,8 +8,9 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Command, Output};
+use tests::cluster::Cluster;
 use tests::conditions::{eventually, skip};
-use tests::people::{all_ids, draw, join};
+use tests::people::{all_ids, draw, join, via};
 use tests::relay::{Relay, binary, fails, succeeds};
 
 const EVERY_KIND: &str =
@@ -158,4 +159,18 @@ async fn metrics_and_the_status_page_follow_what_happens() {
     let text = |path| relay.api().get(path).unwrap().body_mut().read_to_string().unwrap();
     assert_eq!(text("healthz"), "ok\n");
     assert!(text("status").contains("<th>lab &lt;1></th><td>self</td>"));
+}
+
+#[tokio::test]
+async fn a_session_that_a_full_relay_sends_away_moves_to_another() {
+    let mut cluster = Cluster::on_loopback(1);
+    let full = cluster.prepare_on_loopback(&["--max-data-size", "300kB"]).started();
+    cluster.push(full);
+    cluster.await_ring(0..2);
+    let link = cluster[0].new_board().edit;
+    let mut writer = join(&link, "A").await;
+    (0..3000).for_each(|x| _ = draw(&mut writer, x.into(), 0.0));
+    writer.saved().await.unwrap();
+    eventually("it is full", || cluster[1].status().trouble.is_some());
+    assert_eq!(join(&via(&link, &cluster[1].base), "B").await.base(), cluster[0].base);
 }

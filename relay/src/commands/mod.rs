@@ -1,5 +1,6 @@
 //! The command line. Results go to standard output, progress and errors to standard error.
 
+mod address;
 mod cluster;
 mod demo;
 mod export;
@@ -13,12 +14,17 @@ mod serve;
 mod status;
 mod stop;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
+use std::io::{BufRead, BufReader, Read};
+
+const LINK_HELP: &str = "Other users of this machine can see a command's arguments. In place of a \
+    link, give @FILE to read it from a file, or - to read it from standard input.";
+const MAX_LINK_BYTES: u64 = 8192;
 
 /// A shared whiteboard for a lecture hall, a team or a campus.
 #[derive(Parser)]
-#[command(name = "quadboard", version)]
+#[command(name = "quadboard", version, after_help = LINK_HELP)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -102,11 +108,28 @@ fn block_on(command: impl Future<Output = Result<()>>) -> Result<()> {
     result
 }
 
-/// Parses a link given as an argument. Clap's own error would repeat it, key and all.
-fn parse_link(text: &str) -> Result<protocol::session::Link> {
-    text.parse().map_err(|protocol::wire::Malformed(cause)| {
+/// Takes a link from an argument: the link itself, `@FILE`, or `-` for standard input. Clap's own
+/// error would repeat it, key and all.
+fn parse_link(argument: &str) -> Result<protocol::session::Link> {
+    let text = match (argument, argument.strip_prefix('@')) {
+        ("-", _) => {
+            first_line(std::io::stdin()).context("cannot read a link from standard input")?
+        }
+        (_, Some(file)) => std::fs::File::open(file).and_then(first_line).with_context(|| {
+            // A link with an @ before it is a slip, and its key must not be repeated.
+            format!("cannot read a link from {}", file.split("#key=").next().unwrap_or(file))
+        })?,
+        (link, None) => link.to_owned(),
+    };
+    text.trim_start_matches('\u{feff}').parse().map_err(|protocol::wire::Malformed(cause)| {
         anyhow::anyhow!(
             "{cause}\n  A link looks like http://HOST/b/BOARD#key=KEY. Put it in quotes."
         )
     })
+}
+
+fn first_line(source: impl Read) -> std::io::Result<String> {
+    let mut line = String::new();
+    BufReader::new(source.take(MAX_LINK_BYTES)).read_line(&mut line)?;
+    Ok(line)
 }

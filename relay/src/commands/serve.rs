@@ -1,3 +1,4 @@
+use super::address::Address;
 use super::keeping::DataFlag;
 use super::stop::{hand_over, shut_down, stop_signal};
 use crate::cluster::{Cluster, ClusterFlags};
@@ -8,7 +9,7 @@ use crate::logging::LogFlags;
 use crate::relay::Relay;
 use crate::storage::DataFolder;
 use anyhow::{Result, ensure};
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -56,7 +57,7 @@ impl Serve {
     pub async fn run(self) -> Result<()> {
         self.log.start();
         end_process_on_panic();
-        let (limits, tls) = (self.limits, self.tls.acceptor()?);
+        let (limits, tls) = (self.limits, self.tls.load()?);
         let create_key = self.create_key.as_deref().map(CreateKey::load).transpose()?;
 
         let stop = stop_signal()?;
@@ -70,13 +71,12 @@ impl Serve {
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
         let cluster = self.cluster.config(&name)?;
         let relay = Relay::start(name, folder, limits.for_hub())?;
-        let scheme = if tls.is_some() { "https" } else { "http" };
-        let url = |host| self.public_url.clone().unwrap_or_else(|| url_of(scheme, address, host));
-        let cluster = cluster
-            .map(|config| Cluster::join(relay.clone(), config, |host| Ok(url(host))))
-            .transpose()?;
+        let own = Address { listen: address, tls: tls.as_ref(), name: &relay.name };
+        let advertised = |host| self.public_url.clone().map_or_else(|| own.advertised(host), Ok);
+        let cluster =
+            cluster.map(|config| Cluster::join(relay.clone(), config, advertised)).transpose()?;
 
-        let url = url(None);
+        let url = self.public_url.clone().unwrap_or_else(|| own.printed());
         if !relay.is_edge()
             && let Err(error) = crate::local::listen(relay.clone(), url.clone())
         {
@@ -99,7 +99,7 @@ impl Serve {
             creation: Creation::new(create_key, limits.max_new_boards),
         });
         tokio::select! {
-            never = http::serve(listener, tls, app) => never,
+            never = http::serve(listener, tls.map(|tls| tls.acceptor), app) => never,
             handed_over = async { stop.await; hand_over(&relay).await } => handed_over?,
         }
         let stopped = shut_down(&relay).await;
@@ -107,15 +107,6 @@ impl Serve {
             cluster.leave().await;
         }
         stopped
-    }
-}
-
-/// Where others find a relay that listens on `address`. `host` is this machine's address, if known.
-fn url_of(scheme: &str, address: SocketAddr, host: Option<IpAddr>) -> String {
-    let port = address.port();
-    match Some(address.ip()).filter(|ip| !ip.is_unspecified()).or(host) {
-        Some(ip) => format!("{scheme}://{}", SocketAddr::new(ip, port)),
-        None => format!("{scheme}://{}:{port}", gethostname::gethostname().to_string_lossy()),
     }
 }
 

@@ -9,7 +9,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use socket2::{Domain, Socket, Type};
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -35,6 +35,13 @@ const TLS_HANDSHAKE: u8 = 22;
 #[derive(Clone)]
 pub struct Place {
     _held: Arc<OwnedSemaphorePermit>,
+}
+
+/// The addresses of a request's connection.
+#[derive(Clone, Copy)]
+pub struct Ends {
+    pub local: IpAddr,
+    pub peer: IpAddr,
 }
 
 pub fn bind(address: SocketAddr) -> Result<TcpListener> {
@@ -104,9 +111,11 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App
         let (tls, place) = (tls.clone(), Place { _held: Arc::new(permit) });
         tokio::spawn(async move {
             stream.set_nodelay(true).ok();
+            let Ok(local) = stream.local_addr() else { return };
+            let ends = Ends { local: local.ip(), peer: from.ip() };
             let served = match tls {
-                Some(tls) => Box::pin(serve_tls(stream, tls, routes, place)).await,
-                None => serve_http(stream, routes, place).await,
+                Some(tls) => Box::pin(serve_tls(stream, tls, routes, place, ends)).await,
+                None => serve_http(stream, routes, place, ends).await,
             };
             if let Err(error) = served {
                 tracing::debug!(%from, %error, "a connection ended");
@@ -120,24 +129,27 @@ async fn serve_tls(
     tls: TlsAcceptor,
     routes: Router,
     place: Place,
+    ends: Ends,
 ) -> io::Result<()> {
     let (deadline, mut first) = (Instant::now() + HEADER_TIMEOUT, [0]);
     timeout(HEADER_TIMEOUT, stream.peek(&mut first)).await??;
     if first != [TLS_HANDSHAKE] {
         let cause = "This relay speaks https. Start its address with https://".into();
-        return serve_http(stream, refusing(StatusCode::BAD_REQUEST, cause), place).await;
+        return serve_http(stream, refusing(StatusCode::BAD_REQUEST, cause), place, ends).await;
     }
     let stream = tokio::time::timeout_at(deadline.into(), tls.accept(stream)).await??;
-    serve_http(stream, routes, place).await
+    serve_http(stream, routes, place, ends).await
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     routes: Router,
     place: Place,
+    ends: Ends,
 ) -> io::Result<()> {
     let service = hyper::service::service_fn(move |mut request: Request<_>| {
         request.extensions_mut().insert(place.clone());
+        request.extensions_mut().insert(ends);
         routes.clone().call(request)
     });
     let connection = http1::Builder::new()

@@ -41,6 +41,14 @@ pub struct BoardLinks {
     pub view: Link,
 }
 
+/// A relay's own words for why a request failed.
+#[derive(Debug, thiserror::Error)]
+#[error("the relay answered {status}: {cause}")]
+struct Answered {
+    status: StatusCode,
+    cause: String,
+}
+
 pub fn agent() -> Agent {
     let config = Agent::config_builder()
         .http_status_as_error(false)
@@ -110,7 +118,7 @@ impl Api {
                     let text = response.into_body().read_to_string().unwrap_or_default();
                     let cause: String =
                         text.lines().next().unwrap_or("").chars().take(300).collect();
-                    bail!("the relay answered {status}: {cause}");
+                    bail!(Answered { status, cause });
                 }
             }
         }
@@ -151,10 +159,32 @@ impl Api {
     pub fn links(owner: &Link, rotate: Option<Role>) -> Result<BoardLinks> {
         let api = Self::of_board(owner);
         let keys = match rotate {
+            Some(Role::Owner) => return Self::replace_owner(owner, Key(crate::random::bytes())),
             Some(role) => api.post_json("links", &serde_json::json!({ "rotate": role }))?,
             None => api.get_json("links")?,
         };
         BoardLinks::new(&owner.base, keys)
+    }
+
+    /// Replaces every link. The caller chooses the new owner key, so a lost answer can't lose it.
+    pub fn replace_owner(owner: &Link, successor: Key) -> Result<BoardLinks> {
+        let request = serde_json::json!({ "rotate": Role::Owner, "owner": successor.to_string() });
+        let error = match Self::of_board(owner).post_json("links", &request) {
+            Ok(keys) => return BoardLinks::new(&owner.base, keys),
+            Err(error) => error,
+        };
+        let successor = Link::new(&owner.base, owner.board, successor);
+        let is_refusal = |error: &anyhow::Error| {
+            error.downcast_ref::<Answered>().is_some_and(|answer| answer.status.is_client_error())
+        };
+        match Self::links(&successor, None) {
+            Ok(links) => Ok(links),
+            Err(second) if is_refusal(&error) && is_refusal(&second) => Err(error),
+            Err(_) => bail!(
+                "cannot tell whether the owner link was replaced: {error:#}\n  Keep the old link \
+                 and this one, and use whichever works: {successor}"
+            ),
+        }
     }
 
     /// Adds an image to this board, and returns once it is saved.
@@ -177,7 +207,10 @@ impl BoardLinks {
             anyhow::Ok(Link::new(base, board, key.context(missing)?.parse()?))
         };
         Ok(Self {
-            owner: link(keys.owner, "that is not the board's owner link")?,
+            owner: link(
+                keys.owner,
+                "that is not the board's owner link\n  An owner's address bar holds only the view link. Take the owner link from Share.",
+            )?,
             edit: link(keys.edit, "the edit link was revoked; make a new one with --rotate edit")?,
             view: link(keys.view, "the view link was revoked; make a new one with --rotate view")?,
         })

@@ -29,7 +29,6 @@ pub struct Session {
     base: String,
     first_base: String,
     socket: Option<Socket>,
-    failed_dials: usize,
     /// Why there is no socket.
     fault: Option<String>,
     answers: BTreeMap<u32, Answer>,
@@ -51,7 +50,6 @@ impl Session {
             first_base: base.clone(),
             base,
             socket: None,
-            failed_dials: 0,
             fault: None,
             answers: BTreeMap::new(),
             refusal: None,
@@ -92,11 +90,13 @@ impl Session {
         self.client.handle_disconnected();
     }
 
+    /// Takes the relay after this one, going round those that the cluster has listed.
     fn try_next_relay(&mut self) {
-        let others = self.client.facts().map_or(&[][..], |facts| &facts.relays);
-        self.failed_dials += 1;
-        let next = others.get(self.failed_dials % (others.len() + 1));
-        self.base = next.unwrap_or(&self.first_base).clone();
+        let others = self.client.relays().iter().filter(|&url| *url != self.first_base);
+        let mut relays = Vec::from_iter(others.chain([&self.first_base]));
+        relays.sort();
+        let next = relays.iter().find(|&&url| *url > self.base).unwrap_or(&relays[0]);
+        self.base = next.to_string();
     }
 
     /// Sends whatever the client has to send.
@@ -136,7 +136,12 @@ impl Session {
         }
         while let Some(event) = self.client.poll_event() {
             match event {
-                Event::Disconnect => self.socket = None,
+                Event::Disconnect => {
+                    self.socket = None;
+                    if matches!(self.client.farewell(), Some(Refusal::Later { .. })) {
+                        self.try_next_relay();
+                    }
+                }
                 Event::Answer { number, answer } => drop(self.answers.insert(number, answer)),
                 Event::Refused(refusal) => self.refusal = Some(refusal),
                 _ => {}
