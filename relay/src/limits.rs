@@ -44,6 +44,7 @@ impl Limits {
         hub::Limits {
             board_bytes: self.max_board_size.0,
             live_bytes_per_second: self.max_live_rate.0 as usize,
+            ..hub::Limits::default()
         }
     }
 }

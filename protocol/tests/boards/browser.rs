@@ -1,9 +1,10 @@
 //! A simulated browser: a client, its device's storage, and a connection that delays but keeps order.
 
-use crate::world::{BOARD, EPOCH};
-use protocol::board::{Key, Millis};
+use crate::world::EPOCH;
+use bytes::Bytes;
+use protocol::board::{BlobId, BoardId, Key, Millis, ObjectId};
 use protocol::region::Bounds;
-use protocol::session::hub::ConnectionId;
+use protocol::session::hub::{Caller, ConnectionId};
 use protocol::session::{Client, Config, KeptEdit};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -11,6 +12,13 @@ pub struct Browser {
     pub client: Client,
     /// What survives a reload.
     pub storage: BTreeMap<String, KeptEdit>,
+    /// Images that no relay has saved yet, which also survive. The first is sent next.
+    pub uploads: VecDeque<Bytes>,
+    pub upload_again_at: Millis,
+    /// The stroke that is under the pen.
+    pub stroke: Option<ObjectId>,
+    /// When each edit in storage was made.
+    pub kept_at: BTreeMap<String, Millis>,
     pub wire: Option<Wire>,
     /// The relay to try next.
     pub relay: usize,
@@ -32,14 +40,18 @@ pub fn screen_at(x: i64, y: i64) -> Bounds {
 }
 
 impl Browser {
-    pub fn new(key: Key, person: u8, relay: usize, now: Millis) -> Self {
+    pub fn new(board: BoardId, key: Key, person: u8, relay: usize, now: Millis) -> Self {
         let name = format!("Person {person}");
-        let config = Config { board: BOARD, key, secret: Key([person; 16]), seed: 0, name };
+        let config = Config { board, key, secret: Key([person; 16]), seed: 0, name };
         let mut client = Client::new(config, EPOCH + now);
         client.look_at(screen_at(0, 0));
         Self {
             client,
             storage: BTreeMap::new(),
+            uploads: VecDeque::new(),
+            upload_again_at: 0,
+            stroke: None,
+            kept_at: BTreeMap::new(),
             wire: None,
             relay,
             offline_until: 0,
@@ -51,12 +63,22 @@ impl Browser {
         (EPOCH + now).saturating_add_signed(self.clock_error)
     }
 
+    pub fn board(&self) -> BoardId {
+        self.client.config().board
+    }
+
+    pub fn caller(&self) -> Caller {
+        Caller { key: self.client.config().key, person: Some(self.client.person()) }
+    }
+
     /// The caller has cut its connection.
     pub fn reload(&mut self, now: Millis) {
         let (mut config, viewport) = (self.client.config().clone(), self.client.viewport());
         config.seed += 1;
         self.client = Client::new(config, self.clock(now));
         self.client.look_at(viewport);
+        self.stroke = None;
+        self.uploads.iter().for_each(|image| self.client.await_blob(BlobId::of(image)));
         self.storage.values().for_each(|kept| self.client.restore(kept).unwrap());
     }
 }

@@ -1,22 +1,22 @@
-//! What must hold at every step, and what must come to hold once the faults stop.
+//! What must hold when an edit is called saved, and what must come to hold once the faults stop.
 
+use crate::disk::{Disk, Row};
 use crate::relay::Relay;
-use crate::world::{BOARD, World};
-use protocol::board::{Object, ObjectId};
-use protocol::region::Region;
-use protocol::session::hub::{Store, Summary};
-use protocol::session::{Holding, KeptEdit, Status};
+use crate::rules::records_on;
+use crate::world::{BOARD, BOARDS, KEYS, World};
+use protocol::board::{BoardId, Object, ObjectId};
+use protocol::region::Cell;
+use protocol::session::hub::Summary;
+use protocol::session::{Holding, KeptEdit, Refusal, Status};
 use protocol::wire;
 use std::collections::BTreeSet;
 
-/// The edits that browsers have let go of, and counts of the hard cases that were met.
+/// The edits that browsers have let go of.
 #[derive(Default)]
 pub struct Promises {
-    pub saved: Vec<Object>,
-    pub saved_on_two: usize,
-    pub restamped: usize,
-    pub unsaved_when_cut_off: usize,
-    pub old_tokens: usize,
+    pub saved: Vec<(BoardId, Object)>,
+    /// The boards whose owners have removed someone, closed the door or limited the seats.
+    pub kept_out_of: BTreeSet<BoardId>,
 }
 
 fn patches_in(kept: &KeptEdit) -> Vec<Object> {
@@ -24,9 +24,11 @@ fn patches_in(kept: &KeptEdit) -> Vec<Object> {
     patches
 }
 
-/// Whether a disk has each of a patch's writes, or a later one.
-fn has(disk: &impl Store, patch: &Object) -> bool {
-    disk.object(BOARD, patch.id()).unwrap().is_some_and(|held| held.merge(patch).object == held)
+/// Whether a disk has each of a patch's writes, or a later one, or has erased the board.
+fn has(disk: &Disk, board: BoardId, patch: &Object) -> bool {
+    let contents = disk.contents();
+    let held = contents.objects.get(&(board, patch.id()));
+    held.is_some_and(|held| held.merge(patch).object == *held) || contents.is_purged(board)
 }
 
 impl World {
@@ -34,8 +36,12 @@ impl World {
     pub fn forget(&mut self, index: usize, key: &str) {
         let browser = &mut self.browsers[index];
         let patches = patches_in(&browser.storage.remove(key).expect("it was kept"));
-        let on_disk = |relay: &&Relay| patches.iter().all(|p| has(&relay.disk, p));
-        let copies = self.relays.iter().filter(on_disk).count();
+        let (board, kept_at) = (browser.board(), browser.kept_at.remove(key).expect("it was kept"));
+        let browser = &self.browsers[index];
+        let is_damaged = |p: &Object| self.watch.damaged.contains(&Row::Object(board, p.id()));
+        let on_disk =
+            |relay: &&Relay| patches.iter().all(|p| has(&relay.disk, board, p) || is_damaged(p));
+        let copies = self.keepers().filter(on_disk).count();
         let values = |patches: &[Object]| -> Vec<(ObjectId, u8, Vec<u8>)> {
             let writes = patches.iter().flat_map(|p| p.writes().map(|write| (p.id(), write)));
             writes.map(|(id, write)| (id, write.tag, write.value.to_vec())).collect()
@@ -43,30 +49,19 @@ impl World {
         if copies < 2
             && browser.storage.values().any(|k| values(&patches_in(k)) == values(&patches))
         {
-            self.promises.restamped += 1;
-            return;
+            return self.reach("an edit stamped again");
         }
-        assert!(
-            copies > 0,
-            "an edit was called saved but is on no disk; replay with SEED={}",
-            self.seed
-        );
+        self.require(copies > 0, "an edit was called saved but is on no disk");
 
         let always_had_company = browser.wire.as_ref().is_some_and(|wire| {
             let mut processes = self.relays.iter().filter_map(|relay| relay.process.as_ref());
-            processes.any(|process| process.id == wire.process && process.alone_at < wire.opened_at)
+            processes.any(|p| p.id == wire.process && p.short_at < wire.opened_at.max(kept_at))
         });
-        if always_had_company
-            && self.relays.iter().all(|relay| !relay.disk_has_failed && !relay.is_edge)
-        {
-            assert!(
-                copies > 1,
-                "an edit was saved on one disk of several; replay with SEED={}",
-                self.seed
-            );
-            self.promises.saved_on_two += 1;
+        if always_had_company {
+            self.require(copies > 1, "an edit was saved on one disk of several");
+            self.reach("an edit saved on two disks");
         }
-        self.promises.saved.extend(patches);
+        self.promises.saved.extend(patches.into_iter().map(|patch| (board, patch)));
     }
 
     /// What isn't yet as it should be once all is quiet.
@@ -76,7 +71,10 @@ impl World {
                 return Some(format!("relay {index} is down"));
             };
             if process.others.len() + 1 != self.relays.len() || !process.hub.is_reconciled() {
-                return Some(format!("relay {index} has not met all the others"));
+                let standing = process.hub.standing();
+                return Some(format!(
+                    "relay {index} has not met all the others, or is {standing:?}"
+                ));
             }
             if process.hub.entries_only_here() > 0
                 || process.has_unsynced_writes()
@@ -84,42 +82,89 @@ impl World {
             {
                 return Some(format!("relay {index} has not saved everything"));
             }
+            if relay.disk.is_damaged() {
+                return Some(format!("relay {index} has not been mended"));
+            }
+            if let Some(warning) = process.hub.warnings().pop() {
+                return Some(format!("relay {index} says that {warning}"));
+            }
         }
-        let first = &self.relays[0].disk;
-        let objects = first.objects(BOARD);
-        let differs = |relay: &Relay| {
-            relay.disk.objects(BOARD) != objects || relay.disk.log_length() != first.log_length()
-        };
-        let keepers = || self.relays.iter().filter(|relay| !relay.is_edge);
-        if let Some(index) = keepers().position(differs) {
-            return Some(format!("relays 0 and {index} hold different boards"));
-        }
-        if let Some(lost) = self.promises.saved.iter().find(|patch| !has(first, patch)) {
-            return Some(format!("a saved edit is lost: {lost:?}"));
-        }
-        let mut total = Summary::default();
-        objects.iter().filter(|o| o.cell().is_some()).for_each(|o| total.add(Summary::of(o)));
-        if keepers()
-            .any(|r| r.disk.summary(BOARD, Region::EVERYTHING.cell).unwrap().subtree != total)
-        {
-            return Some("a summary has drifted from its objects".into());
-        }
-        (0..self.browsers.len()).find_map(|browser| self.wrong_view(browser, &objects))
+        self.disks_disagree()
+            .or_else(|| (0..self.browsers.len()).find_map(|browser| self.wrong_view(browser)))
+            .or_else(|| self.lessons_differ())
     }
 
-    fn wrong_view(&self, browser: usize, objects: &[Object]) -> Option<String> {
-        let client = &self.browsers[browser].client;
+    fn disks_disagree(&self) -> Option<String> {
+        if let Some(wrong) = self.keepers().find_map(|relay| self.wrongly_deleted(&relay.disk)) {
+            return Some(wrong);
+        }
+        let first = &self.relays[0].disk;
+        let differs = |relay: &Relay| {
+            let (ours, theirs) = (first.contents(), relay.disk.contents());
+            ours.objects != theirs.objects || !ours.log.keys().eq(theirs.log.keys())
+        };
+        if let Some(index) = self.keepers().position(differs) {
+            return Some(format!("relays 0 and {index} hold different boards"));
+        }
+        let is_lost = |(board, patch): &&(BoardId, Object)| {
+            !has(first, *board, patch)
+                && !self.watch.lost.contains(&Row::Object(*board, patch.id()))
+        };
+        if let Some((_, lost)) = self.promises.saved.iter().find(is_lost) {
+            return Some(format!("a saved edit is lost: {lost:?}"));
+        }
+        for board in BOARDS {
+            let (contents, mut total) = (first.contents(), Summary::default());
+            contents
+                .objects(board)
+                .filter(|o| o.cell().is_some())
+                .for_each(|o| total.add(Summary::of(o)));
+            let stored =
+                |relay: &Relay| relay.disk.contents().summaries.get(&(board, Cell::ROOT)).copied();
+            if self.keepers().any(|relay| stored(relay).unwrap_or_default().subtree != total) {
+                return Some("a summary has drifted from its objects".into());
+            }
+        }
+        None
+    }
+
+    fn is_rightly_refused(&self, browser: usize, refusal: &Refusal) -> bool {
+        let (board, key) = (self.browsers[browser].board(), self.browsers[browser].caller().key);
+        let stored = records_on(&self.relays[0].disk, board).role_of(key);
+        match refusal {
+            _ if self.records_were_damaged(board) => true,
+            // A new link is unknown across a split.
+            Refusal::WrongKey => ![KEYS.owner, KEYS.edit, KEYS.view].contains(&key),
+            // A relay that crashed may have acted on what it never got to write.
+            Refusal::Revoked | Refusal::Purged => {
+                stored.is_err() || board != BOARD && self.has_crashed()
+            }
+            Refusal::Removed | Refusal::DoorClosed | Refusal::Full => {
+                self.promises.kept_out_of.contains(&board)
+            }
+            _ => false,
+        }
+    }
+
+    fn has_crashed(&self) -> bool {
+        self.reached.contains_key("a crash with unsynced writes") || !self.watch.damaged.is_empty()
+    }
+
+    fn wrong_view(&self, browser: usize) -> Option<String> {
+        let (client, board) = (&self.browsers[browser].client, self.browsers[browser].board());
         match client.status() {
-            Status::Refused(_) => return None,
-            Status::Saved => {}
+            Status::Refused(refusal) if self.is_rightly_refused(browser, &refusal) => return None,
+            Status::Saved if client.facts().is_some_and(|facts| facts.reconciled) => {}
             status => return Some(format!("browser {browser} is {status:?}")),
         }
+        let contents = self.relays[0].disk.contents();
         for (region, holding) in client.regions() {
             let in_region = |object: &&Object| object.cell().is_some_and(|c| region.contains(c));
-            let bytes = |object: &Object| object.as_bytes().to_vec();
-            let expected: BTreeSet<_> = objects.iter().filter(in_region).map(bytes).collect();
+            let expected: BTreeSet<_> =
+                contents.objects(board).filter(in_region).map(Object::as_bytes).collect();
             let held = client.objects_in(region.cell.reach()).into_iter().filter(in_region);
-            if holding != Holding::Complete || held.map(bytes).collect::<BTreeSet<_>>() != expected
+            if holding != Holding::Complete
+                || held.map(Object::as_bytes).collect::<BTreeSet<_>>() != expected
             {
                 return Some(format!("browser {browser} is wrong about {region:?}, {holding:?}"));
             }

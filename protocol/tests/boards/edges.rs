@@ -2,13 +2,12 @@
 
 use crate::browser::screen_at;
 use crate::editing::{note, recolour};
+use crate::faults::FOR_GOOD;
 use crate::world::{BOARD, KEYS, World};
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{Change, ObjectId};
-use protocol::session::hub::{Hub, Stats, Store};
+use protocol::session::hub::{Stats, Store};
 use protocol::session::{Holding, Status};
-
-const FOR_GOOD: u64 = 1 << 40;
 
 impl World {
     /// One person, on a relay, has drawn 200 notes on the first screen.
@@ -20,10 +19,6 @@ impl World {
         world.client(author).commit(notes.collect()).unwrap();
         world.settle();
         (world, ids)
-    }
-
-    fn hub(&mut self, relay: usize) -> &mut Hub<crate::disk::Disk> {
-        &mut self.relays[relay].running(self.now).unwrap().hub
     }
 
     fn stats(&mut self, relay: usize) -> Stats {
@@ -116,6 +111,6 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
     assert!(world.stats(1).objects_in_memory >= 200);
     world.client(0).look_at(screen_at(50_000, 0));
     world.run_for(3000);
-    // The board's records remain.
-    assert_eq!(world.stats(1).objects_in_memory, 5);
+    // The three boards' records remain.
+    assert_eq!(world.stats(1).objects_in_memory, 15);
 }

@@ -1,21 +1,21 @@
 //! A region that an edge calls complete must equal its keeper's, as that was when it sent the last
 //! message that the edge has had.
 
-use crate::world::{BOARD, World};
+use crate::world::{BOARD, CLASS, World};
 use protocol::board::{BoardId, Object};
 use protocol::region::Region;
 use protocol::session::hub::FeedPosition;
 use std::collections::BTreeMap;
 
 /// An edge's place in its feed, its complete regions, and all its objects.
-type EdgeState = (FeedPosition, Vec<(BoardId, Region)>, Vec<Object>);
+type EdgeState = (FeedPosition, Vec<(BoardId, Region)>, Objects);
+type Objects = Vec<(BoardId, Object)>;
 
 #[derive(Default)]
 pub struct FeedHistory {
-    /// The whole board, by keeper, edge and position.
-    boards: BTreeMap<(u64, u64, FeedPosition), Vec<Object>>,
+    /// The whole boards, by keeper, edge and position.
+    boards: BTreeMap<(u64, u64, FeedPosition), Objects>,
     last_checked: BTreeMap<u64, EdgeState>,
-    pub regions_compared: usize,
 }
 
 impl World {
@@ -23,7 +23,12 @@ impl World {
     pub fn check_feeds(&mut self, index: usize) {
         let relay = &self.relays[index];
         let Some(process) = &relay.process else { return };
-        let all_objects = || process.hub.objects_in(BOARD, Region::EVERYTHING).unwrap();
+        let of_board = |board| {
+            let objects = relay.disk.inspect(|| process.hub.objects_in(board, Region::EVERYTHING));
+            objects.unwrap().into_iter().map(move |object| (board, object))
+        };
+        // A deleted board's objects go from a keeper's disk, which is nothing to tell an edge.
+        let all_objects = || [BOARD, CLASS].into_iter().flat_map(of_board).collect();
         for (peer, position) in process.hub.feed_positions() {
             if !relay.is_edge {
                 self.feeds.boards.entry((process.id, peer, position)).or_insert_with(all_objects);
@@ -36,19 +41,21 @@ impl World {
             let (_, regions, held) = &state;
             if !regions.is_empty() {
                 let kept = &self.feeds.boards[&(peer, process.id, position)];
-                let only_in = |ours: &[Object], theirs: &[Object]| -> Vec<_> {
-                    ours.iter().filter(|o| !theirs.contains(o)).filter_map(Object::cell).collect()
+                let only_in = |ours: &Objects, theirs: &Objects| -> Vec<_> {
+                    let ours = ours.iter().filter(|object| !theirs.contains(object));
+                    ours.filter_map(|(board, object)| Some((*board, object.cell()?))).collect()
                 };
-                for cell in [only_in(held, kept), only_in(kept, held)].concat() {
+                for (board, cell) in [only_in(held, kept), only_in(kept, held)].concat() {
                     assert!(
-                        !regions.iter().any(|(_, region)| region.contains(cell)),
+                        !regions.iter().any(|(its, region)| *its == board && region.contains(cell)),
                         "edge {index} calls {cell:?} complete, but it differs from the keeper's; \
                          replay with SEED={}",
                         self.seed
                     );
                 }
             }
-            self.feeds.regions_compared += regions.len();
+            *self.reached.entry("a complete region compared with the keeper's").or_default() +=
+                regions.len();
             self.feeds.last_checked.insert(process.id, state);
         }
     }

@@ -33,7 +33,7 @@ impl World {
     }
 
     fn order(&mut self, order: Order) {
-        assert!(self.client(TEACHER).order(order));
+        assert!(self.give_order(TEACHER, order));
         self.pass();
     }
 
@@ -72,7 +72,7 @@ impl World {
     }
 
     fn open_buzzer(&mut self) {
-        self.client(TEACHER).order(Order::OpenBuzzer { question: "2 + 2?".into() });
+        self.give_order(TEACHER, Order::OpenBuzzer { question: "2 + 2?".into() });
         self.run_for(100);
     }
 
@@ -182,7 +182,7 @@ fn someone_removed_during_a_partition_is_out_when_it_heals_until_let_back_in() {
     world.partition(&[0]);
     world.run_for(5000);
     assert_eq!(world.lesson(TEACHER).roll.matches, 2);
-    world.client(TEACHER).order(Order::Remove { person });
+    world.give_order(TEACHER, Order::Remove { person });
     world.heal();
     world.pass();
     assert_eq!(world.refusal(FAR), Some(Refusal::Removed));

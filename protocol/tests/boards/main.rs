@@ -8,12 +8,19 @@ mod checks;
 mod disk;
 mod edges;
 mod editing;
+mod faults;
 mod feeds;
 mod formats;
 mod lessons;
+mod mending;
 mod merging;
+mod planted;
 mod races;
 mod relay;
+mod requests;
+mod rules;
+mod standing;
+mod work;
 mod world;
 
 /// The seeds to run: `usual`, unless the environment names others.

@@ -1,7 +1,6 @@
 //! The interleavings that chance alone would seldom reach, brought about in the midst of chaos.
 
 use crate::browser::screen_at;
-use crate::chaos::Reached;
 use crate::editing::{MONTH, moved, note, recolour};
 use crate::world::{BOARD, KEYS, World};
 use protocol::board::{Change, Key, Object, ObjectId};
@@ -38,7 +37,9 @@ impl World {
 
         let holds = |relay: &crate::relay::Relay, cell: Option<Cell>| {
             let regions = relay.process.iter().flat_map(|p| p.hub.regions_as_the_keeper_has_them());
-            regions.into_iter().any(|(_, region)| cell.is_some_and(|cell| region.contains(cell)))
+            regions.into_iter().any(|(board, region)| {
+                board == BOARD && cell.is_some_and(|cell| region.contains(cell))
+            })
         };
         let mut relays = self.relays.iter();
         let sides = (self.browsers[mover].relay, self.browsers[rival].relay);
@@ -54,15 +55,15 @@ impl World {
     /// Gives the writes that the change made.
     fn commit_and_see(&mut self, person: usize, change: Change) -> Option<Object> {
         let (client, id) = (self.client(person), change.id());
-        client.commit(vec![change.clone()]).unwrap();
+        client.commit(vec![change.clone()]).ok()?;
         let written = client.object(id)?.writes().filter(|w| change.value(w.tag).is_some());
         Some(Object::from_writes(id, written))
     }
 
     /// Call it once all has settled: the order is read from the first keeper's log.
-    pub fn count_race(&self, race: &Race, reached: &mut Reached) {
+    pub fn count_race(&mut self, race: &Race) {
         let [Some(moved_at), Some(rival_at)] =
-            race.results.each_ref().map(|patch| self.relays[0].disk.place_in_log(patch))
+            race.results.each_ref().map(|patch| self.relays[0].disk.contents().place_in_log(patch))
         else {
             return;
         };
@@ -75,11 +76,11 @@ impl World {
             _ if rival_at < moved_at => "a recolour just before a move to an edge's cell",
             _ => "a recolour just after a move to an edge's cell",
         };
-        *reached.entry(case).or_default() += 1;
+        self.reach(case);
     }
 
     /// The second keeper, an editor and a viewer are away while a note is deleted and a link revoked.
-    pub fn return_after_a_month(&mut self, reached: &mut Reached) {
+    pub fn return_after_a_month(&mut self) {
         let edge = self.relays.len() - 1;
         let (stays, leaves) = (self.add_browser(KEYS.edit, 0), self.add_browser(KEYS.edit, edge));
         let leaked = self.add_browser(KEYS.view, 1);
@@ -108,6 +109,6 @@ impl World {
         let seen = self.client(leaves).objects_in(screen_at(0, 0)).iter().any(|o| o.id() == doomed);
         assert!(kept.cell().is_none() && !seen, "a deleted note is back; {replay}");
         assert_eq!(self.client(leaked).status(), Status::Refused(Refusal::Revoked), "{replay}");
-        *reached.entry("a keeper and a browser back after a month").or_default() += 1;
+        self.reach("a keeper and a browser back after a month");
     }
 }

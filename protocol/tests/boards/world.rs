@@ -2,20 +2,35 @@
 
 use crate::browser::{Browser, Wire};
 use crate::checks::Promises;
+use crate::disk::Disk;
 use crate::feeds::FeedHistory;
+use crate::planted::Bug;
 use crate::relay::{Packet, Relay};
+use crate::requests::Requests;
+use crate::rules::Watch;
 use protocol::board::{BoardId, Key, Millis};
-use protocol::session::hub::{Keys, Transmit};
+use protocol::session::hub::{Hub, Keys, Limits, Origin, Transmit};
+use protocol::session::lesson::Order;
 use protocol::session::{Client, Event, Status};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub const BOARD: BoardId = BoardId([1; 12]);
 pub const KEYS: Keys = Keys { owner: Key([1; 16]), edit: Key([2; 16]), view: Key([3; 16]) };
+/// Where lessons are run and links replaced, and a board that is deleted sooner or later.
+pub const CLASS: BoardId = BoardId([2; 12]);
+pub const SCRAP: BoardId = BoardId([3; 12]);
+pub const BOARDS: [BoardId; 3] = [BOARD, CLASS, SCRAP];
 pub const EPOCH: Millis = 1_800_000_000_000;
 const STEP_MS: Millis = 4;
 const BEACON_MS: Millis = 200;
 /// After this long, the others have formed a ring without a paused relay.
 const GIVEN_UP_MS: Millis = 1500;
+
+/// The backbone gives up on a transfer that makes no progress for this long.
+const TRANSFER_TIMEOUT_MS: Millis = 10_000;
+
+/// How often each hard case came up.
+pub type Reached = BTreeMap<&'static str, usize>;
 
 /// How badly things behave. Shares are in percent, and delays are the longest.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +40,8 @@ pub struct Weather {
     pub packet_delay: Millis,
     pub browser_delay: Millis,
     pub disk_delay: Millis,
+    /// What each kilobyte of a supply takes.
+    pub kilobyte_delay: Millis,
 }
 
 pub struct World {
@@ -38,6 +55,13 @@ pub struct World {
     pub cuts: BTreeSet<(usize, usize)>,
     pub promises: Promises,
     pub feeds: FeedHistory,
+    pub watch: Watch,
+    pub requests: Requests,
+    pub reached: Reached,
+    /// For the relays that start from now on.
+    pub limits: Limits,
+    /// The ids that edges have had.
+    edge_processes: BTreeSet<u64>,
     /// By time of arrival, then order of sending.
     packets: BTreeMap<(Millis, u64), (u64, u64, Packet)>,
     packets_sent: u64,
@@ -46,13 +70,17 @@ pub struct World {
 }
 
 impl World {
-    /// Relays that have found each other and have one board.
+    /// Relays that have found each other and have the three boards.
     pub fn new(seed: u64, relays: usize) -> Self {
         Self::with_edges(seed, relays, 0)
     }
 
     /// The keepers come first.
     pub fn with_edges(seed: u64, keepers: usize, edges: usize) -> Self {
+        Self::with_limits(seed, keepers, edges, Limits::default())
+    }
+
+    pub fn with_limits(seed: u64, keepers: usize, edges: usize, limits: Limits) -> Self {
         let relays = keepers + edges;
         let mut world = Self {
             seed,
@@ -66,31 +94,50 @@ impl World {
             cuts: BTreeSet::new(),
             promises: Promises::default(),
             feeds: FeedHistory::default(),
+            watch: Watch::default(),
+            requests: Requests::default(),
+            reached: Reached::new(),
+            limits,
+            edge_processes: BTreeSet::new(),
             packets: BTreeMap::new(),
             packets_sent: 0,
             dangling: Vec::new(),
         };
         (0..relays).for_each(|relay| world.start_relay(relay));
         world.settle();
-        world.relays[0]
-            .running(world.now)
-            .unwrap()
-            .hub
-            .create_board(BOARD, KEYS, "Simulated")
-            .unwrap();
+        for board in BOARDS {
+            world.hub(0).create_board(board, KEYS, "Simulated").unwrap();
+        }
         world.settle();
         world
     }
 
     pub fn start_relay(&mut self, relay: usize) {
         let (id, clustered) = (self.rng.u64(1..), self.relays.len() > 1);
-        self.relays[relay].start(self.now, id, clustered);
+        self.relays[relay].start(self.now, id, clustered, self.limits);
+        self.edge_processes.extend(self.relays[relay].is_edge.then_some(id));
+    }
+
+    pub fn hub(&mut self, relay: usize) -> &mut Hub<Disk> {
+        &mut self.relays[relay].running(self.now).expect("the relay is running").hub
+    }
+
+    pub fn keepers(&self) -> impl Iterator<Item = &Relay> {
+        self.relays.iter().filter(|relay| !relay.is_edge)
+    }
+
+    pub fn reach(&mut self, case: &'static str) {
+        *self.reached.entry(case).or_default() += 1;
     }
 
     /// Adds a person, and gives their number.
     pub fn add_browser(&mut self, key: Key, relay: usize) -> usize {
+        self.add_browser_on(BOARD, key, relay)
+    }
+
+    pub fn add_browser_on(&mut self, board: BoardId, key: Key, relay: usize) -> usize {
         let person = self.browsers.len();
-        self.browsers.push(Browser::new(key, person as u8, relay, self.now));
+        self.browsers.push(Browser::new(board, key, person as u8, relay, self.now));
         person
     }
 
@@ -98,6 +145,14 @@ impl World {
         let browser = &mut self.browsers[browser];
         browser.client.tick(browser.clock(self.now));
         &mut browser.client
+    }
+
+    /// Has an owner give an order. Returns false if there is no connection to give it on.
+    pub fn give_order(&mut self, owner: usize, order: Order) -> bool {
+        if let Order::Remove { .. } | Order::Door { closed: true } | Order::Seats { .. } = order {
+            self.promises.kept_out_of.insert(self.browsers[owner].board());
+        }
+        self.client(owner).order(order)
     }
 
     /// Cuts a browser off. What it had sent may still arrive.
@@ -121,7 +176,7 @@ impl World {
         self.browsers.iter_mut().for_each(|browser| browser.offline_until = 0);
         for index in 0..self.relays.len() {
             let relay = &mut self.relays[index];
-            (relay.paused_until, relay.disk_fails_until) = (0, 0);
+            relay.end_faults();
             if relay.process.is_none() {
                 self.start_relay(index);
             }
@@ -148,10 +203,10 @@ impl World {
     pub fn is_on_a_lost_edge(&self, browser: usize) -> bool {
         let relay = self.browsers[browser].wire.as_ref().and_then(|w| self.relay_of(w.process));
         let process = relay.and_then(|relay| self.relays[relay].process.as_ref());
-        process.is_some_and(|process| process.hub.is_edge() && process.hub.keeper_url().is_none())
+        process.is_some_and(|process| process.hub.is_edge() && process.hub.keeper().is_none())
     }
 
-    fn relay_of(&self, process: u64) -> Option<usize> {
+    pub fn relay_of(&self, process: u64) -> Option<usize> {
         self.relays.iter().position(|relay| relay.process.as_ref().is_some_and(|p| p.id == process))
     }
 
@@ -159,14 +214,24 @@ impl World {
         self.now += STEP_MS;
         while let Some(due) = self.packets.first_entry().filter(|due| due.key().0 <= self.now) {
             let (from, to, packet) = due.remove();
-            let Some(relay) = self.relay_of(to) else { continue };
+            let Some(relay) = self.relay_of(to) else {
+                if let Packet::Supply(_) = packet {
+                    self.end_supply(self.now, from, to, false);
+                }
+                continue;
+            };
             let resumes = self.relays[relay].paused_until;
+            if let Packet::Supply(_) = packet {
+                self.end_supply(self.now, from, to, self.now >= resumes);
+            }
             match self.relays[relay].running(self.now) {
                 Some(process) => process.receive(self.now, from, packet),
                 // A paused process finds old packets in its socket, an old token among them.
-                None if matches!(packet, Packet::Ring(_)) => {
+                None if matches!(packet, Packet::Ring(_) | Packet::SupplyEnded(_)) => {
                     let grows_old = packet.is_token() && resumes - self.now > GIVEN_UP_MS;
-                    self.promises.old_tokens += usize::from(grows_old);
+                    if grows_old {
+                        self.reach("a paused relay resuming with an old token");
+                    }
                     self.post(resumes, from, to, packet);
                 }
                 None => {}
@@ -188,11 +253,63 @@ impl World {
         for relay in 0..self.relays.len() {
             self.step_relay(relay);
         }
+        self.check_rules();
+    }
+
+    fn step_disk(&mut self, index: usize) {
+        let (now, delay) = (self.now, self.rng.u64(..=self.weather.disk_delay));
+        let relay = &mut self.relays[index];
+        let is_flaky = now < relay.reads_fail_until;
+        relay.disk.1.borrow_mut().flaky = is_flaky.then(|| self.rng.fork());
+        if let Some(batch) = relay.step_disk(now, delay) {
+            self.check_batch(index, &batch);
+            let relay = &mut self.relays[index];
+            relay.disk.write(&batch);
+            relay.running(now).expect("it wrote").hub.handle_durable(batch.number);
+            self.note_images_in_use(index, &batch);
+        }
+        if self.relays[index].disk.is_damaged() {
+            self.step_mending(index);
+        }
+    }
+
+    /// As the driver does: damage, once found, is reported and the store rebuilt, if there is room.
+    fn step_mending(&mut self, index: usize) {
+        let (now, relay) = (self.now, &mut self.relays[index]);
+        let (disk, has_room) = (relay.disk.clone(), now >= relay.disk_full_until);
+        if relay.running(now).is_none() {
+            return;
+        }
+        if relay.scrub_at.take_if(|at| *at <= now).is_some() && !disk.1.borrow().damage_found {
+            disk.1.borrow_mut().damage_found = true;
+            *self.reached.entry("damage found by the scrub").or_default() += 1;
+        }
+        if !disk.1.borrow().damage_found || disk.has_bug(Bug::HidesDamage) {
+            return;
+        }
+        let done_at = has_room.then(|| *relay.rebuilt_at.get_or_insert(now + self.rng.u64(..1500)));
+        let process = relay.running(now).expect("it ran a moment ago");
+        process.hub.handle_damage("a row fails its checksum");
+        process.note_copies(now);
+        if done_at.is_some_and(|done_at| done_at <= now) {
+            let dropped = disk.rebuild(Origin(self.rng.u64(..)));
+            process.reopen(now, disk, Origin(self.rng.u64(..)));
+            (relay.rebuilt_at, relay.scrub_at) = (None, None);
+            self.note_losses(index, dropped);
+        }
+    }
+
+    fn end_supply(&mut self, at: Millis, from: u64, to: u64, succeeded: bool) {
+        let sender = self.relay_of(from).map(|sender| &self.relays[sender].disk);
+        if !sender.is_some_and(|disk| disk.has_bug(Bug::NeverEndsASupply)) {
+            self.post(at, to, from, Packet::SupplyEnded(succeeded));
+        }
     }
 
     fn step_relay(&mut self, index: usize) {
         let now = self.now;
-        self.relays[index].step_disk(now, self.rng.u64(..=self.weather.disk_delay));
+        self.step_disk(index);
+        self.collect_tickets(index);
         let Some(process) = self.relays[index].running(now) else { return };
         for id in process.hub.sweep() {
             let mut wires = self.browsers.iter_mut().filter_map(|browser| browser.wire.as_mut());
@@ -205,14 +322,35 @@ impl World {
         }
         self.check_feeds(index);
         let process = self.relays[index].running(now).expect("it ran a moment ago");
-        let (from, mut sent) = (process.id, process.step(now));
+        let (from, mut sent) =
+            (process.id, process.step(now, |id| self.edge_processes.contains(&id)));
         if (now + index as u64 * STEP_MS).is_multiple_of(BEACON_MS) {
             let everyone = self.relays.iter().filter_map(|relay| Some(relay.process.as_ref()?.id));
             sent.extend(everyone.filter(|&to| to != from).map(|to| (to, Packet::Beacon)));
         }
         for (to, packet) in sent {
-            let cut = self.relay_of(to).is_none_or(|to| self.cuts.contains(&(index, to)));
-            if cut || self.rng.u8(..100) < self.weather.loss {
+            let receiver = self.relay_of(to);
+            let mut cut = receiver.is_none_or(|to| self.cuts.contains(&(index, to)));
+            if let Packet::Transfer(bytes) | Packet::Supply(bytes) = &packet {
+                self.check_transfer(bytes.len());
+                cut |= receiver.is_some_and(|to| now < self.relays[to].port_blocked_until);
+            }
+            let is_lost = cut || self.rng.u8(..100) < self.weather.loss;
+            if let Packet::Supply(bytes) = &packet {
+                // A firewall may refuse a connection, or drop it without a word.
+                let is_silent = cut && self.rng.bool();
+                let takes = bytes.len() as u64 / 1000 * self.weather.kilobyte_delay
+                    + self.rng.u64(..=self.weather.packet_delay);
+                self.watch.supplied_bytes += bytes.len();
+                match is_lost {
+                    true if is_silent => {
+                        self.end_supply(now + TRANSFER_TIMEOUT_MS, from, to, false)
+                    }
+                    true => self.end_supply(now + takes, from, to, false),
+                    false => self.post(now + takes, from, to, packet),
+                }
+                continue;
+            } else if is_lost {
                 continue;
             }
             for _ in 0..=u8::from(self.rng.u8(..100) < self.weather.duplication) {
@@ -227,9 +365,21 @@ impl World {
         self.packets.insert((arrives, self.packets_sent), (from, to, packet));
     }
 
+    fn move_if_sent_away(&mut self, index: usize) {
+        let client = &self.browsers[index].client;
+        let url = self.rng.choice(client.relays()).filter(|_| client.farewell().is_some());
+        if let Some(relay) =
+            url.and_then(|url| self.relay_of(url.strip_prefix("http://")?.parse().ok()?))
+        {
+            self.browsers[index].relay = relay;
+            self.reach("a page sent to another relay");
+        }
+    }
+
     fn step_browser(&mut self, index: usize) {
         let now = self.now;
         self.client(index);
+        self.upload(index);
         let relay = self.browsers[index].wire.as_ref().map(|wire| self.relay_of(wire.process));
         let browser = &mut self.browsers[index];
         let mut broken = relay == Some(None);
@@ -262,16 +412,22 @@ impl World {
         while let Some(event) = self.browsers[index].client.poll_event() {
             match event {
                 Event::Keep(kept) => {
-                    drop(self.browsers[index].storage.insert(kept.key.clone(), kept))
+                    self.browsers[index].kept_at.insert(kept.key.clone(), now);
+                    self.browsers[index].storage.insert(kept.key.clone(), kept);
                 }
+                Event::Changed { id, .. } => self.check_shown(index, id),
+                Event::Live => self.check_ink(index),
                 Event::Forget(key) => self.forget(index, &key),
                 Event::Disconnect => broken = true,
                 _ => {}
             }
         }
         if broken {
-            self.promises.unsaved_when_cut_off += self.browsers[index].client.unsaved_edits();
+            if self.browsers[index].client.unsaved_edits() > 0 {
+                self.reach("an edit sent again after its relay went");
+            }
             self.disconnect(index, 50);
+            self.move_if_sent_away(index);
         }
     }
 }

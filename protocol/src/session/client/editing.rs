@@ -41,6 +41,12 @@ impl Client {
         Order::top(self.latest_order.0, self.latest_order.1)
     }
 
+    pub(super) fn note_order(&mut self, object: &Object) {
+        if let Some(made) = object.get::<Order>().as_ref().and_then(Order::as_top) {
+            self.latest_order = self.latest_order.max(made);
+        }
+    }
+
     /// Makes changes, as one undo step. New objects without an `Order` go on top, in turn.
     pub fn commit(&mut self, changes: Vec<Change>) -> Result<(), CommitError> {
         self.commit_as(changes, true)
@@ -184,6 +190,7 @@ impl Client {
 
     fn add_pending(&mut self, edit: Edit) {
         for patch in &edit.objects {
+            self.note_order(patch);
             let shown = self.version_shown(patch.id());
             let merged = shown.map_or_else(|| patch.clone(), |shown| shown.merge(patch).object);
             self.set_overlay(patch.id(), Some(merged));

@@ -1,7 +1,7 @@
 //! What the client shows: the regions that it watches, and the objects in them.
 
 use super::{Client, Event};
-use crate::board::{Object, ObjectId, Order, Placement};
+use crate::board::{Object, ObjectId, Placement};
 use crate::region::{Bounds, Cell, Region};
 use crate::session::ToRelay;
 use crate::sorting::Sort;
@@ -174,9 +174,7 @@ impl Client {
     pub(super) fn put_confirmed(&mut self, object: Object, remote: bool) {
         let id = object.id();
         self.peers.stroke_arrived(id);
-        if let Some(made) = object.get::<Order>().as_ref().and_then(Order::as_top) {
-            self.latest_order = self.latest_order.max(made);
-        }
+        self.note_order(&object);
         if let Some(bounds) = object.bounds().filter(|&bounds| self.is_tiled(Cell::of(bounds))) {
             self.arrivals += 1;
             let was_hidden = self.fresh.insert(id, self.arrivals).is_none();

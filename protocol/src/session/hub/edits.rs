@@ -24,7 +24,6 @@ const MAX_OBJECT_BYTES: usize = 4 * MAX_EDIT_BYTES;
 const LAST_BROWSER_TAG: u8 = 127;
 /// Twice a client's own window.
 const MAX_UNSAVED_EACH: usize = 2 << 20;
-const MAX_BACKLOG: usize = 96 << 20;
 /// Clocks that are kept right differ by less than this.
 const USUAL_SKEW_MS: u64 = 1000;
 
@@ -91,7 +90,7 @@ impl<S: Store> Hub<S> {
         if !guest.may_write {
             return Err(Refusal::ReadOnly);
         }
-        self.check_backlog(MAX_BACKLOG)?;
+        self.check_backlog(self.limits.backlog_bytes)?;
         if guest.unsaved_bytes > MAX_UNSAVED_EACH {
             return Err(Refusal::later("Your earlier changes are still being saved."));
         }
@@ -142,7 +141,7 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn check_backlog(&self, most: usize) -> Result<(), Refusal> {
-        if self.ledger.backlog() > most || self.unsaved_bytes > MAX_BACKLOG {
+        if self.ledger.backlog() > most || self.unsaved_bytes > self.limits.backlog_bytes {
             let cause = self.trouble.as_deref().unwrap_or("The relay is behind with saving.");
             return Err(Refusal::later(cause));
         }
@@ -193,7 +192,7 @@ impl<S: Store> Hub<S> {
         patches: Vec<Object>,
     ) -> Result<Ticket, Refusal> {
         self.standing.check()?;
-        self.check_backlog(MAX_BACKLOG)?;
+        self.check_backlog(self.limits.backlog_bytes)?;
         let ticket = self.new_ticket();
         self.log(board, author, patches, None, Waiter::Ticket(ticket, None))?;
         Ok(ticket)
@@ -260,7 +259,7 @@ impl<S: Store> Hub<S> {
         if self.ledger.has(entry.origin, entry.number) {
             return true;
         }
-        if self.ledger.backlog() > MAX_BACKLOG {
+        if self.ledger.backlog() > self.limits.backlog_bytes {
             return false;
         }
         let board = entry.board;
@@ -397,7 +396,7 @@ impl<S: Store> Hub<S> {
             let here = own_disk_counts && unsaved.batch <= durable;
             self.cluster.copies_of(unsaved.entry) + usize::from(here) >= keepers.clamp(1, 2)
         };
-        let mut numbers = BTreeMap::<_, Vec<u64>>::new();
+        let (mut numbers, count) = (BTreeMap::<_, Vec<u64>>::new(), self.unsaved.len());
         for unsaved in self.unsaved.extract_if(.., saved) {
             self.unsaved_bytes -= unsaved.bytes;
             match unsaved.waiter {
@@ -412,6 +411,9 @@ impl<S: Store> Hub<S> {
         }
         for (id, numbers) in numbers {
             self.outboxes.send(id, &ToClient::Saved { numbers });
+        }
+        if self.unsaved.len() < count && self.release_stored() {
+            self.check_complete_regions();
         }
     }
 

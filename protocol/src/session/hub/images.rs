@@ -8,8 +8,6 @@ use crate::session::Refusal;
 use bytes::Bytes;
 use std::collections::VecDeque;
 
-/// Images wait while this much waits for the disk, so that they always leave room for edits.
-const MAX_BACKLOG: usize = 32 << 20;
 const AWAIT_TICKS: u64 = 600_000 / TICK_MS;
 const MAX_AWAITED: usize = 4096;
 
@@ -72,7 +70,8 @@ impl<S: Store> Hub<S> {
             return Ok(ticket);
         }
         self.authorize_upload(board, caller, image.len() as u64)?;
-        self.check_backlog(MAX_BACKLOG)?;
+        // Images always leave room for edits.
+        self.check_backlog(self.limits.backlog_bytes / 3)?;
         let ticket = self.new_ticket();
         self.log(
             board,

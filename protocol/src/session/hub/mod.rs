@@ -42,7 +42,7 @@ pub use store::{
 
 use super::message::tidy;
 use super::{MAX_NAME_CHARS, Refusal, ToRelay, VERSION};
-use crate::board::{BoardId, Millis, ObjectId};
+use crate::board::{BoardId, Millis, Object, ObjectId};
 use crate::wire;
 use std::collections::{BTreeMap, BTreeSet};
 use watch::Chore;
@@ -56,11 +56,13 @@ pub struct Limits {
     pub board_bytes: u64,
     /// For each session, not each address: a whole class can sit behind one.
     pub live_bytes_per_second: usize,
+    /// Of what waits in memory for the disk. Past it, edits wait in the browsers.
+    pub backlog_bytes: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { board_bytes: 16 << 30, live_bytes_per_second: 512 * 1024 }
+        Self { board_bytes: 16 << 30, live_bytes_per_second: 512 * 1024, backlog_bytes: 96 << 20 }
     }
 }
 
@@ -329,6 +331,11 @@ impl<S: Store> Hub<S> {
         for id in self.guests.keys().copied().collect::<Vec<_>>() {
             self.dismiss(id, refusal.clone());
         }
+    }
+
+    /// An object as it is now, saved or not.
+    pub fn object(&self, board: BoardId, id: ObjectId) -> Stored<Option<Object>> {
+        self.ledger.object(board, id)
     }
 
     /// Why the relay can't save just now.

@@ -124,12 +124,12 @@ impl<S: Store> Hub<S> {
             is_damaged: self.damage.is_some(),
         });
         // A newcomer says what it has within a turn of the ring, which the others needn't hear of.
-        let awaits_newcomer = !self.is_edge() && self.cluster.awaits_introduction();
+        let has_stranger = !self.is_edge() && self.cluster.has_stranger();
         self.standing = match assessed {
-            Standing::Current | Standing::Partial(_) if awaits_newcomer => {
-                Standing::Behind(CATCHING_UP)
-            }
-            assessed => assessed,
+            Standing::Behind(_) => assessed,
+            _ if has_stranger && !self.cluster.has_stalled() => Standing::Behind(CATCHING_UP),
+            Standing::Current if has_stranger => Standing::Partial(CUT_OFF),
+            _ => assessed,
         };
 
         match self.standing.check() {

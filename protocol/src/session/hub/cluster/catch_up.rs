@@ -17,8 +17,6 @@ const ANSWER_TICKS: u64 = 3000 / TICK_MS;
 const ROUTINE_TICKS: u64 = 3000 / TICK_MS;
 /// After this long with no progress, what is missing counts as out of reach.
 const STALL_TICKS: u64 = 10_000 / TICK_MS;
-/// Nothing more is pulled while this much waits for the disk.
-const MAX_BACKLOG: usize = 8 << 20;
 
 #[derive(Default)]
 pub struct CatchUp {
@@ -72,12 +70,16 @@ impl Cluster {
     /// Whether what is missing can be expected to come.
     pub fn can_catch_up(&self) -> bool {
         let can_supply = |peer: &Peer| peer.is_keeper() && !peer.report.is_damaged;
-        self.catch_up.idle < STALL_TICKS && self.peers.values().any(can_supply)
+        !self.has_stalled() && self.peers.values().any(can_supply)
     }
 
     /// Whether a relay has joined, and has yet to say what it has.
-    pub fn awaits_introduction(&self) -> bool {
-        self.catch_up.idle < STALL_TICKS && self.peers.values().any(|peer| !peer.is_introduced)
+    pub fn has_stranger(&self) -> bool {
+        self.peers.values().any(|peer| !peer.is_introduced)
+    }
+
+    pub fn has_stalled(&self) -> bool {
+        self.catch_up.idle >= STALL_TICKS
     }
 
     /// After this, no answer to an earlier question counts as the whole of what is missing.
@@ -132,9 +134,9 @@ impl Cluster {
 
 impl<S: Store> Hub<S> {
     pub(super) fn tick_catch_up(&mut self) {
+        let waits_for_own_disk = self.has_pulled_enough() && self.trouble.is_none();
         let cluster = &mut self.cluster;
-        let awaits = cluster.lacks_entries() || cluster.peers.values().any(|p| !p.is_introduced);
-        let waits_for_own_disk = self.ledger.backlog() > MAX_BACKLOG && self.trouble.is_none();
+        let awaits = cluster.lacks_entries() || cluster.has_stranger();
         cluster.catch_up.idle =
             if awaits { cluster.catch_up.idle + u64::from(!waits_for_own_disk) } else { 0 };
 
@@ -154,6 +156,11 @@ impl<S: Store> Hub<S> {
         self.pull();
     }
 
+    /// Catching up takes a small share of what may wait for the disk, and leaves the rest to edits.
+    fn has_pulled_enough(&self) -> bool {
+        self.ledger.backlog() > self.limits.backlog_bytes / 12
+    }
+
     pub(in crate::session::hub) fn pull(&mut self) {
         let cluster = &mut self.cluster;
         let can_answer = |peer: &Peer| !peer.report.is_damaged;
@@ -161,7 +168,7 @@ impl<S: Store> Hub<S> {
             .catch_up
             .asking
             .take_if(|member| !cluster.peers.get(member).is_some_and(can_answer));
-        if cluster.catch_up.asking.is_some() || self.ledger.backlog() > MAX_BACKLOG {
+        if cluster.catch_up.asking.is_some() || self.has_pulled_enough() {
             return;
         }
         // An edge takes in other edges' entries only where no keeper can, and only if it is staying.

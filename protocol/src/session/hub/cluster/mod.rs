@@ -443,7 +443,9 @@ impl<S: Store> Hub<S> {
         if let Some(entry) = waiting.map(|unsaved| unsaved.entry).max() {
             self.cluster.remind(self.origin, entry);
         }
-        self.cluster.tick_receipts(self.origin, self.entries_made);
+        let oldest_unsaved = self.unsaved.first().map_or(u64::MAX, |unsaved| unsaved.entry);
+        let first = if self.is_edge() { oldest_unsaved } else { 1 };
+        self.cluster.tick_receipts(self.origin, first, self.entries_made);
         self.tick_catch_up();
         self.report_saved();
     }

@@ -79,17 +79,19 @@ impl Cluster {
         self.peers.values().filter(|peer| peer.is_keeper()).filter_map(warning).collect()
     }
 
-    /// Sees how each keeper is getting on with our entries, of which there are `made`.
-    pub(super) fn tick_receipts(&mut self, origin: Origin, made: u64) {
+    /// Sees how each keeper is getting on with these entries of ours.
+    pub(super) fn tick_receipts(&mut self, origin: Origin, first: u64, last: u64) {
         let mut reminders = Vec::new();
         for (&member, peer) in self.peers.iter_mut().filter(|(_, peer)| !peer.is_edge) {
-            if peer.stored.missing_from(1..peer.confirming + 1).is_empty() {
-                (peer.confirming, peer.waited) = (made, 0);
+            if peer.stored.missing_from(first..peer.confirming + 1).is_empty() {
+                (peer.confirming, peer.waited) = (last, 0);
                 continue;
             }
             peer.waited += u64::from(!peer.supplier.is_making_progress());
             if peer.waited >= REMIND_TICKS {
-                let (through, overdue) = (peer.confirming, Some(peer.waited > OVERDUE_TICKS));
+                // An edge can't supply all that it has made, so its word makes nobody behind.
+                let overdue = Some(peer.waited > OVERDUE_TICKS && !self.is_edge);
+                let through = peer.confirming;
                 reminders.push((member, PeerMessage::Reminder { origin, through, overdue }));
             }
         }

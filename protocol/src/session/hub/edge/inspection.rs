@@ -1,8 +1,8 @@
-//! What a simulation needs to compare an edge with its keeper.
+//! What a simulation needs to compare a relay with the others.
 
 use crate::board::{BoardId, Object};
 use crate::region::Region;
-use crate::session::hub::{Hub, MemberId, Store, Stored};
+use crate::session::hub::{Holdings, Hub, MemberId, Store, Stored};
 use std::ops::ControlFlow;
 
 /// How far one feed has got, at either of its ends.
@@ -25,6 +25,11 @@ impl<S: Store> Hub<S> {
         let edge = self.edge.iter().filter(|edge| edge.ahead.is_empty());
         let regions = edge.flat_map(|edge| edge.regions.keys().copied());
         regions.filter(|&(board, region)| self.holds_complete(board, region)).collect()
+    }
+
+    /// The entries that a keeper has, written or not, and the bytes of those that aren't.
+    pub fn holdings(&self) -> (&Holdings, usize) {
+        (&self.ledger.holdings, self.ledger.backlog())
     }
 
     /// In order of id, saved or not.

@@ -4,7 +4,7 @@
 //! entries on top, as a browser does. It copies a region first from the edge that has held it
 //! longest, so a keeper sends each busy region once, not once for each lab.
 //!
-//! An edge retains an entry until a keeper has it on disk. With no keeper in reach, every edge
+//! An edge retains an entry until it is saved. With no keeper in reach, every edge
 //! retains every edge's entries, so any one of them can bring the work to a keeper that returns.
 
 mod feed;

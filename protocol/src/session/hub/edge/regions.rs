@@ -196,7 +196,7 @@ impl<S: Store> Hub<S> {
 
     /// A region can come to differ from the keeper's without a word from it: an entry can move an
     /// object here that the keeper knows to be deleted, and a copy can overlap it.
-    pub(super) fn check_complete_regions(&mut self) {
+    pub(in crate::session::hub) fn check_complete_regions(&mut self) {
         let Some(edge) = self.edge.as_ref().filter(|edge| edge.ahead.is_empty()) else { return };
         let mut differing = Vec::new();
         for (&(board, region), held) in &edge.regions {

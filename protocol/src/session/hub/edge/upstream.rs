@@ -4,7 +4,7 @@ use super::FeedPosition;
 use super::feed::{HEARTBEAT_MS, SILENCE_MS};
 use super::message::{EdgeMessage, News, Request};
 use crate::board::{BoardId, Millis, Object};
-use crate::session::hub::{ConnectionId, Entry, Hub, MemberId, Origin, Store};
+use crate::session::hub::{ConnectionId, Entry, Holdings, Hub, MemberId, Origin, Store, holdings};
 use crate::session::{Answer, Query, ToClient};
 use std::collections::BTreeMap;
 
@@ -24,6 +24,8 @@ pub struct Upstream {
     told: (u64, Vec<Origin>),
     pub requests: Vec<Request>,
     pub has_records: bool,
+    /// What the keeper has on disk, of the origins that this edge retains entries of.
+    stored: Holdings,
     /// Guests' questions that the keeper has yet to answer.
     questions: BTreeMap<u64, (ConnectionId, u32)>,
     questions_made: u64,
@@ -125,16 +127,29 @@ impl<S: Store> Hub<S> {
                 }
             }
             News::Stored { holdings } => {
-                if self.ledger.release(&holdings) {
-                    edge.untidy = true;
-                    edge.ahead.clear();
-                    self.ledger.retained().iter().for_each(|entry| edge.retain(entry));
-                }
+                upstream.stored = holdings;
+                self.release_stored();
             }
             News::RecordsComplete => (edge.has_records, upstream.has_records) = (true, true),
             News::Time { board, time } => edge.note_time(board, time),
             News::Unknown => {}
         }
+    }
+
+    /// Lets go of the entries that the keeper has, and says whether there were any. Our own stay
+    /// until they are saved, since the keeper may go before another has them.
+    pub(in crate::session::hub) fn release_stored(&mut self) -> bool {
+        let Some(edge) = &mut self.edge else { return false };
+        let Some(upstream) = &edge.upstream else { return false };
+        let mut unsaved = Holdings::new();
+        self.unsaved.iter().for_each(|own| holdings::note(&mut unsaved, self.origin, own.entry));
+        let released = self.ledger.release(&holdings::lacking(&upstream.stored, &unsaved));
+        if released {
+            edge.untidy = true;
+            edge.ahead.clear();
+            self.ledger.retained().iter().for_each(|entry| edge.retain(entry));
+        }
+        released
     }
 
     /// Takes another relay's copy of an object, under whatever the retained entries write to it.
