@@ -163,8 +163,8 @@ fn large_images_cross_a_slow_link_once_and_a_small_one_does_not_wait_for_them() 
     let people = [0; 4].map(|relay| world.add_browser(KEYS.edit, relay));
     world.settle();
     (world.weather.kilobyte_delay, world.watch.supplied_bytes) = (12, 0);
-    for person in 0..3 {
-        world.add_image(people[person], vec![person as u8; 600_000].into(), 0.0, 0.0);
+    for (file, &person) in (0..3).zip(&people) {
+        world.add_image(person, vec![file; 600_000].into(), 0.0, 0.0);
     }
     world.run_for(1000);
     world.add_image(people[3], vec![9; 50_000].into(), 0.0, 0.0);

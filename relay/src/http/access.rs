@@ -6,7 +6,7 @@ use crate::relay::Relay;
 use axum::RequestPartsExt;
 use axum::extract::{FromRequestParts, RawPathParams};
 use axum::http::{HeaderMap, StatusCode, header, request::Parts};
-use protocol::board::{BoardId, Key, PersonId};
+use protocol::board::{BoardId, PersonId};
 use protocol::session::hub::Caller;
 use protocol::session::{Refusal, Role};
 use std::sync::Arc;
@@ -19,7 +19,6 @@ const RECHECK: Duration = Duration::from_millis(20);
 /// Proof that a request's key opens the `{board}` in its path. A handler asks for it as an argument.
 pub struct Access {
     pub board: BoardId,
-    pub key: Key,
     pub caller: Caller,
     pub role: Role,
 }
@@ -66,6 +65,6 @@ impl FromRequestParts<Arc<App>> for Access {
         };
         until_serving(&app.relay).await?;
         let role = app.relay.with(|hub| hub.authorize(board, caller))?;
-        Ok(Self { board, key: caller.key, caller, role })
+        Ok(Self { board, caller, role })
     }
 }

@@ -9,7 +9,6 @@ use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use protocol::board::BlobId;
-use protocol::session::hub::Caller;
 use tokio::sync::Semaphore;
 
 /// Uploads are held in memory, so only so many are read at once.
@@ -38,12 +37,11 @@ pub async fn get(
 
 pub async fn put(
     app: State,
-    Access { board, key, caller, .. }: Access,
+    Access { board, caller, .. }: Access,
     Path(path): Path<(String, String)>,
     body: Body,
 ) -> Result<StatusCode, Failure> {
     let id = blob_in(&path)?;
-    let caller = Caller { key, ..caller };
     app.relay.with(|hub| hub.authorize_upload(board, caller, 0))?;
     let _turn = UPLOADS.acquire().await;
     let blob = super::body::read(body, app.limits.max_image_size, "The image").await?;

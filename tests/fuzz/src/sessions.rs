@@ -2,7 +2,8 @@
 
 use crate::drawings::every_kind;
 use crate::{joined, packets};
-use protocol::board::{BoardId, Change, Key, Object, ObjectId, PathPoint, Write};
+use bytes::Bytes;
+use protocol::board::{BlobId, BoardId, Change, Key, Object, ObjectId, PathPoint, Write};
 use protocol::region::{Bounds, Cell, Region};
 use protocol::session::hub::{
     CellSummary, ConnectionId, Entry, Holdings, Hub, Keys, Limits, Origin, Outgoing, Store, Stored,
@@ -23,8 +24,17 @@ const KEEPER: u64 = 2;
 struct EmptyDisk;
 
 impl Store for EmptyDisk {
-    fn boards(&self) -> Stored<Vec<BoardId>> {
+    fn boards_after(&self, _: Option<BoardId>, _: usize) -> Stored<Vec<BoardId>> {
         Ok(Vec::new())
+    }
+    fn latest_time(&self, _: BoardId) -> Stored<u64> {
+        Ok(0)
+    }
+    fn image(&self, _: BoardId, _: BlobId) -> Stored<Option<Bytes>> {
+        Ok(None)
+    }
+    fn image_bytes(&self, _: BoardId) -> Stored<u64> {
+        Ok(0)
     }
     fn object(&self, _: BoardId, _: ObjectId) -> Stored<Option<Object>> {
         Ok(None)

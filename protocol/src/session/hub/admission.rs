@@ -64,10 +64,6 @@ impl<S: Store> Hub<S> {
         Err(Refusal::later("The relay is asking the rest of its cluster about this link."))
     }
 
-    pub fn check_upload(&mut self, board: BoardId, key: Key) -> Result<(), Refusal> {
-        self.authorize_upload(board, Caller { key, person: None }, 0)
-    }
-
     pub fn title(&self, board: BoardId) -> Result<String, Refusal> {
         self.with_records(board, Records::title)
     }
@@ -96,10 +92,6 @@ impl<S: Store> Hub<S> {
             exists.then(|| records.recovery(keys))
         })?;
         self.write_records(board, records.ok_or(Refusal::WrongKey)?)
-    }
-
-    pub fn add_links(&mut self, board: BoardId, keys: Keys) -> Result<Ticket, Refusal> {
-        self.recover(board, keys)
     }
 
     /// Replaces a role's links, and those that their holders could read. `key` is the

@@ -92,9 +92,4 @@ impl<S: Store> Hub<S> {
             || self.cluster.was_reminded()
             || self.ledger.unwritten_entries().any(|entry| entry.blob.is_some())
     }
-
-    pub fn put_blob(&mut self, board: BoardId, blob: Bytes) -> Result<Ticket, Refusal> {
-        let ticket = self.new_ticket();
-        self.log(board, None, Vec::new(), Some(blob), Waiter::Ticket(ticket, None)).map(|()| ticket)
-    }
 }

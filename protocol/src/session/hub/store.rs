@@ -46,24 +46,15 @@ pub trait Store {
     }
 
     /// The next boards in order of id, at most `most` of them.
-    fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>> {
-        let all = std::collections::BTreeSet::from_iter(self.boards()?);
-        Ok(all.into_iter().filter(|&board| Some(board) > after).take(most).collect())
-    }
+    fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>>;
 
     /// The greatest time in a board's log, or zero.
-    fn latest_time(&self, _board: BoardId) -> Stored<Millis> {
-        Ok(0)
-    }
+    fn latest_time(&self, board: BoardId) -> Stored<Millis>;
 
-    fn image(&self, _board: BoardId, _id: BlobId) -> Stored<Option<Bytes>> {
-        Ok(None)
-    }
+    fn image(&self, board: BoardId, id: BlobId) -> Stored<Option<Bytes>>;
 
     /// The size of all of a board's images, shown or not.
-    fn image_bytes(&self, _board: BoardId) -> Stored<u64> {
-        Ok(0)
-    }
+    fn image_bytes(&self, board: BoardId) -> Stored<u64>;
 
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()>;
 
