@@ -1,5 +1,8 @@
 //! Relays on hosts of their own, in network namespaces, finding each other by multicast.
 
+mod keepers;
+pub mod wires;
+
 use protocol::board::{Change, ObjectId};
 use protocol::session::Link;
 use quadboard::remote::Session;
