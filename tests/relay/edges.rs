@@ -1,5 +1,7 @@
 //! Edges, on hosts in network namespaces and on loopback.
 
+mod forwarding;
+
 use protocol::session::{Answer, Query, Status};
 use quadboard::remote::Api;
 use std::collections::BTreeSet;
@@ -109,7 +111,7 @@ async fn an_edge_serves_links_images_search_and_export_and_writes_no_file() {
     let links = cluster[1].new_board();
     let picture = Vec::from_iter((0..200_000u32).map(|i| i as u8));
     let blob = Api::put_blob(&links.edit, &picture).unwrap();
-    let served = Api::of_board(&links.view).get(&format!("blobs/{blob}")).unwrap();
+    let served = Api::of_board(&links.edit).get(&format!("blobs/{blob}")).unwrap();
     assert!(served.into_body().read_to_vec().unwrap() == picture);
     assert!(Api::put_blob(&links.view, b"no").unwrap_err().to_string().contains("403"));
 

@@ -3,6 +3,7 @@
 
 mod check;
 mod flags;
+mod outbound;
 
 pub use check::{KeeperState, Report};
 pub use flags::{ClusterFlags, NetworkFlags};
@@ -10,18 +11,18 @@ pub use flags::{ClusterFlags, NetworkFlags};
 use crate::relay::{Hub, Relay};
 use crate::status::{Member, Ring, role};
 use anyhow::Result;
-use backbone::{Backbone, Config, Event, Events, MemberId, Order};
+use backbone::{Backbone, Config, Event, Events, MemberId, Order, Stream};
 use protocol::session::hub::Outgoing;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 const GROUP: &str = "quadboard";
 /// The first byte of a transfer says who it is for.
 const FOR_HUB: u8 = 0;
 const FOR_CHECK: u8 = 1;
-/// Past this many at once a transfer is dropped, and the hub asks again.
+/// Of kinds other than the hub's. Past this many at once one is dropped, and its asker times out.
 const MAX_TRANSFERS: usize = 96;
 const FULL_RING_PAUSE: Duration = Duration::from_millis(2);
 
@@ -29,6 +30,7 @@ pub struct Cluster {
     backbone: Backbone,
     relay: Arc<Relay>,
     transfers: Arc<Semaphore>,
+    hub_transfers: outbound::Outbound,
     checks: check::Checks,
     /// Why pages can't be sent to this relay, if they can't.
     url_warning: Option<String>,
@@ -51,8 +53,15 @@ impl Cluster {
         relay.with(|hub| hub.join_cluster(relay.name.clone(), url));
 
         let transfers = Arc::new(Semaphore::new(MAX_TRANSFERS));
-        let cluster =
-            Arc::new(Self { backbone, relay, transfers, checks: Default::default(), url_warning });
+        let cluster = Arc::new(Self {
+            backbone,
+            relay,
+            transfers,
+            hub_transfers: Default::default(),
+            checks: Default::default(),
+            url_warning,
+        });
+        cluster.relay.set_cluster(&cluster);
         tokio::spawn(cluster.clone().receive(events));
         tokio::spawn(cluster.clone().send());
         Ok(cluster)
@@ -124,7 +133,12 @@ impl Cluster {
                     // This lane promises nothing, and the backbone counts what it drops.
                     let _ = self.backbone.send_live(&to, bytes);
                 }
-                Outgoing::Transfer { to, bytes } => self.transfer(MemberId(to), FOR_HUB, &bytes),
+                Outgoing::Transfer { to, bytes } => {
+                    // The hub gives up on a member that is this far behind, or asks it again.
+                    if let Some(permit) = self.hub_transfers.permit(MemberId(to)) {
+                        self.begin_transfer(MemberId(to), FOR_HUB, &bytes, permit);
+                    }
+                }
                 Outgoing::Supply { to, bytes } => self.supply(to, &bytes),
             }
         }
@@ -132,7 +146,12 @@ impl Cluster {
     }
 
     fn transfer(&self, to: MemberId, kind: u8, bytes: &[u8]) {
-        let Ok(permit) = self.transfers.clone().try_acquire_owned() else { return };
+        if let Ok(permit) = self.transfers.clone().try_acquire_owned() {
+            self.begin_transfer(to, kind, bytes, permit);
+        }
+    }
+
+    fn begin_transfer(&self, to: MemberId, kind: u8, bytes: &[u8], permit: OwnedSemaphorePermit) {
         let (backbone, payload) = (self.backbone.clone(), [&[kind], bytes].concat());
         tokio::spawn(async move {
             // The backbone warns the admin of a port that stays blocked.
@@ -151,6 +170,16 @@ impl Cluster {
             let succeeded = backbone.transfer(MemberId(to), payload).await.is_ok();
             relay.with(|hub| hub.handle_supply_sent(to, succeeded));
         });
+    }
+
+    /// Encrypted bytes both ways, which wait behind no transfer and hold none up.
+    pub async fn open_stream(&self, to: MemberId) -> Result<Stream> {
+        Ok(self.backbone.open_stream(to).await?)
+    }
+
+    /// Gives `None` once this relay has left.
+    pub async fn accept_stream(&self) -> Option<Stream> {
+        self.backbone.accept_stream().await
     }
 
     fn is_edge(&self, member: MemberId) -> bool {

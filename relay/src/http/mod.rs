@@ -29,6 +29,7 @@ use crate::cluster::Cluster;
 use crate::limits::Limits;
 use crate::relay::Relay;
 use axum::Router;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{get, post};
 use std::sync::Arc;
 
@@ -43,14 +44,33 @@ pub struct App {
 
 type State = axum::extract::State<Arc<App>>;
 
+/// Gives the port's routes. A keeper also starts to answer its edges with those of the boards.
 fn routes(app: Arc<App>) -> Router {
-    Router::new()
+    let check = |routes: Router<Arc<App>>| {
+        let routes = routes.layer(from_fn_with_state(app.clone(), creation::check));
+        routes.layer(from_fn(body::bound_posts)).with_state(app.clone())
+    };
+    if let Some(cluster) = app.cluster.clone().filter(|_| !app.relay.is_edge()) {
+        tokio::spawn(forward::answer_edges(cluster, check(board_routes())));
+    }
+    let routes = board_routes()
         .route("/ws", get(upgrade::open))
         .route("/healthz", get(status::health))
         .route("/status", get(status_page::show))
         .route("/metrics", get(metrics::report))
         .route("/api/status", get(status::report))
         .route("/api/check", post(status::check))
+        .route("/", get(page::home))
+        .route("/b/{board}", get(page::board))
+        .route("/b/{board}/", get(page::board))
+        .route("/{*name}", get(page::asset))
+        .layer(from_fn_with_state(forward::Forwarder::new(app.clone()), forward::to_keeper));
+    check(routes).layer(from_fn_with_state(app.clone(), origin::check))
+}
+
+/// Those that need a disk.
+fn board_routes() -> Router<Arc<App>> {
+    Router::new()
         .route("/api/boards", post(boards::create))
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
@@ -59,13 +79,4 @@ fn routes(app: Arc<App>) -> Router {
         .route("/api/boards/{board}/purge", post(history::purge))
         .route("/api/boards/{board}/export", get(export::send).post(export::send))
         .route("/api/boards/{board}/tiles/{cell}", get(tiles::get))
-        .route("/", get(page::home))
-        .route("/b/{board}", get(page::board))
-        .route("/b/{board}/", get(page::board))
-        .route("/{*name}", get(page::asset))
-        .layer(axum::middleware::from_fn_with_state(app.clone(), forward::to_keeper))
-        .layer(axum::middleware::from_fn_with_state(app.clone(), creation::check))
-        .layer(axum::middleware::from_fn(body::bound_posts))
-        .layer(axum::middleware::from_fn_with_state(app.clone(), origin::check))
-        .with_state(app)
 }

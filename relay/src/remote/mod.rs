@@ -3,6 +3,5 @@
 mod api;
 mod session;
 
-pub(crate) use api::agent;
 pub use api::{Api, BoardLinks};
 pub use session::Session;

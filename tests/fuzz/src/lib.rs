@@ -1,15 +1,19 @@
 //! A fuzz target for every decoder of ours. Each goes on to use what it decoded, as the product
 //! would, because a value that is well formed can still be absurd.
 
+mod connections;
 mod datagrams;
 mod drawings;
 mod sessions;
 
-// The backbone's decoders are private, so their source is compiled here, with stand-ins for the
-// little that it needs of its own crate.
+// These decoders are private, so their source is compiled here, with stand-ins for the little that
+// it needs of its own crate.
 #[allow(dead_code)]
 #[path = "../../../backbone/src/frame.rs"]
 mod frame;
+#[allow(dead_code)]
+#[path = "../../../backbone/src/transfer/link.rs"]
+mod link;
 #[allow(dead_code)]
 #[path = "../../../backbone/src/live.rs"]
 mod live;
@@ -19,6 +23,13 @@ mod pieces;
 #[allow(dead_code)]
 #[path = "../../../backbone/src/seal.rs"]
 mod seal;
+#[allow(dead_code)]
+#[path = "../../../backbone/src/transfer/stream.rs"]
+mod stream;
+#[allow(dead_code)]
+#[path = "../../../relay/src/http/forward/tunnel/mod.rs"]
+mod tunnel;
+use connections::MAX_TRANSFER;
 use datagrams::{Config, Key, MAX_LIVE};
 use protocol::ring::MemberId;
 
@@ -37,6 +48,8 @@ pub const TARGETS: &[Target] = &[
     Target { name: "small", run: sessions::small, seeds: sessions::small_seeds },
     Target { name: "datagram", run: datagrams::datagram, seeds: datagrams::datagram_seeds },
     Target { name: "ring", run: datagrams::ring, seeds: datagrams::ring_seeds },
+    Target { name: "transfer", run: connections::transfer, seeds: connections::transfer_seeds },
+    Target { name: "forward", run: connections::forward, seeds: connections::forward_seeds },
     Target { name: "object", run: drawings::object, seeds: drawings::object_seeds },
     Target { name: "import", run: drawings::import, seeds: drawings::import_seeds },
 ];
