@@ -8,6 +8,7 @@ pub mod file;
 pub mod geometry;
 pub mod hit;
 mod look;
+mod part;
 mod picture;
 #[cfg(feature = "render")]
 pub mod render;
@@ -15,6 +16,7 @@ pub mod text;
 mod theme;
 
 pub use look::{NOTE_COLOR, fit, fitted, ink, painted_bounds};
+pub use part::Part;
 pub use picture::{ImageItem, Item, Picture, TextRun};
 pub use text::{Estimate, Measure};
 pub use theme::Theme;

@@ -18,6 +18,16 @@ pub fn spawn(name: &str, paint: impl FnOnce() + Send + 'static) -> std::io::Resu
     std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(paint).map(drop)
 }
 
+/// Paints on a thread of its own, and gives the result.
+pub async fn run<T: Send + 'static>(
+    name: &str,
+    paint: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    let (sender, painted) = tokio::sync::oneshot::channel();
+    spawn(name, move || drop(sender.send(contained(paint))))?;
+    painted.await?
+}
+
 /// Runs `paint`, turning a panic into an error.
 pub fn contained<T>(paint: impl FnOnce() -> T) -> Result<T> {
     let outer = IS_CONTAINED.replace(true);

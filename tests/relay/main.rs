@@ -22,3 +22,4 @@ mod limits;
 mod purging;
 mod serving;
 mod tiles;
+mod transfers;

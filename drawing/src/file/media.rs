@@ -15,6 +15,11 @@ impl Blob {
     pub fn new(bytes: Vec<u8>) -> Self {
         Self { id: BlobId::of(&bytes), bytes }
     }
+
+    /// An image that someone is adding to a board, less the place where it was taken and the like.
+    pub fn added(bytes: Vec<u8>) -> Self {
+        Self::new(super::metadata::strip(&bytes).map_or(bytes, |stripped| stripped.bytes))
+    }
 }
 
 /// The type of an image that browsers can show, by its content.
@@ -30,6 +35,10 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
         _ if head.starts_with(&[0, 0, 1, 0]) => Some("image/x-icon"),
         _ => head.windows(4).any(|tag| tag == b"<svg").then_some("image/svg+xml"),
     }
+}
+
+pub fn bytes_in_data_url(url: &str) -> Option<Vec<u8>> {
+    Some(data_url::DataUrl::process(url).ok()?.decode_to_vec().ok()?.0)
 }
 
 impl Blob {

@@ -5,16 +5,19 @@
 
 pub mod excalidraw;
 mod media;
+pub mod metadata;
 pub mod quadboard;
 mod report;
 
-pub use media::{Blob, MAX_IMAGE_BYTES, media_type};
+pub use media::{Blob, MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
 
 use protocol::board::{BlobId, Change, Millis, Object};
 use protocol::region::Bounds;
 use protocol::sorting::Sort;
 use std::io;
+
+const IMAGE_LEFT_OUT: &str = "An image is missing or can't be read, so it is not in the export";
 
 /// New objects with fresh ids, from the bottom up, where the file had them.
 #[derive(Clone, Debug, Default)]

@@ -4,15 +4,18 @@
 //! last holds a hash of all before it, so a file that is cut short or altered is refused. A reader
 //! skips types of record that it doesn't know, and keeps registers that it doesn't know.
 
-use super::{Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length};
+use super::{
+    Blob, IMAGE_LEFT_OUT, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length,
+};
 use crate::look::sketch;
 use protocol::board::style::{Roughness, Seed};
 use protocol::board::{
-    Binding, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId, Order, ParentFrame,
-    StartBinding, Text,
+    Binding, BlobId, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId, Order,
+    ParentFrame, StartBinding, Text,
 };
 use protocol::wire::{Reader, put_unsigned};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use std::io::{self, Write};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
@@ -28,18 +31,29 @@ const IMAGE: u8 = 3;
 
 pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Result<Report> {
     let mut file = Writer { out, hash: Xxh3Default::new() };
-    let (mut report, mut images) = (Report::default(), FxHashSet::default());
+    let (mut report, mut images) = (Report::default(), FxHashMap::default());
     file.put(&[MAGIC, &[VERSION]].concat())?;
     file.record(TITLE, title.as_bytes())?;
     source.each(&mut |object| {
-        if let Some(image) = object.get::<Image>().filter(|image| images.insert(image.blob)) {
-            match source.blob(image.blob)? {
-                Some(bytes) => file.record(IMAGE, &bytes)?,
-                None => report.note("An image is missing from the board, and so from the export"),
+        // Stamps say who wrote what and when, which is the board's business and not the file's.
+        let mut change = unstamped(object);
+        if let Some(image) = object.get::<Image>() {
+            // An image is named by its content, and the source may give less than was stored.
+            let blob = match images.entry(image.blob) {
+                Entry::Occupied(written) => *written.get(),
+                Entry::Vacant(unwritten) => *unwritten.insert(match source.blob(image.blob)? {
+                    Some(bytes) => file.record(IMAGE, &bytes).map(|()| BlobId::of(&bytes))?,
+                    None => {
+                        report.note(IMAGE_LEFT_OUT);
+                        image.blob
+                    }
+                }),
+            };
+            if blob != image.blob {
+                change = change.set(&Image { blob, ..image });
             }
         }
-        // Stamps say who wrote what and when, which is the board's business and not the file's.
-        file.record(OBJECT, Object::from(unstamped(object)).as_bytes())
+        file.record(OBJECT, Object::from(change).as_bytes())
     })?;
     let hash = file.hash.digest();
     file.record(END, &hash.to_be_bytes())?;
@@ -86,6 +100,8 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
     }
 
     let mut imported = Imported::default();
+    // From each image's name in the file to its name once it is added.
+    let mut names = FxHashMap::default();
     loop {
         let before = &bytes[..bytes.len() - rest.0.len()];
         match next_record(&mut rest).ok_or_else(cut_short)? {
@@ -95,7 +111,9 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
             (TITLE, title) => imported.title = Some(String::from_utf8_lossy(title).into_owned()),
             (IMAGE, image) => {
                 check_length("an image in it", image.len(), MAX_IMAGE_BYTES)?;
-                imported.blobs.push(Blob::new(image.to_vec()));
+                let blob = Blob::added(image.to_vec());
+                names.insert(BlobId::of(image), blob.id);
+                imported.blobs.push(blob);
             }
             (OBJECT, object) => {
                 let object = Object::from_bytes(object).map_err(|e| ImportError::Damaged(e.0))?;
@@ -109,11 +127,15 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
         }
     }
 
-    let held: FxHashSet<_> = imported.blobs.iter().map(|blob| blob.id).collect();
     for change in &mut imported.changes {
-        if change.get::<Image>().is_some_and(|image| !held.contains(&image.blob)) {
-            imported.report.note("An image is missing from the file, and has a placeholder");
-            *change = change.clone().without::<Image>();
+        let Some(image) = change.get::<Image>() else { continue };
+        match names.get(&image.blob) {
+            Some(&blob) if blob == image.blob => {}
+            Some(&blob) => *change = change.clone().set(&Image { blob, ..image }),
+            None => {
+                imported.report.note("An image is missing from the file, and has a placeholder");
+                *change = change.clone().without::<Image>();
+            }
         }
     }
     Ok(imported)

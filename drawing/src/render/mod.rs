@@ -2,12 +2,15 @@
 //!
 //! Every export streams from its source, holding one object at a time and a bounded raster.
 
+mod cut;
+mod decoded;
 pub mod fonts;
 mod images;
 pub mod overview;
 pub mod pdf;
 pub mod png;
 mod raster;
+pub mod redact;
 pub mod svg;
 
 pub use images::Images;

@@ -1,5 +1,6 @@
 //! Paints objects as pixels.
 
+use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Images, NO_IMAGE};
 use crate::file::Report;
@@ -117,22 +118,23 @@ impl Canvas {
         to_pixels: Affine,
         images: &mut Images,
     ) -> io::Result<()> {
-        let whole = image.transform.transform_rect_bbox(Rect::new(0.0, 0.0, 1.0, 1.0));
-        let Some(pixels) = images.get(image.blob, whole.size().max_side() * self.scale)? else {
+        let Some(cut) = Cut::of(image) else { return Ok(()) };
+        let Some(piece) = images.get(cut, image.clip.size().max_side() * self.scale)? else {
             self.report.note(NO_IMAGE);
             return Item::placeholder(image.clip)
                 .iter()
                 .try_for_each(|part| self.item(part, to_pixels, images));
         };
-        let to_unit = Affine::scale_non_uniform(
-            1.0 / f64::from(pixels.width()),
-            1.0 / f64::from(pixels.height()),
-        );
         let [a, b, c, d, e, f] =
-            (to_pixels * image.transform * to_unit).as_coeffs().map(|n| n as f32);
+            (to_pixels * image.transform * piece.place).as_coeffs().map(|n| n as f32);
         let (opacity, fit) = (image.opacity as f32, Transform::from_row(a, b, c, d, e, f));
-        let shader =
-            Pattern::new(pixels.as_ref(), SpreadMode::Pad, FilterQuality::Bilinear, opacity, fit);
+        let shader = Pattern::new(
+            piece.pixmap.as_ref(),
+            SpreadMode::Pad,
+            FilterQuality::Bilinear,
+            opacity,
+            fit,
+        );
         self.fill(&image.clip.to_path(1.0), to_pixels, &Paint { shader, ..Paint::default() });
         Ok(())
     }

@@ -1,20 +1,24 @@
 //! SVG export: one group for each object, text as text, and the fonts and images inside.
 //!
 //! Users' text is only ever escaped character data, and their images only `<image>` data, where
-//! even an SVG runs no script.
+//! even an SVG runs no script. The file holds only the pixels that it shows.
 
+use super::cut::{Cut, Cutter, Piece};
 use super::fonts::{self, FontFiles};
 use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
-use crate::file::{Blob, Report, Source};
+use crate::file::{Blob, Report, Source, metadata};
 use crate::text::Typeface;
 use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use kurbo::{BezPath, PathEl, Point, Rect};
+use kurbo::{Affine, BezPath, PathEl, Point, Rect};
 use protocol::board::style::{Color, Font};
-use protocol::board::{BlobId, Hyperlink, Object};
+use protocol::board::{Hyperlink, Object};
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::io::{self, Write};
+
+/// Of the part that is shown of a cropped image.
+const MAX_IMAGE_SIDE: u32 = 4096;
 
 pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
     let area = options.area_in(source)?;
@@ -37,10 +41,11 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let mut svg = Svg {
         out,
         source,
-        corner: area.origin(),
+        area,
         theme: options.theme,
         fonts: HashSet::new(),
         images: HashMap::new(),
+        cutter: Cutter::default(),
         report: Report::default(),
     };
     source.each_in(geometry::bounds_of(area), &mut |object| svg.object(object))?;
@@ -57,12 +62,21 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
 struct Svg<'a> {
     out: &'a mut dyn Write,
     source: &'a dyn Source,
-    corner: Point,
+    area: Rect,
     theme: Theme,
     fonts: HashSet<Font>,
-    /// Whether each image that was met could be written.
-    images: HashMap<BlobId, bool>,
+    /// `None` for one that is missing or unreadable.
+    images: HashMap<Cut, Option<Defined>>,
+    cutter: Cutter,
     report: Report,
+}
+
+/// An image, or a piece of one, that the file has.
+#[derive(Clone, Copy)]
+struct Defined {
+    number: usize,
+    /// From shares of it to shares of the whole picture.
+    place: Affine,
 }
 
 impl Svg<'_> {
@@ -73,16 +87,13 @@ impl Svg<'_> {
         if let Some(link) = &link {
             write!(self.out, r#"<a xlink:href="{}">"#, Escaped(&link.0))?;
         }
-        write!(
-            self.out,
-            r#"<g transform="matrix({})">"#,
-            Matrix(picture.to_surface(self.corner, 1.0))
-        )?;
-        picture.items.iter().try_for_each(|item| self.item(item))?;
+        let to_page = picture.to_surface(self.area.origin(), 1.0);
+        write!(self.out, r#"<g transform="matrix({})">"#, Matrix(to_page))?;
+        picture.items.iter().try_for_each(|item| self.item(item, to_page))?;
         writeln!(self.out, "</g>{}", if link.is_some() { "</a>" } else { "" })
     }
 
-    fn item(&mut self, item: &Item) -> io::Result<()> {
+    fn item(&mut self, item: &Item, to_page: Affine) -> io::Result<()> {
         match item {
             Item::Fill { path, color } => {
                 write!(self.out, r#"<path d="{}" {}/>"#, Data(path), self.paint("fill", *color))
@@ -105,7 +116,7 @@ impl Svg<'_> {
                 write!(self.out, "/>")
             }
             Item::Text(run) => self.text(run),
-            Item::Image(image) => self.image(image),
+            Item::Image(image) => self.image(image, to_page),
         }
     }
 
@@ -123,8 +134,7 @@ impl Svg<'_> {
 
     fn text(&mut self, run: &TextRun) -> io::Result<()> {
         self.fonts.insert(run.font);
-        let fit =
-            kurbo::Affine::scale_non_uniform(run.stretch, 1.0).then_translate(run.at.to_vec2());
+        let fit = Affine::scale_non_uniform(run.stretch, 1.0).then_translate(run.at.to_vec2());
         write!(
             self.out,
             r#"<text transform="matrix({})" font-family="{}" font-size="{}" {} xml:space="preserve"{}>{}</text>"#,
@@ -137,29 +147,42 @@ impl Svg<'_> {
         )
     }
 
-    fn image(&mut self, image: &ImageItem) -> io::Result<()> {
-        let id = image.blob;
-        if !self.images.contains_key(&id) {
-            let url = self.source.blob(id)?.and_then(|bytes| Blob::data_url(&bytes));
-            if let Some(url) = &url {
-                write!(self.out, r#"<defs><image id="i{id}" width="1" height="1" "#)?;
-                write!(self.out, r#"preserveAspectRatio="none" xlink:href="{url}"/></defs>"#)?;
-            }
-            self.images.insert(id, url.is_some());
+    fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
+        let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
+        if !self.images.contains_key(&cut) {
+            let defined = self.define(cut)?;
+            self.images.insert(cut, defined);
         }
-        if !self.images[&id] {
+        let Some(Defined { number, place }) = self.images[&cut] else {
             self.report.note(NO_IMAGE);
-            return Item::placeholder(image.clip).iter().try_for_each(|part| self.item(part));
-        }
+            let placeholder = Item::placeholder(image.clip);
+            return placeholder.iter().try_for_each(|part| self.item(part, to_page));
+        };
         // A nested <svg> clips to its box.
         let Rect { x1, y1, .. } = image.clip;
         let (width, height, opacity) = (Decimal(x1, 4), Decimal(y1, 4), Decimal(image.opacity, 2));
         write!(self.out, r#"<svg width="{width}" height="{height}" opacity="{opacity}">"#)?;
         write!(
             self.out,
-            r##"<use xlink:href="#i{id}" transform="matrix({})"/></svg>"##,
-            Matrix(image.transform)
+            r##"<use xlink:href="#i{number}" transform="matrix({})"/></svg>"##,
+            Matrix(image.transform * place)
         )
+    }
+
+    fn define(&mut self, cut: Cut) -> io::Result<Option<Defined>> {
+        let whole = if cut.is_whole() { self.source.blob(cut.blob)? } else { None };
+        let (file, place) = match whole.and_then(|bytes| metadata::strip(&bytes)) {
+            Some(stripped) => (Some(stripped.bytes), Affine::IDENTITY),
+            None => match self.cutter.cut(cut, MAX_IMAGE_SIDE, &|id| self.source.blob(id))? {
+                Some(piece @ Piece { place, .. }) => (piece.encode(), place),
+                None => return Ok(None),
+            },
+        };
+        let Some(url) = file.and_then(|file| Blob::data_url(&file)) else { return Ok(None) };
+        let number = self.images.len();
+        write!(self.out, r#"<defs><image id="i{number}" width="1" height="1" "#)?;
+        write!(self.out, r#"preserveAspectRatio="none" xlink:href="{url}"/></defs>"#)?;
+        Ok(Some(Defined { number, place }))
     }
 }
 

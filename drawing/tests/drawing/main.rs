@@ -3,6 +3,8 @@ mod connectors;
 mod excalidraw;
 #[cfg(feature = "render")]
 mod exports;
+#[cfg(feature = "render")]
+mod hidden;
 mod hits;
 mod looks;
 mod quadboard_file;

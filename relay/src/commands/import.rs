@@ -1,10 +1,11 @@
 use super::fill::{Progress, fill};
+use crate::export::without_keys;
 use crate::remote::Session;
 use crate::{limits, random, relay::now};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
-use protocol::board::Order;
+use protocol::board::{Change, Order};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -41,6 +42,10 @@ impl Import {
         let mut progress = Progress::new("objects", total);
         // The session stacks them by the relay's clock, which this machine's may not match.
         let changes = changes.into_iter().map(|change| change.without::<Order>());
+        // An old export of this board may hold one of its keys, which viewers would then be sent.
+        let changes = changes.map(|change| {
+            without_keys(&change.preview(), link.board).into_iter().fold(change, Change::then)
+        });
         let filled = fill(&mut session, changes.inspect(|_| progress.advance())).await;
         filled.with_context(|| {
             format!("the import of {name} is incomplete: up to {} of its {total} objects are on the board", progress.done())

@@ -1,21 +1,29 @@
 //! Writes a board, or a part of it, as a file. Memory doesn't grow with the number of strokes.
 
+mod gather;
+mod keyless;
 mod sorted;
 
+pub use keyless::without_keys;
+
 use crate::storage::Reader;
+use crate::transfer::Folder;
 use anyhow::{Context, Result, ensure};
-use drawing::file::{Report, excalidraw, quadboard};
+use drawing::file::{Source, excalidraw, quadboard};
 use drawing::geometry::{bounds_of, upright_box};
-use drawing::render::{Options, fonts::FontFiles, pdf, png, svg};
+use drawing::render::{Options, fonts::FontFiles, pdf, png, redact::Redacted, svg};
+use gather::Gathering;
 use kurbo::Rect;
 use protocol::board::{BoardId, Object, ObjectId};
-use protocol::region::{Bounds, COORDINATE_LIMIT, Region};
+use protocol::region::{Bounds, COORDINATE_LIMIT};
 use protocol::session::hub::Store;
 use serde::Deserialize;
-use sorted::{Add, Sorted};
+use sorted::{Gathered, Sorted};
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::ops::ControlFlow;
+
+const NEVER_STILL: &str =
+    "The board was changing fast, so what was added or moved during the export may be missing.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -80,53 +88,65 @@ pub struct Export {
     pub format: Format,
     pub part: Part,
     pub options: Options,
+    /// Whether a drawing's images hold only what its objects show, as a picture's always do.
+    pub is_for_viewer: bool,
 }
 
 impl Export {
+    /// Gives sentences on whatever didn't come through as it is on the board.
     pub fn write(
         mut self,
         reader: &Reader,
+        folder: Folder,
         is_abandoned: &dyn Fn() -> bool,
         out: &mut dyn Write,
-    ) -> Result<Report> {
+    ) -> Result<Vec<String>> {
         self.options.area = match &self.part {
             Part::Region(area) => Some(*area),
             Part::Frame(frame) => Some(upright_box(&frame.get_or_default())),
             Part::Board | Part::Selection(_) => None,
         };
-        let gather = |add: Add| reader.snapshot(|reader| self.gather(reader, add));
-        let source = &Sorted::new(reader, self.board, is_abandoned, gather)?;
+        let border = match &self.part {
+            Part::Frame(frame) if self.format.is_picture() => Some(frame.id()),
+            _ => None,
+        };
+        let mut objects = Gathered::new(folder, self.board, border)?;
+        let mut notes = Vec::from_iter(reader.losses_of(self.board)?);
+        if !self.gather(reader, &mut objects, is_abandoned)? {
+            notes.push(NEVER_STILL.to_owned());
+        }
+
+        let sorted = Sorted { objects, reader, is_abandoned };
+        let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
+            true => &Redacted::new(&sorted)?,
+            false => &sorted,
+        };
         let (options, title) = (&self.options, &self.options.title);
-        Ok(match self.format {
+        let report = match self.format {
             Format::Excalidraw => excalidraw::write(source, title, &FontFiles, out),
             Format::Quadboard => quadboard::write(source, title, out),
             Format::Svg => svg::write(source, options, out),
             Format::Png => png::write(source, options, out),
             Format::Pdf => pdf::write(source, options, out),
-        }?)
+        }?;
+        notes.extend(report.notes());
+        Ok(notes)
     }
 
-    fn gather(&self, reader: &Reader, add: Add) -> Result<()> {
-        let border = match &self.part {
-            Part::Selection(ids) => {
-                return ids.iter().try_for_each(|&id| {
-                    reader.object(self.board, id)?.iter().try_for_each(&mut *add)
-                });
+    /// Says whether the objects are as they stood at one moment.
+    fn gather(
+        &self,
+        reader: &Reader,
+        into: &mut Gathered,
+        is_abandoned: &dyn Fn() -> bool,
+    ) -> Result<bool> {
+        if let Part::Selection(ids) = &self.part {
+            for &id in ids {
+                reader.object(self.board, id)?.map_or(Ok(()), |object| into.add(object))?;
             }
-            Part::Frame(frame) if self.format.is_picture() => Some(frame.id()),
-            _ => None,
-        };
-        let area = self.options.area.map_or(Bounds::EVERYWHERE, bounds_of);
-        let mut result = Ok(());
-        for region in Region::around(area) {
-            reader.scan(self.board, region, &mut |object| {
-                let is_wanted = object.bounds().is_some_and(|own| own.intersects(area));
-                if result.is_ok() && is_wanted && Some(object.id()) != border {
-                    result = add(&object);
-                }
-                if result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            })?;
+            return Ok(true);
         }
-        result
+        let area = self.options.area.map_or(Bounds::EVERYWHERE, bounds_of);
+        Gathering { board: self.board, area, into, is_abandoned }.run(reader)
     }
 }

@@ -1,66 +1,88 @@
-//! The objects of an export, copied aside in paint order.
+//! The objects of an export, copied aside in paint order and with no key to their board.
 //!
 //! The store keeps objects by cell, and a board may not fit in memory, so they are sorted in a
-//! temporary database. That also ends the store's snapshot early, however slow the painting is.
+//! temporary database. The store is then left alone, however slow the painting is.
 
+use super::keyless::without_keys;
 use crate::storage::Reader;
+use crate::transfer::Folder;
 use anyhow::Result;
 use drawing::file::{Source, Visit};
-use protocol::board::{BlobId, BoardId, Object, Order, Register};
-use protocol::region::Bounds;
+use protocol::board::{BlobId, BoardId, Object, ObjectId, Order, Register};
+use protocol::region::{Bounds, Region};
+use protocol::session::hub::Store;
 use rusqlite::{Connection, params};
 use std::io;
+use tempfile::{NamedTempFile, TempPath};
 
-pub struct Sorted<'a> {
+const BYTES_BETWEEN_CHECKS: usize = 256 * 1024;
+
+pub struct Gathered {
     database: Connection,
-    reader: &'a Reader,
+    /// Only where an open file must keep its name.
+    _name: Option<TempPath>,
+    folder: Folder,
     board: BoardId,
-    is_abandoned: &'a dyn Fn() -> bool,
+    left_out: Option<ObjectId>,
+    unchecked_bytes: usize,
 }
 
-pub type Add<'a> = &'a mut dyn FnMut(&Object) -> Result<()>;
-
-impl<'a> Sorted<'a> {
-    /// Holds what `gather` adds. Reading it fails once `is_abandoned`.
-    pub fn new(
-        reader: &'a Reader,
-        board: BoardId,
-        is_abandoned: &'a dyn Fn() -> bool,
-        gather: impl FnOnce(Add) -> Result<()>,
-    ) -> Result<Self> {
-        // An empty name gives a database that spills to a file of its own, which is never linked.
-        let database = Connection::open("")?;
+impl Gathered {
+    pub fn new(folder: Folder, board: BoardId, left_out: Option<ObjectId>) -> Result<Self> {
+        let name = folder.make(|folder| NamedTempFile::new_in(folder))?.into_temp_path();
+        let database = Connection::open(&name)?;
+        // An index does the sorting, since `ORDER BY` would spill into the temporary folder.
         database.execute_batch(
-            "PRAGMA journal_mode = OFF; BEGIN;
-             CREATE TABLE gathered (stacking, id, x0, y0, x1, y1, data);",
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -8000; BEGIN;
+             CREATE TABLE objects (cell, stacking, id, x0, y0, x1, y1, data);
+             CREATE INDEX by_cell ON objects (cell);
+             CREATE UNIQUE INDEX by_id ON objects (id);
+             CREATE INDEX in_order ON objects (stacking, id, x0, y0, x1, y1);",
         )?;
-        let mut insert = database.prepare("INSERT INTO gathered VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        gather(&mut |object| {
-            if let Some([x0, y0, x1, y1]) = object.bounds().map(<[i64; 4]>::from) {
-                let stacking = object.write(Order::TAG).map_or(&[][..], |write| write.value);
-                insert.execute(params![
-                    stacking,
-                    object.id().0,
-                    x0,
-                    y0,
-                    x1,
-                    y1,
-                    object.as_bytes()
-                ])?;
-            }
-            Ok(())
-        })?;
-        drop(insert);
-        database.execute_batch(
-            "CREATE TABLE sorted AS SELECT x0, y0, x1, y1, data FROM gathered ORDER BY stacking, id;
-             COMMIT;",
-        )?;
-        Ok(Self { database, reader, board, is_abandoned })
+        let _name = (!cfg!(unix)).then_some(name);
+        Ok(Self { database, _name, folder, board, left_out, unchecked_bytes: 0 })
     }
 
+    /// It replaces any earlier copy. One that isn't on the board is passed over.
+    pub fn add(&mut self, object: Object) -> Result<()> {
+        let place = object.cell().zip(object.bounds());
+        let Some((cell, bounds)) = place.filter(|_| Some(object.id()) != self.left_out) else {
+            return Ok(());
+        };
+        let object = without_keys(&object, self.board).map(|it| object.with(&it)).unwrap_or(object);
+        let (cell, id, [x0, y0, x1, y1]) = (u64::from(cell), object.id().0, bounds.into());
+        let stacking = object.write(Order::TAG).map_or(&[][..], |write| write.value);
+        self.database
+            .prepare_cached("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![cell, stacking, id, x0, y0, x1, y1, object.as_bytes()])?;
+        self.unchecked_bytes += object.as_bytes().len();
+        if self.unchecked_bytes > BYTES_BETWEEN_CHECKS {
+            self.unchecked_bytes = 0;
+            self.folder.check_room()?;
+        }
+        Ok(())
+    }
+
+    pub fn forget(&mut self, region: Region) -> Result<()> {
+        let (first, last) = region.cells().into_inner();
+        let sql = "DELETE FROM objects WHERE cell BETWEEN ? AND ?";
+        self.database.prepare_cached(sql)?.execute([first, last].map(u64::from))?;
+        Ok(())
+    }
+}
+
+pub struct Sorted<'a> {
+    pub objects: Gathered,
+    pub reader: &'a Reader,
+    /// Reading fails once it says so.
+    pub is_abandoned: &'a dyn Fn() -> bool,
+}
+
+impl Sorted<'_> {
     fn visit(&self, area: Bounds, visit: Visit) -> Result<()> {
-        let mut select = self.database.prepare_cached(
-            "SELECT data FROM sorted WHERE x1 >= ? AND y1 >= ? AND x0 <= ? AND y0 <= ? ORDER BY rowid",
+        let mut select = self.objects.database.prepare_cached(
+            "SELECT data FROM objects INDEXED BY in_order
+             WHERE x1 >= ? AND y1 >= ? AND x0 <= ? AND y0 <= ? ORDER BY stacking, id",
         )?;
         let mut rows = select.query(<[i64; 4]>::from(area))?;
         while let Some(row) = rows.next()? {
@@ -73,10 +95,11 @@ impl<'a> Sorted<'a> {
 
 impl Source for Sorted<'_> {
     fn each_in(&self, area: Bounds, visit: Visit) -> io::Result<()> {
-        self.visit(area, visit).map_err(io::Error::other)
+        self.visit(area, visit).map_err(|error| error.downcast().unwrap_or_else(io::Error::other))
     }
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {
-        self.reader.blob(self.board, id).map_err(io::Error::other)
+        let image = self.reader.image(self.objects.board, id).map_err(io::Error::other)?;
+        Ok(image.map(Vec::from))
     }
 }

@@ -1,7 +1,11 @@
-//! Reads a request's body within a size and a time.
+//! Reads a request's body within a size and a time, and sends a response's in small pieces.
+//!
+//! However slow a connection is, it holds a piece or two of a large body in memory.
 
 use super::failure::Failure;
-use axum::body::{Body, HttpBody};
+use crate::relay::Relay;
+use crate::transfer::{Folder, NoRoom, PIECE_BYTES, Spool, off_thread};
+use axum::body::{Body, BodyDataStream, HttpBody};
 use axum::extract::Request;
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
@@ -9,8 +13,12 @@ use axum::response::Response;
 use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::StreamExt;
+use protocol::board::BoardId;
+use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout, timeout_at};
 
 const MAX_POST: ByteSize = ByteSize::kib(64);
 /// It lists the ids of a selection.
@@ -18,39 +26,136 @@ pub const MAX_EXPORT_POST: ByteSize = ByteSize::mib(2);
 /// A body has this long, and then must keep up a slow phone's pace.
 const GRACE: Duration = Duration::from_secs(10);
 const LEAST_BYTES_PER_SECOND: u64 = 8 * 1024;
+/// A download that takes nothing for this long is ended.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// `what` starts a sentence.
-pub async fn read(body: Body, limit: ByteSize, what: &str) -> Result<Bytes, Failure> {
-    let too_large = || {
-        Failure(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("{what} is over this relay's limit of {limit}."),
-        )
-    };
-    let too_slow = |_| Failure(StatusCode::REQUEST_TIMEOUT, format!("{what} came too slowly."));
-    if body.size_hint().lower() > limit.0 {
-        return Err(too_large());
+struct Arriving<'a> {
+    chunks: BodyDataStream,
+    limit: ByteSize,
+    /// It starts a sentence.
+    what: &'a str,
+    started: Option<Instant>,
+    length: u64,
+}
+
+impl<'a> Arriving<'a> {
+    fn new(body: Body, limit: ByteSize, what: &'a str) -> Result<Self, Failure> {
+        let declared = body.size_hint().lower();
+        let new = Self { chunks: body.into_data_stream(), limit, what, started: None, length: 0 };
+        new.check_length(declared).map(|()| new)
     }
-    let (started, mut chunks, mut bytes) = (Instant::now(), body.into_data_stream(), Vec::new());
-    loop {
-        let earned = Duration::from_secs(bytes.len() as u64 / LEAST_BYTES_PER_SECOND);
-        let chunk = timeout_at(started + GRACE + earned, chunks.next()).await.map_err(too_slow)?;
-        let Some(chunk) = chunk else { return Ok(bytes.into()) };
-        let chunk = chunk.map_err(|_| Failure::bad_request(format!("{what} was cut short.")))?;
-        if (bytes.len() + chunk.len()) as u64 > limit.0 {
-            return Err(too_large());
+
+    fn check_length(&self, length: u64) -> Result<(), Failure> {
+        if length <= self.limit.0 {
+            return Ok(());
         }
-        bytes.extend(chunk);
+        let cause = format!("{} is over this relay's limit of {}.", self.what, self.limit);
+        Err(Failure(StatusCode::PAYLOAD_TOO_LARGE, cause))
+    }
+
+    async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
+        let what = self.what;
+        let earned = Duration::from_secs(self.length / LEAST_BYTES_PER_SECOND);
+        let deadline = *self.started.get_or_insert_with(Instant::now) + GRACE + earned;
+        let chunk = timeout_at(deadline, self.chunks.next())
+            .await
+            .map_err(|_| Failure(StatusCode::REQUEST_TIMEOUT, format!("{what} came too slowly.")))?
+            .transpose()
+            .map_err(|_| Failure::bad_request(format!("{what} was cut short.")))?;
+        self.length += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
+        self.check_length(self.length).map(|()| chunk)
     }
 }
 
-/// Gives every handler of a POST a body that has all arrived.
+/// Reads a small body into memory. `what` starts a sentence.
+pub async fn read(body: Body, limit: ByteSize, what: &str) -> Result<Bytes, Failure> {
+    let (mut arriving, mut bytes) = (Arriving::new(body, limit, what)?, Vec::new());
+    while let Some(chunk) = arriving.next().await? {
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes.into())
+}
+
+/// Reads a body that may be large, within its board's share of the disk.
+pub async fn receive(
+    relay: &Relay,
+    board: BoardId,
+    body: Body,
+    limit: ByteSize,
+    what: &str,
+) -> Result<Spool, Failure> {
+    let most = body.size_hint().upper().unwrap_or(limit.0);
+    let mut arriving = Arriving::new(body, limit, what)?;
+    let spool = Spool::up_to(Folder::best(relay.folder.path()), board, most).await;
+    let mut spool = spool.map_err(failure)?;
+    while let Some(chunk) = arriving.next().await? {
+        let written = off_thread(move || spool.write_all(&chunk).map(|()| spool));
+        spool = written.await.map_err(failure)?;
+    }
+    Ok(spool.finished())
+}
+
+/// Gives every handler of a POST a body that has all arrived. An export reads its own, which may be
+/// large, once it has checked the key.
 pub async fn bound_posts(request: Request, next: Next) -> Result<Response, Failure> {
-    if request.method() != Method::POST {
+    if request.method() != Method::POST || request.uri().path().ends_with("/export") {
         return Ok(next.run(request).await);
     }
     let (head, body) = request.into_parts();
-    let limit = if head.uri.path().ends_with("/export") { MAX_EXPORT_POST } else { MAX_POST };
-    let body = read(body, limit, "The request").await?;
+    let body = read(body, MAX_POST, "The request").await?;
     Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+/// A want of room may pass, so it asks the caller to try again.
+pub fn failure(error: impl Into<anyhow::Error>) -> Failure {
+    let error = error.into();
+    let is_full = |cause: &(dyn std::error::Error + 'static)| {
+        let kind = cause.downcast_ref().map(io::Error::kind);
+        cause.is::<NoRoom>() || kind == Some(io::ErrorKind::StorageFull)
+    };
+    match error.chain().any(is_full) {
+        true => Failure::new(StatusCode::SERVICE_UNAVAILABLE, NoRoom),
+        false => error.into(),
+    }
+}
+
+pub async fn send(spool: Arc<Spool>) -> Result<Body, Failure> {
+    send_in_pieces(spool.length(), move |start| {
+        let spool = spool.clone();
+        async move { Ok(off_thread(move || spool.read(start, PIECE_BYTES)).await?) }
+    })
+    .await
+}
+
+/// Reads each piece when the connection has taken the last. A failure after the first breaks the
+/// download, so that half of a file never looks whole.
+pub async fn send_in_pieces<Piece: Future<Output = anyhow::Result<Vec<u8>>> + Send>(
+    length: u64,
+    piece_at: impl Fn(u64) -> Piece + Send + 'static,
+) -> Result<Body, Failure> {
+    if length == 0 {
+        return Ok(Body::empty());
+    }
+    let first = piece_at(0).await?;
+    let (mut sent, mut next) = (first.len() as u64, Some(first));
+    // The body asks for each piece, so none is read ahead to wait in memory.
+    let (asking, mut asked) = mpsc::channel::<oneshot::Sender<_>>(1);
+    tokio::spawn(async move {
+        while let Ok(Some(asker)) = timeout(STALL_TIMEOUT, asked.recv()).await {
+            let piece = match next.take() {
+                Some(first) => Ok(Some(first)),
+                None if sent >= length => Ok(None),
+                None => piece_at(sent).await.map(|piece| {
+                    sent += piece.len() as u64;
+                    Some(piece).filter(|piece| !piece.is_empty())
+                }),
+            };
+            let _ = asker.send(piece);
+        }
+    });
+    Ok(Body::from_stream(futures_util::stream::try_unfold(asking, async |asking| {
+        let (asker, answer) = oneshot::channel();
+        anyhow::ensure!(asking.send(asker).await.is_ok(), "the download stalled");
+        Ok(answer.await??.map(|piece| (piece, asking)))
+    })))
 }

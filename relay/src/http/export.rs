@@ -1,12 +1,14 @@
-//! Exports. Each is written to a nameless file first, so that a failure is an error and not half a
+//! Exports. Each is written to a spool first, so that a failure is an error and not half a
 //! download, and the notes on what was left out can go in a header.
 
 use super::State;
 use super::access::Access;
+use super::body;
 use super::failure::Failure;
 use crate::export::{Export, Format, Part, parse_region};
 use crate::painter;
 use crate::relay::Relay;
+use crate::transfer::{Folder, Spool, Turn, Turns, off_thread};
 use axum::body::Body;
 use axum::extract::Query;
 use axum::http::{HeaderName, StatusCode, header};
@@ -15,24 +17,23 @@ use drawing::Theme;
 use drawing::render::Options;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::board::{BoardId, Kind};
-use protocol::session::hub::Store;
+use protocol::session::hub::{Standing, Store};
+use protocol::session::{Refusal, Role};
 use serde::Deserialize;
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek};
+use std::io::{BufWriter, IntoInnerError};
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::{Semaphore, SemaphorePermit, mpsc, oneshot};
+use tokio::sync::oneshot;
 
 pub const NOTES: HeaderName = HeaderName::from_static("quadboard-notes");
 
+const UNSAVED: &str = "The relay can't save just now, so the latest edits may be missing.";
+
 /// Proxies refuse long headers.
 const MAX_NOTES_LENGTH: usize = 1000;
-const CHUNK_BYTES: u64 = 256 * 1024;
-const STALL_TIMEOUT: Duration = Duration::from_secs(60);
+const BUFFER_BYTES: usize = 256 * 1024;
 
-/// Writing one takes a core and a raster's memory, and sending one a file's room on the disk.
-static WRITERS: Semaphore = Semaphore::const_new(2);
-static FILES: Semaphore = Semaphore::const_new(16);
+/// Writing one takes a core and a raster's memory. Sending one takes only its board's share of disk.
+static WRITING: Turns = Turns::new(2, 1);
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -66,30 +67,39 @@ pub struct Wanted {
 /// `selection` is the body of a POST: object ids with commas between them.
 pub async fn send(
     app: State,
-    Access { board, .. }: Access,
+    Access { board, role, .. }: Access,
     Query(wanted): Query<Wanted>,
-    selection: String,
+    selection: Body,
 ) -> Result<impl IntoResponse, Failure> {
     let Wanted { format, theme, transparent, scale, .. } = wanted;
     if scale.is_some_and(|scale| !(1e-9..=64.0).contains(&scale)) {
         return Err(Failure::bad_request("The scale must be above 0, and at most 64."));
     }
     let relay = app.relay.clone();
+    let selection =
+        body::receive(&relay, board, selection, body::MAX_EXPORT_POST, "The request").await?;
     // A relay whose disk is failing is just the one to get a copy from.
-    let has_trouble = relay.lock().hub.trouble().is_some();
-    let is_whole = !has_trouble && relay.flushed().await.is_ok();
-    let part = part(&relay, board, &wanted, selection.trim()).await?;
+    let can_save = relay.lock().hub.trouble().is_none() && relay.flushed().await.is_ok();
+    let head = WRITING.queue(board).await;
+    let folder = Folder::best(relay.folder.path());
+    let spool = Spool::growing(folder.clone(), board).await.map_err(body::failure)?;
+    let turn = head.take_turn().await;
+
+    let mut notes = Vec::from_iter(match relay.lock().hub.standing() {
+        Standing::Behind(cause) => return Err(Refusal::later(cause).into()),
+        Standing::Partial(cause) => Some(format!("{cause} So this export may be incomplete.")),
+        Standing::Current if can_save => None,
+        Standing::Current => Some(UNSAVED.to_owned()),
+    });
+    let selection = off_thread(move || selection.read_all()).await.map_err(body::failure)?;
+    let part = part(&relay, board, &wanted, String::from_utf8_lossy(&selection).trim()).await?;
     let title = relay.with(|hub| hub.title(board))?;
     let disposition = disposition(&title, format);
     let options = Options { title, area: None, theme: theme.into(), transparent, scale };
-
-    let place = FILES.acquire().await.ok();
-    let Written { file, length, mut notes } =
-        write(&relay, Export { board, format, part, options }).await?;
-    if !is_whole {
-        notes
-            .insert(0, "The relay can't save just now, so the latest edits may be missing.".into());
-    }
+    let export = Export { board, format, part, options, is_for_viewer: role == Role::View };
+    let written = write(&relay, export, folder, spool, turn).await.map_err(body::failure)?;
+    let length = written.spool.length();
+    notes.extend(written.notes);
 
     let notes: String = notes.join("\n").chars().take(MAX_NOTES_LENGTH).collect();
     let headers = [
@@ -100,31 +110,30 @@ pub async fn send(
         (header::CACHE_CONTROL, "no-store".to_owned()),
         (NOTES, utf8_percent_encode(&notes, NON_ALPHANUMERIC).to_string()),
     ];
-    Ok((headers, stream(file, place)))
+    Ok((headers, body::send(Arc::new(written.spool)).await?))
 }
 
 struct Written {
-    file: File,
-    length: u64,
+    spool: Spool,
     notes: Vec<String>,
 }
 
 /// Writes on a thread of its own, which gives up if this future is dropped.
-async fn write(relay: &Relay, export: Export) -> anyhow::Result<Written> {
-    let (turn, reader) = (WRITERS.acquire().await?, relay.folder.reader()?);
-    let (sender, written) = oneshot::channel();
-    painter::spawn("export", move || {
-        let result = painter::contained(|| {
-            let mut out = BufWriter::with_capacity(CHUNK_BYTES as usize, tempfile::tempfile()?);
-            let notes = export.write(&reader, &|| sender.is_closed(), &mut out)?.notes();
-            let mut file = out.into_inner()?;
-            let length = file.stream_position()?;
-            file.rewind()?;
-            anyhow::Ok(Written { file, length, notes })
-        });
-        drop((turn, sender.send(result)));
-    })?;
-    written.await??
+async fn write(
+    relay: &Relay,
+    export: Export,
+    folder: Folder,
+    spool: Spool,
+    turn: Turn,
+) -> anyhow::Result<Written> {
+    let (reader, (waiter, _waiting)) = (relay.folder.reader()?, oneshot::channel::<()>());
+    let written = painter::run("export", move || {
+        let (_turn, mut out) = (turn, BufWriter::with_capacity(BUFFER_BYTES, spool));
+        let notes = export.write(&reader, folder, &|| waiter.is_closed(), &mut out)?;
+        let spool = out.into_inner().map_err(IntoInnerError::into_error)?.finished();
+        Ok(Written { spool, notes })
+    });
+    written.await?
 }
 
 async fn part(
@@ -162,25 +171,4 @@ fn disposition(title: &str, format: Format) -> String {
         utf8_percent_encode(name, NON_ALPHANUMERIC),
         format.extension()
     )
-}
-
-/// Sends a file, and lets go of it and its `place` if the reader stalls.
-fn stream(file: File, place: Option<SemaphorePermit<'static>>) -> Body {
-    let (sender, mut chunks) = mpsc::channel::<io::Result<Vec<u8>>>(2);
-    let runtime = tokio::runtime::Handle::current();
-    tokio::task::spawn_blocking(move || {
-        let _place = place;
-        loop {
-            let mut chunk = Vec::new();
-            let read = (&file).take(CHUNK_BYTES).read_to_end(&mut chunk);
-            if matches!(read, Ok(0))
-                || runtime
-                    .block_on(sender.send_timeout(read.map(|_| chunk), STALL_TIMEOUT))
-                    .is_err()
-            {
-                break;
-            }
-        }
-    });
-    Body::from_stream(futures_util::stream::poll_fn(move |context| chunks.poll_recv(context)))
 }

@@ -3,6 +3,7 @@
 use crate::browser::{self, dom};
 use crate::editor::Landing;
 use crate::page::{App, Board, toast, toast_problem};
+use crate::render::Canvas;
 use drawing::file::{self, Blob, Imported, MAX_IMAGE_BYTES, excalidraw, media_type};
 use js_sys::Uint8Array;
 use kurbo::{Point, Size};
@@ -14,6 +15,7 @@ use web_sys::{DragEvent, Event, File, FileList, HtmlImageElement, HtmlInputEleme
 const MAX_FILES: usize = 100;
 /// For an SVG that states no size.
 const USUAL_SIZE: Size = Size::new(300.0, 300.0);
+const WEBP_QUALITY: f64 = 0.95;
 
 pub fn mount(app: &App) {
     dom::on_click("menu-import", || dom::by_id("drawing-picker").click());
@@ -125,22 +127,41 @@ async fn add_one(
         return Ok(None);
     };
     within(MAX_IMAGE_BYTES, "a picture")?;
-    let size = size_of_image(&bytes, media_type).await;
-    let size =
-        size.map_err(|_| "is damaged, or is a kind of picture that this browser can’t show")?;
-    Ok(Some((app.add_image(&bytes, media_type), size)))
+    let prepared = prepared(Blob::added(bytes).bytes, media_type).await;
+    let (bytes, size) =
+        prepared.map_err(|_| "is damaged, or is a kind of picture that this browser can’t show")?;
+    if bytes.len() > MAX_IMAGE_BYTES {
+        return Err("is too large a picture".into());
+    }
+    Ok(Some((app.add_image(&bytes, file::media_type(&bytes).unwrap_or_default()), size)))
 }
 
-/// As it is shown: a photograph may say that it lies on its side.
-async fn size_of_image(bytes: &[u8], media_type: &str) -> Result<Size, JsValue> {
+/// The file to store, and its size as it is shown: a photograph may say that it lies on its side.
+async fn prepared(mut bytes: Vec<u8>, media_type: &str) -> Result<(Vec<u8>, Size), JsValue> {
     let image = HtmlImageElement::new()?;
-    let url = Url::create_object_url_with_blob(&browser::blob(bytes, media_type)?)?;
+    let url = Url::create_object_url_with_blob(&browser::blob(&bytes, media_type)?)?;
     image.set_src(&url);
     let decoded = JsFuture::from(image.decode()).await;
     Url::revoke_object_url(&url)?;
     decoded?;
     let size = Size::new(image.natural_width().into(), image.natural_height().into());
-    Ok(if size.is_zero_area() { USUAL_SIZE } else { size })
+    // The relay can't decode an AVIF, so it could neither crop one for viewers nor put it in a PDF.
+    if media_type == "image/avif" {
+        let canvas = Canvas::new(size, false);
+        let context = &canvas.context;
+        context.draw_image_with_html_image_element_and_dw_and_dh(
+            &image,
+            0.,
+            0.,
+            size.width,
+            size.height,
+        )?;
+        let url = canvas
+            .element
+            .to_data_url_with_type_and_encoder_options("image/webp", &WEBP_QUALITY.into())?;
+        bytes = file::bytes_in_data_url(&url).ok_or(JsValue::NULL)?;
+    }
+    Ok((bytes, if size.is_zero_area() { USUAL_SIZE } else { size }))
 }
 
 pub(super) fn paste_drawing(app: &App, text: &str) {

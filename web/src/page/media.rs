@@ -3,8 +3,8 @@
 use super::{App, Board};
 use crate::browser::dom;
 use crate::browser::http::{self, Failure};
-use crate::render::TileRequest;
-use drawing::Theme;
+use crate::render::{Fetched, TileRequest};
+use drawing::{Part, Theme};
 use protocol::board::BlobId;
 use protocol::region::Bounds;
 use wasm_bindgen::prelude::*;
@@ -31,10 +31,20 @@ impl App {
 
     /// An image's file: from this device if it is waiting to be sent, else from the relay.
     pub async fn image_file(&self, id: BlobId) -> Result<Blob, Failure> {
-        match self.read(|board| board.outbox.image(id)) {
-            Some(file) => Ok(file),
-            None => http::blob(&self.fetch("GET", &format!("blobs/{id}"), None).await?).await,
+        Ok(self.image_and_parts(id).await?.0)
+    }
+
+    /// With the parts that the file holds: for a view link, the rest is blank.
+    async fn image_and_parts(&self, id: BlobId) -> Result<(Blob, Vec<Part>), Failure> {
+        if let Some(file) = self.read(|board| board.outbox.image(id)) {
+            return Ok((file, vec![Part::WHOLE]));
         }
+        let response = self.fetch("GET", &format!("blobs/{id}"), None).await?;
+        let parts = match response.headers().get("Quadboard-Shown")? {
+            Some(listed) => listed.split(' ').filter_map(Part::parse).collect(),
+            None => vec![Part::WHOLE],
+        };
+        Ok((http::blob(&response).await?, parts))
     }
 }
 
@@ -50,8 +60,8 @@ pub(super) fn fetch_wanted(app: &App, board: &mut Board) {
 async fn show_image(app: App, id: BlobId) {
     let loaded = load_image(&app, id).await;
     app.with(|Board { renderer, client, .. }| match loaded {
-        Ok((element, bytes)) => {
-            renderer.images.arrived(id, element, bytes);
+        Ok(fetched) => {
+            renderer.images.arrived(id, fetched, client.now());
             renderer.repaint(Bounds::EVERYWHERE);
         }
         Err(_) => renderer.images.failed(id, client.now()),
@@ -59,8 +69,8 @@ async fn show_image(app: App, id: BlobId) {
 }
 
 /// An image element runs no script and loads nothing else, even for an SVG.
-async fn load_image(app: &App, id: BlobId) -> Result<(HtmlImageElement, usize), Failure> {
-    let file = app.image_file(id).await?;
+async fn load_image(app: &App, id: BlobId) -> Result<Fetched, Failure> {
+    let (file, parts) = app.image_and_parts(id).await?;
     // The relay names no type, and an SVG is the one kind that browsers won't recognise unaided.
     let bytes = js_sys::Uint8Array::new(&JsFuture::from(file.array_buffer()).await?).to_vec();
     let file = crate::browser::blob(&bytes, drawing::file::media_type(&bytes).unwrap_or_default())?;
@@ -69,7 +79,7 @@ async fn load_image(app: &App, id: BlobId) -> Result<(HtmlImageElement, usize), 
     let decoded = JsFuture::from(element.decode()).await;
     Url::revoke_object_url(&url)?;
     decoded?;
-    Ok((element, file.size() as usize))
+    Ok(Fetched { element, bytes: bytes.len(), parts })
 }
 
 async fn show_tile(app: App, request: TileRequest, theme: Theme) {

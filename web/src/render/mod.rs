@@ -13,7 +13,7 @@ mod settled;
 
 pub use canvas::Canvas;
 pub use fonts::Fonts;
-pub use images::Images;
+pub use images::{Fetched, Images};
 pub use live::{color_of, gaps};
 pub use overviews::{Overviews, TileRequest};
 pub use painter::Painter;
@@ -130,6 +130,7 @@ impl Renderer {
         self.moved_at = if moved { now } else { self.moved_at };
         self.hide(&overlay, client);
         self.overviews.confirm(client);
+        self.images.set_may_write(client.may_write());
         for area in self.damage.drain(..) {
             self.settled.invalidate(rect_of(area));
         }

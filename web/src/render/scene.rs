@@ -3,11 +3,11 @@
 use super::{Canvas, Fonts, Images, Overviews, Painter};
 use crate::editor::GRID_SIZE;
 use crate::raster::Lens;
-use drawing::Theme;
 use drawing::geometry::{bounds_of, rect_of};
+use drawing::{Part, Theme};
 use kurbo::{Affine, Point, Rect};
 use protocol::board::style::Color;
-use protocol::board::{Image, Object, ObjectId, Register, Text};
+use protocol::board::{Object, ObjectId, Register, Text};
 use protocol::session::{Client, Holding};
 use std::hash::{BuildHasher, Hash};
 use web_sys::FontFaceLoadStatus;
@@ -67,9 +67,10 @@ impl<'a> Scene<'a> {
 
     /// A hash of how `object` looks over whatever `beneath` is the hash of.
     pub fn look(&mut self, beneath: u64, object: &Object) -> u64 {
-        let has_image = object.get::<Image>().map(|image| self.images.get(image.blob).is_some());
+        let image = Part::shown_by(object)
+            .map(|(blob, part)| self.images.need(blob, part, object.fingerprint()));
         let fonts = object.write(Text::TAG).map(|_| self.fonts_loaded);
-        hash((beneath, object.fingerprint(), has_image, fonts))
+        hash((beneath, object.fingerprint(), image, fonts))
     }
 
     /// A hash of what lies under the objects, unless that is bare paper.

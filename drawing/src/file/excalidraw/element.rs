@@ -4,7 +4,10 @@ use super::fields::Fields;
 use super::label;
 use super::vocabulary::{self, DASHES, FILLS, HEADS, KINDS, PROPORTIONAL_RADIUS};
 use crate::file::report::excerpt;
-use crate::file::{Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, check_length, media_type};
+use crate::file::{
+    Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, bytes_in_data_url, check_length,
+    media_type,
+};
 use crate::look::HIGHLIGHTER_OPACITY;
 use crate::{Estimate, painted_bounds};
 use protocol::board::style::{
@@ -295,12 +298,11 @@ fn blob(
     let Some(url) = context.files[name]["dataURL"].as_str() else {
         return Ok(Err("is missing from the file"));
     };
-    let decoded = data_url::DataUrl::process(url).ok().and_then(|url| url.decode_to_vec().ok());
-    let Some((bytes, _)) = decoded.filter(|(bytes, _)| media_type(bytes).is_some()) else {
+    let Some(bytes) = bytes_in_data_url(url).filter(|bytes| media_type(bytes).is_some()) else {
         return Ok(Err("is damaged, or is not a picture that browsers show"));
     };
     check_length(&format!("the image of {}", fields.name()), bytes.len(), MAX_IMAGE_BYTES)?;
-    let blob = Blob::new(bytes);
+    let blob = Blob::added(bytes);
     let id = blob.id;
     if !context.images.values().any(|&known| known == id) {
         context.imported.blobs.push(blob);

@@ -2,7 +2,7 @@
 
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
-use crate::file::{Blob, Held, Report, Source, media_type};
+use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata};
 use crate::look::{CORNER, HIGHLIGHTER_OPACITY, note_color, sketch};
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
@@ -48,19 +48,23 @@ fn write_body(
     measure: &dyn Measure,
     out: &mut dyn Write,
 ) -> io::Result<Report> {
-    let mut export =
-        Export { source, measure, targets: FxHashSet::default(), arrows: FxHashMap::default() };
-    let mut images = FxHashSet::default();
+    let (targets, arrows, images) = Default::default();
+    let mut export = Export { measure, targets, arrows, images };
     source.each(&mut |object| {
         export.survey(object);
-        images.extend(object.get::<Image>().map(|image| image.blob));
+        if let Some(Image { blob, crop }) = object.get() {
+            let size = export.images.entry(blob).or_default();
+            if size.is_none() && crop.is_some() {
+                *size = source.blob(blob)?.and_then(|bytes| pixel_size(&bytes));
+            }
+        }
         Ok(())
     })?;
 
     let (mut report, mut separator) = (Report::default(), "");
     write!(out, r#""elements":["#)?;
     source.each(&mut |object| {
-        let elements = export.elements(object)?;
+        let elements = export.elements(object);
         if elements.is_empty() {
             report.note("An object from a newer Quadboard was left out");
         }
@@ -73,10 +77,10 @@ fn write_body(
 
     write!(out, "\n],\"files\":{{")?;
     separator = "";
-    for id in images {
+    for &id in export.images.keys() {
         let bytes = source.blob(id)?.unwrap_or_default();
         let Some((kind, url)) = media_type(&bytes).zip(Blob::data_url(&bytes)) else {
-            report.note("An image is missing from the board, and so from the export");
+            report.note(IMAGE_LEFT_OUT);
             continue;
         };
         writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
@@ -135,12 +139,13 @@ fn number(value: f64) -> Value {
 }
 
 struct Export<'a> {
-    source: &'a dyn Source,
     measure: &'a dyn Measure,
     /// The shapes and frames in the export. References to others are left out.
     targets: FxHashSet<ObjectId>,
     /// Excalidraw moves an arrow with a shape only if the shape lists it.
     arrows: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// Every image, with its size in pixels if it is cropped.
+    images: FxHashMap<BlobId, Option<(f64, f64)>>,
 }
 
 impl Export<'_> {
@@ -156,9 +161,9 @@ impl Export<'_> {
     }
 
     /// An object's element, then its label's.
-    fn elements(&self, object: &Object) -> io::Result<Vec<Map<String, Value>>> {
+    fn elements(&self, object: &Object) -> Vec<Map<String, Value>> {
         let Some((kind, placement)) = object.get::<Kind>().zip(object.get()) else {
-            return Ok(Vec::new());
+            return Vec::new();
         };
         let kept =
             object.get::<Foreign>().and_then(|kept| serde_json::from_slice(kept.0.as_bytes()).ok());
@@ -187,7 +192,7 @@ impl Export<'_> {
             }
             Kind::Text => text.iter().for_each(|text| set_words(&mut element, object, text)),
             Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
-            Kind::Image => self.set_image(&mut element, object, &placement)?,
+            Kind::Image => self.set_image(&mut element, object, &placement),
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }
 
@@ -202,7 +207,7 @@ impl Export<'_> {
             label.0
         });
         element.set("boundElements", bound);
-        Ok([element.0].into_iter().chain(label).collect())
+        [element.0].into_iter().chain(label).collect()
     }
 
     fn set_common(&self, element: &mut Element, object: &Object, placement: &Placement) {
@@ -294,12 +299,7 @@ impl Export<'_> {
         drop_stale_segments(element);
     }
 
-    fn set_image(
-        &self,
-        element: &mut Element,
-        object: &Object,
-        placement: &Placement,
-    ) -> io::Result<()> {
+    fn set_image(&self, element: &mut Element, object: &Object, placement: &Placement) {
         let image = object.get::<Image>();
         element.set("fileId", image.map(|image| image.blob.to_string()));
         element.set("status", "saved");
@@ -308,12 +308,9 @@ impl Export<'_> {
             [placement.flip_x, placement.flip_y].map(|flip| if flip { -1 } else { 1 }),
         );
         let kept = element.0.remove("crop").unwrap_or_default();
-        let Some(Image { blob, crop: Some(crop) }) = image else { return Ok(()) };
-        let size = match kept["naturalWidth"].as_f64().zip(kept["naturalHeight"].as_f64()) {
-            Some(size) => Some(size),
-            None => self.pixel_size(blob)?,
-        };
-        if let Some((across, down)) = size {
+        let Some(Image { blob, crop: Some(crop) }) = image else { return };
+        let kept = kept["naturalWidth"].as_f64().zip(kept["naturalHeight"].as_f64());
+        if let Some((across, down)) = self.images.get(&blob).copied().flatten().or(kept) {
             let [x, y, width, height] = crop.map(f64::from);
             let mut crop = Element::default();
             crop.set_box(Rect::new(
@@ -326,13 +323,15 @@ impl Export<'_> {
             crop.set_number("naturalHeight", down);
             element.set("crop", crop.0);
         }
-        Ok(())
     }
+}
 
-    fn pixel_size(&self, blob: BlobId) -> io::Result<Option<(f64, f64)>> {
-        let size = self.source.blob(blob)?.and_then(|bytes| imagesize::blob_size(&bytes).ok());
-        Ok(size.map(|size| (size.width as f64, size.height as f64)))
-    }
+/// As it is shown: a photograph may lie on its side.
+fn pixel_size(bytes: &[u8]) -> Option<(f64, f64)> {
+    let size = imagesize::blob_size(bytes).ok()?;
+    let (width, height) = (size.width as f64, size.height as f64);
+    let is_turned = metadata::strip(bytes).is_some_and(|stripped| stripped.orientation > 4);
+    Some(if is_turned { (height, width) } else { (width, height) })
 }
 
 fn ends(object: &Object) -> [Option<Binding>; 2] {

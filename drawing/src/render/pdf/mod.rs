@@ -1,8 +1,11 @@
 //! PDF export: a page for each frame, in reading order, or one page where there are none.
+//!
+//! The file holds only the pixels that its pages show.
 
 mod file;
 mod resources;
 
+use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
 use crate::file::{Report, Source};
@@ -11,7 +14,7 @@ use file::{File, hex};
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
 use protocol::board::{Image, Kind, ObjectId, Placement};
-use resources::Resources;
+use resources::{Resources, Written};
 use std::io::{self, Write};
 
 /// A board unit is a CSS pixel, a 96th of an inch.
@@ -22,14 +25,13 @@ const MAX_SIDE: f64 = 14_400.0;
 
 pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
     let (mut file, mut resources) = (File::new(out)?, Resources::default());
-    let mut frames = Vec::new();
+    let (mut frames, mut has_images) = (Vec::new(), false);
     source.each(&mut |object| {
         if let (Some(Kind::Frame), Some(at)) = (object.get(), object.get::<Placement>()) {
             frames.push((Some(object.id()), geometry::upright_box(&at)));
         }
-        object
-            .get()
-            .map_or(Ok(()), |Image { blob, .. }| resources.add_image(blob, source, &mut file))
+        has_images |= object.get::<Image>().is_some();
+        Ok(())
     })?;
     let mut report = Report::default();
     let pages = match options.area {
@@ -46,10 +48,18 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         let scale = POINTS_PER_UNIT.min(MAX_SIDE / area.size().max_side());
         let [width, height] =
             [area.width(), area.height()].map(|side| Decimal((side * scale).max(3.0), 2));
+        if has_images {
+            add_images(source, area, &mut resources, &mut file)?;
+        }
         let content = file.deflated("", |out| {
             writeln!(out, "1 J 1 j 1 0 0 -1 0 {height} cm")?;
-            let mut page =
-                Page { out, theme: options.theme, resources: &mut resources, report: &mut report };
+            let mut page = Page {
+                out,
+                area,
+                theme: options.theme,
+                resources: &mut resources,
+                report: &mut report,
+            };
             if !options.transparent {
                 page.color(Color(0xffff_ffff), "rg")?;
                 writeln!(page.out, "0 0 {width} {height} re f")?;
@@ -58,7 +68,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
                 geometry::bounds_of(area),
                 &mut |object| match Some(object.id()) == frame {
                     true => Ok(()),
-                    false => page.picture(&Picture::of(object, &FontFiles), area.origin(), scale),
+                    false => page.picture(&Picture::of(object, &FontFiles), scale),
                 },
             )
         })?;
@@ -73,6 +83,27 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let info = file.add(format!("<</Title<feff{}>/Producer(Quadboard)>>", hex(&options.title)))?;
     file.finish(catalog, info)?;
     Ok(report)
+}
+
+/// A page's images are written before it, since one stream can't interrupt another.
+fn add_images(
+    source: &dyn Source,
+    area: Rect,
+    resources: &mut Resources,
+    file: &mut File,
+) -> io::Result<()> {
+    source.each_in(geometry::bounds_of(area), &mut |object| {
+        if object.get() != Some(Kind::Image) {
+            return Ok(());
+        }
+        let picture = Picture::of(object, &FontFiles);
+        let to_page = picture.to_surface(area.origin(), 1.0);
+        let mut cuts = picture.items.iter().filter_map(|item| match item {
+            Item::Image(image) => Cut::on_page(image, to_page, area),
+            _ => None,
+        });
+        cuts.try_for_each(|cut| resources.add_image(cut, source, file))
+    })
 }
 
 type Sheet = (Option<ObjectId>, Rect);
@@ -102,19 +133,24 @@ fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io
 
 struct Page<'a> {
     out: &'a mut dyn Write,
+    area: Rect,
     theme: Theme,
     resources: &'a mut Resources,
     report: &'a mut Report,
 }
 
 impl Page<'_> {
-    fn picture(&mut self, picture: &Picture, corner: Point, scale: f64) -> io::Result<()> {
+    fn picture(&mut self, picture: &Picture, scale: f64) -> io::Result<()> {
+        let corner = self.area.origin();
         writeln!(self.out, "q {} cm", Matrix(picture.to_surface(corner, scale)))?;
-        picture.items.iter().try_for_each(|item| self.item(item))?;
+        picture
+            .items
+            .iter()
+            .try_for_each(|item| self.item(item, picture.to_surface(corner, 1.0)))?;
         writeln!(self.out, "Q")
     }
 
-    fn item(&mut self, item: &Item) -> io::Result<()> {
+    fn item(&mut self, item: &Item, to_page: Affine) -> io::Result<()> {
         match item {
             Item::Fill { path, .. } | Item::Stroke { path, .. } if path.elements().is_empty() => {
                 Ok(())
@@ -132,7 +168,7 @@ impl Page<'_> {
                 writeln!(self.out, "S")
             }
             Item::Text(run) => self.text(run),
-            Item::Image(image) => self.image(image),
+            Item::Image(image) => self.image(image, to_page),
         }
     }
 
@@ -170,19 +206,21 @@ impl Page<'_> {
             pen = Some((font, at + kurbo::Vec2::new(advance, 0.0)));
         }
         writeln!(self.out, "ET")?;
-        self.item(&Item::Fill { path: marks, color: run.color })
+        self.item(&Item::Fill { path: marks, color: run.color }, Affine::IDENTITY)
     }
 
-    fn image(&mut self, image: &ImageItem) -> io::Result<()> {
-        if !self.resources.has_image(image.blob) {
+    fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
+        let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
+        let Some(Written { number, place, .. }) = self.resources.image(cut) else {
             self.report.note(NO_IMAGE);
-            return Item::placeholder(image.clip).iter().try_for_each(|part| self.item(part));
-        }
+            let placeholder = Item::placeholder(image.clip);
+            return placeholder.iter().try_for_each(|part| self.item(part, to_page));
+        };
         writeln!(self.out, "q {}", self.resources.alpha((image.opacity * 255.0).round() as u8))?;
         write_path(&image.clip.to_path(1.0), 4, self.out)?;
         // PDF puts an image's first row at the top of a unit square whose y grows upwards.
-        let upright = image.transform * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
-        writeln!(self.out, "W n {} cm /I{} Do Q", Matrix(upright), image.blob)
+        let upright = image.transform * place * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+        writeln!(self.out, "W n {} cm /I{number} Do Q", Matrix(upright))
     }
 }
 

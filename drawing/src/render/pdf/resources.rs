@@ -5,13 +5,12 @@
 
 use super::file::{File, Reference, hex};
 use super::write_path;
-use crate::file::{Source, media_type};
+use crate::file::Source;
+use crate::render::cut::{Cut, Cutter, Piece};
 use crate::render::fonts::Glyph;
-use crate::render::{Decimal, Pixmap, images};
+use crate::render::{Decimal, images};
 use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 use kurbo::{Affine, BezPath, Rect, Shape};
-use protocol::board::BlobId;
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 
@@ -23,8 +22,18 @@ pub struct Resources {
     numbers: HashMap<(usize, u16, String), usize>,
     glyphs: Vec<Letter>,
     /// `None` for one that is missing or unreadable.
-    images: BTreeMap<BlobId, Option<Reference>>,
+    images: BTreeMap<Cut, Option<Written>>,
+    cutter: Cutter,
     alphas: BTreeSet<u8>,
+}
+
+/// An image, or a piece of one, that the file has.
+#[derive(Clone, Copy)]
+pub struct Written {
+    pub number: usize,
+    /// From shares of it to shares of the whole picture.
+    pub place: Affine,
+    object: Reference,
 }
 
 struct Letter {
@@ -59,22 +68,18 @@ impl Resources {
         format!("/A{alpha} gs")
     }
 
-    pub fn has_image(&self, id: BlobId) -> bool {
-        self.images.get(&id).is_some_and(Option::is_some)
+    pub fn image(&self, cut: Cut) -> Option<Written> {
+        *self.images.get(&cut)?
     }
 
-    /// Images are written before the pages, since one stream can't interrupt another.
-    pub fn add_image(
-        &mut self,
-        id: BlobId,
-        source: &dyn Source,
-        file: &mut File,
-    ) -> io::Result<()> {
-        if let Entry::Vacant(vacant) = self.images.entry(id) {
-            let bytes = source.blob(id)?.unwrap_or_default();
-            let is_photo = media_type(&bytes) == Some("image/jpeg");
-            let pixels = images::decode(&bytes, u32::MAX);
-            vacant.insert(pixels.map(|pixels| write_image(pixels, is_photo, file)).transpose()?);
+    pub fn add_image(&mut self, cut: Cut, source: &dyn Source, file: &mut File) -> io::Result<()> {
+        if !self.images.contains_key(&cut) {
+            let number = self.images.len();
+            let piece = self.cutter.cut(cut, images::MAX_SIDE, &|id| source.blob(id))?;
+            let written = piece.map(|piece @ Piece { place, .. }| {
+                write_image(piece, file).map(|object| Written { number, place, object })
+            });
+            self.images.insert(cut, written.transpose()?);
         }
         Ok(())
     }
@@ -84,8 +89,11 @@ impl Resources {
         for (index, letters) in self.glyphs.chunks(GLYPHS_PER_FONT).enumerate() {
             fonts += &format!("/F{index} {}", write_font(letters, file)?);
         }
-        let images =
-            self.images.iter().filter_map(|(id, image)| Some(format!("/I{id} {}", (*image)?)));
+        let images = self
+            .images
+            .values()
+            .flatten()
+            .map(|image| format!("/I{} {}", image.number, image.object));
         let alphas = self.alphas.iter().map(|&alpha| {
             let share = Decimal(f64::from(alpha) / 255.0, 3);
             format!("/A{alpha}<</ca {share}/CA {share}>>")
@@ -98,14 +106,14 @@ impl Resources {
     }
 }
 
-fn write_image(pixels: Pixmap, is_photo: bool, file: &mut File) -> io::Result<Reference> {
+fn write_image(Piece { pixels, is_photo, .. }: Piece, file: &mut File) -> io::Result<Reference> {
     let (width, height) = (pixels.width(), pixels.height());
     let entries = |space| {
         format!(
             "/Subtype/Image/Width {width}/Height {height}/BitsPerComponent 8/ColorSpace/{space}"
         )
     };
-    let rgba = pixels.take_demultiplied();
+    let rgba = pixels.into_raw();
     let rgb: Vec<u8> = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..3]).copied().collect();
     if is_photo {
         return file.stream(&(entries("DeviceRGB") + "/Filter/DCTDecode"), |out| {

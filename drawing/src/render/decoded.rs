@@ -1,0 +1,140 @@
+//! An image file as pixels, within a bound on memory, and those pixels as a file again.
+//!
+//! The pixels stay as the file stores them, since turning a photograph upright would copy it.
+
+use super::fonts;
+use crate::Part;
+use crate::file::{media_type, metadata};
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageReader, Limits, RgbaImage};
+use kurbo::{Affine, Rect};
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg;
+use std::io::Cursor;
+
+const MAX_DECODED_BYTES: u64 = 200 << 20;
+const MAX_SVG_SIDE: f64 = 4096.0;
+/// Each translucent, clipped or filtered group within another takes a raster of its own.
+const MAX_SVG_LAYERS: usize = 12;
+const JPEG_QUALITY: u8 = 90;
+
+pub struct Decoded {
+    pub pixels: DynamicImage,
+    /// From 1 to 8, as Exif has it.
+    pub orientation: u8,
+    /// It is opaque and was compressed with loss, so JPEG suits it.
+    pub is_photo: bool,
+    /// Its colours, if it describes them as RGB.
+    pub profile: Option<Vec<u8>>,
+}
+
+impl Decoded {
+    /// An SVG is drawn so that `part` is about `side` pixels across.
+    pub fn of(bytes: &[u8], part: Part, side: u32) -> Option<Self> {
+        let kind = media_type(bytes)?;
+        if kind == "image/svg+xml" {
+            let side = f64::from(side) / part.shares().size().max_side();
+            let pixels = draw_svg(bytes, side.min(MAX_SVG_SIDE) as f32)?.into();
+            return Some(Self { pixels, orientation: 1, is_photo: false, profile: None });
+        }
+        // The decoders heed some orientations that browsers don't, and crops are made in browsers.
+        let orientation = metadata::strip(bytes).map_or(1, |stripped| stripped.orientation);
+        let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?;
+        let mut limits = Limits::default();
+        limits.max_alloc = Some(MAX_DECODED_BYTES);
+        reader.limits(limits);
+        let mut decoder =
+            reader.into_decoder().ok().filter(|d| d.total_bytes() <= MAX_DECODED_BYTES)?;
+        let color = decoder.color_type();
+        let is_rgb = |profile: &Vec<u8>| color.has_color() && profile.get(16..20) == Some(b"RGB ");
+        let profile = decoder.icc_profile().ok().flatten().filter(is_rgb);
+        let is_lossy_webp = kind == "image/webp" && !bytes.windows(4).any(|name| name == b"VP8L");
+        let is_photo = !color.has_alpha() && (kind == "image/jpeg" || is_lossy_webp);
+        let pixels = DynamicImage::from_decoder(decoder).ok()?;
+        let is_empty = pixels.width() == 0 || pixels.height() == 0;
+        (!is_empty).then_some(Self { pixels, orientation, is_photo, profile })
+    }
+
+    /// From shares of the upright picture to stored pixels.
+    pub fn to_pixels(&self) -> Affine {
+        let turn = Affine::new(match self.orientation {
+            2 => [-1.0, 0.0, 0.0, 1.0, 1.0, 0.0],
+            3 => [-1.0, 0.0, 0.0, -1.0, 1.0, 1.0],
+            4 => [1.0, 0.0, 0.0, -1.0, 0.0, 1.0],
+            5 => [0.0, 1.0, 1.0, 0.0, 0.0, 0.0],
+            6 => [0.0, -1.0, 1.0, 0.0, 0.0, 1.0],
+            7 => [0.0, -1.0, -1.0, 0.0, 1.0, 1.0],
+            8 => [0.0, 1.0, -1.0, 0.0, 1.0, 0.0],
+            _ => [1.0, 0.0, 0.0, 1.0, 0.0, 0.0],
+        });
+        turn.then_scale_non_uniform(self.pixels.width().into(), self.pixels.height().into())
+    }
+
+    /// The stored pixels that show in a part, of which there is always one: left, top, right, bottom.
+    pub fn pixels_in(&self, part: Part) -> [u32; 4] {
+        // Rounding must not bring in a row from beyond a crop that ends between two.
+        const SLACK: f64 = 0.05;
+        let Rect { x0, y0, x1, y1 } = self.to_pixels().transform_rect_bbox(part.shares());
+        let span = |from: f64, to: f64, length: u32| {
+            let first = ((from + SLACK) as u32).min(length - 1);
+            (first, ((to - SLACK).ceil() as u32).clamp(first + 1, length))
+        };
+        let (left, right) = span(x0, x1, self.pixels.width());
+        let (top, bottom) = span(y0, y1, self.pixels.height());
+        [left, top, right, bottom]
+    }
+
+    /// A JPEG or a PNG, with no metadata but its colours and orientation.
+    pub fn encode(&self) -> Option<Vec<u8>> {
+        let mut out = Vec::new();
+        if self.is_photo {
+            self.encode_with(JpegEncoder::new_with_quality(&mut out, JPEG_QUALITY))?;
+        } else {
+            let (effort, filter) = (CompressionType::Fast, FilterType::Adaptive);
+            self.encode_with(PngEncoder::new_with_quality(&mut out, effort, filter))?;
+        }
+        Some(out)
+    }
+
+    fn encode_with(&self, mut encoder: impl ImageEncoder) -> Option<()> {
+        if let Some(profile) = &self.profile {
+            encoder.set_icc_profile(profile.clone()).ok()?;
+        }
+        if self.orientation != 1 {
+            encoder.set_exif_metadata(metadata::exif_of(self.orientation).into()).ok()?;
+        }
+        self.pixels.write_with_encoder(encoder).ok()
+    }
+}
+
+fn draw_svg(bytes: &[u8], side: f32) -> Option<RgbaImage> {
+    let mut options = usvg::Options { fontdb: fonts::installed(), ..Default::default() };
+    // By default an SVG may name a file of this machine, which would then be in the export.
+    options.image_href_resolver.resolve_string = Box::new(|_, _| None);
+    let embedded = usvg::ImageHrefResolver::default_data_resolver();
+    options.image_href_resolver.resolve_data = Box::new(move |kind, data, options| {
+        let size = imagesize::blob_size(&data).ok()?;
+        let is_modest =
+            (size.width as u64).saturating_mul(size.height as u64) <= MAX_DECODED_BYTES / 8;
+        is_modest.then(|| embedded(kind, data, options))?
+    });
+    let tree = usvg::Tree::from_str(std::str::from_utf8(bytes).ok()?, &options).ok();
+    let tree = tree.filter(|tree| layers(tree.root()) <= MAX_SVG_LAYERS)?;
+    let size = tree.size();
+    let scale = side / size.width().max(size.height());
+    let [width, height] =
+        [size.width(), size.height()].map(|length| (length * scale).ceil().max(1.0));
+    let mut pixmap = Pixmap::new(width as u32, height as u32)?;
+    let fit = Transform::from_scale(width / size.width(), height / size.height());
+    resvg::render(&tree, fit, &mut pixmap.as_mut());
+    RgbaImage::from_raw(width as u32, height as u32, pixmap.take_demultiplied())
+}
+
+fn layers(group: &usvg::Group) -> usize {
+    let within = group.children().iter().map(|node| match node {
+        usvg::Node::Group(inner) => layers(inner),
+        _ => 0,
+    });
+    usize::from(group.should_isolate()) + within.max().unwrap_or(0)
+}
