@@ -1,6 +1,9 @@
 //! A fuzz target for every decoder of ours. Each goes on to use what it decoded, as the product
 //! would, because a value that is well formed can still be absurd.
 
+// The files that it borrows have tests that need their own crates.
+#![cfg(not(test))]
+
 mod connections;
 mod datagrams;
 mod drawings;
