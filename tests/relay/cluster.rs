@@ -23,7 +23,7 @@ async fn a_saved_edit_and_its_image_outlive_the_relay_that_took_them() {
     // Only what is on the other's disk at this moment is left.
     cluster.iter_mut().for_each(|relay| relay.kill());
     cluster[1].restart();
-    let elsewhere = via(&links.view, &cluster[1].base);
+    let elsewhere = via(&links.edit, &cluster[1].base);
     assert_eq!(all_ids(&elsewhere).await, [id].into());
     let served = Api::of_board(&elsewhere).get(&format!("blobs/{blob}")).unwrap();
     assert!(served.into_body().read_to_vec().unwrap() == picture);

@@ -41,7 +41,7 @@ pub struct Relay {
     /// Holds `data/` and `log`.
     folder: TempDir,
     /// What `quadboard` is run through, such as `nsenter ...`.
-    prefix: Vec<String>,
+    pub prefix: Vec<String>,
     listen: String,
     pub flags: Vec<String>,
     process: Option<Child>,
@@ -153,6 +153,17 @@ impl Relay {
         let text = text.expect("they are text");
         let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
         value.unwrap_or_else(|| panic!("no {name} in {text}")).parse().expect("it is a number")
+    }
+
+    /// Whether `/healthz` says that it is well.
+    pub fn is_healthy(&self) -> bool {
+        use std::io::{Read, Write};
+        let address = self.base.trim_start_matches("http://");
+        let mut stream = std::net::TcpStream::connect(address).expect("it is listening");
+        let head = format!("GET /healthz HTTP/1.0\r\nHost: {address}\r\n\r\n");
+        let mut answer = String::new();
+        let asked = stream.write_all(head.as_bytes()).and(stream.read_to_string(&mut answer));
+        asked.is_ok() && answer.split(' ').nth(1) == Some("200")
     }
 
     pub fn status(&self) -> Status {

@@ -5,7 +5,7 @@ use crate::relay::Relay;
 use crate::rules::records_on;
 use crate::world::{BOARD, BOARDS, KEYS, World};
 use protocol::board::{BoardId, Object, ObjectId};
-use protocol::region::Cell;
+use protocol::region::{Bounds, Cell};
 use protocol::session::hub::Summary;
 use protocol::session::{Holding, KeptEdit, Refusal, Status};
 use protocol::wire;
@@ -158,17 +158,15 @@ impl World {
             status => return Some(format!("browser {browser} is {status:?}")),
         }
         let contents = self.relays[0].disk.contents();
-        for (region, holding) in client.regions() {
-            let in_region = |object: &&Object| object.cell().is_some_and(|c| region.contains(c));
-            let expected: BTreeSet<_> =
-                contents.objects(board).filter(in_region).map(Object::as_bytes).collect();
-            let held = client.objects_in(region.cell.reach()).into_iter().filter(in_region);
-            if holding != Holding::Complete
-                || held.map(Object::as_bytes).collect::<BTreeSet<_>>() != expected
-            {
-                return Some(format!("browser {browser} is wrong about {region:?}, {holding:?}"));
-            }
+        fn placed<'a>(objects: impl IntoIterator<Item = &'a Object>) -> BTreeSet<(Cell, &'a [u8])> {
+            objects.into_iter().filter_map(|o| Some((o.cell()?, o.as_bytes()))).collect()
         }
-        None
+        let (stored, held) =
+            (placed(contents.objects(board)), placed(client.objects_in(Bounds::EVERYWHERE)));
+        let differing = Vec::from_iter(stored.symmetric_difference(&held).map(|object| object.0));
+        let (region, holding) = client.regions().find(|&(region, holding)| {
+            holding != Holding::Complete || differing.iter().any(|&cell| region.contains(cell))
+        })?;
+        Some(format!("browser {browser} is wrong about {region:?}, {holding:?}"))
     }
 }

@@ -46,7 +46,7 @@ pub struct Watch {
     /// revocation without the revocation, and works alone with that.
     catch_up_was_cut_short: bool,
     /// The keepers that are catching up, and the members of their views.
-    catching_up: BTreeMap<Origin, usize>,
+    catching_up: BTreeMap<Origin, BTreeMap<u64, Millis>>,
     /// Objects that some keeper has had together with their image.
     pictures: BTreeMap<(BoardId, ObjectId), BlobId>,
     once_deleted: BTreeSet<ObjectId>,
@@ -101,13 +101,15 @@ impl World {
             match process.hub.standing() {
                 Standing::Current => {}
                 Standing::Partial(_) => self.watch.catch_up_was_cut_short = true,
-                Standing::Behind(_) => _ = catching_up.insert(process.origin, process.others.len()),
+                Standing::Behind(_) => {
+                    _ = catching_up.insert(process.origin, process.others.clone())
+                }
             }
         }
         for (origin, members) in std::mem::replace(&mut self.watch.catching_up, catching_up) {
             let keeper = self.running_keepers().find(|(_, process)| process.origin == origin);
             self.watch.catch_up_was_cut_short |=
-                keeper.is_none_or(|(_, p)| p.others.len() < members);
+                keeper.is_none_or(|(_, p)| members.keys().any(|m| !p.others.contains_key(m)));
         }
     }
 

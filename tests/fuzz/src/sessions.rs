@@ -75,6 +75,13 @@ fn person(secret: u8) -> Client {
     client
 }
 
+/// A relay soon gives up on another that sends it nothing.
+fn wait_until_serving(hub: &mut Hub<EmptyDisk>) {
+    while hub.standing().check().is_err() {
+        hub.tick();
+    }
+}
+
 /// A relay with one board, and one person watching it.
 struct Scene {
     hub: Hub<EmptyDisk>,
@@ -89,10 +96,7 @@ impl Scene {
         if let Some(other) = other_relay {
             hub.join_cluster("relay".into(), None);
             hub.handle_view(&[other]);
-            // It soon gives up waiting for the other to say what it has.
-            while hub.standing().check().is_err() {
-                hub.tick();
-            }
+            wait_until_serving(&mut hub);
         }
         let watcher = hub.connect();
         hub.handle_frame(watcher, &person(1).poll_transmit().expect("it says hello"));
@@ -225,6 +229,7 @@ pub fn keeper_seeds() -> Vec<Vec<u8>> {
     said(&mut Scene::new(1, Some(KEEPER)))
         .iter()
         .for_each(|bytes| other.hub.handle_peer(Some(1), bytes));
+    wait_until_serving(&mut other.hub);
     other.converse();
     other.settle();
     vec![joined(said(&mut other))]

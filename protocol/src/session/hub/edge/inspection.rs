@@ -23,8 +23,8 @@ impl<S: Store> Hub<S> {
     /// The regions that an edge calls complete, unless edits that no keeper has lie on top of them.
     pub fn regions_as_the_keeper_has_them(&self) -> Vec<(BoardId, Region)> {
         let edge = self.edge.iter().filter(|edge| edge.ahead.is_empty());
-        let regions = edge.flat_map(|edge| edge.regions.keys().copied());
-        regions.filter(|&(board, region)| self.holds_complete(board, region)).collect()
+        let regions = edge.flat_map(|edge| &edge.regions);
+        regions.filter(|(_, held)| held.is_complete()).map(|(&key, _)| key).collect()
     }
 
     /// The entries that a keeper has, written or not, and the bytes of those that aren't.

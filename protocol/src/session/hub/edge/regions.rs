@@ -36,6 +36,12 @@ enum State {
     Complete,
 }
 
+impl Held {
+    pub fn is_complete(&self) -> bool {
+        self.state == State::Complete
+    }
+}
+
 impl Edge {
     fn request(&mut self, request: Request) {
         if let Some(upstream) = &mut self.upstream {
