@@ -1,6 +1,6 @@
 //! Boards in simulation: the real clients, hubs and rings, on a network and disks that misbehave.
 //!
-//! A seed decides everything. `SEED=7` replays one run, and `SEEDS=1000..2000` runs others.
+//! A seed decides everything. `SEED=7` replays one run and prints what happens in it, and `SEEDS=1000..2000` runs others.
 
 mod browser;
 mod chaos;

@@ -6,7 +6,7 @@ use protocol::board::{
     BlobId, BoardId, Change, Deleted, Image, Key, Millis, ObjectId, PersonId, Purged, Stamp,
 };
 use protocol::session::hub::purge::PurgedUpload;
-use protocol::session::hub::{Author, Keys, Origin, Ticket};
+use protocol::session::hub::{Author, Caller, Keys, Origin, Ticket};
 use protocol::session::{Refusal, Role};
 use std::collections::BTreeMap;
 
@@ -140,10 +140,14 @@ impl World {
         let Ok(links) = self.hub(relay).links(CLASS, owner) else { return };
         let (Some(edit), Some(view)) = (links.edit, links.view) else { return };
         self.requests.class_keys = Keys { owner, edit, view };
-        let pairs = [(old.owner, owner), (old.edit, edit), (old.view, view)];
-        let revoked = pairs.into_iter().filter(|(old, new)| old != new).map(|(old, _)| old);
+        let disk = self.relays[relay].disk.clone();
+        let mut revoked = vec![old.owner, old.edit, old.view];
+        revoked.retain(|&key| {
+            let caller = Caller { key, person: None };
+            disk.inspect(|| self.hub(relay).authorize(CLASS, caller)) == Err(Refusal::Revoked)
+        });
         let secret = ObjectId::nth(&self.rng.u64(..).to_be_bytes(), 0);
-        self.watch.secrets.insert(secret, revoked.collect());
+        self.watch.secrets.insert(secret, revoked);
         let _ = self.hub(relay).write_records(CLASS, vec![note(secret, 300.0, 300.0, 40.0)]);
         self.reach(if owner == old.owner { "a link replaced" } else { "an owner link replaced" });
     }

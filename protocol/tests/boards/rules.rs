@@ -57,6 +57,8 @@ pub struct Watch {
     /// The board of each live stroke.
     pub ink: BTreeMap<[u8; 4], BoardId>,
     pub supplied_bytes: usize,
+    /// What was last printed of each relay.
+    traced: BTreeMap<usize, String>,
 }
 
 pub fn records_on(disk: &Disk, board: BoardId) -> Records {
@@ -93,6 +95,13 @@ impl World {
         let mut catching_up = BTreeMap::new();
         for (index, relay) in self.relays.iter_mut().enumerate() {
             let standing = relay.process.as_ref().map(|process| process.hub.standing());
+            if self.is_traced {
+                let view = relay.process.as_ref().map(|process| process.others.len() + 1);
+                let line = format!("relay {index} is {standing:?} in a view of {view:?}");
+                if self.watch.traced.insert(index, line.clone()).as_ref() != Some(&line) {
+                    println!("{:6} {line}", self.now);
+                }
+            }
             let is_cut = self.cuts.iter().any(|&(from, to)| from == index || to == index);
             if standing != Some(Standing::Current) || relay.has_fault(self.now) || is_cut {
                 relay.unwell_at = self.now;
@@ -231,11 +240,14 @@ impl World {
     }
 
     pub fn check_shown(&mut self, browser: usize, id: ObjectId) {
-        let key = self.browsers[browser].caller().key;
+        let (key, relay) = (self.browsers[browser].caller().key, self.browsers[browser].relay);
         let is_secret = self.watch.secrets.get(&id).is_some_and(|revoked| revoked.contains(&key));
         let is_excused = self.watch.catch_up_was_cut_short
             || self.records_were_damaged(self.browsers[browser].board());
-        self.require(!is_secret || is_excused, "a revoked link was shown what came after");
+        self.require(
+            !is_secret || is_excused,
+            format_args!("a revoked link on relay {relay} was shown what came after"),
+        );
     }
 
     pub fn check_ink(&mut self, index: usize) {

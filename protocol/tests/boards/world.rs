@@ -58,6 +58,8 @@ pub struct World {
     pub watch: Watch,
     pub requests: Requests,
     pub reached: Reached,
+    /// Whether to print what happens, as a replay of one seed does.
+    pub is_traced: bool,
     /// For the relays that start from now on.
     pub limits: Limits,
     /// The ids that edges have had.
@@ -97,6 +99,7 @@ impl World {
             watch: Watch::default(),
             requests: Requests::default(),
             reached: Reached::new(),
+            is_traced: std::env::var_os("SEED").is_some(),
             limits,
             edge_processes: BTreeSet::new(),
             packets: BTreeMap::new(),
@@ -127,6 +130,9 @@ impl World {
     }
 
     pub fn reach(&mut self, case: &'static str) {
+        if self.is_traced {
+            println!("{:6} {case}", self.now);
+        }
         *self.reached.entry(case).or_default() += 1;
     }
 
