@@ -5,6 +5,7 @@
 mod cluster;
 pub mod commands;
 mod create_key;
+mod erasing;
 mod export;
 mod history;
 mod http;
@@ -17,6 +18,7 @@ mod painter;
 mod random;
 mod relay;
 pub mod remote;
+mod saving;
 mod scrubbing;
 mod socket;
 pub mod status;

@@ -30,7 +30,7 @@ pub struct Limits {
     #[arg(long, env = "QUADBOARD_MAX_IMAGE_SIZE", value_name = "SIZE", default_value = "20MiB",
           value_parser = image_size)]
     pub max_image_size: ByteSize,
-    /// The objects on one board, without its images and history
+    /// The objects and images on one board, without its history
     #[arg(long, env = "QUADBOARD_MAX_BOARD_SIZE", value_name = "SIZE", default_value = "16GiB",
           value_parser = size)]
     pub max_board_size: ByteSize,

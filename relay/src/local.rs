@@ -7,15 +7,24 @@ use crate::relay::Relay;
 use crate::storage::DataFolder;
 use anyhow::{Result, anyhow, ensure};
 use protocol::board::BoardId;
-use protocol::session::hub::{Keys, Limits};
+use protocol::session::hub::{Keys, Limits, Standing};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// How long a request waits for a relay that is behind to catch up.
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
-    AddLinks(BoardId),
+    Recover(BoardId),
     Delete(BoardId),
+    /// Succeeds once the folder has all that the relay could serve.
+    AwaitServing,
+    /// The asker has found this damage.
+    Mend(String),
+    AcceptLosses,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -24,35 +33,88 @@ pub struct Reply {
     pub url: Option<String>,
     /// The owner's, the editors' and the viewers'.
     pub keys: Option<[protocol::board::Key; 3]>,
+    /// Why the folder may lack something.
+    pub caveat: Option<String>,
 }
 
 async fn carry_out(relay: &Arc<Relay>, request: Request) -> Result<Reply> {
-    let (Request::AddLinks(board) | Request::Delete(board)) = request;
-    let records = relay.read(move |reader| Ok(reader.live_records(board)?)).await?;
-    ensure!(records.is_some(), "there is no such board; `quadboard boards` lists them");
+    let mut reply = Reply::default();
     match request {
-        Request::AddLinks(board) => {
+        Request::Recover(board) => {
+            await_serving(relay).await?;
+            ensure!(is_live(relay, board).await?, NO_SUCH_BOARD);
             let keys @ Keys { owner, edit, view } = random::keys();
             relay.save(|hub| hub.recover(board, keys)).await?;
-            tracing::info!(%board, "an admin made new links");
-            Ok(Reply { url: None, keys: Some([owner, edit, view]) })
+            tracing::info!(%board, "an admin made new links, and revoked the earlier owner links");
+            reply.keys = Some([owner, edit, view]);
         }
         Request::Delete(board) => {
-            relay.save(|hub| hub.purge_board(board)).await?;
+            await_serving(relay).await?;
+            if is_live(relay, board).await? {
+                relay.save(|hub| hub.purge_board(board)).await?;
+                tracing::info!(%board, "an admin deleted a board");
+            } else {
+                // An earlier try may have left it to be erased.
+                let is_erased = relay.read(move |reader| Ok(reader.is_erased(board)?)).await?;
+                ensure!(!is_erased, NO_SUCH_BOARD);
+            }
             relay.erased(board).await?;
-            tracing::info!(%board, "an admin deleted a board");
-            Ok(Reply::default())
         }
+        Request::AwaitServing => reply.caveat = await_serving(relay).await?,
+        Request::Mend(cause) => relay.folder.database.report_damage(cause),
+        Request::AcceptLosses => relay.accept_losses().await?,
+    }
+    Ok(reply)
+}
+
+const NO_SUCH_BOARD: &str = "there is no such board; `quadboard boards` lists them";
+
+async fn is_live(relay: &Arc<Relay>, board: BoardId) -> Result<bool> {
+    relay.read(move |reader| Ok(reader.live_records(board)?.is_some())).await
+}
+
+/// Gives the reason why the relay's disk may still lack something.
+async fn await_serving(relay: &Relay) -> Result<Option<String>> {
+    let started = Instant::now();
+    loop {
+        let (standing, trouble) =
+            relay.with(|hub| (hub.standing(), hub.trouble().map(str::to_owned)));
+        match (standing, trouble) {
+            (Standing::Behind(cause), _) => ensure!(
+                started.elapsed() < CATCH_UP_TIMEOUT,
+                "the relay is not current. {cause}\n  Use another keeper, or try again when \
+                 `quadboard status` says that this one is well."
+            ),
+            (_, Some(trouble)) => return Ok(Some(trouble)),
+            (Standing::Partial(cause), None) => {
+                return Ok(relay.flushed().await.map(|()| Some(cause.into()))?);
+            }
+            (Standing::Current, None) => return Ok(relay.flushed().await.map(|()| None)?),
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
     }
 }
 
 pub async fn ask(folder: &Path, request: Request) -> Result<Reply> {
-    #[cfg(unix)]
-    if let Some(reply) = socket::ask(folder, request).await? {
-        return reply.map_err(|cause| anyhow!(cause));
+    if let Some(reply) = ask_if_running(folder, request.clone()).await? {
+        return Ok(reply);
     }
     let relay = Relay::start(String::new(), DataFolder::open(folder)?, Limits::default())?;
-    carry_out(&relay, request).await
+    let reply = carry_out(&relay, request).await;
+    if let Err(error) = relay.close().await {
+        eprintln!("boards.sqlite is not whole without the files beside it: {error:#}");
+    }
+    reply
+}
+
+#[cfg(unix)]
+pub async fn ask_if_running(folder: &Path, request: Request) -> Result<Option<Reply>> {
+    socket::ask(folder, request).await?.transpose().map_err(|cause| anyhow!(cause))
+}
+
+#[cfg(not(unix))]
+pub async fn ask_if_running(_: &Path, _: Request) -> Result<Option<Reply>> {
+    Ok(None)
 }
 
 #[cfg(unix)]
@@ -78,7 +140,8 @@ mod socket {
 
     const NAME: &str = "admin.socket";
     const MAX_BYTES: u64 = 4096;
-    const PATIENCE: Duration = Duration::from_secs(60);
+    const PATIENCE: Duration = crate::erasing::LONGEST_WAIT.saturating_add(Duration::from_secs(90));
+    const MAX_REQUESTS: usize = 16;
 
     pub fn listen(relay: Arc<Relay>, url: String) -> Result<()> {
         let path = relay.folder.path().join(NAME);
@@ -87,10 +150,16 @@ mod socket {
         let listener = UnixListener::bind(&path)?;
         fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
         tokio::spawn(async move {
+            let places = Arc::new(tokio::sync::Semaphore::new(MAX_REQUESTS));
             loop {
+                let place = places.clone().acquire_owned().await;
                 match listener.accept().await {
                     Ok((stream, _)) => {
-                        let _ = tokio::time::timeout(PATIENCE, answer(stream, &relay, &url)).await;
+                        let (relay, url) = (relay.clone(), url.clone());
+                        tokio::spawn(async move {
+                            let _place = place;
+                            tokio::time::timeout(PATIENCE, answer(stream, &relay, &url)).await
+                        });
                     }
                     Err(_) => tokio::time::sleep(Duration::from_millis(250)).await,
                 }

@@ -5,14 +5,14 @@
 
 use crate::cluster::Cluster;
 use crate::outlet::Sockets;
-use crate::random;
-use crate::scrubbing::Scrubber;
-use crate::storage::{DataFolder, Reader, Writer};
+use crate::saving::{Order, Saver};
+use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
-use anyhow::Result;
+use crate::{erasing, random, scrubbing};
+use anyhow::{Context, Result};
 use protocol::board::{BoardId, Millis};
 use protocol::session::Refusal;
-use protocol::session::hub::{self, Batch, Limits, Origin, TICK_MS, Ticket};
+use protocol::session::hub::{self, Limits, Origin, TICK_MS, Ticket};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -25,9 +25,6 @@ const SLICE: usize = 96;
 /// A round of writes to many sockets isn't repeated at once: fewer, fuller writes cost less.
 const ROUND_TIME_PER_SOCKET: Duration = Duration::from_micros(25);
 const LONGEST_ROUND_PAUSE: Duration = Duration::from_millis(12);
-/// A commit costs about as much for one edit as for twenty, so a busy relay lets them gather.
-const COMMIT_INTERVAL: Duration = Duration::from_millis(25);
-const WRITE_RETRY: Duration = Duration::from_millis(500);
 const SAVE_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_READERS: usize = 8;
 
@@ -36,6 +33,18 @@ pub struct Core {
     pub sockets: Sockets,
     waiting: HashMap<Ticket, oneshot::Sender<()>>,
     writer_is_resting: bool,
+}
+
+/// What the writer has to report of the disk.
+#[derive(Clone, Default)]
+pub struct Health {
+    /// How many times the database was rebuilt since the relay started.
+    pub mends: u64,
+    /// Why a damaged database can't be rebuilt.
+    pub mend_trouble: Option<String>,
+    /// Why purged content can't be erased.
+    pub erasure_trouble: Option<String>,
+    pub losses: Vec<Loss>,
 }
 
 pub struct Relay {
@@ -47,10 +56,10 @@ pub struct Relay {
     stirred: Notify,
     /// The hub may have something for the backbone.
     pub swept: Notify,
-    /// It holds one at most, since the hub waits for each batch to be durable.
-    batches: mpsc::Sender<Arc<Batch>>,
+    /// It holds one batch at most, since the hub waits for each to be durable.
+    orders: mpsc::Sender<Order>,
     durable: watch::Sender<u64>,
-    idle_readers: Mutex<Vec<Reader>>,
+    health: Mutex<Health>,
     reader_permits: Arc<Semaphore>,
     cluster: OnceLock<Weak<Cluster>>,
 }
@@ -66,10 +75,10 @@ impl Relay {
         if writer.is_none() {
             hub.become_edge();
         }
-        let (batches, to_write) = mpsc::channel();
+        let (orders, for_the_writer) = mpsc::channel();
         let relay = Arc::new(Self {
             name,
-            tiles: Tiles::new(folder.path()),
+            tiles: Tiles::new(&folder),
             folder,
             core: Mutex::new(Core {
                 hub,
@@ -79,16 +88,19 @@ impl Relay {
             }),
             stirred: Notify::new(),
             swept: Notify::new(),
-            batches,
+            orders,
             durable: watch::Sender::new(0),
-            idle_readers: Mutex::default(),
+            health: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
             cluster: OnceLock::new(),
         });
         if let Some(writer) = writer {
-            let weak = Arc::downgrade(&relay);
-            let thread = std::thread::Builder::new().name("writer".into());
-            thread.spawn(move || write_batches(writer, &to_write, &weak))?;
+            let (saver, database) =
+                (Saver::new(relay.clone(), writer), relay.folder.database.clone());
+            let thread = |name: &str| std::thread::Builder::new().name(name.into());
+            thread("writer").spawn(move || saver.run(&for_the_writer))?;
+            tokio::spawn(relay.clone().watch_for_damage());
+            thread("scrub").spawn(move || scrubbing::scrub_for_ever(&database))?;
         }
         tokio::spawn(tokio::task::unconstrained(relay.clone().sweep()));
         tokio::spawn(relay.clone().tick());
@@ -116,7 +128,8 @@ impl Relay {
         if !core.writer_is_resting
             && let Some(batch) = core.hub.poll_batch()
         {
-            self.batches.send(batch).expect("the writer lives as long as the relay");
+            // Once the database is closed, nothing more is saved or said to be.
+            let _ = self.orders.send(Order::Write(batch));
         }
         while let Some(ticket) = core.hub.poll_saved() {
             core.waiting.remove(&ticket).map(|waiter| waiter.send(()));
@@ -152,21 +165,99 @@ impl Relay {
     }
 
     /// Lets [`Self::erased`] ask the other keepers.
-    #[allow(dead_code)]
     pub fn set_cluster(&self, cluster: &Arc<Cluster>) {
         let _ = self.cluster.set(Arc::downgrade(cluster));
     }
 
-    /// Waits until what was purged from a board is in no file.
-    pub async fn erased(self: &Arc<Self>, _board: BoardId) -> Result<()> {
-        self.flushed().await?;
-        for _ in 0..2400 {
-            if !self.read(|reader| Ok(reader.has_residue()?)).await? {
-                return Ok(());
+    pub fn cluster(&self) -> Option<Arc<Cluster>> {
+        self.cluster.get()?.upgrade()
+    }
+
+    /// Waits until what was purged from a board is in no file, here or on a keeper in reach.
+    pub async fn erased(self: &Arc<Self>, board: BoardId) -> Result<()> {
+        erasing::wait(self, board).await
+    }
+
+    pub fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().expect("a panic ends the process")
+    }
+
+    /// Stops reporting what damage has destroyed.
+    pub async fn accept_losses(&self) -> Result<()> {
+        self.order(Order::AcceptLosses).await
+    }
+
+    /// Leaves everything that is saved in the one database file. Nothing is saved afterwards.
+    pub async fn close(&self) -> Result<()> {
+        if self.is_edge() { Ok(()) } else { self.order(Order::Close).await }
+    }
+
+    async fn order(&self, order: fn(oneshot::Sender<Result<()>>) -> Order) -> Result<()> {
+        let (reply, replied) = oneshot::channel();
+        let _ = self.orders.send(order(reply));
+        let replied = tokio::time::timeout(SAVE_TIMEOUT, replied).await;
+        replied.context("the disk is busy")?.context("the database is closed")?
+    }
+
+    /// The writer has saved a batch, and rests until [`Self::handle_writer_ready`].
+    pub fn handle_durable(&self, batch: u64) {
+        self.with_core(|core| {
+            core.hub.handle_durable(batch);
+            core.writer_is_resting = true;
+        });
+        self.durable.send_replace(batch);
+    }
+
+    pub fn handle_writer_ready(&self) {
+        self.with_core(|core| core.writer_is_resting = false);
+    }
+
+    /// A read can't tell the hub of damage itself, since it may be the hub that is reading.
+    async fn watch_for_damage(self: Arc<Self>) {
+        let mut damage = self.folder.database.watch_damage();
+        loop {
+            if damage.borrow_and_update().is_some() {
+                self.handle_damage();
+                let _ = self.orders.send(Order::Mend);
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            if damage.changed().await.is_err() {
+                return;
+            }
         }
-        anyhow::bail!("it can't be read any more, but its bytes are still on the disk")
+    }
+
+    /// Tells the hub if the database is damaged just now.
+    pub fn handle_damage(&self) {
+        let why_not_saving = match &self.health().mend_trouble {
+            Some(trouble) => format!("its database is damaged, and {trouble}"),
+            None => "it is mending its database".to_owned(),
+        };
+        self.with(|hub| {
+            if let Some(cause) = self.folder.database.damage() {
+                hub.handle_damage(&cause);
+                hub.handle_write_failure(&why_not_saving);
+            }
+        });
+    }
+
+    /// If `install` puts a rebuilt database in place, this starts the hub afresh on it before
+    /// anything else can happen, and gives the number of the last batch that was for the old one.
+    pub fn reopen(&self, install: impl FnOnce() -> Result<bool>) -> Result<Option<u64>> {
+        self.with_core(|core| {
+            if !install()? {
+                return Ok(None);
+            }
+            let reader = self.folder.reader()?;
+            let losses = reader.losses().unwrap_or_default();
+            // The hub's state is that of the old database, so it must write nothing to the new.
+            let reopened = core.hub.reopen(reader, Origin(random::number()));
+            reopened.inspect_err(|error| self.folder.database.report_damage(error.to_string()))?;
+            core.waiting.clear();
+            let mut health = self.health();
+            (health.mends, health.losses) = (health.mends + 1, losses);
+            self.durable.send_replace(core.hub.latest_batch());
+            Ok(Some(core.hub.latest_batch()))
+        })
     }
 
     fn not_saved(&self) -> Refusal {
@@ -180,12 +271,8 @@ impl Relay {
     ) -> Result<T> {
         let (relay, permit) = (self.clone(), self.reader_permits.clone().acquire_owned().await?);
         let task = tokio::task::spawn_blocking(move || {
-            let idle = || relay.idle_readers.lock().expect("a panic ends the process");
-            let reader = idle().pop().map_or_else(|| relay.folder.reader(), Ok)?;
-            let result = read(&reader);
-            idle().push(reader);
-            drop(permit);
-            result
+            let _permit = permit;
+            read(&relay.folder.reader()?)
         });
         task.await?
     }
@@ -226,43 +313,5 @@ impl Relay {
             tokio::time::sleep(Duration::from_millis(TICK_MS)).await;
             self.with(Hub::tick);
         }
-    }
-}
-
-fn write_batches(mut writer: Writer, batches: &mpsc::Receiver<Arc<Batch>>, relay: &Weak<Relay>) {
-    let mut scrubber = Scrubber::new();
-    loop {
-        scrubber.run_if_due(&mut writer, |board| match relay.upgrade() {
-            Some(relay) => Ok(relay.tiles.forget(board)?),
-            None => anyhow::bail!("the relay is stopping"),
-        });
-        let batch = match batches.recv_timeout(scrubber.patience()) {
-            Ok(batch) => batch,
-            Err(mpsc::RecvTimeoutError::Timeout) => continue,
-            Err(mpsc::RecvTimeoutError::Disconnected) => return,
-        };
-        let (started, mut failing) = (Instant::now(), false);
-        while let Err(error) =
-            writer.write(&batch).map(|purged| purged.then(|| scrubber.note_purge()))
-        {
-            let Some(relay) = relay.upgrade() else { return };
-            if !std::mem::replace(&mut failing, true) {
-                tracing::error!("cannot save, and will keep trying: {error}");
-            }
-            relay.with(|hub| hub.handle_write_failure(&error.to_string()));
-            std::thread::sleep(WRITE_RETRY);
-        }
-        if failing {
-            tracing::info!("saving works again");
-        }
-        let Some(relay) = relay.upgrade() else { return };
-        relay.with_core(|core| {
-            core.hub.handle_durable(batch.number);
-            core.writer_is_resting = true;
-        });
-        relay.durable.send_replace(batch.number);
-        relay.tiles.handle_saved(&batch);
-        std::thread::sleep(COMMIT_INTERVAL.saturating_sub(started.elapsed()));
-        relay.with_core(|core| core.writer_is_resting = false);
     }
 }

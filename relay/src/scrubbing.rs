@@ -1,51 +1,37 @@
-//! Decides when the writer stops to wipe purged content from the data folder.
-//!
-//! That rewrites the whole database, and nothing is saved meanwhile. So it waits for a purge's last
-//! batch, and however often people purge, it takes a small share of the writer's time.
+//! The slow background scrub, which finds damage in what nobody reads before another keeper's copy
+//! is needed. It takes a tenth of a core at most, and reads about 10 MB a second at most.
 
-use crate::storage::Writer;
-use protocol::board::BoardId;
+use crate::storage::{Database, Scrub};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-const QUIET: Duration = Duration::from_millis(500);
-const REST_FACTOR: u32 = 20;
-const RETRY: Duration = Duration::from_secs(10);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+const PAUSE_FACTOR: u32 = 9;
+/// Between passes it rests so many times as long as one took, and no less than the shortest rest.
+const REST_FACTOR: u32 = 50;
+const SHORTEST_REST: Duration = Duration::from_secs(60);
+const LONGEST_REST: Duration = Duration::from_secs(24 * 3600);
 
-pub struct Scrubber {
-    due: Option<Instant>,
-    rested: Instant,
-}
-
-impl Scrubber {
-    /// It is due at once, in case the last run of the relay left any.
-    pub fn new() -> Self {
-        Self { due: Some(Instant::now()), rested: Instant::now() }
-    }
-
-    pub fn note_purge(&mut self) {
-        self.due = Some(self.rested.max(Instant::now() + QUIET));
-    }
-
-    /// How long the writer may wait for a batch.
-    pub fn patience(&self) -> Duration {
-        self.due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()))
-    }
-
-    /// `forget` removes what is kept of a board outside the database.
-    pub fn run_if_due(
-        &mut self,
-        writer: &mut Writer,
-        forget: impl Fn(BoardId) -> anyhow::Result<()>,
-    ) {
-        let started = Instant::now();
-        if self.due.take_if(|due| *due <= started).is_none() {
-            return;
+/// The first pass starts at once.
+pub fn scrub_for_ever(database: &Arc<Database>) {
+    let reader = database.reader();
+    loop {
+        let (mut scrub, started) = (Scrub::default(), Instant::now());
+        loop {
+            let slice_started = Instant::now();
+            // The reader reports damage. After any error, the same slice is tried again.
+            match database.damage().is_none().then(|| scrub.step(&reader)) {
+                Some(Ok(true)) => break,
+                Some(Ok(false)) => {}
+                Some(Err(error)) if database.damage().is_none() => {
+                    tracing::warn!("cannot scrub the database just now: {error:#}");
+                    std::thread::sleep(SHORTEST_REST);
+                    continue;
+                }
+                Some(Err(_)) | None => {}
+            }
+            std::thread::sleep(SHORTEST_PAUSE.max(slice_started.elapsed() * PAUSE_FACTOR));
         }
-        let scrubbed = writer.scrub(forget);
-        self.rested = Instant::now() + started.elapsed() * REST_FACTOR;
-        if let Err(error) = scrubbed {
-            tracing::warn!("purged content is still on the disk, until a later try: {error:#}");
-            self.due = Some(self.rested + RETRY);
-        }
+        std::thread::sleep((started.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST));
     }
 }

@@ -1,5 +1,6 @@
 //! What `api/status` and `quadboard status` report. Scripts read it, so fields are only ever added.
 
+pub use crate::storage::Loss;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -20,7 +21,18 @@ pub struct Status {
     pub reconciled: bool,
     /// Why it can't save, if it can't.
     pub trouble: Option<String>,
+    /// `current`; `partial` if it serves but may lack something; or `behind` if it serves nothing.
+    pub standing: String,
+    /// Why it isn't current.
+    pub standing_cause: Option<String>,
+    /// What it has found wrong with its database, until that is rebuilt.
+    pub damage: Option<String>,
+    /// What damage has destroyed, and no other keeper has supplied.
+    pub losses: Vec<Loss>,
+    /// Keepers that don't count as a copy, and purged content that can't be erased.
+    pub warnings: Vec<String>,
     /// Running totals since it started.
+    pub mends: u64,
     pub edits: u64,
     pub live_updates: u64,
     pub live_updates_from_other_relays: u64,
@@ -62,6 +74,21 @@ pub struct Custody {
     pub cells: usize,
     /// The first is the leader.
     pub holders: Vec<String>,
+}
+
+impl Status {
+    /// Why it isn't serving and saving as it should.
+    pub fn fault(&self) -> Option<&str> {
+        self.trouble.as_deref().or(self.standing_cause.as_deref())
+    }
+
+    /// All else that an admin should know, a sentence each.
+    pub fn notices(&self) -> Vec<String> {
+        let damage = self.damage.iter().map(|cause| format!("its database is damaged: {cause}."));
+        let losses = self.losses.iter().map(|loss| format!("lost to damage, from {loss}."));
+        let others = self.warnings.iter().chain(&self.ring.warnings).cloned();
+        damage.chain(losses).chain(others).collect()
+    }
 }
 
 pub fn role(is_edge: bool) -> String {

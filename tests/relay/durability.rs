@@ -130,12 +130,12 @@ async fn indexes_that_are_deleted_are_built_again() {
     let before = everything(&links.view).await;
     relay.stop();
 
-    let database = || rusqlite::Connection::open(relay.data().join("boards.sqlite")).unwrap();
+    let file = relay.data().join("boards.sqlite");
+    let database = || rusqlite::Connection::open(&file).unwrap();
     let cells = "SELECT group_concat(cell || hex(summary)) FROM cells";
     let summaries: String = database().query_row(cells, [], |row| row.get(0)).unwrap();
     database().execute_batch("DROP TABLE cells; DROP TABLE links; DROP TABLE texts").unwrap();
-    let database = database();
     relay.restart();
     assert_eq!(everything(&links.view).await, before);
-    assert_eq!(database.query_row(cells, [], |row| row.get(0)), Ok(summaries));
+    assert_eq!(database().query_row(cells, [], |row| row.get(0)), Ok(summaries));
 }

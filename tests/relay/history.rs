@@ -11,9 +11,10 @@ use protocol::session::{Client, Link, Refusal, ToRelay, VERSION};
 use protocol::wire;
 use quadboard::remote::{Api, Session};
 use std::collections::BTreeMap;
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 use tests::cluster::Cluster;
-use tests::conditions::eventually;
+use tests::conditions::{eventually, skip};
 use tests::people::{draw, everything, join, squiggle, stroke, via};
 use tests::relay::{Relay, fails, succeeds};
 use tokio_tungstenite::tungstenite::Message;
@@ -56,7 +57,7 @@ fn moved(client: &Client, id: ObjectId, dx: f64) -> Change {
 }
 
 /// A time after every edit so far, and before any to come.
-fn moment() -> Millis {
+pub fn moment() -> Millis {
     std::thread::sleep(Duration::from_millis(3));
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as Millis;
     std::thread::sleep(Duration::from_millis(3));
@@ -254,4 +255,60 @@ async fn a_take_back_of_more_than_one_edit_holds_is_whole() {
     assert!(board(&links.view).await.is_empty());
     assert_eq!(take_back(&links.owner, vandal.client.person()).objects, 3000);
     assert!(board(&links.view).await == before);
+}
+
+#[tokio::test]
+async fn after_a_fast_clock_the_listed_moments_can_be_restored_and_a_real_time_is_refused() {
+    let Some(mut relay) = with_a_clock() else { return };
+    let links = relay.new_board();
+    let mut ann = join(&links.edit, "Ann").await;
+    let mut versions = Vec::new();
+    for (x, clock) in [(0.0, "+0"), (100.0, "+2h"), (200.0, "+0"), (300.0, "+0")] {
+        set_clock(&mut relay, clock);
+        let id = ann.client.new_id();
+        save(&mut ann, vec![note(id, x, "words")]).await;
+        versions.push((moment(), board(&links.view).await));
+    }
+    let (owner, api) = (links.owner.to_string(), Api::of_board(&links.owner));
+    let written =
+        |time: Millis| chrono::DateTime::from_timestamp_millis(time as i64).unwrap().to_rfc3339();
+    let (real, person) = (written(versions[2].0), ann.client.person().to_string());
+    for command in
+        [&["restore", &owner, "--to", &real][..], &["take-back", &owner, &person, "--after", &real]]
+    {
+        assert!(fails(command).contains("fast clock"));
+    }
+    assert_eq!(board(&links.view).await, versions[3].1);
+
+    let moments = api.get_json::<Timeline>("history").unwrap().moments;
+    for version in [2, 1, 0] {
+        succeeds(&["restore", &owner, "--to", &written(moments[version + 1])]);
+        assert_eq!(board(&links.view).await, versions[version].1);
+    }
+    let listing = succeeds(&["history", &owner]);
+    let anns_last =
+        listing.lines().find(|line| line.ends_with("Ann")).unwrap().split_whitespace().nth(2);
+    succeeds(&["restore", &owner, "--to", anns_last.unwrap()]);
+    assert_eq!(board(&links.view).await, versions[3].1);
+}
+
+/// A relay whose clock [`set_clock`] can set.
+pub fn with_a_clock() -> Option<Relay> {
+    let library =
+        Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
+    let library = library.map_err(|_| skip("faketime is not installed")).ok()?.stdout;
+    let preload = format!("LD_PRELOAD={}", String::from_utf8(library).unwrap().trim());
+    // The shell finds the offset beside the data folder, which is the relay's fifth argument.
+    let script = r#"FAKETIME=$(cat "$5/../clock") exec "$0" "$@""#;
+    let prefix = ["env", &preload, "FAKETIME_DONT_FAKE_MONOTONIC=1", "sh", "-c", script];
+    let mut relay = Relay::stopped(&prefix, "127.0.0.1:0", &[]);
+    std::fs::create_dir(relay.data()).unwrap();
+    set_clock(&mut relay, "+0");
+    Some(relay)
+}
+
+/// Restarts the relay with its clock off by this much, such as `+2h`.
+pub fn set_clock(relay: &mut Relay, offset: &str) {
+    std::fs::write(relay.folder().join("clock"), offset).unwrap();
+    relay.restart();
 }

@@ -1,14 +1,18 @@
 //! Looking after a data folder: backups, restarts, upgrades, and the admin's commands.
 
-use protocol::board::{Image, ObjectId, Text};
+use crate::disk_use::SmallDisk;
+use crate::purging::holds;
+use protocol::board::{BlobId, Image, Object, ObjectId, Text};
 use protocol::session::Link;
 use quadboard::remote::{Api, Session};
 use quadboard::storage::DATABASE;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use tests::cluster::Cluster;
+use tests::conditions::eventually;
 use tests::people::{all_ids, draw, draw_while, everything, join, via};
 use tests::relay::{Relay, fails, succeeds};
 
@@ -144,6 +148,7 @@ async fn an_admin_lists_recovers_and_deletes_boards_whether_or_not_the_relay_run
         assert_eq!(all_ids(&Api::links(&owner, None).unwrap().view).await, ids);
         assert_eq!(all_ids(&kept.view).await, ids);
         assert!(Session::open(&doomed.owner, "A").await.is_err());
+        assert!(Session::open(&kept.owner, "A").await.is_err());
     }
 }
 
@@ -170,7 +175,7 @@ async fn a_folder_that_is_in_use_damaged_or_newer_is_refused_and_left_as_it_is()
         drop(connection);
         fs::read(&database).unwrap()
     };
-    let (newer, good) = (set_format(99), set_format(1));
+    let (newer, good) = (set_format(99), set_format(2));
     let cut_short = good[..good.len() / 2].to_vec();
     for (bytes, cause) in
         [(newer, "newer Quadboard"), (cut_short, "damaged"), (vec![7; 9000], "damaged")]
@@ -215,9 +220,184 @@ async fn a_data_folder_of_format_1_opens_whole() {
     assert_eq!(facts["objects"], objects.len());
     assert!(objects.iter().filter_map(|o| o.get::<Text>()).any(|t| t.content == fact("a_text")));
     let image = objects.iter().find_map(|object| object.get::<Image>()).unwrap();
-    assert!(Api::of_board(&links.view).get(&format!("blobs/{}", image.blob)).is_ok());
+    assert!(Api::of_board(&links.edit).get(&format!("blobs/{}", image.blob)).is_ok());
 
     succeeds(&["restore", &links.owner.to_string(), "--to", fact("before_the_restore")]);
     assert_eq!(all_ids(&links.view).await.len(), 2 * objects.len());
     save_strokes(&mut join(&links.edit, "B").await, 1).await;
+}
+
+fn crashed_fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("relay/fixtures/format-1-crashed")
+}
+
+const WITH_ITS_LOG: [&str; 2] = [DATABASE, "boards.sqlite-wal"];
+
+/// A stopped relay with a folder that 0.1.0 left when it was killed, and the facts about that.
+///
+/// It has two boards that share an image and a third that was purged. One had its edit link replaced
+/// and was restored; the other had its view link replaced and its deleted content purged.
+fn crashed_in_format_1() -> (Relay, Value) {
+    let relay = Relay::stopped(&[], "127.0.0.1:0", &[]);
+    fs::create_dir(relay.data()).unwrap();
+    copy_crashed_fixture(&relay.data());
+    (
+        relay,
+        serde_json::from_slice(&fs::read(crashed_fixture().join("facts.json")).unwrap()).unwrap(),
+    )
+}
+
+fn copy_crashed_fixture(to: &Path) {
+    for file in WITH_ITS_LOG {
+        fs::copy(crashed_fixture().join(file), to.join(file)).unwrap();
+    }
+}
+
+fn link_on(relay: &Relay, link: &Value) -> Link {
+    via(&link.as_str().unwrap().parse().unwrap(), &relay.base)
+}
+
+fn has_text(objects: &[Object], words: &str) -> bool {
+    objects.iter().filter_map(Object::get::<Text>).any(|text| text.content == words)
+}
+
+#[tokio::test]
+async fn a_folder_that_format_1_left_in_a_crash_opens_whole_with_its_links_and_history() {
+    let ((relay, facts), (untouched, _)) = (crashed_in_format_1(), crashed_in_format_1());
+    let old = rusqlite::Connection::open(untouched.data().join(DATABASE)).unwrap();
+    let relay = relay.started();
+    for board in facts["boards"].as_array().unwrap() {
+        let [owner, edit, view] =
+            ["owner", "edit", "view"].map(|role| link_on(&relay, &board[role]));
+        let links = Api::links(&owner, None).unwrap();
+        assert_eq!((&links.edit, &links.view), (&edit, &view));
+        assert_eq!(json(&["history", &owner.to_string()]), board["history"]);
+
+        let placed = "SELECT data FROM objects JOIN boards ON number = board
+                      WHERE boards.id = ? AND cell != 0 ORDER BY objects.id";
+        let mut placed = old.prepare(placed).unwrap();
+        let placed = placed.query_map([owner.board.0], |row| row.get::<_, Vec<u8>>(0)).unwrap();
+        let objects = everything(&owner).await;
+        assert!(placed.map(Result::unwrap).eq(objects.iter().map(|object| object.as_bytes())));
+        for Image { blob, .. } in objects.iter().filter_map(Object::get) {
+            let served = Api::of_board(&edit).get(&format!("blobs/{blob}")).unwrap();
+            assert_eq!(BlobId::of(&served.into_body().read_to_vec().unwrap()), blob);
+        }
+    }
+    assert_eq!(json(&["boards", "--data", text(&relay.data())]), facts["listing"]);
+    for link in facts["revoked"].as_array().unwrap().iter().chain([&facts["purged"]]) {
+        assert!(Session::open(&link_on(&relay, link), "A").await.is_err());
+    }
+    assert!(!holds(&relay, "purged board words") && !holds(&relay, "purged object words"));
+    succeeds(&["check", &relay.base]);
+
+    let [lecture, seminar] = [0, 1].map(|board| link_on(&relay, &facts["boards"][board]["owner"]));
+    assert!(has_text(&everything(&seminar).await, "only in the write-ahead log"));
+    succeeds(&[
+        "restore",
+        &lecture.to_string(),
+        "--to",
+        facts["before_the_restore"].as_str().unwrap(),
+    ]);
+    assert!(has_text(&everything(&lecture).await, "taken away again"));
+}
+
+#[tokio::test]
+async fn an_upgrade_undoes_or_reports_earlier_damage() {
+    for (altered, is_undone) in [("Room 901", true), ("Room 999", false)] {
+        let (relay, facts) = crashed_in_format_1();
+        let file = relay.data().join(DATABASE);
+        // The log has checksums of its own, so it is moved into the database first.
+        rusqlite::Connection::open(&file).unwrap().execute_batch("PRAGMA wal_checkpoint").unwrap();
+        let mut bytes = fs::read(&file).unwrap();
+        for at in 0..bytes.len() {
+            if bytes[at..].starts_with(b"Room 101") {
+                bytes[at..at + 8].copy_from_slice(altered.as_bytes());
+            }
+        }
+        fs::write(file, bytes).unwrap();
+        let relay = relay.started();
+        let objects = everything(&link_on(&relay, &facts["boards"][0]["owner"])).await;
+        assert_eq!(has_text(&objects, "Room 101"), is_undone);
+        assert_eq!(succeeds(&["status", &relay.base]).contains("may be altered"), !is_undone);
+    }
+}
+
+#[test]
+fn an_upgrade_with_no_room_says_so_and_leaves_format_1() {
+    let relay = Relay::stopped(&[], "127.0.0.1:0", &[]);
+    let Some(disk) = SmallDisk::at(&relay.data(), 4 << 20) else { return };
+    copy_crashed_fixture(&relay.data());
+    disk.leave(200_000);
+    let error = fails(&["serve", "--listen", "127.0.0.1:0", "--data", text(&relay.data())]);
+    assert!(error.contains("nothing was changed") && error.contains("free disk"), "{error}");
+    let database = rusqlite::Connection::open(relay.data().join(DATABASE)).unwrap();
+    assert_eq!(database.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(1));
+    drop(database);
+
+    disk.leave(u64::MAX);
+    assert_eq!(json(&["boards", "--data", text(&relay.data())]).as_array().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn the_one_file_of_a_stopped_relay_or_a_backup_can_be_copied_over_another() {
+    let mut relay = Relay::start();
+    let (links, database, copy) =
+        (relay.new_board(), relay.data().join(DATABASE), relay.folder().join("copy"));
+    let backed_up = save_strokes(&mut join(&links.edit, "A").await, 5).await;
+    succeeds(&["backup", "--data", text(&relay.data()), text(&copy)]);
+    let at_the_stop = &backed_up | &save_strokes(&mut join(&links.edit, "A").await, 5).await;
+    assert!(relay.stop().success());
+    assert!(!relay.data().join("boards.sqlite-wal").exists());
+    let stopped = fs::read(&database).unwrap();
+
+    for (file, ids) in [(fs::read(copy.join(DATABASE)).unwrap(), backed_up), (stopped, at_the_stop)]
+    {
+        // The crash leaves a log that belongs to neither file.
+        relay.restart();
+        save_strokes(&mut join(&links.edit, "A").await, 300).await;
+        relay.kill();
+        fs::write(&database, file).unwrap();
+        relay.restart();
+        assert_eq!(all_ids(&links.view).await, ids);
+        succeeds(&["check", &relay.base]);
+    }
+}
+
+#[tokio::test]
+async fn data_and_backups_are_private_even_in_folders_that_were_not() {
+    let is_private = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o077 == 0;
+    let open_up =
+        |path: &Path| fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    let ((upgraded, _), shared) = (crashed_in_format_1(), Relay::stopped(&[], "127.0.0.1:0", &[]));
+    let copy = upgraded.folder().join("copy");
+    fs::create_dir_all(shared.data().join("photos")).unwrap();
+    fs::create_dir(&copy).unwrap();
+    for folder in [&upgraded.data(), &shared.data(), &shared.data().join("photos"), &copy] {
+        open_up(folder);
+    }
+
+    let (upgraded, shared) = (upgraded.started(), shared.started());
+    shared.new_board();
+    succeeds(&["backup", "--data", text(&upgraded.data()), text(&copy)]);
+    for folder in [upgraded.data(), copy, shared.data()] {
+        // A folder that holds other things is not the relay's to close.
+        assert_eq!(is_private(&folder), folder != shared.data());
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            assert_eq!(is_private(&path), !path.ends_with("photos"), "{path:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_keeper_that_is_behind_is_not_backed_up() {
+    let mut cluster = Cluster::on_loopback(1);
+    let full = cluster.prepare_on_loopback(&["--max-data-size", "200kB"]).started();
+    cluster.push(full);
+    cluster.await_ring(0..2);
+    Api::put_blob(&cluster[0].new_board().edit, &[7; 300_000]).unwrap();
+    eventually("it falls behind", || cluster[1].status().standing == "behind");
+    let copy = cluster[1].folder().join("copy");
+    let error = fails(&["backup", "--data", text(&cluster[1].data()), text(&copy)]);
+    assert!(error.contains("not current") && !copy.exists(), "{error}");
 }

@@ -1,6 +1,6 @@
 //! What an owner ends stays ended: revoked links and purged content, across partitions and absences.
 
-use crate::history::{note, save};
+use crate::history::{note, save, set_clock, with_a_clock};
 use protocol::board::{Change, Image, Kind, Placement, Text};
 use protocol::region::{Bounds, Cell};
 use protocol::session::history::{Rewind, Rewound, Timeline};
@@ -19,7 +19,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// Whether any file of a data folder has these bytes, in use or not.
-fn holds(relay: &Relay, words: &str) -> bool {
+pub fn holds(relay: &Relay, words: &str) -> bool {
     let mut contents = files_in(&relay.data()).into_iter().flat_map(std::fs::read);
     contents.any(|bytes| String::from_utf8_lossy(&bytes).contains(words))
 }
@@ -29,7 +29,7 @@ async fn refusal(link: &Link) -> Option<Refusal> {
 }
 
 /// An object that shows an image made of these words.
-fn picture(session: &mut Session, link: &Link, words: &str) -> Change {
+pub fn picture(session: &mut Session, link: &Link, words: &str) -> Change {
     let image =
         Image { blob: Api::put_blob(link, words.repeat(2000).as_bytes()).unwrap(), crop: None };
     let placement = Placement::upright(0.0, 0.0, 50.0, 50.0, 0.0);
@@ -159,4 +159,93 @@ async fn purging_deleted_content_wipes_it_on_every_keeper_and_leaves_the_board_a
     // The same image can be added again.
     let again = picture(&mut ann, &links.edit, "erased image").get::<Image>().unwrap().blob;
     assert!(api.get(&format!("blobs/{again}")).is_ok());
+}
+
+/// Rows of all sizes that come in no order make SQLite move them between pages, and leave copies.
+#[tokio::test]
+async fn when_a_purge_says_done_no_file_of_any_keeper_in_reach_has_a_copy() {
+    let (cluster, mut rng) = (Cluster::on_loopback(2), fastrand::Rng::with_seed(4));
+    let [kept, doomed] = [(); 2].map(|()| cluster[0].new_board());
+    let mut writers = [join(&kept.edit, "Ann").await, join(&doomed.edit, "Bob").await];
+    let mut secrets = Vec::new();
+    for _ in 0..12 {
+        for (writer, others) in writers.iter_mut().zip(["plain ", "doomed "]) {
+            let mut changes = Vec::new();
+            for is_secret in std::iter::repeat_with(|| rng.bool()).take(120).collect::<Vec<_>>() {
+                let (id, is_secret) = (writer.client.new_id(), is_secret && others == "plain ");
+                let words = if is_secret { "secret " } else { others }.repeat(rng.usize(1..90));
+                changes.push(note(id, rng.f64() * 1800.0, &words));
+                secrets.extend(is_secret.then_some(id));
+            }
+            save(writer, changes).await;
+        }
+    }
+    let [ann, _] = &mut writers;
+    let (deleted, retyped) = secrets.split_at(secrets.len() / 2);
+    save(ann, deleted.iter().copied().map(Change::delete).collect()).await;
+    save(ann, retyped.iter().map(|&id| Change::new(id).set(&Text::new("plain"))).collect()).await;
+
+    for (links, what, words) in [(&kept, "deleted", "secret"), (&doomed, "board", "doomed")] {
+        assert!(cluster.iter().all(|relay| holds(relay, words)));
+        succeeds(&["purge", &links.owner.to_string(), what, "--yes"]);
+        assert!(!cluster.iter().any(|relay| holds(relay, words)), "{words}");
+        // Nor may a later save bring one back from a cache.
+        let ids = (0..200).map(|_| ann.client.new_id()).collect::<Vec<_>>();
+        save(ann, ids.into_iter().map(|id| note(id, rng.f64() * 1800.0, "plain")).collect()).await;
+        assert!(!cluster.iter().any(|relay| holds(relay, words)), "{words}");
+    }
+    cluster.check(0);
+}
+
+fn has_image(link: &Link, picture: &Change) -> bool {
+    Api::of_board(link).get(&format!("blobs/{}", picture.get::<Image>().unwrap().blob)).is_ok()
+}
+
+#[tokio::test]
+async fn an_image_that_nothing_shows_is_purged_whatever_the_clock_and_can_be_added_again() {
+    let Some(mut relay) = with_a_clock() else { return };
+    let links = relay.new_board();
+    for (added_at, purged_at) in [("+0", "+1h"), ("+2h", "+0")] {
+        set_clock(&mut relay, added_at);
+        let mut ann = join(&links.edit, "Ann").await;
+        let [deleted, never_shown] =
+            ["deleted", "unshown"].map(|w| picture(&mut ann, &links.edit, w));
+        save(&mut ann, vec![deleted.clone()]).await;
+        save(&mut ann, vec![Change::delete(deleted.id())]).await;
+
+        set_clock(&mut relay, purged_at);
+        succeeds(&["purge", &links.owner.to_string(), "deleted", "--yes"]);
+        assert!(!has_image(&links.owner, &deleted) && !has_image(&links.owner, &never_shown));
+        assert!(!holds(&relay, "deleteddeleted") && !holds(&relay, "unshown"));
+
+        set_clock(&mut relay, "+0");
+        let again = picture(&mut ann, &links.edit, "deleted");
+        assert!(has_image(&links.owner, &again));
+    }
+}
+
+#[tokio::test]
+async fn a_picture_added_on_one_side_of_a_split_outlives_a_purge_of_its_file_on_the_other() {
+    let mut cluster = Cluster::on_loopback(2);
+    let links = cluster[0].new_board();
+    let mut ann = join(&links.edit, "Ann").await;
+    let first = picture(&mut ann, &links.edit, "shared file");
+    save(&mut ann, vec![first.clone()]).await;
+    save(&mut ann, vec![Change::delete(first.id())]).await;
+    drop(ann);
+
+    cluster[0].stop();
+    let there = via(&links.edit, &cluster[1].base);
+    let mut bob = join(&there, "Bob").await;
+    let second = picture(&mut bob, &there, "shared file");
+    save(&mut bob, vec![second.clone()]).await;
+    cluster[1].stop();
+    cluster[0].restart();
+    succeeds(&["purge", &links.owner.to_string(), "deleted", "--yes"]);
+    assert!(!holds(&cluster[0], "shared file"));
+
+    cluster[1].restart();
+    cluster.await_ring(0..2);
+    cluster.check(0);
+    assert!(cluster.iter().all(|relay| has_image(&via(&links.owner, &relay.base), &second)));
 }

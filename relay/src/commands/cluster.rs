@@ -1,6 +1,6 @@
 //! The commands that set up a cluster and look after it.
 
-use crate::cluster::{NetworkFlags, Report};
+use crate::cluster::{KeeperState, NetworkFlags, Report};
 use crate::remote::Api;
 use anyhow::{Result, bail, ensure};
 use std::path::PathBuf;
@@ -65,34 +65,76 @@ impl Check {
         loop {
             let report: Report = api.post_json("api/check", &())?;
             ensure!(!report.is_empty(), "that relay is an edge, and no keeper is in its ring");
-            let states: Vec<_> = report.iter().filter_map(|(_, state)| *state).collect();
-            let damaged = states.iter().any(|a| states.iter().any(|b| a.log == b.log && a != b));
-            let all_answered = states.len() == report.len();
-            let same = all_answered && states.windows(2).all(|pair| pair[0] == pair[1]);
-            if !same && !damaged && started.elapsed().as_secs() < self.wait {
+            let verdict = judge(&report);
+            if matches!(verdict, Verdict::Unsettled(_)) && started.elapsed().as_secs() < self.wait {
                 std::thread::sleep(Duration::from_millis(500));
                 continue;
             }
-            for (name, state) in report {
-                let state =
-                    state.map(|s| format!("edits {:016x}  boards {:016x}", s.log, s.boards));
+            for (name, state) in &report {
                 let name = name.escape_debug().to_string();
-                println!("{name:<16} {}", state.as_deref().unwrap_or("no answer"));
+                describe(state.as_ref()).iter().for_each(|line| println!("{name:<16} {line}"));
             }
-            if damaged {
-                bail!(
-                    "keepers that have had the same edits hold different boards\n  The odd one out \
-                     has a damaged database. Stop it, move its data folder aside, and start it \
-                     again: it will catch up."
-                );
+            match verdict {
+                Verdict::Same => println!("Every keeper holds the same boards."),
+                Verdict::Unsettled(fault) | Verdict::Faulty(fault) => bail!(fault),
             }
-            ensure!(all_answered, "not every keeper answered; see their logs");
-            ensure!(
-                same,
-                "the keepers have not had the same edits: one is behind, or people are drawing"
-            );
-            println!("Every keeper holds the same boards.");
             return Ok(());
         }
+    }
+}
+
+enum Verdict {
+    Same,
+    /// It may pass by itself.
+    Unsettled(String),
+    Faulty(String),
+}
+
+fn describe(state: Option<&KeeperState>) -> Vec<String> {
+    match state {
+        None => vec!["no answer".into()],
+        Some(KeeperState { damage: Some(cause), .. }) => vec![format!("damaged: {cause}")],
+        Some(KeeperState { log, boards, losses, .. }) => {
+            let hashes = format!("edits {log:016x}  boards {boards:016x}");
+            [hashes]
+                .into_iter()
+                .chain(losses.iter().map(|loss| format!("lost from {loss}")))
+                .collect()
+        }
+    }
+}
+
+/// Each keeper has verified itself, so none is blamed for merely differing from the others.
+fn judge(report: &Report) -> Verdict {
+    let named = |test: fn(&KeeperState) -> bool| {
+        let names = report.iter().filter(|(_, state)| state.as_ref().is_some_and(test));
+        let names = Vec::from_iter(names.map(|(name, _)| name.escape_debug().to_string()));
+        (!names.is_empty()).then(|| names.join(" and "))
+    };
+    let states: Vec<_> = report.iter().filter_map(|(_, state)| state.as_ref()).collect();
+    if let Some(names) = named(|state| state.damage.is_some()) {
+        Verdict::Faulty(format!(
+            "the database of {names} is damaged\n  It mends itself, from the other keepers if there \
+             are any. Check again in a moment, and see `quadboard status` there if this lasts."
+        ))
+    } else if let Some(names) = named(|state| !state.losses.is_empty()) {
+        let fault = format!(
+            "damage to {names} destroyed something that no other keeper has supplied\n  Start a \
+             keeper that has it, or one on a backup. Or accept it there with `quadboard losses --accept`."
+        );
+        if report.len() > 1 { Verdict::Unsettled(fault) } else { Verdict::Faulty(fault) }
+    } else if states.iter().any(|a| states.iter().any(|b| a.log == b.log && a != b)) {
+        Verdict::Faulty(
+            "keepers that have had the same edits hold different boards, though each one's database \
+             verifies\n  Back up every one of them, and compare their exports before replacing any."
+                .into(),
+        )
+    } else if states.len() < report.len() {
+        Verdict::Unsettled("not every keeper answered; see their logs".into())
+    } else if states.windows(2).any(|pair| pair[0] != pair[1]) {
+        let fault = "the keepers have not had the same edits: one is behind, or people are drawing";
+        Verdict::Unsettled(fault.into())
+    } else {
+        Verdict::Same
     }
 }

@@ -1,6 +1,7 @@
 //! The owner's commands on a board's past.
 
 use super::parse_link;
+use crate::history::moments::{CLOCK_SKEW_MS, exact};
 use crate::relay::now;
 use crate::remote::Api;
 use anyhow::{Result, anyhow, ensure};
@@ -65,12 +66,25 @@ fn parse_time(text: &str) -> Result<Millis> {
 }
 
 pub(super) fn written(time: Millis) -> String {
+    // While a board's time is ahead of the clock, its edits are only milliseconds apart.
+    if time > now() + CLOCK_SKEW_MS {
+        return exact(time);
+    }
     let time = DateTime::from_timestamp_millis(time as i64).unwrap_or_default();
     time.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
 fn rewind(owner_link: &str, rewind: &Rewind) -> Result<()> {
-    let done: Rewound = Api::of_board(&parse_link(owner_link)?).post_json("history", rewind)?;
+    let done = Api::of_board(&parse_link(owner_link)?).post_json("history", rewind);
+    let done: Rewound = done.map_err(|error| match error.downcast_ref() {
+        Some(ureq::Error::Io(cause)) if cause.kind() == std::io::ErrorKind::ConnectionRefused => {
+            error
+        }
+        Some(_) => anyhow!(
+            "{error:#}\n  If it had begun, the board is partly restored. Run this again to finish."
+        ),
+        None => error,
+    })?;
     match done.objects {
         0 => println!("Nothing needed changing."),
         count => println!(
@@ -101,14 +115,7 @@ impl History {
 
 impl Restore {
     pub fn run(self) -> Result<()> {
-        let (to, now) = (self.to, now());
-        ensure!(
-            to <= now + 60_000,
-            "{} is in the future: it is now {}\n  Check the time's zone.",
-            written(to),
-            written(now)
-        );
-        rewind(&self.owner_link, &Rewind::Restore { to })
+        rewind(&self.owner_link, &Rewind::Restore { to: self.to })
     }
 }
 

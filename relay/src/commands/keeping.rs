@@ -2,8 +2,8 @@
 
 use crate::local::{self, Request};
 use crate::remote::{Api, BoardLinks};
-use crate::storage::{self, Reader};
-use anyhow::{Context, Result, ensure};
+use crate::storage;
+use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use protocol::board::BoardId;
 use protocol::session::Link;
@@ -25,7 +25,7 @@ impl DataFlag {
     /// A mistyped path must not become a new, empty data folder.
     fn existing(&self) -> Result<PathBuf> {
         let folder = self.folder()?;
-        storage::existing(&folder).map(|_| folder)
+        storage::existing(&folder).map(|()| folder)
     }
 }
 
@@ -45,9 +45,64 @@ pub struct Backup {
 }
 
 impl Backup {
-    pub fn run(self) -> Result<()> {
-        let size = ByteSize(storage::back_up(&self.data.folder()?, &self.dest)?);
-        println!("Backed up {size} into {}", self.dest.display());
+    pub async fn run(self) -> Result<()> {
+        let (folder, name) = (self.data.existing()?, self.dest.display());
+        let cannot = || format!("cannot back up {} into {name}", folder.display());
+        let running =
+            local::ask_if_running(&folder, Request::AwaitServing).await.with_context(cannot)?;
+        let size = match storage::back_up(&folder, &self.dest) {
+            Ok(size) => ByteSize(size),
+            Err(error) => {
+                let Some(cause) = storage::damage_in(&error) else {
+                    return Err(error.context(cannot()));
+                };
+                // The damage is the news, whether or not a relay hears of it.
+                let _ = local::ask_if_running(&folder, Request::Mend(cause.clone())).await;
+                let error = anyhow!(
+                    "its database is damaged: {cause}\n  A relay that serves this folder mends it. \
+                     Back up again when `quadboard check` passes."
+                );
+                return Err(error.context(cannot()));
+            }
+        };
+        println!("Backed up {size} into {name}");
+        if let Some(caveat) = running.and_then(|reply| reply.caveat) {
+            eprintln!("The backup may lack recent edits. {caveat}");
+        }
+        for loss in storage::reader_of(&self.dest)?.losses()? {
+            eprintln!("It lacks what earlier damage destroyed, from {loss}.");
+        }
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Losses {
+    #[command(flatten)]
+    data: DataFlag,
+    /// Print them as JSON, with every id
+    #[arg(long)]
+    json: bool,
+    /// Stop reporting them, and remove the damaged database that was kept
+    #[arg(long)]
+    accept: bool,
+}
+
+impl Losses {
+    pub async fn run(self) -> Result<()> {
+        let folder = self.data.folder()?;
+        let losses = storage::reader_of(&folder)?.losses()?;
+        match (self.json, losses.is_empty()) {
+            (true, _) => println!("{}", serde_json::to_string(&losses)?),
+            (false, true) => println!("Nothing is known to be lost."),
+            (false, false) => losses.iter().for_each(|loss| println!("Lost from {loss}")),
+        }
+        if self.accept && !losses.is_empty() {
+            local::ask(&folder, Request::AcceptLosses).await?;
+            eprintln!(
+                "Accepted. They still come back if a keeper that has them joins the cluster."
+            );
+        }
         Ok(())
     }
 }
@@ -64,7 +119,7 @@ pub struct Boards {
 impl Boards {
     pub fn run(self) -> Result<()> {
         use std::io::Write;
-        let boards = Reader::open(&self.data.existing()?)?.snapshot(Reader::listings)?;
+        let boards = storage::reader_of(&self.data.folder()?)?.listings()?;
         let mut lines = vec![format!(
             "{:16}  {:>9}  {:>10}  {:>10}  {:>9}  {:20}  TITLE",
             "BOARD", "OBJECTS", "SIZE", "IMAGES", "EDITS", "CHANGED"
@@ -103,7 +158,7 @@ pub struct Recover {
 impl Recover {
     pub async fn run(self) -> Result<()> {
         let board = board_in(&self.board)?;
-        let reply = local::ask(&self.data.existing()?, Request::AddLinks(board)).await?;
+        let reply = local::ask(&self.data.existing()?, Request::Recover(board)).await?;
         let api = Api::new(self.public_url.or(reply.url).as_deref().unwrap_or("127.0.0.1:8080"));
         let keys = reply.keys.context("the relay made no links")?;
         let [owner, edit, view] = keys.map(|key| Link::new(api.base(), board, key));

@@ -56,6 +56,8 @@ enum Command {
     Status(status::Status),
     /// Copy a data folder, safely even while it is being served
     Backup(keeping::Backup),
+    /// List what damage to a data folder has destroyed
+    Losses(keeping::Losses),
     /// List the boards in a data folder, largest first
     Boards(keeping::Boards),
     /// Make a new owner link for a board in a data folder
@@ -85,7 +87,8 @@ pub fn run() -> Result<()> {
         Command::TakeBack(command) => command.run(),
         Command::Purge(command) => command.run(),
         Command::Status(command) => command.run(),
-        Command::Backup(command) => command.run(),
+        Command::Backup(command) => block_on(command.run()),
+        Command::Losses(command) => block_on(command.run()),
         Command::Boards(command) => command.run(),
         Command::Recover(command) => block_on(command.run()),
         Command::Delete(command) => block_on(command.run()),

@@ -17,11 +17,9 @@ impl Status {
             println!("{}", serde_json::to_string_pretty(&status)?);
             return Ok(());
         }
-        let state = match (&status.trouble, status.reconciled) {
-            (Some(trouble), _) => trouble,
-            (None, false) => "catching up",
-            (None, true) => "well",
-        };
+        let sound =
+            if status.losses.is_empty() { "well" } else { "serving, but some data is lost" };
+        let (state, notices) = (status.fault().unwrap_or(sound), status.notices());
         println!("relay     {} ({}, {})", status.name.escape_debug(), status.role, status.version);
         println!("state     {state}");
         println!("browsers  {}, on {} boards", status.browsers, status.boards_open);
@@ -53,7 +51,7 @@ impl Status {
                 url.escape_debug()
             );
         }
-        ring.warnings.iter().for_each(|warning| println!("warning   {warning}"));
+        notices.iter().for_each(|warning| println!("warning   {warning}"));
         Ok(())
     }
 }

@@ -41,6 +41,9 @@ pub async fn shut_down(relay: &Relay) -> Result<()> {
         flushed
     };
     let saved = matches!(tokio::time::timeout(STOP_TIMEOUT, drained).await, Ok(Ok(())));
+    if let Err(error) = relay.close().await {
+        tracing::warn!("boards.sqlite is not whole without the files beside it: {error:#}");
+    }
     ensure!(
         saved,
         "stopped with edits that could not be saved; their authors' browsers still have them"

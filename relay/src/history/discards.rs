@@ -1,59 +1,47 @@
 //! Finds what a board keeps only for the sake of its history, and makes the patches that purge it.
 
-use super::{Emit, number_of};
-use crate::storage::Reader;
+use super::plan::Plan;
+use crate::storage::past::{Board, By, GO_ON, Tables, each_edit};
 use anyhow::Result;
-use protocol::board::{
-    BoardId, Change, Deleted, Image, Object, ObjectId, Purged, Register, SessionId, Stamp, Write,
-};
+use protocol::board::{Change, Deleted, Image, Millis, Object, Purged, Stamp, Write};
 use protocol::region::Region;
-use protocol::session::hub::Store;
-use protocol::session::hub::purge::{BLANK, CONTENT_TAGS, PurgedImage};
-use std::collections::BTreeSet;
+use protocol::session::hub::purge::{BLANK, CONTENT_TAGS, PurgedUpload};
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-pub fn purge(reader: &Reader, board: BoardId, stamp: Stamp, emit: Emit) -> Result<()> {
-    let (db, number) = (reader.connection(), number_of(reader, board)?);
-    let mut images = BTreeSet::new();
+pub fn purge(tables: Tables, board: &Board, stamp: Stamp, plan: &mut Plan) -> Result<()> {
     let is_deleted = |object: &Object| object.get::<Deleted>().is_some();
-
-    let mut unplaced = db.prepare("SELECT data FROM objects WHERE board = ? AND cell = 0")?;
-    let mut rows = unplaced.query([number])?;
-    while let Some(row) = rows.next()? {
-        let object = Object::from_stored(row.get_ref(0)?.as_blob()?)?;
+    board.each_unplaced(tables, |object| {
         if is_deleted(&object) {
-            images.extend(object.get::<Image>().map(|image| image.blob));
-            if emit(Change::new(object.id()).set(&Purged).stamped(stamp)).is_break() {
-                return Ok(());
-            }
+            plan.add(Change::new(object.id()).set(&Purged).stamped(stamp), 0)?;
         }
-    }
+        GO_ON
+    })?;
 
-    let mut overwritten =
-        db.prepare("SELECT id, tag, time, session, step, value FROM superseded WHERE board = ?")?;
-    let mut rows = overwritten.query([number])?;
-    while let Some(row) = rows.next()? {
-        let (id, tag, value) = (ObjectId(row.get(0)?), row.get(1)?, row.get_ref(5)?.as_blob()?);
-        if !CONTENT_TAGS.contains(&tag) || value.is_empty() || value == BLANK {
-            continue;
-        }
-        images.extend(Image::decode(value).filter(|_| tag == Image::TAG).map(|image| image.blob));
-        let (time, session) = (row.get::<_, i64>(2)? as u64, SessionId(row.get(3)?));
-        let stamp = Stamp { time, session, step: row.get(4)? };
+    board.each_superseded(tables, |id, Write { tag, stamp, value }| {
         // A blank would beat a current value that shared its stamp.
         let stays = |object: Object| !is_deleted(&object) && object.stamp(tag) > Some(stamp);
-        if reader.object(board, id)?.is_some_and(stays)
-            && emit(Object::from_writes(id, [Write { tag, stamp, value: BLANK }])).is_break()
-        {
-            return Ok(());
+        let is_content = CONTENT_TAGS.contains(&tag) && !value.is_empty() && value != BLANK;
+        if is_content && board.object(tables, id)?.is_some_and(stays) {
+            plan.add(Object::from_writes(id, [Write { tag, stamp, value: BLANK }]), 0)?;
         }
-    }
-
-    reader.scan(board, Region::EVERYTHING, &mut |object| {
-        object.get::<Image>().inspect(|image| _ = images.remove(&image.blob));
-        if images.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        Ok(())
     })?;
-    let record = |blob| Change::new(PurgedImage::record(blob)).set(&PurgedImage(blob));
-    let _ = images.into_iter().try_for_each(|blob| emit(record(blob).stamped(stamp)));
-    Ok(())
+
+    let mut uploads = BTreeMap::<_, Vec<_>>::new();
+    each_edit(tables, board, By::Only(None), 0..=Millis::MAX, |edit| {
+        if let Some(image) = edit.image {
+            uploads.entry(image).or_default().push(PurgedUpload::change(
+                edit.origin,
+                edit.number,
+                image,
+            ));
+        }
+        GO_ON
+    })?;
+    board.scan(tables, Region::EVERYTHING, &mut |object| {
+        object.get::<Image>().map(|image| uploads.remove(&image.blob));
+        if uploads.is_empty() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    uploads.values().flatten().try_for_each(|record| plan.add(record.stamped(stamp), 0))
 }

@@ -2,67 +2,82 @@
 //! part of it looked.
 
 use super::rewind::{self, Undone};
-use super::{PURGER, is_rewinder, number_of};
+use super::{PURGER, is_rewinder, on_board};
 use crate::storage::Reader;
+use crate::storage::past::{Board, By, GO_ON, STOP, Tables, each_edit};
 use anyhow::Result;
 use protocol::board::{BoardId, Kind, Millis, Object, PersonId, Register};
 use protocol::region::{Bounds, Region};
 use protocol::session::history::{Contributor, Timeline};
 use protocol::session::hub::Store;
-use rusqlite::{OptionalExtension, params};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 /// So many of the latest edits are moments, and as many again of all the earlier ones.
 const MOMENTS: u64 = 200;
-const MAX_CONTRIBUTORS: u32 = 500;
+const MAX_CONTRIBUTORS: usize = 500;
 /// About 6,000 strokes: as many as a page paints without a pause.
 const MAX_VIEW_BYTES: usize = 1 << 20;
 
 pub fn timeline(reader: &Reader, board: BoardId) -> Result<Timeline> {
-    let (db, number) = (reader.connection(), number_of(reader, board)?);
-    let mut contributors = db.prepare(
-        "SELECT person, count(*), min(time), max(time) FROM log WHERE board = ? AND person != ?
-         GROUP BY person ORDER BY max(time) DESC LIMIT ?",
-    )?;
-    let mut rows = contributors.query(params![number, PURGER.0, MAX_CONTRIBUTORS])?;
-    let mut authors = Vec::new();
-    while let Some(row) = rows.next()? {
-        let person = PersonId(row.get(0)?);
-        authors.push(Contributor {
-            id: person.to_string(),
-            name: name_of(reader, board, person)?.unwrap_or_default(),
-            is_person: !is_rewinder(&person.0),
-            edits: row.get(1)?,
-            first: row.get(2)?,
-            last: row.get(3)?,
-        });
-    }
+    on_board(reader, board, |tables, board| {
+        // This is what a person opens first, and each view of the past reads too little to notice.
+        board.each_superseded(tables, |_, _| Ok(()))?;
+        let authors = contributors(tables, board)?;
+        let stride =
+            authors.iter().map(|author| author.edits).sum::<u64>().div_ceil(MOMENTS).max(1);
+        let first = authors.iter().map(|author| author.first).min().unwrap_or(Millis::MAX);
+        let (mut moments, mut index) = (Vec::new(), 0);
+        each_edit(tables, board, By::Anyone, first..=Millis::MAX, |edit| {
+            moments.extend((index < MOMENTS || index % stride == 0).then_some(edit.time));
+            index += 1;
+            GO_ON
+        })?;
+        moments.extend((!moments.is_empty()).then(|| first.saturating_sub(1)));
+        moments.dedup();
+        moments.reverse();
+        Ok(Timeline { moments, authors })
+    })
+}
 
-    let stride = authors.iter().map(|author| author.edits).sum::<u64>().div_ceil(MOMENTS).max(1);
-    let first = authors.iter().map(|author| author.first).min().unwrap_or(i64::MAX as Millis);
-    let mut times =
-        db.prepare("SELECT time FROM log WHERE board = ? AND time >= ? ORDER BY time DESC")?;
-    let mut moments = Vec::new();
-    for (index, time) in (0..).zip(times.query_map(params![number, first], |row| row.get(0))?) {
-        if index < MOMENTS || index % stride == 0 {
-            moments.push(time?);
+/// The latest first, each under the name that they last used.
+fn contributors(tables: Tables, board: &Board) -> Result<Vec<Contributor>> {
+    let (mut authors, mut places) = (Vec::new(), BTreeMap::new());
+    each_edit(tables, board, By::Anyone, 0..=Millis::MAX, |edit| {
+        let Some(author) = edit.author.filter(|author| author.person != PURGER) else {
+            return GO_ON;
+        };
+        if !places.contains_key(&author.person) && authors.len() < MAX_CONTRIBUTORS {
+            places.insert(author.person, authors.len());
+            authors.push(Contributor {
+                id: author.person.to_string(),
+                name: author.name,
+                is_person: !is_rewinder(&author.person.0),
+                edits: 0,
+                first: edit.time,
+                last: edit.time,
+            });
         }
-    }
-    moments.extend((!moments.is_empty()).then(|| first.saturating_sub(1)));
-    moments.dedup();
-    moments.reverse();
-    Ok(Timeline { moments, authors })
+        if let Some(&place) = places.get(&author.person) {
+            authors[place].edits += 1;
+            authors[place].first = edit.time;
+        }
+        GO_ON
+    })?;
+    Ok(authors)
 }
 
 /// The name that a contributor last used, if they changed this board at all.
 pub fn name_of(reader: &Reader, board: BoardId, person: PersonId) -> Result<Option<String>> {
-    let mut latest = reader.connection().prepare_cached(
-        "SELECT name FROM log WHERE board = ? AND person = ? ORDER BY time DESC LIMIT 1",
-    )?;
-    let key = params![number_of(reader, board)?, person.0];
-    Ok(latest.query_row(key, |row| row.get(0)).optional()?)
+    let mut name = None;
+    on_board(reader, board, |tables, board| {
+        each_edit(tables, board, By::Only(Some(person)), 0..=Millis::MAX, |edit| {
+            name = edit.author.map(|author| author.name);
+            STOP
+        })
+    })?;
+    Ok(name)
 }
 
 /// The objects that touched an area at a time, bottom first, and whether that is all of them.
@@ -94,7 +109,7 @@ pub fn view(
         Some(_) => of_interest.contains(&patch.id()),
         None => of_interest.insert(patch.id()) | true,
     };
-    rewind::each(reader, board, Undone { after: at, by: None }, wanted, &mut |_, past| {
+    let visit = &mut |_: &Object, past: Object| {
         bytes -= objects.remove(&past.id()).map_or(0, |now| now.as_bytes().len());
         if touches(&past) && bytes > 2 * MAX_VIEW_BYTES {
             complete = false;
@@ -102,8 +117,10 @@ pub fn view(
             bytes += past.as_bytes().len();
             objects.insert(past.id(), past);
         }
-        ControlFlow::Continue(())
-    })?;
+        GO_ON
+    };
+    let undone = Undone { after: at, by: None };
+    on_board(reader, board, |tables, board| rewind::each(tables, board, undone, wanted, visit))?;
     let mut objects: Vec<_> = objects.into_values().collect();
     objects.sort_by_cached_key(Object::paint_order);
     Ok((objects, complete))

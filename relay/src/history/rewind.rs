@@ -4,18 +4,14 @@
 //! them is a temporary table, which SQLite sorts on the disk if it is large.
 
 use super::{PURGER, is_rewinder};
-use crate::storage::Reader;
-use anyhow::{Context, Result};
+use crate::storage::past::{Board, By, Edit, Flow, GO_ON, STOP, Tables, each_edit};
+use anyhow::Result;
 use protocol::board::{
-    BoardId, Deleted, Kind, Millis, Object, PersonId, Purged, Register, SessionId, Stamp, Tag,
-    Text, Write,
+    Deleted, Kind, Millis, Object, PersonId, Purged, Register, SessionId, Stamp, Tag, Text, Write,
 };
-use protocol::session::hub::Store;
 use protocol::session::hub::purge::{BLANK, CONTENT_TAGS};
-use protocol::wire;
-use rusqlite::{Connection, params};
+use rusqlite::params;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow;
 
 /// No relay admits a write this long before the time in its stamp.
 const CLOCK_LEAD_MS: u64 = 60_000;
@@ -30,18 +26,18 @@ pub struct Undone {
 type Writes = BTreeSet<(Tag, Stamp)>;
 
 /// Visits each object that the edits touched, as it is and as it would be. `wanted` sees the edits'
-/// patches, without values and the latest first. Call it within a snapshot.
+/// patches, without values and the latest first.
 pub fn each(
-    reader: &Reader,
-    board: BoardId,
+    tables: Tables,
+    board: &Board,
     undone: Undone,
     wanted: &mut dyn FnMut(&Object) -> bool,
-    visit: &mut dyn FnMut(&Object, Object) -> ControlFlow<()>,
+    visit: &mut dyn FnMut(&Object, Object) -> Flow,
 ) -> Result<()> {
-    let (db, number) = (reader.connection(), super::number_of(reader, board)?);
+    let db = tables.connection;
     // It goes with the snapshot.
     db.execute("CREATE TEMP TABLE undone (id BLOB, kept INTEGER, patch BLOB)", [])?;
-    list_patches(db, number, undone, wanted)?;
+    list_patches(tables, board, undone, wanted)?;
 
     let mut sorted = db.prepare("SELECT patch, kept FROM undone ORDER BY id, kept")?;
     let read = |row: &rusqlite::Row| {
@@ -57,11 +53,11 @@ pub fn each(
         if matches!(patches.peek(), Some(Ok((next, _))) if next.id() == id) || writes.is_empty() {
             continue;
         }
-        let current = reader.object(board, id)?.context("the log names a missing object")?;
+        let current = board.logged_object(tables, id)?;
         let (writes, by_one) = (std::mem::take(&mut writes), undone.by.is_some());
         if current.write(Purged::TAG).is_none() {
-            let past = Versions { db, board: number, current: &current, writes, by_one }.past()?;
-            if visit(&current, past).is_break() {
+            let past = Versions { tables, board, current: &current, writes, by_one }.past()?;
+            if visit(&current, past)?.is_break() {
                 break;
             }
         }
@@ -70,12 +66,12 @@ pub fn each(
 }
 
 fn list_patches(
-    db: &Connection,
-    board: i64,
+    tables: Tables,
+    board: &Board,
     Undone { after, by }: Undone,
     wanted: &mut dyn FnMut(&Object) -> bool,
 ) -> Result<()> {
-    let mut insert = db.prepare("INSERT INTO undone VALUES (?, ?, ?)")?;
+    let mut insert = tables.connection.prepare("INSERT INTO undone VALUES (?, ?, ?)")?;
     let mut list = |patch: &Object, kept: bool| {
         let listed = !patch.id().is_record() && wanted(patch);
         if listed {
@@ -83,43 +79,39 @@ fn list_patches(
         }
         anyhow::Ok(listed)
     };
-    let patches_in =
-        |row: &rusqlite::Row| anyhow::Ok(wire::decode::<Vec<Object>>(row.get_ref(0)?.as_blob()?)?);
 
-    let whose = if by.is_some() { "person = ?3" } else { "person IS NOT ?3" };
-    let mut later = db.prepare(&format!(
-        "SELECT skeleton, person FROM log WHERE board = ?1 AND time > ?2 AND {whose}
-         ORDER BY time DESC"
-    ))?;
-    let mut rows = later.query(params![board, after as i64, by.unwrap_or(PURGER).0])?;
-    let mut oldest = BTreeMap::<Option<[u8; 12]>, Millis>::new();
-    while let Some(row) = rows.next()? {
-        for patch in patches_in(row)? {
-            if list(&patch, false)? {
-                let time = oldest.entry(row.get(1)?).or_insert(Millis::MAX);
+    let mut oldest = BTreeMap::<Option<PersonId>, Millis>::new();
+    let whose = by.map_or(By::Anyone, |person| By::Only(Some(person)));
+    each_edit(tables, board, whose, after.saturating_add(1)..=Millis::MAX, |edit| {
+        for patch in edit.skeletons()?.iter().filter(|_| edit.person() != Some(PURGER)) {
+            if list(patch, false)? {
+                let time = oldest.entry(edit.person()).or_insert(Millis::MAX);
                 *time = patch.writes().map(|write| write.stamp.time).fold(*time, Millis::min);
             }
         }
-    }
+        GO_ON
+    })?;
 
     // An edit that was sent again is in the log twice, and it is the first time that counts.
-    let mut earlier = db.prepare(
-        "SELECT skeleton FROM log WHERE board = ? AND person IS ? AND time BETWEEN ? AND ?",
-    )?;
     for (person, stamped) in oldest {
-        let from = stamped.saturating_sub(CLOCK_LEAD_MS) as i64;
-        let mut rows = earlier.query(params![board, person, from, after as i64])?;
-        while let Some(row) = rows.next()? {
-            patches_in(row)?.iter().try_for_each(|patch| list(patch, true).map(drop))?;
-        }
+        let keep = |edit: Edit| {
+            edit.skeletons()?.iter().try_for_each(|patch| list(patch, true).map(drop)).and(GO_ON)
+        };
+        each_edit(
+            tables,
+            board,
+            By::Only(person),
+            stamped.saturating_sub(CLOCK_LEAD_MS)..=after,
+            keep,
+        )?;
     }
     Ok(())
 }
 
 /// Every value that one object's registers have had.
 struct Versions<'a> {
-    db: &'a Connection,
-    board: i64,
+    tables: Tables<'a>,
+    board: &'a Board,
     current: &'a Object,
     /// The ones to undo.
     writes: Writes,
@@ -176,19 +168,12 @@ impl Versions<'_> {
         {
             return Ok(Some((write.stamp, write.value.to_vec())));
         }
-        let mut earlier = self.db.prepare_cached(
-            "SELECT time, session, step, value FROM superseded WHERE board = ? AND id = ? AND tag = ?
-             ORDER BY time DESC, session DESC, step DESC",
-        )?;
-        let mut rows = earlier.query(params![self.board, self.current.id().0, tag])?;
-        while let Some(row) = rows.next()? {
-            let (time, session) = (row.get::<_, i64>(0)? as u64, SessionId(row.get(1)?));
-            let (stamp, value) = (Stamp { time, session, step: row.get(2)? }, row.get_ref(3)?);
-            if passes(Write { tag, stamp, value: value.as_blob()? })? {
-                return Ok(Some((stamp, value.as_blob()?.to_vec())));
-            }
-        }
-        Ok(None)
+        let mut found = None;
+        self.board.each_earlier_value(self.tables, (self.current.id(), tag), |write| {
+            found = passes(write)?.then(|| (write.stamp, write.value.to_vec()));
+            if found.is_some() { STOP } else { GO_ON }
+        })?;
+        Ok(found)
     }
 }
 

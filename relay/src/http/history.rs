@@ -80,7 +80,10 @@ pub async fn rewind(
 pub async fn purge(app: State, access: Access, what: Json<Purge>) -> Result<Json<Purge>, Failure> {
     let job = job(&app, &access)?;
     match what.0 {
-        Purge::Board => app.relay.save(|hub| hub.purge_board(job.board)).await?,
+        Purge::Board => {
+            app.relay.save(|hub| hub.purge_board(job.board)).await?;
+            app.relay.erased(job.board).await?;
+        }
         Purge::Deleted => job.purge_deleted().await.map_err(failure)?,
     }
     Ok(what)

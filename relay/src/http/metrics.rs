@@ -16,6 +16,22 @@ pub async fn report(app: State) -> impl IntoResponse {
         ("unsaved_edits", "Edits taken here and not saved yet.", stats.unsaved_edits as f64),
         ("can_save", "0 while this relay cannot write.", flag(status.trouble.is_none())),
         ("reconciled", "0 while it may lack edits that its cluster has.", flag(status.reconciled)),
+        (
+            "serving",
+            "0 while it is behind, and sends people elsewhere.",
+            flag(status.standing != "behind"),
+        ),
+        (
+            "damaged",
+            "1 from when damage is found until it is mended.",
+            flag(status.damage.is_some()),
+        ),
+        (
+            "boards_with_losses",
+            "Boards that lack something because of damage.",
+            status.losses.len() as f64,
+        ),
+        ("warnings", "How many warnings its status lists.", status.notices().len() as f64),
         ("ring_members", "Relays in its ring, itself included.", ring.members.len() as f64),
         ("ring_rotation_seconds", "The token's round trip.", ring.rotation_ms.unwrap_or(0.0) / 1e3),
     ];
@@ -29,6 +45,7 @@ pub async fn report(app: State) -> impl IntoResponse {
         ("dropped_live_bytes", "Live bytes spared to slow readers.", stats.dropped_live_bytes),
         ("slow_readers_closed", "Connections closed for lagging.", stats.slow_readers_closed),
         ("caught_up_entries", "Edits fetched from other keepers.", stats.caught_up_entries),
+        ("mends", "Times that a damaged database was rebuilt.", status.mends),
         ("ring_retransmits", "Ring packets sent again.", ring.retransmits),
     ];
     let gauges = gauges.map(|(name, help, value)| metric(name, "gauge", help, value));

@@ -4,12 +4,22 @@ use crate::cluster::{KeeperState, Report};
 use crate::status::{Custody, Member, Ring, Status, role};
 use axum::Json;
 use axum::http::StatusCode;
+use protocol::session::hub::Standing;
 
-pub async fn health(app: State) -> Result<&'static str, Failure> {
-    match app.relay.lock().hub.trouble() {
-        Some(trouble) => Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, trouble)),
-        None => Ok("ok\n"),
+/// Says whether to send people here. What is wrong but doesn't stop that follows the "ok".
+pub async fn health(app: State) -> Result<String, Failure> {
+    let is_whole = app.relay.health().losses.is_empty();
+    let hub = &app.relay.lock().hub;
+    let mut warnings = hub.warnings();
+    match (hub.trouble(), hub.standing()) {
+        (Some(cause), _) | (None, Standing::Behind(cause)) => {
+            return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, cause));
+        }
+        (None, Standing::Partial(cause)) => warnings.push(cause.into()),
+        (None, Standing::Current) => {}
     }
+    warnings.extend((!is_whole).then(|| "Some data is lost to damage.".into()));
+    Ok(warnings.iter().fold("ok\n".into(), |text, warning| format!("{text}warning: {warning}\n")))
 }
 
 pub async fn report(app: State) -> Json<Status> {
@@ -22,8 +32,17 @@ pub async fn report(app: State) -> Json<Status> {
     };
     let alone = Ring { members: vec![alone], ..Ring::default() };
     let ring = app.cluster.as_ref().map_or(alone, |cluster| cluster.status());
+    let health = app.relay.health().clone();
     let hub = &app.relay.lock().hub;
     let stats = hub.stats();
+    let (standing, standing_cause) = match hub.standing() {
+        Standing::Current => ("current", None),
+        Standing::Partial(cause) => ("partial", Some(cause.to_owned())),
+        Standing::Behind(cause) => ("behind", Some(cause.to_owned())),
+    };
+    let unerased = health
+        .erasure_trouble
+        .map(|cause| format!("purged content is still on the disk: {cause}."));
     Json(Status {
         name,
         version: env!("CARGO_PKG_VERSION").into(),
@@ -41,6 +60,12 @@ pub async fn report(app: State) -> Json<Status> {
         unsaved_edits: stats.unsaved_edits,
         reconciled: hub.is_reconciled(),
         trouble: hub.trouble().map(str::to_owned),
+        standing: standing.into(),
+        standing_cause,
+        damage: hub.damage().map(str::to_owned),
+        losses: health.losses,
+        warnings: hub.warnings().into_iter().chain(unerased).collect(),
+        mends: health.mends,
         edits: stats.edits,
         live_updates: stats.live_updates,
         live_updates_from_other_relays: stats.remote_live_updates,

@@ -28,11 +28,13 @@ fn row(Member { name, route, public_url, .. }: &Member) -> String {
 }
 
 fn page(status: &Status) -> String {
-    let (class, state) = match (&status.trouble, status.reconciled) {
-        (Some(trouble), _) => ("bad", trouble.as_str()),
-        (None, false) => ("wait", "Catching up with its cluster"),
-        (None, true) => ("good", "Serving and saving"),
+    let (class, state) = match status.fault() {
+        Some(fault) => (if status.trouble.is_some() { "bad" } else { "wait" }, fault),
+        None if !status.losses.is_empty() => ("bad", "Serving and saving, but some data is lost"),
+        None => ("good", "Serving and saving"),
     };
+    let notice =
+        |notice: &String| format!(r#"<p class="state wait">Warning: {}</p>"#, escaped(notice));
     let rotation = status.ring.rotation_ms.map(|ms| format!("{ms:.1} ms"));
     let figures = [
         ("People connected", status.browsers.to_string()),
@@ -49,6 +51,7 @@ fn page(status: &Status) -> String {
         version = status.version,
         class = class,
         state = escaped(state),
+        notices = status.notices().iter().map(notice).collect::<String>(),
         figures =
             figures.map(|(name, n)| format!("<div><dt>{name}</dt><dd>{n}</dd></div>")).concat(),
         count = status.ring.members.len(),

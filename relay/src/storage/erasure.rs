@@ -1,126 +1,165 @@
-//! What a purge does to the disk: first its rows go, and then the bytes that they leave behind.
+//! The work that purges leave, in slices of bounded size.
 //!
-//! SQLite keeps old bytes in free pages, in the gaps within pages and in its write-ahead log. Only
-//! rewriting the file is sure to drop them all. `residue` lists the boards that wait for that, so a
-//! crash in between forgets nothing.
+//! First the rows go. SQLite zeroes each as it is deleted, and [`wiping`](super::wiping) zeroes the
+//! stale copies, so what then remains is in the write-ahead log, which the writer empties. The queue
+//! is a table, so a crash in between forgets nothing.
 
-use protocol::board::{BlobId, BoardId, Object, Purged, Register};
-use protocol::session::hub::purge::{BLANK, CONTENT_TAGS, PurgedImage, purges_board};
-use protocol::session::hub::{BOARD_RECORD, Batch};
-use rusqlite::{Connection, OptionalExtension, Result, params};
-use std::collections::{BTreeMap, BTreeSet};
+use super::board::Board;
+use super::images::Image;
+use super::log;
+use super::row::{
+    CELLS, CHUNKS, ERASURES, IMAGES, LINKS, LOG, OBJECTS, Row, SUPERSEDED, TEXTS, Table, values,
+    verify,
+};
+use super::tables::{GO_ON, STOP, Tables, borrowed, owned};
+use anyhow::Result;
+use protocol::board::{BlobId, BoardId};
+use protocol::session::hub::{Holdings, Origin};
+use rusqlite::types::Value;
+use std::collections::BTreeMap;
 
-type Numbers = BTreeMap<BoardId, i64>;
+/// So many queued erasures are looked at in one go.
+const MAX_LISTED: usize = 4096;
 
-/// The boards that a batch is the first to purge. Ask before its objects are written.
-pub fn doomed_boards(db: &Connection, batch: &Batch, boards: &Numbers) -> Result<Vec<BoardId>> {
-    let mut doomed = Vec::new();
-    for (&board, &number) in boards {
-        if batch.objects.get(&(board, BOARD_RECORD)).is_some_and(purges_board)
-            && !stored(db, number, BOARD_RECORD.0)?.as_ref().is_some_and(purges_board)
-        {
-            doomed.push(board);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Erasure {
+    /// Delete the rows under the number that a purged board had.
+    Board { retired: u64 },
+    /// Delete an image's chunks, unless some board has it.
+    Image(BlobId),
+    /// Remove old bytes from the files, once the board's other erasures are done.
+    Wipe,
+}
+
+impl Erasure {
+    pub(super) fn from_row(row: Row) -> Self {
+        match (row.number(1), row.optional_id(2)) {
+            (0, None) => Self::Wipe,
+            (0, Some(image)) => Self::Image(BlobId(image)),
+            (retired, _) => Self::Board { retired },
         }
     }
-    Ok(doomed)
-}
 
-fn stored(db: &Connection, board: i64, id: [u8; 16]) -> Result<Option<Object>> {
-    let mut find = db.prepare_cached("SELECT data FROM objects WHERE board = ? AND id = ?")?;
-    let data = find.query_row(params![board, id], |row| row.get::<_, Vec<u8>>(0)).optional()?;
-    Ok(data.and_then(|data| Object::from_stored(&data).ok()))
-}
-
-/// Deletes every row of a board but the record that says it was purged.
-pub fn erase_board(db: &Connection, board: i64) -> Result<()> {
-    db.execute(
-        "DELETE FROM blobs WHERE id IN (SELECT id FROM board_blobs WHERE board = ?1)
-         AND id NOT IN (SELECT id FROM board_blobs WHERE board != ?1)",
-        [board],
-    )?;
-    db.execute("DELETE FROM objects WHERE board = ? AND id != ?", params![board, BOARD_RECORD.0])?;
-    for table in ["superseded", "log", "board_blobs", "cells", "links", "texts"] {
-        db.execute(&format!("DELETE FROM {table} WHERE board = ?"), [board])?;
+    fn with_row<T>(&self, board: BoardId, act: impl FnOnce(Row) -> T) -> T {
+        let (retired, image) = match self {
+            Self::Board { retired } => (*retired, &[][..]),
+            Self::Image(image) => (0, &image.0[..]),
+            Self::Wipe => (0, &[][..]),
+        };
+        act(Row::new(ERASURES, values![board.0, retired, image]))
     }
-    Ok(())
+
+    pub(super) fn queue(self, tables: Tables, board: BoardId) -> Result<()> {
+        self.with_row(board, |row| tables.insert(row)).map(drop)
+    }
+
+    pub(super) fn finish(self, tables: Tables, board: BoardId) -> Result<()> {
+        self.with_row(board, |row| tables.delete(ERASURES, row.key())).map(drop)
+    }
+
+    /// Deletes about `budget` bytes of rows, and leaves the queue if those were the last.
+    pub(super) fn advance(self, tables: Tables, board: BoardId, budget: usize) -> Result<()> {
+        let mut slice = Slice { tables, budget };
+        let is_done = match self {
+            Self::Board { retired } => slice.delete_board(board, retired)?,
+            Self::Image(id) => Image::is_on_any_board(tables, id)? || slice.delete_image(id)?,
+            Self::Wipe => false,
+        };
+        if is_done { self.finish(tables, board) } else { Ok(()) }
+    }
 }
 
-/// Deletes what a written batch purged, and says whether that was anything.
-pub fn erase_content(db: &Connection, batch: &Batch, boards: &Numbers) -> Result<bool> {
-    let mut touched = BTreeSet::new();
-    let mut images = BTreeSet::new();
-    for (&(board, id), object) in &batch.objects {
-        if object.write(Purged::TAG).is_some() {
-            db.prepare_cached("DELETE FROM superseded WHERE board = ? AND id = ?")?
-                .execute(params![boards[&board], id.0])?;
-            touched.insert(board);
-        } else if id.is_record() {
-            images.extend(object.get::<PurgedImage>().map(|image| (board, image.0)));
+/// Boards with erasures queued, and the next for each: [`Erasure::Wipe`] only when no other is left.
+pub(super) fn pending(tables: Tables) -> Result<BTreeMap<BoardId, Erasure>> {
+    let (mut next, mut listed) = (BTreeMap::new(), 0);
+    // A board's wipe has the least key, so in this order it comes last.
+    let order = "ORDER BY board_id DESC, retired DESC, image DESC";
+    tables.select(ERASURES, order, &[], |row| {
+        next.entry(BoardId(row.id(0))).or_insert(Erasure::from_row(row));
+        listed += 1;
+        if listed < MAX_LISTED { GO_ON } else { STOP }
+    })?;
+    Ok(next)
+}
+
+/// The board that a row belongs to, or `None` if that was purged and the row waits to be deleted.
+pub(super) fn board_of(tables: Tables, row: Row) -> Result<Option<Board>> {
+    let number = row.board().unwrap_or_default();
+    let board = Board::numbered(tables, number)?;
+    if board.is_none() {
+        let is_retired =
+            !tables.select(ERASURES, "WHERE retired = ?", values![number], |_| STOP)?;
+        verify!(is_retired, "a row of the table {} belongs to no board", row.table.name);
+    }
+    Ok(board)
+}
+
+struct Slice<'a> {
+    tables: Tables<'a>,
+    budget: usize,
+}
+
+impl Slice<'_> {
+    /// Says whether the board's last row has gone.
+    fn delete_board(&mut self, id: BoardId, retired: u64) -> Result<bool> {
+        let (tables, mut gaps) = (self.tables, Holdings::new());
+        for table in [OBJECTS, SUPERSEDED, TEXTS, LINKS, CELLS, IMAGES, LOG] {
+            let is_done =
+                self.delete(table, "WHERE board = ?", Value::Integer(retired as i64), |row| {
+                    verify!(
+                        row.board() == Some(retired),
+                        "the table {} is out of order",
+                        table.name
+                    );
+                    match table {
+                        IMAGES => Erasure::Image(Image::from_row(row).id).queue(tables, id)?,
+                        LOG => {
+                            let (origin, number) = (Origin(row.number(0)), row.number(1));
+                            gaps.entry(origin).or_default().insert(number..number + 1);
+                        }
+                        _ => {}
+                    }
+                    Ok(())
+                })?;
+            for (origin, numbers) in log::difference(&std::mem::take(&mut gaps), &Holdings::new()) {
+                log::put_gap(tables, origin, numbers)?;
+            }
+            if !is_done {
+                return Ok(false);
+            }
         }
+        Ok(true)
     }
-    // A keeper that was away may bring an upload that has been purged since.
-    let uploads = batch.entries.iter().filter_map(|entry| Some((entry, entry.blob.as_ref()?)));
-    images.extend(uploads.map(|(entry, data)| (entry.board, BlobId::of(data))));
-    for (board, blob) in images {
-        if erase_image(db, boards[&board], blob)? {
-            touched.insert(board);
+
+    fn delete_image(&mut self, id: BlobId) -> Result<bool> {
+        self.delete(CHUNKS, "WHERE image = ?", Value::Blob(id.0.into()), |row| {
+            verify!(row.id(0) == id.0, "the table chunks is out of order");
+            Ok(())
+        })
+    }
+
+    /// Deletes rows until the budget is spent, and says whether none is left.
+    fn delete(
+        &mut self,
+        table: &'static Table,
+        clause: &str,
+        parameter: Value,
+        mut note: impl FnMut(Row) -> Result<()>,
+    ) -> Result<bool> {
+        let mut keys = Vec::new();
+        let is_done = self.tables.select(table, clause, &[(&parameter).into()], |row| {
+            if self.budget == 0 {
+                return STOP;
+            }
+            note(row)?;
+            self.budget = self.budget.saturating_sub(row.size());
+            keys.push(owned(row.key())?);
+            GO_ON
+        })?;
+        for key in keys {
+            let deleted = self.tables.delete(table, &borrowed(&key))?;
+            verify!(deleted == 1, "a row of the table {} can't be found by its key", table.name);
         }
+        Ok(is_done)
     }
-    for &(board, origin, number) in &batch.purged_uploads {
-        let sql = "DELETE FROM log WHERE origin = ? AND number = ? RETURNING board, blob";
-        let upload = db.query_row(sql, params![origin.0 as i64, number], |row| {
-            Ok((row.get(0)?, BlobId(row.get(1)?)))
-        });
-        if let Some((number, blob)) = upload.optional()? {
-            drop_unless_uploaded(db, number, blob)?;
-            touched.insert(board);
-        }
-    }
-    let is_blanked = |lost: &Object| {
-        lost.writes().any(|write| write.value == BLANK && CONTENT_TAGS.contains(&write.tag))
-    };
-    touched.extend(batch.superseded.iter().filter(|(_, lost)| is_blanked(lost)).map(|lost| lost.0));
-
-    for board in &touched {
-        db.execute("INSERT OR IGNORE INTO residue VALUES (?)", [board.0])?;
-    }
-    Ok(!touched.is_empty())
-}
-
-fn erase_image(db: &Connection, board: i64, blob: BlobId) -> Result<bool> {
-    let record = stored(db, board, PurgedImage::record(blob).0)?;
-    let Some(stamp) = record.and_then(|record| record.stamp(PurgedImage::TAG)) else {
-        return Ok(false);
-    };
-    let until = params![board, blob.0, stamp.time as i64];
-    let erased = db.execute(&format!("DELETE {UPLOADS} AND time <= ?3"), until)?;
-    drop_unless_uploaded(db, board, blob).map(|()| erased > 0)
-}
-
-const UPLOADS: &str = "FROM log WHERE board = ?1 AND person IS NULL AND blob = ?2";
-
-fn drop_unless_uploaded(db: &Connection, board: i64, blob: BlobId) -> Result<()> {
-    db.execute(
-        &format!(
-            "DELETE FROM board_blobs WHERE board = ?1 AND id = ?2 AND NOT EXISTS (SELECT 1 {UPLOADS})"
-        ),
-        params![board, blob.0],
-    )?;
-    db.execute(
-        "DELETE FROM blobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM board_blobs WHERE id = ?1)",
-        [blob.0],
-    )?;
-    Ok(())
-}
-
-pub fn boards_with_residue(db: &Connection) -> Result<Vec<BoardId>> {
-    let mut all = db.prepare_cached("SELECT board FROM residue")?;
-    all.query_map([], |row| row.get(0).map(BoardId))?.collect()
-}
-
-/// Empties the write-ahead log, unless a reader still needs it.
-pub fn truncate_log(db: &Connection) -> anyhow::Result<()> {
-    let busy: bool = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-    anyhow::ensure!(!busy, "an export or a backup is still reading the old content");
-    Ok(())
 }

@@ -1,236 +1,238 @@
-//! Reads a data folder. Each thread has a reader of its own, and none of them blocks the writer.
+//! Reads a data folder, from any thread and without blocking the writer. All that it gives has been
+//! verified, and any damage that it meets is reported to the [`Database`].
 
-use super::{DATABASE, connect};
-use anyhow::{Context, Result};
-use protocol::board::{
-    BlobId, BoardId, Millis, Object, ObjectId, PersonId, Purged, Register, Stamp, Tag, Write,
-};
+use super::board::Board;
+use super::database::{Database, Snapshot};
+use super::images::Image;
+use super::losses::{self, Loss};
+use super::row::{BOARD_IDS, ERASURES, IMAGES, OBJECTS, values};
+use super::tables::{GO_ON, STOP, Tables};
+use super::{erasure, log};
+use anyhow::Result;
+use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, Write};
 use protocol::region::{Cell, Region};
 use protocol::session::hub::{
-    Author, CellSummary, Entry, Holdings, Origin, Store, StoreError, Stored, Visit,
+    CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit,
 };
-use protocol::wire;
-use rusqlite::{Connection, OpenFlags, Params, Row, params};
-use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use serde::Serialize;
+use std::cell::Cell as Mutable;
+use std::ops::Range;
+use std::sync::Arc;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-pub const IMAGE_CHUNK_BYTES: usize = 64 * 1024;
-
-pub struct Reader(Connection);
-
-/// The number of the board whose id is the first parameter.
-macro_rules! board {
-    () => {
-        "board = (SELECT number FROM boards WHERE id = ?1)"
-    };
+pub struct Reader {
+    database: Arc<Database>,
+    snapshot: Option<Snapshot>,
+    lookups: Mutable<Option<Lookups>>,
 }
 
-fn object_in(row: &Row) -> Result<Object> {
-    Ok(Object::from_stored(row.get_ref(0)?.as_blob()?)?)
+/// A bulk import asks for each of its new objects in turn, on the thread that serves everyone. So
+/// after this many misses in a row within one commit, the rest are taken on trust.
+const MAX_VERIFIED_MISSES: u32 = 32;
+
+/// What the last look-ups of objects have in common.
+#[derive(Clone, Copy)]
+struct Lookups {
+    board: Board,
+    /// The [`Database::commits`] that `board` was read after.
+    commits: u64,
+    misses: u32,
 }
 
-fn id_in(row: &Row) -> Result<ObjectId> {
-    Ok(ObjectId(row.get(0)?))
+#[derive(Serialize)]
+pub struct Listing {
+    pub board: String,
+    pub title: String,
+    pub objects: u64,
+    /// Of the objects on the board now.
+    pub object_bytes: u64,
+    pub image_bytes: u64,
+    /// How many its history holds.
+    pub edits: u64,
+    pub changed_ms: Millis,
 }
 
 impl Reader {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let database = folder.join(DATABASE);
-        let connection = connect(&database, OpenFlags::SQLITE_OPEN_READ_ONLY);
-        connection.map(Self).with_context(|| format!("cannot read {}", database.display()))
+    pub(super) fn new(database: Arc<Database>) -> Self {
+        Self { database, snapshot: None, lookups: Mutable::default() }
     }
 
-    pub(super) fn empty() -> Result<Self> {
-        let connection = Connection::open_in_memory()?;
-        connection
-            .execute_batch(concat!(include_str!("schema.sql"), include_str!("indexes.sql")))?;
-        Ok(Self(connection))
-    }
-
-    /// Runs `read` on the database as it stands now, whatever is written meanwhile.
+    /// Runs `read` on the database as it stands now, whatever is written meanwhile. The write-ahead
+    /// log can't be emptied until it ends, so `read` must wait for nothing, and it fails if the log
+    /// nears its bound.
     pub fn snapshot<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let _transaction = self.0.unchecked_transaction()?;
-        read(self)
+        let report = |error: &anyhow::Error| self.database.inspect(error);
+        if self.snapshot.is_some() {
+            return read(self).inspect_err(report);
+        }
+        let snapshot = Some(self.database.snapshot()?);
+        // Reporting within the snapshot means that it is about the file that is in use.
+        let within = Self { snapshot, ..Self::new(self.database.clone()) };
+        read(&within).inspect_err(report)
     }
 
-    pub(crate) fn connection(&self) -> &Connection {
-        &self.0
+    pub(crate) fn tables<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Result<T> {
+        self.snapshot(|reader| {
+            let snapshot = reader.snapshot.as_ref().expect("this is within a snapshot");
+            read(Tables::giving_way(snapshot.connection(), &|| snapshot.must_give_way()))
+        })
     }
 
-    pub(crate) fn each<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl Fn(&Row) -> Result<T>,
-        visit: Visit<T>,
-    ) -> Stored<()> {
-        let run = || {
-            let mut statement = self.0.prepare_cached(sql)?;
-            let mut rows = statement.query(parameters)?;
-            while let Some(row) = rows.next()?
-                && visit(read(row)?).is_continue()
-            {}
-            anyhow::Ok(())
-        };
-        run().map_err(|error| {
-            tracing::error!("cannot read the database: {error:#}");
+    fn read<T>(&self, read: impl FnOnce(Tables) -> Result<T>) -> Stored<T> {
+        self.tables(read).map_err(|error| {
+            // Damage is logged once, by whoever mends it.
+            if self.database.damage().is_none() {
+                tracing::error!("cannot read the database: {error:#}");
+            }
             StoreError(error.to_string())
         })
     }
 
-    pub(crate) fn all<T>(
+    /// A board that isn't stored reads as empty.
+    fn on_board<T: Default>(
         &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl Fn(&Row) -> Result<T>,
-    ) -> Stored<Vec<T>> {
-        let mut all = Vec::new();
-        self.each(sql, parameters, read, &mut |item| {
-            all.push(item);
-            ControlFlow::Continue(())
-        })?;
-        Ok(all)
+        id: BoardId,
+        read: impl FnOnce(Tables, &Board) -> Result<T>,
+    ) -> Stored<T> {
+        self.read(|tables| match Board::find(tables, id)? {
+            Some(board) => read(tables, &board),
+            None => Ok(T::default()),
+        })
     }
 
-    /// An image, if it was added to this board.
-    pub fn blob(&self, board: BoardId, id: BlobId) -> Stored<Option<Vec<u8>>> {
-        let sql = concat!(
-            "SELECT data FROM board_blobs JOIN blobs USING (id) WHERE ",
-            board!(),
-            " AND id = ?2"
-        );
-        Ok(self.all(sql, params![board.0, id.0], |row| Ok(row.get(0)?))?.pop())
+    fn on_image<T>(
+        &self,
+        board: BoardId,
+        id: BlobId,
+        read: impl FnOnce(Tables, Image) -> Result<T>,
+    ) -> Stored<Option<T>> {
+        self.on_board(board, |tables, board| {
+            Image::find(tables, board, id)?.map(|image| read(tables, image)).transpose()
+        })
     }
 
     /// The length of an image, if it was added to this board.
     pub fn image_size(&self, board: BoardId, id: BlobId) -> Stored<Option<u64>> {
-        let sql = concat!(
-            "SELECT length(data) FROM board_blobs JOIN blobs USING (id) WHERE ",
-            board!(),
-            " AND id = ?2"
-        );
-        Ok(self.all(sql, params![board.0, id.0], |row| Ok(row.get(0)?))?.pop())
+        self.on_image(board, id, |_, image| Ok(image.size))
     }
 
-    /// One piece of an image, of [`IMAGE_CHUNK_BYTES`] unless it is the last.
+    /// One piece of an image, of [`IMAGE_CHUNK_BYTES`](super::IMAGE_CHUNK_BYTES) unless it is the last.
     pub fn image_chunk(&self, board: BoardId, id: BlobId, index: u64) -> Stored<Option<Vec<u8>>> {
-        let sql = concat!(
-            "SELECT substr(data, ?3 * ?4 + 1, ?4) FROM board_blobs JOIN blobs USING (id) WHERE ",
-            board!(),
-            " AND id = ?2"
-        );
-        let key = params![board.0, id.0, index, IMAGE_CHUNK_BYTES];
-        Ok(self.all(sql, key, |row| Ok(row.get(0)?))?.pop())
+        self.on_image(board, id, |tables, image| image.chunk(tables, index))
     }
 
-    /// A sentence for those who use a board, if it has lost anything. Format 1 records no losses.
-    pub fn losses_of(&self, _board: BoardId) -> Stored<Option<String>> {
-        Ok(None)
+    /// The whole of an image.
+    pub fn blob(&self, board: BoardId, id: BlobId) -> Stored<Option<Vec<u8>>> {
+        self.on_image(board, id, |tables, image| image.content(tables))
     }
 
-    /// The value that a write had before it was overwritten.
-    pub fn superseded_value(
-        &self,
-        board: BoardId,
-        id: ObjectId,
-        tag: Tag,
-        stamp: Stamp,
-    ) -> Stored<Option<Vec<u8>>> {
-        let sql = concat!(
-            "SELECT value FROM superseded WHERE ",
-            board!(),
-            " AND id = ?2 AND tag = ?3 AND time = ?4 AND session = ?5 AND step = ?6"
-        );
-        let key = params![board.0, id.0, tag, stamp.time as i64, stamp.session.0, stamp.step];
-        Ok(self.all(sql, key, |row| Ok(row.get(0)?))?.pop())
+    /// What damage has destroyed, and no other keeper has supplied yet.
+    pub fn losses(&self) -> Stored<Vec<Loss>> {
+        self.read(losses::report)
     }
 
-    /// Puts the values back into a patch from the log.
-    pub fn flesh_out(&self, board: BoardId, skeleton: &Object) -> Result<Object> {
-        let id = skeleton.id();
-        let current = self.object(board, id)?.context("the log names an object that is missing")?;
-        if current.write(Purged::TAG).is_some() {
-            return Ok(current);
-        }
-        let mut values = Vec::new();
-        for Write { tag, stamp, .. } in skeleton.writes() {
-            values.push(match current.write(tag).filter(|write| write.stamp == stamp) {
-                Some(write) => write.value.to_vec(),
-                None => self
-                    .superseded_value(board, id, tag, stamp)?
-                    .context("the log names a value that is missing")?,
+    /// A sentence for those who use a board, if it has lost anything.
+    pub fn losses_of(&self, board: BoardId) -> Stored<Option<String>> {
+        let board = Some(board.to_string());
+        Ok(self.losses()?.iter().find(|loss| loss.board == board).and_then(Loss::note))
+    }
+
+    /// Whether no file has any of what was purged from a board.
+    pub fn is_erased(&self, board: BoardId) -> Stored<bool> {
+        self.read(|tables| Ok(tables.get_surely(ERASURES, values![board.0], |_| Ok(()))?.is_none()))
+    }
+
+    /// Whether these entries have been written.
+    pub fn holds(&self, entries: &Holdings) -> Stored<bool> {
+        Ok(log::difference(entries, &self.holdings()?).is_empty())
+    }
+
+    /// A board's records, unless there is no such board or it has been purged.
+    pub fn live_records(&self, board: BoardId) -> Stored<Option<Records>> {
+        let records = self.records(board)?.into_iter().map(|record| (record.id(), record));
+        Ok(Some(Records(records.collect())).filter(|all| !all.0.is_empty() && !all.is_purged()))
+    }
+
+    /// The boards that haven't been purged, largest first.
+    pub fn listings(&self) -> Result<Vec<Listing>> {
+        let mut listings = Vec::new();
+        for id in self.boards_after(None, usize::MAX)? {
+            let Some(records) = self.live_records(id)? else { continue };
+            let board = self.on_board(id, |_, board| Ok(*board))?;
+            let whole = self.summary(id, Cell::ROOT)?.subtree;
+            listings.push(Listing {
+                board: id.to_string(),
+                title: records.title(),
+                objects: whole.count,
+                object_bytes: whole.bytes,
+                image_bytes: board.image_bytes,
+                edits: board.edits,
+                changed_ms: board.latest_time,
             });
         }
-        let writes = skeleton.writes().zip(&values).map(|(write, value)| Write { value, ..write });
-        Ok(Object::from_writes(id, writes))
+        listings.sort_by_key(|board| std::cmp::Reverse(board.object_bytes + board.image_bytes));
+        Ok(listings)
     }
 
-    /// A hash of every object, deleted ones too, and every image. It reads them all.
+    /// A hash of every object, deleted ones too, and every image's id. It reads them all.
     pub fn state_digest(&self) -> Result<u64> {
-        let mut digest = 0u64;
-        let hash = |row: &Row| {
-            let seed = xxhash_rust::xxh3::xxh3_64(row.get_ref(0)?.as_blob()?);
-            Ok(xxhash_rust::xxh3::xxh3_64_with_seed(row.get_ref(1)?.as_blob()?, seed))
-        };
-        let sql = "SELECT boards.id, data FROM objects JOIN boards ON number = board UNION ALL
-                   SELECT boards.id, board_blobs.id FROM board_blobs JOIN boards ON number = board";
-        self.each(sql, [], hash, &mut |hash| {
-            digest = digest.wrapping_add(hash);
-            ControlFlow::Continue(())
-        })?;
-        Ok(digest)
-    }
-
-    fn entry_in(&self, origin: Origin, row: &Row) -> Result<Entry> {
-        let board = BoardId(row.get(1)?);
-        let author = match row.get::<_, Option<_>>(3)? {
-            Some(person) => Some(Author {
-                person: PersonId(person),
-                link: ObjectId(row.get(4)?),
-                name: row.get(5)?,
-            }),
-            None => None,
-        };
-        let skeletons: Vec<Object> = wire::decode(row.get_ref(6)?.as_blob()?)?;
-        let patches = skeletons.iter().map(|skeleton| self.flesh_out(board, skeleton));
-        let blob = row.get::<_, Option<_>>(7)?.map(|id| self.blob(board, BlobId(id)));
-        Ok(Entry {
-            origin,
-            number: row.get::<_, i64>(0)? as u64,
-            board,
-            time: row.get::<_, i64>(2)? as u64,
-            author,
-            patches: patches.collect::<Result<_>>()?,
-            blob: blob.transpose()?.flatten().map(Into::into),
+        self.tables(|tables| {
+            let (mut digest, mut last) = (0u64, None::<Board>);
+            for (table, column) in [(OBJECTS, 3), (IMAGES, 1)] {
+                tables.each(table, &[], |row| {
+                    if last.is_none_or(|board| Some(board.number) != row.board()) {
+                        last = erasure::board_of(tables, row)?;
+                    }
+                    let hash =
+                        |board: Board| xxh3_64_with_seed(row.bytes(column), xxh3_64(&board.id.0));
+                    digest = digest.wrapping_add(last.map_or(0, hash));
+                    GO_ON
+                })?;
+            }
+            Ok(digest)
         })
     }
 }
 
 impl Store for Reader {
     fn object(&self, board: BoardId, id: ObjectId) -> Stored<Option<Object>> {
-        let sql = concat!("SELECT data FROM objects WHERE ", board!(), " AND id = ?2");
-        Ok(self.all(sql, params![board.0, id.0], object_in)?.pop())
+        let commits = self.database.commits();
+        let last =
+            self.lookups.get().filter(|last| (last.board.id, last.commits) == (board, commits));
+        self.read(|tables| {
+            let found =
+                last.map_or_else(|| Board::find(tables, board), |last| Ok(Some(last.board)))?;
+            let Some(board) = found else { return Ok(None) };
+            let object = board.object(tables, id)?;
+            let misses = if object.is_some() { 0 } else { last.map_or(0, |last| last.misses) + 1 };
+            if (1..=MAX_VERIFIED_MISSES).contains(&misses) {
+                board.verify_absent(tables, id)?;
+            }
+            self.lookups.set(Some(Lookups { board, commits, misses }));
+            Ok(object)
+        })
     }
 
     fn records(&self, board: BoardId) -> Stored<Vec<Object>> {
-        let sql =
-            concat!("SELECT data FROM objects WHERE ", board!(), " AND cell = 0 AND id < x'01'");
-        self.all(sql, [board.0], object_in)
-    }
-
-    fn boards(&self) -> Stored<Vec<BoardId>> {
-        self.boards_after(None, usize::MAX)
+        self.on_board(board, |tables, board| board.records(tables))
     }
 
     fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>> {
-        let after = after.as_ref().map_or(&[][..], |id| &id.0);
-        let sql = "SELECT id FROM boards WHERE id > ? ORDER BY id LIMIT ?";
-        self.all(sql, params![after, most as i64], |row| Ok(BoardId(row.get(0)?)))
+        let (after, mut boards) = (after.as_ref().map_or(&[][..], |id| &id.0), Vec::new());
+        self.read(|tables| {
+            tables.select(BOARD_IDS, "WHERE id > ? ORDER BY id", values![after], |row| {
+                if boards.len() == most {
+                    return STOP;
+                }
+                boards.push(BoardId(row.id(0)));
+                GO_ON
+            })
+        })?;
+        Ok(boards)
     }
 
     fn latest_time(&self, board: BoardId) -> Stored<Millis> {
-        let sql = concat!("SELECT coalesce(max(time), 0) FROM log WHERE ", board!());
-        Ok(self.all(sql, [board.0], |row| Ok(row.get(0)?))?.pop().unwrap_or(0))
+        self.on_board(board, |_, board| Ok(board.latest_time))
     }
 
     fn image(&self, board: BoardId, id: BlobId) -> Stored<Option<bytes::Bytes>> {
@@ -238,56 +240,36 @@ impl Store for Reader {
     }
 
     fn image_bytes(&self, board: BoardId) -> Stored<u64> {
-        let sql = concat!(
-            "SELECT coalesce(sum(length(data)), 0) FROM board_blobs JOIN blobs USING (id) WHERE ",
-            board!()
-        );
-        Ok(self.all(sql, [board.0], |row| Ok(row.get(0)?))?.pop().unwrap_or(0))
+        self.on_board(board, |_, board| Ok(board.image_bytes))
     }
 
     fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()> {
-        let sql =
-            concat!("SELECT data FROM objects WHERE ", board!(), " AND cell BETWEEN ?2 AND ?3");
-        let (first, last) = region.cells().into_inner();
-        self.each(sql, params![board.0, u64::from(first), u64::from(last)], object_in, visit)
+        self.on_board(board, |tables, board| board.scan(tables, region, visit))
     }
 
     fn summary(&self, board: BoardId, cell: Cell) -> Stored<CellSummary> {
-        let sql = concat!("SELECT summary FROM cells WHERE ", board!(), " AND cell = ?2");
-        let read = |row: &Row| Ok(wire::decode(row.get_ref(0)?.as_blob()?)?);
-        Ok(self.all(sql, params![board.0, u64::from(cell)], read)?.pop().unwrap_or_default())
+        self.on_board(board, |tables, board| board.summary(tables, cell))
     }
 
     fn linked(&self, board: BoardId, target: ObjectId, visit: Visit<ObjectId>) -> Stored<()> {
-        let sql = concat!(
-            "SELECT id FROM links INDEXED BY links_by_target WHERE ",
-            board!(),
-            " AND target = ?2"
-        );
-        self.each(sql, params![board.0, target.0], id_in, visit)
+        self.on_board(board, |tables, board| board.linked(tables, target, visit))
     }
 
     fn search(&self, board: BoardId, needle: &str, visit: Visit<ObjectId>) -> Stored<()> {
-        let sql = concat!("SELECT id FROM texts WHERE ", board!(), " AND instr(text, ?2)");
-        self.each(sql, params![board.0, needle], id_in, visit)
+        self.on_board(board, |tables, board| board.search(tables, needle, visit))
     }
 
     fn was_superseded(&self, board: BoardId, id: ObjectId, write: Write) -> Stored<bool> {
-        Ok(self.superseded_value(board, id, write.tag, write.stamp)?.is_some())
+        self.on_board(board, |tables, board| {
+            Ok(board.superseded_value(tables, id, write)?.is_some())
+        })
     }
 
     fn holdings(&self) -> Stored<Holdings> {
-        let read = |row: &Row| {
-            Ok((Origin(row.get::<_, i64>(0)? as u64), wire::decode(row.get_ref(1)?.as_blob()?)?))
-        };
-        Ok(self.all("SELECT origin, numbers FROM holdings", [], read)?.into_iter().collect())
+        self.read(log::holdings)
     }
 
     fn entries(&self, origin: Origin, numbers: Range<u64>, visit: Visit<Entry>) -> Stored<()> {
-        let sql = "SELECT log.number, boards.id, time, person, link, name, skeleton, blob
-                   FROM log JOIN boards ON boards.number = board
-                   WHERE origin = ? AND log.number >= ? AND log.number < ? ORDER BY log.number";
-        let range = params![origin.0 as i64, numbers.start as i64, numbers.end as i64];
-        self.each(sql, range, |row| self.entry_in(origin, row), visit)
+        self.read(|tables| log::entries(tables, origin, numbers, visit))
     }
 }

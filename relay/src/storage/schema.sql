@@ -1,9 +1,28 @@
 -- What users stored. Ids are as `protocol::board` has them; 64-bit numbers are kept as their bits.
+-- Each table starts with its key and ends with its row's checksum, as table.rs describes.
 
+-- `records`, `superseded`, `log` and `texts` are the sums of the checksums of the board's rows of
+-- each kind, so that a missing row shows. A purge gives the board a new number.
 CREATE TABLE boards (
-    number INTEGER PRIMARY KEY,
-    id BLOB NOT NULL UNIQUE
-);
+    number INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    records INTEGER NOT NULL,
+    superseded INTEGER NOT NULL,
+    log INTEGER NOT NULL,
+    texts INTEGER NOT NULL,
+    edits INTEGER NOT NULL,
+    latest_time INTEGER NOT NULL,
+    image_bytes INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (number)
+) WITHOUT ROWID;
+
+-- Either this or `boards` is enough to say whose a number is.
+CREATE TABLE board_ids (
+    id BLOB NOT NULL PRIMARY KEY,
+    number INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- In order of cell, so that a region is one stretch of the file. Cell 0 holds what is not on the
 -- board: deleted objects, and the board's own records.
@@ -12,6 +31,7 @@ CREATE TABLE objects (
     cell INTEGER NOT NULL,
     id BLOB NOT NULL,
     data BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (board, cell, id)
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX objects_by_id ON objects (board, id);
@@ -25,6 +45,7 @@ CREATE TABLE superseded (
     session BLOB NOT NULL,
     step INTEGER NOT NULL,
     value BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
     PRIMARY KEY (board, id, tag, time, session, step)
 ) WITHOUT ROWID;
 
@@ -38,30 +59,92 @@ CREATE TABLE log (
     link BLOB,
     name TEXT,
     skeleton BLOB NOT NULL,
-    blob BLOB,
+    image BLOB,
+    checksum INTEGER NOT NULL,
     UNIQUE (origin, number)
 );
 CREATE INDEX log_by_time ON log (board, time);
 CREATE INDEX log_by_person ON log (board, person, time);
 
--- The log's numbers that this relay has seen, including those of entries since erased.
+-- The log's numbers that this relay has seen. Each is a row of `log` or lies in one of `gaps`.
 CREATE TABLE holdings (
-    origin INTEGER PRIMARY KEY,
-    numbers BLOB NOT NULL
-);
-
-CREATE TABLE blobs (
-    id BLOB NOT NULL UNIQUE,
-    data BLOB NOT NULL
-);
-
-CREATE TABLE board_blobs (
-    board INTEGER NOT NULL,
-    id BLOB NOT NULL,
-    PRIMARY KEY (board, id)
+    origin INTEGER NOT NULL,
+    numbers BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (origin)
 ) WITHOUT ROWID;
 
--- Boards whose purged content may still be in this file's unused bytes.
-CREATE TABLE residue (
-    board BLOB PRIMARY KEY
+-- Entries that were purged, here or before they came.
+CREATE TABLE gaps (
+    origin INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    after_last INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (origin, first)
+) WITHOUT ROWID;
+
+-- A board has an image for as long as its log has an upload of it.
+CREATE TABLE images (
+    board INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    size INTEGER NOT NULL,
+    uploads INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (board, id)
+) WITHOUT ROWID;
+CREATE INDEX images_by_id ON images (id);
+
+-- Each image once, however many boards have it, in pieces of 64 KiB.
+CREATE TABLE chunks (
+    image BLOB NOT NULL,
+    number INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    UNIQUE (image, number)
+);
+
+-- What purges have left to do: delete the rows of a board's `retired` number, delete an `image`
+-- unless a board has it, or, with neither, wipe old bytes from the files.
+CREATE TABLE erasures (
+    board_id BLOB NOT NULL,
+    retired INTEGER NOT NULL,
+    image BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (board_id, retired, image)
+) WITHOUT ROWID;
+
+-- Entries that damage has spoilt, and `what` went with them, until they have been fetched again.
+CREATE TABLE losses (
+    origin INTEGER NOT NULL,
+    first INTEGER NOT NULL,
+    what BLOB NOT NULL,
+    after_last INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (origin, first, what)
+) WITHOUT ROWID;
+
+-- The rest follow from `objects`. If one is dropped, the relay builds it again when it starts.
+
+CREATE TABLE cells (
+    board INTEGER NOT NULL,
+    cell INTEGER NOT NULL,
+    summary BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (board, cell)
+) WITHOUT ROWID;
+
+CREATE TABLE links (
+    board INTEGER NOT NULL,
+    target BLOB NOT NULL,
+    id BLOB NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (board, target, id)
+) WITHOUT ROWID;
+
+CREATE TABLE texts (
+    board INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    text TEXT NOT NULL,
+    checksum INTEGER NOT NULL,
+    PRIMARY KEY (board, id)
 ) WITHOUT ROWID;

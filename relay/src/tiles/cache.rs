@@ -91,9 +91,29 @@ impl Cache {
             return Ok(());
         }
         let draft = self.folder_of(board).join("draft");
-        fs::create_dir_all(self.folder_of(board))?;
+        crate::storage::make_private_folder(&self.folder_of(board))?;
         fs::write(&draft, [&checksum(&body)[..], &body].concat())?;
         fs::rename(draft, self.path(board, slot))
+    }
+
+    /// Removes the pictures of some cells, and stores none that is being drawn.
+    pub fn forget_cells(
+        &self,
+        board: BoardId,
+        cells: impl Iterator<Item = Cell>,
+    ) -> io::Result<()> {
+        let mut purges = self.lock();
+        *purges += 1;
+        for cell in cells {
+            let tiles = [true, false].map(|deep| Slot::Tile(Region { cell, deep }));
+            for slot in tiles.into_iter().chain([Slot::Part(cell)]) {
+                match fs::remove_file(self.path(board, slot)) {
+                    Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn forget(&self, board: BoardId) -> io::Result<()> {

@@ -2,6 +2,7 @@
 //!
 //! A region with few objects is painted from them. A fuller one is its own objects under its four
 //! children's parts, so an edit costs one small repaint and a few copies for each level above it.
+//! No snapshot is held while painting: each picture has the digest of just what was read for it.
 
 use super::cache::{self, Basis, Cache, Slot};
 use crate::storage::Reader;
@@ -36,27 +37,18 @@ pub struct Job {
 /// Works on a tile for one turn. Returns whether it is now stored.
 pub fn take_turn(job: Job, reader: &Reader, cache: &Cache) -> Result<bool> {
     let (epoch, time, started) = (cache.epoch(), now(), Instant::now());
-    reader.snapshot(|reader| {
-        let mut turn = Turn { job, reader, cache, epoch, time, started, has_progressed: false };
-        let slot = Slot::Tile(job.region);
-        if turn.usable(slot, job.region)?.is_some() {
-            return Ok(true);
-        }
-        let Some((basis, canvas)) = turn.draw(job.region)? else { return Ok(false) };
-        cache.put(
-            epoch,
-            job.board,
-            slot,
-            basis,
-            &cache::pack(Rendition::all_of(&canvas.pixmap)),
-        )?;
-        let is_a_part =
-            |parent| turn.summary(Region { cell: parent, deep: true }).is_ok_and(is_joined);
-        if job.region.deep && job.region.cell.parent().is_some_and(is_a_part) {
-            turn.store_part(job.region.cell, basis, &canvas)?;
-        }
-        Ok(true)
-    })
+    let mut turn = Turn { job, reader, cache, epoch, time, started, has_progressed: false };
+    let slot = Slot::Tile(job.region);
+    if turn.usable(slot, job.region)?.is_some() {
+        return Ok(true);
+    }
+    let Some((basis, canvas)) = turn.draw(job.region)? else { return Ok(false) };
+    cache.put(epoch, job.board, slot, basis, &cache::pack(Rendition::all_of(&canvas.pixmap)))?;
+    let is_a_part = |parent| turn.summary(Region { cell: parent, deep: true }).is_ok_and(is_joined);
+    if job.region.deep && job.region.cell.parent().is_some_and(is_a_part) {
+        turn.store_part(job.region.cell, basis, &canvas)?;
+    }
+    Ok(true)
 }
 
 fn is_joined(subtree: Summary) -> bool {
@@ -68,7 +60,7 @@ struct Turn<'a> {
     reader: &'a Reader,
     cache: &'a Cache,
     epoch: u64,
-    /// From just before the reader's snapshot.
+    /// From before the turn's first read.
     time: Millis,
     started: Instant,
     has_progressed: bool,
@@ -99,8 +91,8 @@ impl Turn<'_> {
         }
 
         let painted = Region { deep: region.deep && !is_joined, ..region };
-        let mut canvas = self.paint(painted)?;
-        let mut basis = Basis { digest: self.summary(painted)?.digest, time: self.time };
+        let (digest, mut canvas) = self.paint(painted)?;
+        let mut basis = Basis { digest, time: self.time };
         for (child, (of_part, part)) in parts {
             overview::paint_part(&mut canvas, child, &part)?;
             // Digests are sums, so this is the digest of just what the picture shows.
@@ -131,10 +123,12 @@ impl Turn<'_> {
         Ok(part)
     }
 
-    fn paint(&self, region: Region) -> Result<Canvas> {
-        let (mut objects, mut held) = (Vec::new(), 0);
+    /// Gives the digest of the region's objects too.
+    fn paint(&self, region: Region) -> Result<(u64, Canvas)> {
+        let (mut objects, mut held, mut read) = (Vec::new(), 0, Summary::default());
         let weight = |object: &Object| object.as_bytes().len() + 100;
         self.reader.scan(self.job.board, region, &mut |object| {
+            read.add(Summary::of(&object));
             held += weight(&object);
             objects.push(object);
             if held > MOST_BYTES_HELD {
@@ -154,6 +148,6 @@ impl Turn<'_> {
             // One that can't be painted is left out, rather than the whole tile.
             painter::contained(|| canvas.paint(object, &mut images)).unwrap_or(Ok(()))?;
         }
-        Ok(canvas)
+        Ok((read.digest, canvas))
     }
 }

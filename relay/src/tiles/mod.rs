@@ -6,18 +6,17 @@
 mod cache;
 mod draw;
 
-use crate::storage::Reader;
+use crate::storage::{DataFolder, Database, Reader};
 use crate::{painter, relay::now};
 use anyhow::Result;
 use cache::{Cache, Slot};
 use draw::{Job, MOST_PAINTED_AT_ONCE};
 use drawing::render::overview::Rendition;
-use protocol::board::BoardId;
+use protocol::board::{BoardId, Image, Object, Register};
 use protocol::region::{Cell, Region};
 use protocol::session::hub::{Batch, Store};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once};
 use std::time::{Duration, Instant};
 use tokio::sync::watch;
@@ -36,7 +35,7 @@ const QUIET: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 pub struct Tiles {
-    data_folder: PathBuf,
+    database: Arc<Database>,
     cache: Cache,
     work: Mutex<Work>,
     stirred: Condvar,
@@ -61,10 +60,10 @@ pub struct Tile {
 }
 
 impl Tiles {
-    pub fn new(data_folder: &Path) -> Arc<Self> {
+    pub fn new(folder: &DataFolder) -> Arc<Self> {
         Arc::new(Self {
-            data_folder: data_folder.to_owned(),
-            cache: Cache::new(data_folder.join(FOLDER)),
+            database: folder.database.clone(),
+            cache: Cache::new(folder.path().join(FOLDER)),
             work: Mutex::default(),
             stirred: Condvar::new(),
             started: Once::new(),
@@ -100,10 +99,26 @@ impl Tiles {
 
     /// Notes which large boards a saved batch has changed.
     pub fn handle_saved(self: &Arc<Self>, batch: &Batch) {
+        self.forget_hidden_pixels(batch);
         for (&(board, cell), summary) in &batch.summaries {
             if cell == Cell::ROOT && summary.subtree.bytes > LARGE_BOARD_BYTES {
                 let now = Instant::now();
                 self.stir().unprepared.entry(board).or_insert((now, now)).1 = now;
+            }
+        }
+    }
+
+    /// A tile that is out of date is still served for a moment, but not one that may show what has
+    /// been cropped off a picture, or a picture that was deleted.
+    fn forget_hidden_pixels(&self, batch: &Batch) {
+        let has_image = |object: &Object| object.write(Image::TAG).is_some();
+        let cropped =
+            batch.superseded.iter().filter(|(_, lost)| has_image(lost)).map(|lost| lost.0);
+        let deleted = batch.objects.iter().filter(|(_, o)| has_image(o) && o.cell().is_none());
+        for board in cropped.chain(deleted.map(|(&(board, _), _)| board)).collect::<BTreeSet<_>>() {
+            let changed = batch.summaries.keys().filter(|key| key.0 == board).map(|key| key.1);
+            if let Err(error) = self.cache.forget_cells(board, changed) {
+                tracing::warn!("cannot remove an overview tile that is out of date: {error}");
             }
         }
     }
@@ -127,24 +142,17 @@ impl Tiles {
         work
     }
 
-    /// Runs `task` with a thread's reader, which it opens if need be. A failure is logged.
-    fn with_reader<T>(
-        &self,
-        kept: &mut Option<Reader>,
-        task: impl FnOnce(&Reader) -> Result<T>,
-    ) -> Option<T> {
-        let reader = kept.take().map_or_else(|| Reader::open(&self.data_folder), Ok);
-        let result = reader.and_then(|reader| task(kept.insert(reader)));
+    /// A failure is logged.
+    fn with_reader<T>(&self, task: impl FnOnce(&Reader) -> Result<T>) -> Option<T> {
+        let result = task(&self.database.reader());
         result.inspect_err(|error| tracing::warn!("cannot draw an overview tile: {error:#}")).ok()
     }
 
     fn draw_wanted(&self) {
-        let mut reader = None;
         loop {
             let waited = self.stirred.wait_while(self.work(), |work| work.wanted.is_empty());
             let job = waited.expect("a panic ends the process").wanted[0];
-            let is_done =
-                self.with_reader(&mut reader, |reader| draw::take_turn(job, reader, &self.cache));
+            let is_done = self.with_reader(|reader| draw::take_turn(job, reader, &self.cache));
             let mut work = self.work();
             work.wanted.pop_front();
             work.wanted.extend((is_done == Some(false)).then_some(job));
@@ -155,7 +163,6 @@ impl Tiles {
 
     fn prepare_boards(&self) {
         painter::yield_to_all();
-        let mut reader = None;
         loop {
             let waited = self.stirred.wait_while(self.work(), |work| work.unprepared.is_empty());
             let mut work = waited.expect("a panic ends the process");
@@ -165,7 +172,7 @@ impl Tiles {
             let due: Vec<_> = work.unprepared.extract_if(.., is_due).collect();
             drop(work);
             for (board, _) in due {
-                self.with_reader(&mut reader, |reader| self.prepare(board, reader));
+                self.with_reader(|reader| self.prepare(board, reader));
             }
             std::thread::sleep(QUIET / 4);
         }
