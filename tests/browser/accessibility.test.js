@@ -36,6 +36,8 @@ scenario("axe-core finds nothing serious", async ({ stage, relay, links }) => {
   await a.keys("Escape");
   await a.page.getByRole("button", { name: "Share" }).click();
   await audit(a, "sharing, in the dark");
+  await a.page.getByRole("radio", { name: "Owner" }).check();
+  await audit(a, "the owner link, in the dark");
   await a.keys("Escape");
   for (const panel of ["Lesson", "History"]) {
     await a.page.getByRole("button", { name: panel, exact: true }).click();

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { startCluster } from "./support/cluster.js";
+import { scribbles, text } from "./support/elements.js";
 import { line, seeTheSame } from "./support/person.js";
 import { onPort } from "./support/relay.js";
 import { scenario } from "./support/scenario.js";
@@ -50,4 +51,51 @@ async function loseTheKeeper({ stage }) {
 
 scenario("an edge with no keeper doesn't pass off the unknown as empty", loseTheKeeper, {
   bare: true,
+});
+
+async function leaveTheFullRelay({ stage }) {
+  const flagsOf = { lab: ["--max-data-size", "300kB"] };
+  const [sound, full] = await startCluster(stage, ["library", "lab"], { flagsOf });
+  const links = await sound.newBoard();
+  const early = await stage.join(onPort(links.edit, full.port));
+  await sound.import(links.edit, scribbles(3000, [5000, 5000, 4000, 4000]));
+  await until("the relay is full", async () => (await full.status()).trouble);
+
+  const late = await stage.join(onPort(links.edit, full.port));
+  await late.drag(line([400, 200], [600, 200]));
+  await until("both have moved", async () => (await sound.status()).browsers === 2);
+  await Promise.all([early.settles(), late.settles()]);
+  assert.equal((await sound.elements(links.view)).length, 3001);
+}
+
+scenario("pages leave a relay that is behind, even on a first visit", leaveTheFullRelay, {
+  bare: true,
+});
+
+scenario("a board and a search that may be incomplete say so", async ({ stage, relay, links }) => {
+  await relay.import(links.edit, [text(0, 0, "Optics")]);
+  // How Facts ends: no other relays, `reconciled`, and no trouble.
+  const [current, behind] = ["90c3c0", "90c2c0"].map((hex) => Buffer.from(hex, "hex"));
+  const a = await stage.visit("about:blank");
+  let catchUp;
+  await a.page.routeWebSocket(/\/ws$/, (socket) => {
+    socket.connectToServer().onMessage((frame) => {
+      const found = frame.indexOf(current);
+      if (found >= 0 && !catchUp) {
+        catchUp = () => socket.close();
+        behind.copy(frame, found);
+      }
+      socket.send(frame);
+    });
+  });
+  await a.page.goto(links.view);
+  const note = a.page.getByText("This board may be missing changes.");
+  await note.waitFor();
+  await a.keys("/");
+  await a.page.keyboard.type("optics");
+  await a.page.getByText("1 result so far. The relay may be missing changes").waitFor();
+
+  catchUp();
+  await a.page.getByText("1 result", { exact: true }).waitFor();
+  await note.waitFor({ state: "hidden" });
 });

@@ -6,6 +6,7 @@ import { line, seeTheSame } from "./support/person.js";
 import { freePort } from "./support/ports.js";
 import { findProgram, needs, ROOT } from "./support/programs.js";
 import { scenario } from "./support/scenario.js";
+import { sharedLink } from "./support/share.js";
 import { until } from "./support/wait.js";
 
 const NGINX = findProgram("NGINX", "nginx");
@@ -50,7 +51,7 @@ async function behindNginx({ stage }) {
   await a.page.getByRole("button", { name: "New board" }).click();
   await a.page.waitForURL(`${home}b/*`);
   await a.settles();
-  const link = a.page.url();
+  const link = await sharedLink(a, "Can edit");
   const b = await stage.join(link);
   await stroke(a, 200);
   await b.seesInkAt([500, 200], ["settled-layer"]);

@@ -126,6 +126,7 @@ scenario("a leaked link is replaced, and the damage taken back", async ({ stage,
   await vandal.page.getByText("This link has been replaced").waitFor();
   const offered = teacher.page.getByRole("textbox", { name: "Link" });
   await until("the new link is offered", async () => (await offered.inputValue()) !== links.edit);
+  await teacher.page.getByText("The edit link is new. Your view link still works.").waitFor();
   await teacher.keys("Escape");
 
   await press(teacher, "Lesson", "History");

@@ -2,16 +2,8 @@ import assert from "node:assert/strict";
 import { stroke } from "./support/elements.js";
 import { at, line } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
+import { sharedLink } from "./support/share.js";
 import { until } from "./support/wait.js";
-
-async function sharedLink(person, kind) {
-  const { page } = person;
-  await page.getByRole("button", { name: "Share" }).click();
-  if (kind) await page.getByRole("radio", { name: kind }).check();
-  const link = await page.getByRole("textbox", { name: "Link", exact: true }).inputValue();
-  await page.keyboard.press("Escape");
-  return link;
-}
 
 scenario("the home page makes a board, and lists it afterwards", async ({ stage, relay }) => {
   const title = "<img src=x> Optics & waves";
@@ -27,13 +19,12 @@ scenario("the home page makes a board, and lists it afterwards", async ({ stage,
   assert.equal(await a.page.title(), `${title} · Quadboard`);
 
   // Trying out the view link must not replace the owner's in the list.
-  const owner = a.page.url();
   await a.page.goto(await sharedLink(a, "Can view"));
   await a.page.getByText("View only").waitFor();
   await a.settles();
   await a.page.goto(relay.home);
   await a.page.getByRole("link", { name: title }).click();
-  await a.page.waitForURL((url) => url.href.startsWith(owner));
+  await a.page.getByRole("button", { name: "Lesson" }).waitFor();
   await a.seesInkAt([500, 300]);
   hosts.delete("null");
   assert.deepEqual([...hosts], [new URL(relay.home).origin]);

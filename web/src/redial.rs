@@ -49,6 +49,12 @@ impl Redial {
         self.failures = 0;
     }
 
+    /// The relay said to try later. It is not given the usual second try before the others.
+    pub fn turned_away(&mut self) -> Millis {
+        self.failures = self.failures.max(1);
+        self.failed()
+    }
+
     /// A connection ended, or never began. Returns how long to wait before trying [`Self::relay`].
     pub fn failed(&mut self) -> Millis {
         self.failures += 1;
@@ -80,6 +86,15 @@ mod tests {
         redial.learn(["a", "b", "c/"]);
         let expected = [(0, "a/"), (0, "b/"), (0, "c/"), (200, "a/"), (0, "b/")];
         assert_eq!(tries(&mut redial, 5), expected.map(|(wait, url)| (wait, url.to_owned())));
+    }
+
+    #[test]
+    fn a_relay_that_says_later_is_left_at_once_and_a_lone_one_is_not_hurried() {
+        let mut redial = Redial::new("a/".into(), 0);
+        assert_eq!((redial.turned_away(), redial.relay()), (FIRST_PAUSE, "a/"));
+        redial.succeeded();
+        redial.learn(["b"]);
+        assert_eq!((redial.turned_away(), redial.relay()), (0, "b/"));
     }
 
     #[test]

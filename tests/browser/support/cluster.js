@@ -6,7 +6,8 @@ import { quadboard } from "./relay.js";
 import { until } from "./wait.js";
 
 /** Relays with these names, joined in one ring by unicast on loopback. */
-export async function startCluster(stage, names, { host = "board.test", edges = [] } = {}) {
+export async function startCluster(stage, names, options = {}) {
+  const { host = "board.test", edges = [], flagsOf = {} } = options;
   const folder = mkdtempSync(join(tmpdir(), "quadboard-"));
   stage.own({ close: () => rmSync(folder, { recursive: true }) });
   const key = join(folder, "cluster.key");
@@ -20,6 +21,7 @@ export async function startCluster(stage, names, { host = "board.test", edges = 
     const flags = [
       ["--name", names[index], "--public-url", `http://${host}:${port}`],
       ["--cluster-key", key, "--backbone", `127.0.0.1:${backbone}`, "--no-multicast"],
+      flagsOf[names[index]] ?? [],
       ...peers.map((peer) => ["--peer", `127.0.0.1:${peer[1]}`]),
     ];
     relays.push(

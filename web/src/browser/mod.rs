@@ -4,9 +4,15 @@ pub mod database;
 pub mod dom;
 pub mod http;
 pub mod socket;
+pub mod storage;
 pub mod time;
 
+use storage::Storage;
 use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Blob, HtmlAnchorElement, Url};
+
+/// The browser needs the file for as long as it takes to save it.
+const DOWNLOAD_MS: u32 = 120_000;
 
 /// Bytes from `getRandomValues`, which unlike `crypto.subtle` exists on plain http.
 pub fn random<const N: usize>() -> [u8; N] {
@@ -18,21 +24,29 @@ pub fn random<const N: usize>() -> [u8; N] {
 
 /// A value from this origin's local storage, which a browser's settings may forbid.
 pub fn recall(name: &str) -> Option<String> {
-    dom::window().local_storage().ok()??.get_item(name).ok()?
+    Storage::Device.get(name)
 }
 
 /// Keeps a value for [`recall`]. Where storage is forbidden, it lasts no longer than the page.
 pub fn remember(name: &str, value: &str) {
-    if let Ok(Some(storage)) = dom::window().local_storage() {
-        let _ = storage.set_item(name, value);
-    }
+    Storage::Device.set(name, value);
 }
 
-pub fn blob(bytes: &[u8], media_type: &str) -> Result<web_sys::Blob, JsValue> {
+pub fn blob(bytes: &[u8], media_type: &str) -> Result<Blob, JsValue> {
     let options = web_sys::BlobPropertyBag::new();
     options.set_type(media_type);
     let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(bytes));
-    web_sys::Blob::new_with_u8_array_sequence_and_options(&parts, &options)
+    Blob::new_with_u8_array_sequence_and_options(&parts, &options)
+}
+
+pub fn download(file: &Blob, name: &str) -> Result<(), JsValue> {
+    let (link, url) =
+        (dom::create::<HtmlAnchorElement>("a"), Url::create_object_url_with_blob(file)?);
+    link.set_href(&url);
+    link.set_download(name);
+    link.click();
+    time::after(DOWNLOAD_MS, move || drop(Url::revoke_object_url(&url)));
+    Ok(())
 }
 
 /// What a thrown value says of itself.

@@ -13,15 +13,13 @@ use protocol::session::Status;
 use protocol::sorting::inserted;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Blob, Event, HtmlAnchorElement, HtmlDialogElement, HtmlInputElement, Url};
+use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
 
 /// How long an export waits for this person's last edits to be saved.
 const SAVING_WAIT_MS: u32 = 15_000;
 const POLL_MS: u32 = 50;
-/// The browser needs the file for as long as it takes to save it.
-const DOWNLOAD_MS: u32 = 120_000;
 
 pub struct Export {
     has_stranded_work: Option<bool>,
@@ -99,7 +97,7 @@ async fn make_file(app: &App) -> Result<Vec<String>, String> {
     let notes = response.headers().get("Quadboard-Notes").ok().flatten().unwrap_or_default();
     let notes = js_sys::decode_uri_component(&notes).map(String::from).unwrap_or(notes);
     let file = http::blob(&response).await.map_err(|it| it.message)?;
-    download(&file, &format!("{}.{format}", title(app)))
+    browser::download(&file, &format!("{}.{format}", title(app)))
         .map_err(|error| browser::describe(&error))?;
     Ok(notes.lines().map(String::from).collect())
 }
@@ -140,16 +138,6 @@ fn title(app: &App) -> String {
     title.filter(|title| !title.is_empty()).unwrap_or_else(|| "Board".into())
 }
 
-fn download(file: &Blob, name: &str) -> Result<(), JsValue> {
-    let (link, url) =
-        (dom::create::<HtmlAnchorElement>("a"), Url::create_object_url_with_blob(file)?);
-    link.set_href(&url);
-    link.set_download(name);
-    link.click();
-    time::after(DOWNLOAD_MS, move || drop(Url::revoke_object_url(&url)));
-    Ok(())
-}
-
 /// What is waiting to be sent, and what a relay has refused.
 fn stranded_work(board: &Board) -> Vec<Object> {
     let mut objects: Vec<_> = board.client.unsaved_work().cloned().collect();
@@ -170,7 +158,7 @@ async fn save_unsaved_work(app: App) {
     let (count, name) = (objects.len() as u64, format!("{} (unsaved changes)", title(&app)));
     let report = excalidraw::write(&Held::new(objects, &blobs), &name, &Fonts, &mut bytes);
     let file = browser::blob(&bytes, "application/json");
-    let saved = file.and_then(|file| download(&file, &format!("{name}.excalidraw")));
+    let saved = file.and_then(|file| browser::download(&file, &format!("{name}.excalidraw")));
     let mut notes = report.map(|report| report.notes()).unwrap_or_default();
     notes.extend(
         saved.err().map(|error| format!("The download failed: {}.", browser::describe(&error))),

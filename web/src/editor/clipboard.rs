@@ -1,6 +1,7 @@
 //! Copies of objects: duplicating, and what goes to and comes from the clipboard.
 
 use super::consequences::targets;
+use super::links::without_own_key;
 use super::pose::{extent, extent_of_all};
 use super::selection::{held, ids_of};
 use super::{Context, Editor, Tool, transform};
@@ -79,7 +80,8 @@ impl Editor {
         let (by, seed) = ((cx.landing(None) - area.center()).round(), cx.client.new_id());
         let view = cx.editor.camera.view();
         let overflows = area.width() > view.width() || area.height() > view.height();
-        if cx.add(copies(objects, seed, by)) && overflows {
+        let copies = copies(objects, seed, by).into_iter().map(|it| without_own_key(cx.client, it));
+        if cx.add(copies.collect()) && overflows {
             cx.show_whole(area + by);
         }
     }
@@ -108,9 +110,10 @@ impl Editor {
         let by = by.round();
         let moved =
             changes.into_iter().zip(&objects).map(|(new, it)| new.then(transform::moved(it, by)));
+        let moved = moved.map(|change| without_own_key(cx.client, change)).collect();
         cx.stop_gesture();
         cx.finish_typing();
-        let made = cx.commit_exactly(None, moved.collect());
+        let made = cx.commit_exactly(None, moved);
         if made {
             cx.pick_up(objects.iter().map(Object::id));
             cx.show_whole(area + by);
@@ -121,6 +124,7 @@ impl Editor {
     pub fn paste_text(&mut self, client: &mut Client, now: Millis, text: &str, at: Option<Point>) {
         let cx = &mut self.context(client, now);
         let text = text.replace("\r\n", "\n").replace('\t', "    ");
+        let text = cx.without_owner_key(text);
         let text = text.trim_matches('\n').trim_end();
         if text.len() > MAX_TEXT_BYTES {
             let (size, most) = (text.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);

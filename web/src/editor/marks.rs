@@ -127,7 +127,8 @@ impl Editor {
             && only.get() != Some(Kind::Foreign)
             && !frozen
         {
-            overlay.captions.push(Caption { at: below, text: address.chars().take(60).collect() });
+            let text = super::links::caption(client, &address).chars().take(60).collect();
+            overlay.captions.push(Caption { at: below, text });
         }
     }
 

@@ -1,7 +1,7 @@
 //! A window with no controls that stays with the presenter: a link with `?projector` before its `#`.
 
 use crate::browser::dom;
-use crate::page::{App, Board, toast};
+use crate::page::{App, Board, is_projector, toast};
 use protocol::session::Link;
 
 /// Returns whether this page is one.
@@ -10,8 +10,7 @@ pub fn mount(app: &App) -> bool {
     dom::on_click("projector-fill", || {
         let _ = dom::body().request_fullscreen();
     });
-    let query = dom::window().location().search().unwrap_or_default();
-    let is_projector = query.split(['?', '&']).any(|field| field == "projector");
+    let is_projector = is_projector();
     dom::set_class(&dom::body(), "projector", is_projector);
     app.with(|board| board.client.look_only(is_projector));
     is_projector

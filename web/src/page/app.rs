@@ -5,8 +5,9 @@
 
 use super::connection::Connection;
 use super::device::Device;
+use super::keys::{self, Arrival, Keys};
 use super::outbox::Outbox;
-use super::{input, media, panels, person, theme};
+use super::{input, media, panels, person, theme, toast};
 use crate::browser::{self, dom, time};
 use crate::editor::{Command, Editor, Input, Key, Request};
 use crate::render::{Fonts, Renderer};
@@ -44,8 +45,9 @@ pub struct Board {
     pub editor: Editor,
     pub client: Client,
     pub renderer: Renderer,
-    /// The link that the page was opened with.
+    /// The link that the page was opened with, and the key that it is using now.
     pub link: Link,
+    pub keys: Keys,
     pub(super) connection: Connection,
     pub(super) outbox: Outbox,
     /// The camera may yet move by itself, to where the board's content is.
@@ -91,7 +93,7 @@ struct Shared {
 }
 
 impl App {
-    pub(super) async fn open(link: Link, device: Device) {
+    pub(super) async fn open(Arrival { link, ring, has_lapsed }: Arrival, device: Device) {
         super::show_page("board");
         let config = Config {
             board: link.board,
@@ -106,6 +108,7 @@ impl App {
             renderer: Renderer::new(theme::current()),
             connection: Connection::new(super::home_url()),
             outbox: Outbox::new(device.clone(), &link),
+            keys: Keys::new(&link, ring),
             link,
             finding_content: true,
             wants_frame: true,
@@ -124,6 +127,11 @@ impl App {
         });
         app.with(|_| ());
         let _ = dom::by_id("surface").focus();
+        if has_lapsed {
+            toast(
+                "This tab has forgotten the link that it was opened with. To do more than watch, open that link again.",
+            );
+        }
         app.take_up_kept_work().await;
     }
 
@@ -210,6 +218,7 @@ impl App {
     /// Hands out what the editor and the client have produced, until neither has more.
     fn settle(&self, board: &mut Board) {
         let panels = &mut *self.0.panels.borrow_mut();
+        keys::review(board);
         loop {
             if let Some(event) = board.client.poll_event() {
                 self.handle_event(board, &event);

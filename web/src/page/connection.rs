@@ -7,7 +7,7 @@ use crate::browser::socket::{Socket, SocketEvent};
 use crate::browser::{self, dom};
 use crate::redial::Redial;
 use protocol::board::Millis;
-use protocol::session::{Client, Status};
+use protocol::session::{Client, Refusal, Status};
 
 /// A machine that is switched off answers nothing, and the browser would wait minutes for it.
 const DIAL_TIMEOUT_MS: Millis = 4000;
@@ -59,8 +59,20 @@ impl Connection {
     /// Gives up on the socket, and plans the next.
     pub fn close(&mut self, client: &mut Client) {
         if !matches!(self.state, State::Waiting { .. }) {
-            self.state = State::Waiting { until: client.now() + self.redial.failed() };
+            self.learn_relays(client);
+            let pause = match client.farewell() {
+                Some(Refusal::Later { .. }) => self.redial.turned_away(),
+                _ => self.redial.failed(),
+            };
+            self.state = State::Waiting { until: client.now() + pause };
             client.handle_disconnected();
+        }
+    }
+
+    fn learn_relays(&mut self, client: &Client) {
+        if client.relays() != self.known_relays {
+            self.known_relays = client.relays().to_vec();
+            self.redial.learn(self.known_relays.iter().map(String::as_str));
         }
     }
 
@@ -91,10 +103,7 @@ impl Connection {
             unchanged => unchanged,
         };
 
-        if let Some(facts) = client.facts().filter(|facts| facts.relays != self.known_relays) {
-            self.known_relays.clone_from(&facts.relays);
-            self.redial.learn(facts.relays.iter().map(String::as_str));
-        }
+        self.learn_relays(client);
         if let State::Greeting(socket) | State::Admitted(socket) = &self.state {
             while socket.backlog() < MAX_BACKLOG
                 && let Some(frame) = client.poll_transmit()

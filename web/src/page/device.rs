@@ -12,7 +12,7 @@ use wasm_bindgen::prelude::*;
 pub const EDITS: &str = "edits";
 /// `BOARD/IMAGE`: `key`, `bytes` and their media `type`.
 pub const IMAGES: &str = "images";
-/// `BOARD`: its strongest `link` so far, that link's `role`, `title`, `opened` and `thumbnail`.
+/// `BOARD`: a `link` that is no owner's, that link's `role`, `title`, `opened` and `thumbnail`.
 pub const BOARDS: &str = "boards";
 
 const VERSION: f64 = 1.0;

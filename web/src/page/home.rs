@@ -1,11 +1,16 @@
 //! The home page: a new board, and those that this browser has opened.
 
 use super::device::{BOARDS, Device, EDITS, Record};
+use super::keys::Stored;
 use super::{counted, home_url, show_page};
+use crate::address::Address;
 use crate::browser::http::{self, Failure};
+use crate::browser::storage::Storage;
 use crate::browser::{self, dom, time};
+use crate::keyring::Keyring;
 use js_sys::{JSON, Object, Reflect};
-use protocol::session::Link;
+use protocol::board::BoardId;
+use protocol::session::{Link, Links};
 use protocol::sorting::Sort;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -55,14 +60,29 @@ pub(super) async fn open_new_board(title: &str, create_key: &str) -> Result<(), 
     let json = String::from(JSON::stringify(&request)?);
     let body = browser::blob(json.as_bytes(), "application/json")?;
     let (url, key) = (home_url() + "api/boards", Some(create_key).filter(|key| !key.is_empty()));
-    let made =
-        JSON::parse(&http::text(&http::request("POST", &url, key, Some(&body)).await?).await?)?;
-    let field = |name: &str| Reflect::get(&made, &name.into()).map(|v| v.as_string());
-    let link = (|| {
-        let (board, key) = (field("board").ok()??, field("owner").ok()??);
-        Some(Link::new(&home_url(), board.parse().ok()?, key.parse().ok()?))
-    })();
-    Ok(dom::window().location().assign(&link.ok_or(JsValue::NULL)?.to_string())?)
+    let answer = http::text(&http::request("POST", &url, key, Some(&body)).await?).await?;
+    let Some((board, Links { owner: Some(owner), view: Some(view), .. })) = links_in(&answer)
+    else {
+        return Err(JsValue::NULL.into());
+    };
+
+    let (stored, listed) = (Stored(board), Link::new(&home_url(), board, view));
+    let kept = [Storage::Tab, Storage::Device].map(|it| stored.set_owner(it, Keyring::new(owner)));
+    stored.set_unsaved(true);
+    let record = Record::new().with("link", listed.to_string()).with("role", "view");
+    let record = record.with("title", title.trim()).with("opened", time::now() as f64);
+    let _ = Device::open().await.write(BOARDS, vec![(board.to_string(), Some(record))]).await;
+    // The owner's key goes by way of the browser's history only if there is no other.
+    let address = Address { key: (kept == [false; 2]).then_some(owner), ..listed.into() };
+    Ok(dom::window().location().assign(&address.to_string())?)
+}
+
+/// Reads a relay's answer that gives a board and its keys.
+pub fn links_in(json: &str) -> Option<(BoardId, Links)> {
+    let answer = JSON::parse(json).ok()?;
+    let field = |name: &str| Reflect::get(&answer, &name.into()).ok()?.as_string();
+    let [owner, edit, view] = ["owner", "edit", "view"].map(|role| field(role)?.parse().ok());
+    Some((field("board")?.parse().ok()?, Links { owner, edit, view }))
 }
 
 fn list(id: &str, record: &Record, unsent: u64) {
@@ -70,20 +90,23 @@ fn list(id: &str, record: &Record, unsent: u64) {
     let item = dom::append_template(&dom::by_id("recent-list"), "recent-template");
     let title = Some(record.text("title")).filter(|title| !title.is_empty());
     let title = title.as_deref().unwrap_or("Untitled board");
-    let role = match record.text("role").as_str() {
-        "owner" => "Yours",
-        "edit" => "Can edit",
-        _ => "View only",
+    let is_kept = Stored(link.board).owner(Storage::Device).is_some();
+    let role = if is_kept { "owner".into() } else { record.text("role") };
+    let (label, address) = match (role.as_str(), Address::from(link)) {
+        ("owner", address) => ("Yours", address.without_key()),
+        ("edit", address) => ("Can edit", address),
+        ("replaced", address) => ("Link replaced", address),
+        (_, address) => ("View only", address),
     };
     let detail = match unsent {
         0 => ago(time::now().saturating_sub(record.number("opened") as u64)),
         _ => counted(unsent, "unsaved change"),
     };
     dom::set_attribute(&item, "data-board", id);
-    dom::set_attribute(&item, "data-role", &record.text("role"));
-    dom::set_attribute(&dom::find(&item, "a"), "href", &link.to_string());
+    dom::set_attribute(&item, "data-role", &role);
+    dom::set_attribute(&dom::find(&item, "a"), "href", &address.to_string());
     dom::set_text(&dom::find(&item, "strong"), title);
-    dom::set_text(&dom::find(&item, "small"), &format!("{role} · {detail}"));
+    dom::set_text(&dom::find(&item, "small"), &format!("{label} · {detail}"));
     dom::set_attribute(&dom::find(&item, "button"), "aria-label", &format!("Remove {title}"));
     let thumbnail = record.text("thumbnail");
     if !thumbnail.is_empty() {
@@ -99,10 +122,12 @@ fn forget(device: &Device, click: &Event) {
     let Some(item) = dom::closest(click, "button").and(dom::closest(click, "li")) else { return };
     let is_owner = item.get_attribute("data-role").as_deref() == Some("owner");
     if !is_owner || dom::window().confirm_with_message(WARNING).unwrap_or(false) {
-        drop(
-            device
-                .write(BOARDS, vec![(item.get_attribute("data-board").unwrap_or_default(), None)]),
-        );
+        let id = item.get_attribute("data-board").unwrap_or_default();
+        if let Ok(board) = id.parse() {
+            Stored(board).forget_owner(Storage::Tab);
+            Stored(board).forget_owner(Storage::Device);
+        }
+        drop(device.write(BOARDS, vec![(id, None)]));
         item.remove();
     }
 }

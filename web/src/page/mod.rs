@@ -9,6 +9,7 @@ mod connection;
 mod device;
 mod home;
 mod input;
+mod keys;
 mod media;
 mod notice;
 mod outbox;
@@ -18,10 +19,12 @@ mod theme;
 mod toast;
 
 pub use app::{App, Board, Panel};
+pub use home::links_in;
 pub use toast::{toast, toast_problem};
 
 use crate::browser::dom;
 use device::Device;
+use keys::{Arrival, Source};
 use protocol::session::Link;
 use wasm_bindgen::prelude::*;
 
@@ -36,17 +39,31 @@ fn start() {
     theme::mount();
     toast::mount();
     notice::mount();
+    keys::forget_if_reopened();
 
     let address = address();
     let names_a_board =
         address.strip_prefix(&home_url()).is_some_and(|path| path.starts_with("b/"));
     wasm_bindgen_futures::spawn_local(async move {
-        match address.parse::<Link>() {
-            Ok(link) => App::open(link, Device::open().await).await,
-            Err(cause) if names_a_board => notice::show_broken_link(&cause.0),
-            Err(_) => home::show(Device::open().await).await,
+        let device = Device::open().await;
+        match (Arrival::at(&address, &device).await, address.parse::<Link>()) {
+            (Some(arrival), _) => App::open(arrival, device).await,
+            (None, Err(cause)) if names_a_board => notice::show_broken_link(&cause.0),
+            (None, _) => home::show(device).await,
         }
     });
+}
+
+/// Loads this board again, with the owner link that the tab or the device keeps.
+fn open_as_owner() {
+    Source::Owner.mark(None);
+    let _ = dom::window().location().reload();
+}
+
+/// Whether the address has `?projector` before its `#`.
+pub fn is_projector() -> bool {
+    let query = dom::window().location().search().unwrap_or_default();
+    query.split(['?', '&']).any(|field| field == "projector")
 }
 
 fn address() -> String {

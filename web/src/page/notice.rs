@@ -1,12 +1,14 @@
 //! The page shown in place of a board that can't be opened.
 
-use super::{counted, show_page};
+use super::keys::Stored;
+use super::{counted, open_as_owner, show_page};
 use crate::browser::dom;
-use protocol::session::Refusal;
+use protocol::session::{Link, Refusal};
 
 pub(super) fn mount() {
     let reload = || drop(dom::window().location().reload());
     dom::on_click("notice-retry", reload);
+    dom::on_click("notice-owner", open_as_owner);
     // Pasting a better link changes only the fragment, which loads nothing by itself.
     dom::on(&dom::window(), "hashchange", move |_: web_sys::Event| {
         if dom::body().get_attribute("data-page").as_deref() == Some("notice") {
@@ -22,7 +24,7 @@ pub(super) fn show_broken_link(cause: &str) {
 }
 
 /// `unsent` is how many of this person's changes the board doesn't have.
-pub(super) fn show_refusal(refusal: &Refusal, unsent: u64) {
+pub(super) fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64) {
     let (icon, heading) = match refusal {
         Refusal::WrongKey => ("key", "This link doesn’t work"),
         Refusal::Revoked => ("key", "This link has been replaced"),
@@ -30,6 +32,9 @@ pub(super) fn show_refusal(refusal: &Refusal, unsent: u64) {
         _ => ("lock", "You can’t join this board"),
     };
     show(icon, heading, &refusal.to_string());
+    let has_better = Stored(link.board).any_owner().is_some_and(|ring| ring.current != link.key);
+    let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });
+    dom::set_shown(&dom::by_id("notice-owner"), has_better && would_help);
     let work = dom::by_id("notice-work");
     let text = format!(
         "This device is keeping {} of yours, to send when you next open the board with a link \

@@ -164,3 +164,26 @@ fn a_link_is_added_changed_and_removed() {
     ann.run(Command::Undo);
     assert_eq!(ann.get(shape), Some(Hyperlink("mailto:a@example.org".into())));
 }
+
+#[test]
+fn a_link_to_this_board_is_stored_as_a_place_and_followed_without_leaving() {
+    let mut ann = Person::new();
+    let (shape, Config { board, key, .. }) =
+        (ann.box_at((100.0, 100.0)), ann.client.config().clone());
+    let place = format!("http://lab/b/{board}#at=9000.00,-40.00,2");
+    let whole = place.replace('#', &format!("#key={key}&"));
+    for pasted in [&whole, &whole.replace(&key.to_string(), &key.to_string()[1..]), &place] {
+        ann.run(Command::SetLink(pasted.clone()));
+        assert_eq!(ann.get(shape), Some(Hyperlink(place.clone())));
+    }
+
+    // As an earlier version stored it.
+    ann.client.commit(vec![Change::new(shape).set(&Hyperlink(whole))]).unwrap();
+    let copied = ann.editor.copy(&ann.client);
+    ann.run(Command::OpenLink);
+    let camera = ann.editor.camera();
+    assert_eq!((camera.centre(), camera.zoom()), ((9000.0, -40.0).into(), 2.0));
+    assert!(!ann.requests().iter().any(|request| matches!(request, Request::OpenLink(_))));
+    ann.editor.paste(&mut ann.client, ann.now, &copied);
+    assert_eq!(ann.get(ann.editor.selection()[0]), Some(Hyperlink(place)));
+}

@@ -1,9 +1,11 @@
 //! The controls round the board, one to a file.
 
+mod address_bar;
 mod cursors;
 mod map;
 mod minimap;
 mod navigation;
+mod owner_link;
 mod people;
 mod recent;
 mod search;
@@ -21,6 +23,8 @@ pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
     let mut panels: Vec<Box<dyn Panel>> = vec![
         Box::new(navigation::mount(app)),
+        Box::new(address_bar::mount(app)),
+        Box::new(owner_link::mount(app)),
         Box::new(toolbar::mount(app)),
         Box::new(top_bar::mount(app)),
         Box::new(status::mount(app)),

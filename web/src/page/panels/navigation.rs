@@ -1,17 +1,12 @@
-//! Zoom buttons, and where the camera is: on arrival, and in the address bar afterwards.
+//! Zoom buttons, and where the camera goes on arrival.
 
 use super::changed;
 use crate::browser::dom;
 use crate::editor::{Camera, Command};
-use crate::page::{App, Board, Panel, address};
+use crate::page::{App, Board, Panel};
 use drawing::geometry::rect_of;
 use kurbo::Point;
-use protocol::board::Millis;
-use protocol::session::{Answer, Event, Link, Query, Status, View};
-use wasm_bindgen::JsValue;
-
-/// The address is rewritten once the camera has been still this long. Browsers limit the rate.
-const REST_MS: Millis = 400;
+use protocol::session::{Answer, Event, Query, Status, View};
 
 /// A link without a place opens at the origin, unless all the board's content is elsewhere.
 enum Arrival {
@@ -23,7 +18,6 @@ enum Arrival {
 pub struct Navigation {
     arrival: Arrival,
     camera: Option<Camera>,
-    moved_at: Option<Millis>,
     hint_shown: Option<bool>,
     is_empty: bool,
 }
@@ -33,15 +27,6 @@ pub fn mount(app: &App) -> Navigation {
     app.on_click("zoom-out", |board| board.run(Command::ZoomOut));
     app.on_click("zoom-reset", |board| board.run(Command::ResetZoom));
     app.on_click("menu-fit", |board| board.run(Command::FitAll));
-    app.on(&dom::window(), "hashchange", |app, _: web_sys::Event| {
-        match address().parse::<Link>() {
-            Ok(link) if app.read(|board| board.link.key == link.key) => {
-                app.with(|b| go_to(b, link.at))
-            }
-            _ => drop(dom::window().location().reload()),
-        }
-    });
-
     dom::on(&dom::by_id("surface"), "pointerdown", |_: web_sys::Event| {
         dom::set_shown(&dom::by_id("empty-hint"), false);
     });
@@ -55,13 +40,12 @@ pub fn mount(app: &App) -> Navigation {
     Navigation {
         arrival: Arrival::Loading,
         camera: Some(camera),
-        moved_at: None,
         hint_shown: None,
         is_empty: false,
     }
 }
 
-fn go_to(board: &mut Board, place: Option<View>) {
+pub fn go_to(board: &mut Board, place: Option<View>) {
     if let Some(View { x, y, zoom }) = place {
         board.run(Command::JumpTo { centre: Point::new(x, y), zoom });
     }
@@ -85,21 +69,14 @@ impl Panel for Navigation {
         let before = self.camera.replace(camera).unwrap_or(camera);
         if view_of(before) != view_of(camera) {
             dom::set_text(&dom::by_id("zoom-reset"), &percent(camera.zoom()));
-            (self.arrival, self.moved_at) = (Arrival::Done, Some(board.now()));
-        } else if self.moved_at.take_if(|at| board.now().abs_diff(*at) >= REST_MS).is_some() {
-            let here = Link { at: Some(view_of(camera)), ..board.link.clone() }.to_string();
-            // The query stays, since it says whether this is a projector.
-            let query = dom::window().location().search().unwrap_or_default();
-            let here = here.replacen('#', &format!("{query}#"), 1);
-            let history = dom::window().history();
-            let _ = history.and_then(|h| h.replace_state_with_url(&JsValue::NULL, "", Some(&here)));
+            self.arrival = Arrival::Done;
         }
 
         let client = &mut board.client;
         if matches!(self.arrival, Arrival::Loading) && client.status() == Status::Saved {
             let view = camera.view_bounds();
             let sees_nothing = client.holds_all_in(view) && client.objects_in(view).is_empty();
-            self.arrival = match sees_nothing && board.link.at.is_none() {
+            self.arrival = match sees_nothing {
                 true => Arrival::AskedForExtent(client.ask(Query::Extent)),
                 false => Arrival::Done,
             };
@@ -122,7 +99,8 @@ impl Panel for Navigation {
                 self.is_empty = bounds.is_none() && !board.client.can_undo();
                 let camera = board.editor.camera();
                 // Someone who has started to draw would not thank us for moving the paper.
-                if let Some(content) = bounds.filter(|_| !board.client.can_undo()) {
+                let may_move = board.link.at.is_none() && !board.client.can_undo();
+                if let Some(content) = bounds.filter(|_| may_move) {
                     go_to(board, Some(view_of(camera.fitted(rect_of(content), 1.0))));
                 }
             }

@@ -1,39 +1,66 @@
 //! Keeps this board's entry in the home page's list up to date.
+//!
+//! Whoever uses the device next can read the list, so an owner is listed with the view link.
 
 use super::changed;
 use super::navigation::view_of;
-use crate::page::device::{BOARDS, Device, Record};
-use crate::page::{Board, Panel};
+use crate::browser::storage::Storage;
+use crate::browser::time;
+use crate::page::device::{BOARDS, Device, EDITS, Record};
+use crate::page::keys::Stored;
+use crate::page::{Board, Panel, counted, toast_problem};
 use crate::render::Canvas;
 use kurbo::{Rect, Size};
-use protocol::board::Millis;
-use protocol::session::{Event, Link, Role, View};
+use protocol::board::{BoardId, Key, Millis};
+use protocol::session::{Event, Link, Refusal, Role, Status, View};
 
 const THUMBNAIL: Size = Size::new(480.0, 300.0);
 /// Making a thumbnail takes most of a frame, so it waits for a pause in this person's work.
 const REST_MS: Millis = 1500;
 /// What others change is picked up at most this often.
 const REMOTE_CHANGE_MS: Millis = 30_000;
+/// Another tab that can send the device's unsaved changes has done so by then.
+const SENDING_MS: u32 = 3000;
 
 pub struct Recent {
     device: Device,
-    listed_as: Option<(String, Role)>,
+    listed_as: Option<(String, Role, Key)>,
+    is_revoked: bool,
     view: Option<View>,
     due_at: Option<Millis>,
 }
 
 pub(super) fn mount(device: &Device) -> Recent {
-    Recent { device: device.clone(), listed_as: None, view: None, due_at: None }
+    Recent { device: device.clone(), listed_as: None, is_revoked: false, view: None, due_at: None }
 }
 
 impl Panel for Recent {
     fn refresh(&mut self, board: &mut Board) {
+        if board.client.status() == Status::Refused(Refusal::Revoked) {
+            if !std::mem::replace(&mut self.is_revoked, true) {
+                wasm_bindgen_futures::spawn_local(mark_replaced(
+                    self.device.clone(),
+                    board.link.clone(),
+                ));
+            }
+            return;
+        }
         let Some(facts) = board.client.facts() else { return };
+        if self.view.is_none() && facts.role == Role::View && !facts.may_write {
+            wasm_bindgen_futures::spawn_local(mention_unsent(
+                self.device.clone(),
+                board.link.board,
+            ));
+        }
         if changed(&mut self.view, view_of(board.editor.camera())) {
             self.due_at = Some(board.now() + REST_MS);
         }
-        // At once, since the list may be the only place that has the owner's link.
-        if changed(&mut self.listed_as, (facts.title.clone(), facts.role)) {
+        let (role, key) = match (facts.role, facts.links.view) {
+            (Role::Owner, Some(view)) => (Role::View, view),
+            (Role::Owner, None) => return,
+            (role, _) => (role, board.link.key),
+        };
+        if changed(&mut self.listed_as, (facts.title.clone(), role, key)) {
             self.save(board, None);
         }
         if self.due_at.take_if(|due| *due <= board.now() && !board.is_loading()).is_some() {
@@ -54,14 +81,17 @@ impl Panel for Recent {
 
 impl Recent {
     fn save(&self, board: &Board, thumbnail: Option<String>) {
-        let Some((title, role)) = self.listed_as.clone() else { return };
+        let Some((title, role, key)) = self.listed_as.clone() else { return };
         let (device, now) = (self.device.clone(), board.now());
-        let mut link = Link { at: self.view, ..board.link.clone() };
+        let mut link = Link { key, at: self.view, ..board.link.clone() };
         wasm_bindgen_futures::spawn_local(async move {
             let id = link.board.to_string();
             let mut record = device.scan(BOARDS, &id).await.pop().map_or_else(Record::new, |r| r.1);
-            // Trying out the view link must not cost the owner their own.
-            let known = ROLES.iter().position(|&name| name == record.text("role"));
+            // Trying out the view link must not cost an editor their own. An owner's key from an
+            // earlier version goes once the device has it in its new place.
+            let has_moved = Stored(link.board).owner(Storage::Device).is_some();
+            let roles = if has_moved { &ROLES[..2] } else { &ROLES };
+            let known = roles.iter().position(|&name| name == record.text("role"));
             match record.text("link").parse::<Link>() {
                 Ok(stronger) if known > Some(role as usize) => link.key = stronger.key,
                 _ => record = record.with("role", ROLES[role as usize]),
@@ -72,6 +102,29 @@ impl Recent {
             let record = record.with("link", link.to_string()).with("title", title);
             let _ = device.write(BOARDS, vec![(id, Some(record.with("opened", now as f64)))]).await;
         });
+    }
+}
+
+/// Lets any link that works take the place of this one, however weak it is.
+async fn mark_replaced(device: Device, link: Link) {
+    let id = link.board.to_string();
+    let Some((_, record)) = device.scan(BOARDS, &id).await.pop() else { return };
+    if record.text("link").parse().is_ok_and(|listed: Link| listed.key == link.key) {
+        let _ = device.write(BOARDS, vec![(id, Some(record.with("role", "replaced")))]).await;
+    }
+}
+
+/// An owner who closed the tab while offline has left work that the listed link can't send.
+async fn mention_unsent(device: Device, board: BoardId) {
+    let prefix = format!("{board}/");
+    let at_first = device.count(EDITS, &prefix).await;
+    time::sleep(SENDING_MS).await;
+    let unsent = device.count(EDITS, &prefix).await.min(at_first);
+    if unsent > 0 {
+        toast_problem(&format!(
+            "This device is keeping {}, to send when you open the board with a link that can edit.",
+            counted(unsent, "unsaved change")
+        ));
     }
 }
 

@@ -18,6 +18,7 @@ const CONTEXT: (usize, usize) = (16, 80);
 pub struct Search {
     field: HtmlInputElement,
     typed: Option<String>,
+    was_current: Option<bool>,
     ask_at: Option<Millis>,
     asked: Option<u32>,
 }
@@ -46,7 +47,7 @@ pub fn mount(app: &App) -> Search {
         let next = current.and_then(|current| results.get(current + 1)).or(results.first());
         next.inspect(|result| go_to(app, result));
     });
-    Search { field, typed: Some(String::new()), ask_at: None, asked: None }
+    Search { field, typed: Some(String::new()), was_current: None, ask_at: None, asked: None }
 }
 
 fn open() {
@@ -75,7 +76,11 @@ fn go_to(app: &App, result: &HtmlElement) {
 impl Panel for Search {
     fn refresh(&mut self, board: &mut Board) {
         let text = self.field.value().trim().to_owned();
-        if changed(&mut self.typed, text.clone()) {
+        let client = &board.client;
+        let is_current = client.seat().is_some() && client.facts().is_some_and(|it| it.reconciled);
+        // An answer that was partial is asked for again when a whole one can be had.
+        let has_caught_up = changed(&mut self.was_current, is_current) && is_current;
+        if changed(&mut self.typed, text.clone()) || has_caught_up {
             (self.ask_at, self.asked) = (Some(board.now() + TYPING_PAUSE_MS), None);
         }
         if self.ask_at.take_if(|at| *at <= board.now() || text.is_empty()).is_some() {
@@ -92,9 +97,19 @@ impl Panel for Search {
             return;
         }
         let needle = searchable(self.typed.as_deref().unwrap_or_default());
+        let is_current = self.was_current == Some(true);
         let (found, remark) = match answer {
+            Answer::Objects { ids, .. } if !is_current => {
+                (named(&board.client, ids), " so far. The relay may be missing changes")
+            }
             Answer::Objects { ids, complete: true } => (named(&board.client, ids), ""),
-            Answer::Objects { ids, .. } => (named(&board.client, ids), ", and more not shown"),
+            Answer::Objects { ids, .. } => {
+                (named(&board.client, ids), " so far. There may be more")
+            }
+            _ if board.client.seat().is_some() => (
+                held(&board.client, &needle),
+                " in what is loaded. The relay can’t search just now",
+            ),
             _ => (held(&board.client, &needle), " in what is loaded. You are offline"),
         };
         let summary = match found.len() {

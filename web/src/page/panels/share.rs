@@ -1,4 +1,6 @@
 //! The share dialog: each link that this person may pass on, as text and as a QR code.
+//!
+//! A room may be watching. So it never opens on the owner link, whose code is shown only on request.
 
 use super::navigation::view_of;
 use crate::browser::{dom, time};
@@ -15,9 +17,20 @@ const QUIET_ZONE: i32 = 3;
 
 pub fn mount(app: &App) {
     let dialog = dom::by_id("share");
-    app.on(&dialog, "open", |app, _: Event| app.read(fill));
+    app.on(&dialog, "open", |app, _: Event| {
+        app.read(|board| {
+            if is_chosen("owner") || board.client.lesson().presenting {
+                button("view").set_checked(true);
+            }
+            fill(board);
+        });
+    });
     app.on(&dialog, "change", |app, _: Event| app.read(fill));
     dom::on(&dialog, "close", |_: Event| here_box().set_checked(false));
+    dom::on_click("share-reveal", || {
+        show_code(true);
+        let _ = dom::by_id("share-copy").focus();
+    });
     dom::on_click("menu-link-here", || {
         here_box().set_checked(true);
         dom::open_dialog("share");
@@ -38,12 +51,27 @@ fn link_field() -> HtmlInputElement {
     dom::typed("share-link")
 }
 
-/// In the order of the dialog's buttons.
-fn choices(links: Links) -> [(Option<Key>, &'static str); 3] {
+fn button(role: &str) -> HtmlInputElement {
+    dom::find(&dom::by_id("share-roles"), &format!("[value={role}]")).unchecked_into()
+}
+
+fn is_chosen(role: &str) -> bool {
+    button(role).checked()
+}
+
+/// Shows the code, or the owner's controls in its place.
+fn show_code(shown: bool) {
+    dom::set_shown(&dom::by_id("share-code"), shown);
+    dom::set_shown(&dom::by_id("share-owner"), !shown);
+}
+
+/// The first that is offered is the one to start with.
+fn choices(links: Links) -> [(&'static str, Option<Key>, &'static str); 3] {
     [
-        (links.edit, "Anyone with this link can draw on the board."),
-        (links.view, "Anyone with this link can watch the board live, but not change it."),
+        ("edit", links.edit, "Anyone with this link can draw on the board."),
+        ("view", links.view, "Anyone with this link can watch the board live, but not change it."),
         (
+            "owner",
             links.owner,
             "This link controls the board. Keep it safe, and share it only with co-owners.",
         ),
@@ -52,24 +80,30 @@ fn choices(links: Links) -> [(Option<Key>, &'static str); 3] {
 
 fn fill(board: &Board) {
     let links = board.client.facts().map(|facts| facts.links).unwrap_or_default();
-    let buttons = dom::find_all(&dom::by_id("share-roles"), "input");
     let mut offered = Vec::new();
-    for (button, (key, meaning)) in buttons.into_iter().zip(choices(links)) {
-        button.parent_element().inspect(|label| dom::set_shown(label, key.is_some()));
-        offered.extend(key.map(|key| (button.unchecked_into::<HtmlInputElement>(), key, meaning)));
+    for choice @ (role, key, _) in choices(links) {
+        // An owner can make a link anew where there is none.
+        let is_offered = key.is_some() || links.owner.is_some();
+        button(role).parent_element().inspect(|label| dom::set_shown(label, is_offered));
+        offered.extend(is_offered.then_some(choice));
     }
     dom::set_shown(&dom::by_id("share-roles"), offered.len() > 1);
 
-    let chosen = offered.iter().find(|(button, ..)| button.checked()).or(offered.first());
-    for part in ["share-code", "share-row"] {
-        dom::set_shown(&dom::by_id(part), chosen.is_some());
-    }
-    let Some((button, key, meaning)) = chosen else {
+    let chosen = offered.iter().find(|(role, ..)| is_chosen(role)).or(offered.first());
+    chosen.inspect(|(role, ..)| button(role).set_checked(true));
+    dom::set_shown(&dom::by_id("share-row"), matches!(chosen, Some((_, Some(_), _))));
+    let Some((role, Some(key), meaning)) = chosen else {
+        for part in ["share-code", "share-owner"] {
+            dom::set_shown(&dom::by_id(part), false);
+        }
         // The page's own key may be the owner's, so it is no substitute.
-        let waiting = "The links will be here once the relay can be reached.";
-        return dom::set_text(&dom::by_id("share-meaning"), waiting);
+        let cause = match chosen {
+            Some(_) => "This link no longer works. Replace it to make a new one.",
+            None => "The links will be here once the relay can be reached.",
+        };
+        return dom::set_text(&dom::by_id("share-meaning"), cause);
     };
-    button.set_checked(true);
+    show_code(*role != "owner");
     let at = here_box().checked().then(|| view_of(board.editor.camera()));
     let link = Link { at, ..Link::new(&board.relay_url(""), board.link.board, *key) }.to_string();
     dom::set_text(&dom::by_id("share-meaning"), meaning);
@@ -94,9 +128,14 @@ fn draw_code(link: &str) {
 }
 
 /// The old way of copying is the only one on plain http, and works everywhere else too.
+pub(super) fn copy_from(field: &HtmlInputElement) -> bool {
+    let _ = field.focus();
+    field.select();
+    dom::document().unchecked_into::<HtmlDocument>().exec_command("copy") == Ok(true)
+}
+
 fn copy() {
-    link_field().select();
-    if dom::document().unchecked_into::<HtmlDocument>().exec_command("copy") != Ok(true) {
+    if !copy_from(&link_field()) {
         return toast("The link is selected. Copy it from there.");
     }
     let say = |icon, word| {

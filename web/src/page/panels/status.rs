@@ -5,7 +5,7 @@ use crate::browser::dom;
 use crate::page::{App, Board, Panel, counted, notice, toast_problem};
 use crate::render;
 use protocol::board::Millis;
-use protocol::session::{Event, Status};
+use protocol::session::{Client, Event, Status};
 
 /// A state shorter than this changes only `data-state`. Words that flickered with every stroke
 /// would distract, and a screen reader would read each one out.
@@ -41,7 +41,7 @@ impl Panel for StatusPanel {
             Status::Refused(refusal) => {
                 let unsent = board.client.unsaved_edits();
                 if changed(&mut self.refused_with, unsent) {
-                    notice::show_refusal(&refusal, unsent as u64);
+                    notice::show_refusal(&board.link, &refusal, unsent as u64);
                 }
                 ("offline", "Offline")
             }
@@ -77,16 +77,27 @@ impl Panel for StatusPanel {
     }
 }
 
+/// What is wrong at the relay, and what that means for the board on screen.
+fn relay_trouble(client: &Client) -> Option<String> {
+    let facts = client.facts()?;
+    let is_hatched = || client.status() == Status::Saved && render::gaps(client).next().is_some();
+    let effect = match &facts.trouble {
+        Some(_) if is_hatched() => Some("The hatched parts of the board may be incomplete."),
+        _ if !facts.reconciled => Some("This board may be missing changes."),
+        _ => None,
+    };
+    match (&facts.trouble, effect) {
+        (Some(cause), Some(effect)) => Some(format!("{}. {effect}", cause.trim_end_matches('.'))),
+        (cause, effect) => cause.clone().or(effect.map(Into::into)),
+    }
+}
+
 fn explain(board: &Board, state: &str) -> Option<String> {
     let client = &board.client;
     let cause = match state {
         "offline" => client.farewell().map_or("Offline".into(), ToString::to_string),
-        "saving" => client.facts()?.trouble.clone()?,
-        "saved" if render::gaps(client).next().is_some() => {
-            let cause = client.facts()?.trouble.as_ref()?;
-            return Some(format!("{cause} The hatched parts of the board may be incomplete."));
-        }
-        _ => return client.facts()?.trouble.clone(),
+        "saving" if client.facts()?.trouble.is_some() => relay_trouble(client)?,
+        _ => return relay_trouble(client),
     };
     let unsent = client.unsaved_edits() as u64;
     let changes = counted(unsent, "change") + if unsent == 1 { " is" } else { " are" };

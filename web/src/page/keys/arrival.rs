@@ -1,0 +1,123 @@
+//! Which key a page opens with.
+//!
+//! A pasted link means just what it says, so an owner can try the view link. A history entry that
+//! the page has taken a key out of is marked, and a reload or a duplicate of the tab keeps the mark.
+
+use super::stored::{PREFIX, Stored};
+use crate::address::Address;
+use crate::browser::storage::Storage;
+use crate::browser::{dom, time};
+use crate::keyring::Keyring;
+use crate::page::device::{BOARDS, Device};
+use js_sys::Reflect;
+use protocol::board::Millis;
+use protocol::session::Link;
+
+/// The latest mark and its address. A reload that fails wipes the mark off the entry itself.
+const LAST_MARK: &str = "quadboard.entry";
+const LEFT_AT: &str = "quadboard.left";
+/// A tab that has been away for longer may have been closed, and reopened by the next person.
+const LONGEST_ABSENCE_MS: Millis = 60_000;
+
+/// Where a history entry's key is. The entry holds only this word.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Address,
+    Hidden,
+    Owner,
+}
+
+impl Source {
+    pub fn current() -> Self {
+        let state = dom::window().history().and_then(|history| history.state());
+        let word = state.ok().and_then(|state| state.as_string()).or_else(|| {
+            Some(Storage::Tab.get(LAST_MARK)?.strip_suffix(&crate::page::address())?.to_owned())
+        });
+        match word.as_deref() {
+            Some("hidden") => Self::Hidden,
+            Some("owner") => Self::Owner,
+            _ => Self::Address,
+        }
+    }
+
+    /// Rewrites the current entry. Browsers refuse when that is done too often.
+    pub fn mark(self, address: Option<&str>) -> bool {
+        let word = match self {
+            Self::Address => "address",
+            Self::Hidden => "hidden",
+            Self::Owner => "owner",
+        };
+        let history = dom::window().history();
+        let marked = history.and_then(|it| it.replace_state_with_url(&word.into(), "", address));
+        if marked.is_ok() {
+            Storage::Tab.set(LAST_MARK, &format!("{word}{}", crate::page::address()));
+        }
+        marked.is_ok()
+    }
+
+    /// The keys that the current entry stands for, where the tab or the device still has them.
+    pub fn keys(self, stored: Stored) -> Option<Keyring> {
+        match self {
+            Self::Address => None,
+            Self::Hidden => stored.hidden().map(Keyring::new),
+            Self::Owner => stored.any_owner(),
+        }
+    }
+}
+
+pub struct Arrival {
+    pub link: Link,
+    /// `None` if the key came straight from the address.
+    pub ring: Option<Keyring>,
+    /// Whether the entry stood for a stronger key, which the tab has forgotten.
+    pub has_lapsed: bool,
+}
+
+impl Arrival {
+    /// An address with no key opens with the best link that this browser has for its board.
+    pub async fn at(address: &str, device: &Device) -> Option<Self> {
+        let is_keyless = !address.contains("key=");
+        let address = Address::parse(address).filter(|read| is_keyless || read.key.is_some())?;
+        let (stored, source) = (Stored(address.board), Source::current());
+
+        let record =
+            device.scan(BOARDS, &address.board.to_string()).await.pop().map(|found| found.1);
+        let listed = record.as_ref().and_then(|record| record.text("link").parse::<Link>().ok());
+        let listed = listed.map(|link| Keyring::new(link.key));
+        // Earlier versions kept an owner's key in the list itself.
+        if let Some(ring) = listed.filter(|_| stored.owner(Storage::Device).is_none())
+            && record.is_some_and(|record| record.text("role") == "owner")
+        {
+            stored.set_owner(Storage::Device, ring);
+        }
+
+        let marked = source.keys(stored);
+        let has_lapsed = source != Source::Address && marked.is_none();
+        let ring = marked.or_else(|| match address.key {
+            Some(key) => stored.any_owner().filter(|ring| ring.current == key),
+            None => stored.any_owner().or(listed),
+        });
+        let key = ring.map(|ring| ring.current).or(address.key)?;
+        Some(Self { link: address.with_key(key), ring, has_lapsed })
+    }
+}
+
+/// Browsers bring a closed tab back with its storage, so the keys must go some other way. A reload
+/// is no absence, however long the relay was down.
+pub fn forget_if_reopened() {
+    let left_at = Storage::Tab.get(LEFT_AT).and_then(|time| time.parse::<Millis>().ok());
+    if left_at.is_some_and(|left| time::now().abs_diff(left) > LONGEST_ABSENCE_MS) && !is_reload() {
+        Storage::Tab.remove_all(PREFIX);
+    }
+    Storage::Tab.remove(LEFT_AT);
+    dom::on(&dom::window(), "pageshow", |_: web_sys::Event| Storage::Tab.remove(LEFT_AT));
+    dom::on(&dom::window(), "pagehide", |_: web_sys::Event| {
+        Storage::Tab.set(LEFT_AT, &time::now().to_string());
+    });
+}
+
+fn is_reload() -> bool {
+    let entries = dom::window().performance().map(|it| it.get_entries_by_type("navigation"));
+    let kind = entries.and_then(|entries| Reflect::get(&entries.get(0), &"type".into()).ok());
+    kind.is_some_and(|kind| kind == "reload")
+}
