@@ -243,10 +243,10 @@ fn a_cluster_advertises_only_addresses_that_pages_can_use() {
         Some(relay.started())
     };
     for (names, said) in [
-        ("", "url=http://10.0.1.1:8080"),
-        ("IP:10.0.1.1,DNS:a.test", "url=https://10.0.1.1:8080"),
-        ("DNS:board.test", "url=https://board.test:8080"),
-        ("DNS:lab.board.test,DNS:hall.board.test", "url=https://hall.board.test:8080"),
+        ("", "http://10.0.1.1:8080"),
+        ("IP:10.0.1.1,DNS:a.test", "https://10.0.1.1:8080"),
+        ("DNS:board.test", "https://board.test:8080"),
+        ("DNS:lab.board.test,DNS:hall.board.test", "https://hall.board.test:8080"),
         ("DNS:a.board.test,DNS:b.board.test", "doesn't show which name is its own"),
     ] {
         let Some(relay) = start("0.0.0.0:8080", names) else { return };
