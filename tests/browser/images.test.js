@@ -72,6 +72,7 @@ scenario("a viewer gets what a crop leaves, and more when it is taken back", asy
   const [{ y, height }] = await stored(relay, links.owner, "it is saved", ([only]) => only);
   const foot = 360 + y + height + 5;
   await sees(teacher, { red: TOP });
+  await teacher.keys("v");
   await teacher.page.mouse.dblclick(640, 360);
   await teacher.drag(line([640, foot], [640, 340], 3));
   await sees(student, { red: TOP, paper: BOTTOM });

@@ -29,6 +29,11 @@ fn structure(file: &Value) -> Vec<Value> {
             |element: &Value| element["groupIds"].as_array().is_some_and(|ids| ids.contains(group));
         (0..own.len()).filter(|&index| has(own[index])).collect::<Vec<_>>()
     };
+    // An import drops a file's metadata, and nothing else.
+    let image = |id: &str| {
+        let bytes = file::bytes_in_data_url(file["files"][id]["dataURL"].as_str()?)?;
+        Some(file::Blob::added(bytes).id.to_string())
+    };
     let describe = |element: &Value| {
         let ends = ["startBinding", "endBinding"].map(|end| place(&element[end]["elementId"]));
         json!({
@@ -40,7 +45,7 @@ fn structure(file: &Value) -> Vec<Value> {
             "frame": place(&element["frameId"]),
             "name": element["name"],
             "link": element["link"],
-            "image": element["fileId"].as_str().map(|id| &file["files"][id]["dataURL"]),
+            "image": element["fileId"].as_str().map(image),
         })
     };
     own.iter().map(|element| describe(element)).collect()
