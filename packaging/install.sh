@@ -17,6 +17,6 @@ completions fish fish/vendor_completions.d/quadboard.fish
 
 docs=$prefix/share/doc/quadboard
 mkdir -p "$docs/fonts" "$docs/packaging"
-cp -R "$root"/{README.md,LICENSE-*,docs} "$docs"
+cp -R "$root"/{README.md,CHANGELOG.md,LICENSE-*,docs} "$docs"
 cp "$root"/fonts/*.LICENSE.txt "$docs/fonts"
 cp "$root"/packaging/quadboard.{service,env} "$docs/packaging"

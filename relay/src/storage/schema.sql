@@ -1,5 +1,5 @@
 -- What users stored. Ids are as `protocol::board` has them; 64-bit numbers are kept as their bits.
--- Each table starts with its key and ends with its row's checksum, as table.rs describes.
+-- Each table starts with its key and ends with its row's checksum, as row.rs describes.
 
 -- `records`, `superseded`, `log` and `texts` are the sums of the checksums of the board's rows of
 -- each kind, so that a missing row shows. A purge gives the board a new number.

@@ -41,10 +41,6 @@ pub trait Store {
     /// The board's own records. There are none if there is no such board.
     fn records(&self, board: BoardId) -> Stored<Vec<Object>>;
 
-    fn boards(&self) -> Stored<Vec<BoardId>> {
-        Ok(Vec::new())
-    }
-
     /// The next boards in order of id, at most `most` of them.
     fn boards_after(&self, after: Option<BoardId>, most: usize) -> Stored<Vec<BoardId>>;
 

@@ -141,10 +141,6 @@ impl Cluster {
         self.peers.values().any(|peer| peer.is_edge && holdings::has(&peer.retains, origin, number))
     }
 
-    pub fn url_of(&self, member: MemberId) -> Option<String> {
-        self.peers.get(&member)?.public_url.clone()
-    }
-
     /// Where a page can move to.
     pub fn public_urls(&self) -> Vec<String> {
         let usable =

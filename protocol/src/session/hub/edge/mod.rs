@@ -95,11 +95,6 @@ impl<S: Store> Hub<S> {
         Some(self.edge.as_ref()?.upstream.as_ref()?.keeper)
     }
 
-    /// The public URL of the keeper that serves what this edge doesn't hold.
-    pub fn keeper_url(&self) -> Option<String> {
-        self.cluster.url_of(self.edge.as_ref()?.upstream.as_ref()?.keeper)
-    }
-
     /// Starts to hand over what no keeper has. See [`Self::entries_only_here`].
     pub fn begin_hand_over(&mut self) {
         if let Some(edge) = &mut self.edge {
