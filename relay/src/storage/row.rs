@@ -184,6 +184,9 @@ mod tests {
 
     #[test]
     fn the_checksum_is_part_of_the_stored_format() {
-        assert_eq!(Row::new(TEXTS, values![1u64, [7u8; 16], "room 101"]).checksum, 0);
+        assert_eq!(
+            Row::new(TEXTS, values![1u64, [7u8; 16], "room 101"]).checksum,
+            -74_662_049_851_957
+        );
     }
 }

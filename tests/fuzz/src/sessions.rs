@@ -226,11 +226,11 @@ pub fn keeper_seeds() -> Vec<Vec<u8>> {
         std::iter::from_fn(|| scene.hub.poll_peer(true)).map(bytes).collect()
     };
     let mut other = Scene::new(KEEPER, Some(1));
+    // First, since a relay serves nobody once it has heard of entries that it lacks.
+    other.converse();
     said(&mut Scene::new(1, Some(KEEPER)))
         .iter()
         .for_each(|bytes| other.hub.handle_peer(Some(1), bytes));
-    wait_until_serving(&mut other.hub);
-    other.converse();
     other.settle();
     vec![joined(said(&mut other))]
 }
