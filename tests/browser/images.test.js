@@ -33,25 +33,29 @@ function sees({ page }, expected) {
   });
 }
 
-/** Lists the image files that a page is sent from now on. */
-function filesSentTo({ page }) {
-  const files = [];
-  page.on("response", async (response) => {
-    if (response.url().includes("/blobs/") && response.ok()) files.push(await response.body());
+/** From its next load on, the page lists the image files that it is sent in `filesSent`. */
+function listFilesSent({ page }) {
+  return page.addInitScript(() => {
+    const plainFetch = fetch;
+    window.filesSent = [];
+    window.fetch = async (...request) => {
+      const response = await plainFetch(...request);
+      const isImage = response.url.includes("/blobs/") && response.ok;
+      if (isImage) filesSent.push(await response.clone().blob());
+      return response;
+    };
   });
-  return files;
 }
 
-/** Whether any pixel of a file is the photograph's blue. */
-function hasBlue({ page }, file) {
-  const look = async (bytes) => {
-    const bitmap = await createImageBitmap(new Blob([new Uint8Array(bytes)]));
+/** Whether any pixel of the latest such file is the photograph's blue. */
+function wasSentBlue({ page }) {
+  return page.evaluate(async () => {
+    const bitmap = await createImageBitmap(filesSent.at(-1));
     const scratch = new OffscreenCanvas(bitmap.width, bitmap.height).getContext("2d");
     scratch.drawImage(bitmap, 0, 0);
     const { data } = scratch.getImageData(0, 0, bitmap.width, bitmap.height);
     return data.some((red, index) => index % 4 === 0 && data[index + 2] > red + 60);
-  };
-  return page.evaluate(look, [...file]);
+  });
 }
 
 /** What this editor adds is four times its own size for everyone else. */
@@ -77,11 +81,10 @@ scenario("a viewer gets what a crop leaves, and more when it is taken back", asy
   await teacher.drag(line([640, foot], [640, 340], 3));
   await sees(student, { red: TOP, paper: BOTTOM });
 
-  const files = filesSentTo(student);
+  await listFilesSent(student);
   await student.page.reload();
   await sees(student, { red: TOP, paper: BOTTOM });
-  await until("the file is read", () => files.length > 0);
-  assert.equal(await hasBlue(student, files[0]), false);
+  assert.equal(await wasSentBlue(student), false);
 
   await teacher.keys("Escape", "Control+z");
   await sees(student, { red: TOP, blue: BOTTOM });
@@ -91,11 +94,9 @@ scenario("a viewer gets what a crop leaves, and more when it is taken back", asy
   await student.page.reload();
   await sees(student, { red: TOP, paper: BOTTOM });
   await press(student, "Raise hand");
-  const before = files.length;
+  assert.equal(await wasSentBlue(student), false);
   await press(teacher, "Lesson", "Give the pen");
-  await until("the pen brings the whole picture", async () => {
-    return files.length > before && (await hasBlue(student, files.at(-1)));
-  });
+  await until("the pen brings the whole picture", () => wasSentBlue(student));
 });
 
 scenario("a photograph leaves the page without its position", async ({ stage, links }) => {
@@ -105,7 +106,9 @@ scenario("a photograph leaves the page without its position", async ({ stage, li
     { red: [530, 360], blue: [750, 360] },
     { red: TOP, blue: BOTTOM },
   ];
-  const files = filesSentTo(await stage.join(edit));
+  const editor = await stage.join(edit);
+  await listFilesSent(editor);
+  await editor.page.reload();
   const kinds = [
     [located("jpg", "image/jpeg"), onItsSide],
     [located("png", "image/png"), onItsSide],
@@ -113,11 +116,12 @@ scenario("a photograph leaves the page without its position", async ({ stage, li
     [located("avif", "image/avif"), upright],
   ];
   for (const [file, look] of kinds) {
-    const before = files.length;
     await bring(a, "drop", { files: [file] });
     await sees(viewer, look);
-    await until("another editor has the stored file", () => files.length > before);
-    assert.ok(file.content.includes("SECRET") && !files.at(-1).includes("SECRET"), file.name);
+    const sent = await until("another editor has the stored file", () =>
+      editor.page.evaluate(() => filesSent.pop()?.text()),
+    );
+    assert.ok(file.content.includes("SECRET") && !sent.includes("SECRET"), file.name);
     await a.keys("Delete");
     await sees(viewer, { paper: [640, 360] });
   }
