@@ -99,7 +99,7 @@ fn paste(app: &App, state: &RefCell<State>, text: &str) {
     let own = state.borrow().copied.as_ref().filter(is_own).map(|copied| copied.1.clone());
     let head: String = text.chars().take(200).filter(|c| !c.is_whitespace()).collect();
     if let Some(objects) = own {
-        app.with(|Board { editor, client, .. }| editor.paste(client, client.now(), &objects));
+        app.with(|Board { editor, client, .. }| editor.paste(client, client.now(), &objects, None));
     } else if head.starts_with(r#"{"type":"excalidraw"#) {
         files::paste_drawing(app, text);
     } else {

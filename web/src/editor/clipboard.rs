@@ -3,7 +3,7 @@
 use super::consequences::targets;
 use super::links::without_own_key;
 use super::pose::{extent, extent_of_all};
-use super::selection::{held, ids_of};
+use super::selection::{held, ids_of, is_locked};
 use super::{Context, Editor, Tool, transform};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
@@ -28,6 +28,8 @@ pub enum Landing {
     Pointer,
     /// At this point of the window or the pointer, or as far to the right as covers nothing.
     Clear(Option<Point>),
+    /// Where it was, for work that came from this board.
+    InPlace,
 }
 
 /// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
@@ -39,7 +41,7 @@ pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change
     let copy = |object: &Object| {
         let mut copy =
             Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
-        copy = copy.without::<Order>().without::<ParentFrame>();
+        copy = copy.without::<Order>().without::<ParentFrame>().without::<Locked>();
         copy = copy.without::<StartBinding>().without::<EndBinding>();
         if let Some(Groups(groups)) = object.get() {
             copy = copy.set(&Groups(groups.into_iter().map(renamed).collect()));
@@ -67,17 +69,29 @@ impl Editor {
         self.with_contents(client, held(client, &self.selection.ids))
     }
 
+    pub fn can_cut(&self, client: &Client) -> bool {
+        !self.editable(client).is_empty()
+    }
+
     /// Deletes all that [`Self::copy`] gives, except what is locked.
     pub fn cut(&mut self, client: &mut Client, now: Millis) {
         let cx = &mut self.context(client, now);
-        cx.delete(&cx.movable());
+        let mut objects = cx.movable();
+        objects.retain(|object| !is_locked(object));
+        cx.delete(&objects);
     }
 
-    /// Adds copies of objects, given bottom first, at the pointer.
-    pub fn paste(&mut self, client: &mut Client, now: Millis, objects: &[Object]) {
+    /// Adds copies of objects, given bottom first, at this point of the window or the pointer.
+    pub fn paste(
+        &mut self,
+        client: &mut Client,
+        now: Millis,
+        objects: &[Object],
+        at: Option<Point>,
+    ) {
         let cx = &mut self.context(client, now);
         let Some(area) = extent_of_all(objects) else { return };
-        let (by, seed) = ((cx.landing(None) - area.center()).round(), cx.client.new_id());
+        let (by, seed) = ((cx.landing(at) - area.center()).round(), cx.client.new_id());
         let view = cx.editor.camera.view();
         let overflows = area.width() > view.width() || area.height() > view.height();
         let copies = copies(objects, seed, by).into_iter().map(|it| without_own_key(cx.client, it));
@@ -98,10 +112,11 @@ impl Editor {
         let objects: Vec<_> = changes.iter().map(Change::preview).collect();
         let Some(area) = extent_of_all(&objects) else { return false };
         let (at, sidesteps) = match landing {
-            Landing::Pointer => (None, 0),
+            Landing::Pointer | Landing::InPlace => (None, 0),
             Landing::Clear(at) => (at, MAX_SIDESTEPS),
         };
-        let mut by = cx.landing(at) - area.center();
+        let mut by =
+            if landing == Landing::InPlace { Vec2::ZERO } else { cx.landing(at) - area.center() };
         for _ in 0..sidesteps {
             let in_the_way = cx.objects_in(area + by).into_iter().map(|other| extent(other).x1);
             let Some(edge) = in_the_way.reduce(f64::max) else { break };
@@ -200,7 +215,6 @@ impl Context<'_> {
             true => super::GRID_SIZE * self.style_scale(),
             false => self.pixels(DUPLICATE_OFFSET),
         };
-        let copies = copies(&objects, seed, Vec2::new(step, step));
-        self.add(copies.into_iter().map(Change::without::<Locked>).collect());
+        self.add(copies(&objects, seed, Vec2::new(step, step)));
     }
 }

@@ -44,7 +44,7 @@ use context::{Context, Errand};
 use drawing::Measure;
 use kurbo::{Line, Point, Size};
 use protocol::board::{Change, Millis, ObjectId};
-use protocol::session::{Answer, Client};
+use protocol::session::{Answer, Client, Status};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -175,6 +175,16 @@ impl Editor {
 
     pub fn poll_request(&mut self) -> Option<Request> {
         self.requests.pop_front()
+    }
+
+    /// The client's status, except that it isn't saved while words wait in the text field.
+    pub fn status(&self, client: &Client) -> Status {
+        match client.status() {
+            Status::Saved if self.typing.as_ref().is_some_and(|it| it.is_unsaved()) => {
+                Status::Saving
+            }
+            status => status,
+        }
     }
 
     pub fn camera(&self) -> Camera {

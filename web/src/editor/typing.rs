@@ -67,6 +67,10 @@ impl Typing {
         change.set(&placement)
     }
 
+    pub fn is_unsaved(&self) -> bool {
+        self.unsaved_since.is_some()
+    }
+
     fn is_blank(&self) -> bool {
         self.content.trim().is_empty()
     }

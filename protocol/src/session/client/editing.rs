@@ -1,6 +1,7 @@
 //! Turns changes into stamped edits, and follows each edit until it is saved or refused.
 
 use super::pending::{Edit, KeptEdit};
+use super::refused::{own_patches, with_on_top};
 use super::undo::Direction;
 use super::{Client, Event};
 use crate::board::{
@@ -9,7 +10,6 @@ use crate::board::{
 use crate::session::Refusal;
 use crate::wire::Malformed;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 const BUSY_PAUSE_MS: u64 = 1000;
 const MAX_RESTAMPS: u8 = 3;
@@ -163,29 +163,21 @@ impl Client {
         ids
     }
 
-    /// Cuts patches into edits of a size that a relay takes.
     fn queue(&mut self, patches: Vec<Object>) {
-        let (mut objects, mut size) = (Vec::new(), 0);
-        for patch in patches {
-            size += patch.as_bytes().len();
-            if size > MAX_EDIT_BYTES && !objects.is_empty() {
-                self.queue_edit(std::mem::take(&mut objects), 0);
-                size = patch.as_bytes().len();
-            }
-            objects.push(patch);
-        }
-        if !objects.is_empty() {
-            self.queue_edit(objects, 0);
+        self.queue_as(self.config.seed, patches, 0);
+    }
+
+    fn queue_as(&mut self, seed: u64, patches: Vec<Object>, restamps: u8) {
+        for objects in in_edits(patches) {
+            let edit = Edit { key: self.new_key(), seed, objects, restamps };
+            self.events.push(Event::Keep(edit.to_kept(None)));
+            self.add_pending(edit);
         }
     }
 
-    fn queue_edit(&mut self, objects: Vec<Object>, restamps: u8) {
+    fn new_key(&mut self) -> String {
         self.edits_made += 1;
-        let key =
-            format!("{:012x}-{:016x}-{:08x}", self.started, self.config.seed, self.edits_made);
-        let edit = Edit { key, seed: self.config.seed, objects, restamps };
-        self.events.push(Event::Keep(edit.to_kept(None)));
-        self.add_pending(edit);
+        format!("{:012x}-{:016x}-{:08x}", self.started, self.config.seed, self.edits_made)
     }
 
     fn add_pending(&mut self, edit: Edit) {
@@ -202,7 +194,8 @@ impl Client {
     pub fn restore(&mut self, kept: &KeptEdit) -> Result<(), Malformed> {
         match Edit::from_kept(kept)? {
             (edit, None) => self.add_pending(edit),
-            (edit, Some(cause)) => self.refused.push((edit, cause)),
+            (edit, Some(_)) if self.is_allowed_to_write() => self.retry(edit),
+            (edit, Some(cause)) => self.refused.push(edit, cause),
         }
         Ok(())
     }
@@ -249,14 +242,30 @@ impl Client {
         self.forget_history();
         if refusal == Refusal::Stamp && edit.restamps < MAX_RESTAMPS {
             let restamped = edit.objects.iter().map(|p| self.restamp(p, edit.restamps)).collect();
-            self.queue_edit(restamped, edit.restamps + 1);
+            self.queue_as(self.config.seed, restamped, edit.restamps + 1);
             self.events.push(Event::Forget(edit.key));
         } else {
-            // Whole objects, where we have them, so that the work can be exported.
-            let edit = Edit { objects: shown, ..edit };
-            self.events.push(Event::Keep(edit.to_kept(Some(refusal.to_string()))));
-            self.refused.push((edit, refusal.to_string()));
-            self.events.push(Event::Refused(refusal));
+            self.keep_refused(Edit { objects: shown, ..edit }, refusal);
+        }
+    }
+
+    fn keep_refused(&mut self, edit: Edit, refusal: Refusal) {
+        self.events.push(Event::Keep(edit.to_kept(Some(refusal.to_string()))));
+        self.refused.push(edit, refusal.to_string());
+        self.events.push(Event::Refused(refusal));
+    }
+
+    /// Keeps changes as refused work: those that were under way when the right to write went.
+    pub fn set_aside(&mut self, changes: Vec<Change>) {
+        let whole = |change: Change| {
+            let before = self.version_shown(change.id()).cloned();
+            let patch = self.stamp(change, before.as_ref());
+            before.map_or_else(|| patch.clone(), |before| with_on_top(&before, &patch))
+        };
+        let objects: Vec<_> = one_for_each_object(changes).into_iter().map(whole).collect();
+        if !objects.is_empty() {
+            let edit = Edit { key: self.new_key(), seed: self.config.seed, objects, restamps: 0 };
+            self.keep_refused(edit, Refusal::ReadOnly);
         }
     }
 
@@ -275,7 +284,7 @@ impl Client {
     /// Shows an object without a patch that is no longer pending. Gives how it looked with it.
     fn rebuild_overlay(&mut self, without: &Object) -> Object {
         let id = without.id();
-        let shown = self.version_shown(id).map(|shown| shown.merge(without).object);
+        let shown = self.version_shown(id).map(|shown| with_on_top(shown, without));
         let parts = self.cache.get(id).into_iter().chain(self.pending.patches(id));
         let rebuilt = Object::from_writes(id, parts.flat_map(Object::writes));
         self.set_overlay(id, self.pending.touches(id).then_some(rebuilt));
@@ -284,13 +293,28 @@ impl Client {
 
     /// The work that relays refused, as whole objects to export, and the latest cause.
     pub fn refused_work(&self) -> Option<(Vec<Object>, &str)> {
-        let cause = &self.refused.last()?.1;
-        let mut objects = BTreeMap::<ObjectId, Object>::new();
-        for object in self.refused.iter().flat_map(|(edit, _)| &edit.objects) {
-            let held = objects.entry(object.id()).or_insert_with(|| object.clone());
-            *held = held.merge(object).object;
+        Some((self.refused.objects(), self.refused.latest_cause()?))
+    }
+
+    pub fn refused_edits(&self) -> usize {
+        self.refused.count()
+    }
+
+    /// Sends refused work again, if a relay has said that this client may write. That also happens
+    /// by itself, whenever the right returns.
+    pub fn retry_refused_work(&mut self) {
+        if self.is_allowed_to_write() {
+            self.refused.take().for_each(|edit| self.retry(edit));
         }
-        Some((objects.into_values().filter(|object| object.cell().is_some()).collect(), cause))
+    }
+
+    fn is_allowed_to_write(&self) -> bool {
+        self.facts.as_ref().is_some_and(|facts| facts.may_write)
+    }
+
+    fn retry(&mut self, edit: Edit) {
+        self.queue_as(edit.seed, own_patches(&edit, self.person), 0);
+        self.events.push(Event::Forget(edit.key));
     }
 
     /// The objects that edits not yet saved have touched, as they are shown.
@@ -299,10 +323,27 @@ impl Client {
     }
 
     pub fn discard_refused_work(&mut self) {
-        for (edit, _) in std::mem::take(&mut self.refused) {
+        for edit in self.refused.take() {
             self.events.push(Event::Forget(edit.key));
         }
     }
+}
+
+/// Cuts patches into edits of a size that a relay takes.
+fn in_edits(patches: Vec<Object>) -> Vec<Vec<Object>> {
+    let (mut edits, mut room) = (Vec::<Vec<Object>>::new(), 0);
+    for patch in patches {
+        let size = patch.as_bytes().len();
+        match edits.last_mut().filter(|_| size <= room) {
+            Some(edit) => edit.push(patch),
+            None => {
+                edits.push(vec![patch]);
+                room = MAX_EDIT_BYTES;
+            }
+        }
+        room = room.saturating_sub(size);
+    }
+    edits
 }
 
 /// Two changes with one stamp would be ordered by value, not by which came last.

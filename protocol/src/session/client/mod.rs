@@ -10,6 +10,7 @@ mod gesture;
 mod lesson;
 mod peers;
 mod pending;
+mod refused;
 mod undo;
 mod view;
 
@@ -58,6 +59,8 @@ pub enum Status {
     Loading,
     Saved,
     Saving,
+    /// All that can be sent is saved, but there is [refused work](Client::refused_work).
+    NotSaved,
     Offline,
     /// The relay turned this client away, and trying again won't help.
     Refused(Refusal),
@@ -114,7 +117,7 @@ pub struct Client {
     pending: pending::Pending,
     /// Each object that a pending edit touches, with those edits applied.
     overlay: BTreeMap<ObjectId, Object>,
-    refused: Vec<(pending::Edit, String)>,
+    refused: refused::RefusedWork,
     paused_until: Millis,
     history: undo::History,
     ids_made: u64,
@@ -260,7 +263,10 @@ impl Client {
             }
             ToClient::Facts { facts } => {
                 self.relays.clone_from(&facts.relays);
-                self.facts = Some(facts);
+                let could_write = self.facts.replace(facts).is_some_and(|old| old.may_write);
+                if !could_write {
+                    self.retry_refused_work();
+                }
             }
             ToClient::Elsewhere { relays } => self.relays = relays,
             ToClient::BoardTime { time } => {
@@ -387,6 +393,7 @@ impl Client {
             Connection::Greeting { .. } if self.facts.is_none() => Status::Loading,
             Connection::Greeting { .. } | Connection::Lost => Status::Offline,
             Connection::Open { .. } if self.pending.count() > 0 => Status::Saving,
+            Connection::Open { .. } if self.refused.count() > 0 => Status::NotSaved,
             Connection::Open { .. } if !self.watched.is_empty() && !self.view_is_loaded() => {
                 Status::Loading
             }

@@ -101,7 +101,7 @@ fn cut_objects_are_pasted_at_the_pointer_and_a_second_paste_beside_the_first() {
     ann.editor.cut(&mut ann.client, ann.now);
     ann.move_to((600.0, 600.0));
     for _ in 0..3 {
-        ann.editor.paste(&mut ann.client, ann.now, &copied);
+        ann.editor.paste(&mut ann.client, ann.now, &copied, None);
     }
     let lefts: Vec<_> = ann.ids().into_iter().map(|id| ann.area(id)[0]).collect();
     assert_eq!(lefts, [550, 566, 582]);

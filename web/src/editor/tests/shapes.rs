@@ -184,6 +184,6 @@ fn a_link_to_this_board_is_stored_as_a_place_and_followed_without_leaving() {
     let camera = ann.editor.camera();
     assert_eq!((camera.centre(), camera.zoom()), ((9000.0, -40.0).into(), 2.0));
     assert!(!ann.requests().iter().any(|request| matches!(request, Request::OpenLink(_))));
-    ann.editor.paste(&mut ann.client, ann.now, &copied);
+    ann.editor.paste(&mut ann.client, ann.now, &copied, None);
     assert_eq!(ann.get(ann.editor.selection()[0]), Some(Hyperlink(place)));
 }

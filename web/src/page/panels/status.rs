@@ -33,10 +33,11 @@ pub fn mount(app: &App) -> StatusPanel {
 
 impl Panel for StatusPanel {
     fn refresh(&mut self, board: &mut Board) {
-        let (state, word) = match board.client.status() {
+        let (state, word) = match board.editor.status(&board.client) {
             Status::Saved if !board.is_loading() => ("saved", "Saved"),
             Status::Saved | Status::Loading => ("loading", "Loading"),
             Status::Saving => ("saving", "Saving"),
+            Status::NotSaved => ("offline", "Not saved"),
             Status::Offline => ("offline", "Offline"),
             Status::Refused(refusal) => {
                 let unsent = board.client.unsaved_edits();
