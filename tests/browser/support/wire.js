@@ -1,10 +1,13 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
-/** Stands between a browser and a relay on loopback, to count bytes and to break the link. */
+/** Stands between a browser and a relay on loopback, to count bytes and to slow or break the link. */
 export class Wire {
   /** Bytes that have gone towards the browser, over HTTP and WebSocket alike. */
   received = 0;
+  /** Milliseconds for which everything is held back, in each direction. It may be set at any time. */
+  delay = 0;
   #pipes = new Set();
   #state = "up";
   #server;
@@ -22,17 +25,32 @@ export class Wire {
     const far = connect({ port, host: "127.0.0.1", noDelay: true });
     const pipe = { near, far, stalled: this.#state === "stalled" };
     this.#pipes.add(pipe);
+    const [up, down] = [this.#lane(), this.#lane()];
     near.on("data", (bytes) => {
       if (this.#state === "no sockets" && /^upgrade: websocket/im.test(bytes)) near.destroy();
-      else if (!pipe.stalled) far.write(bytes);
+      else if (!pipe.stalled) up(() => far.write(bytes));
     });
     far.on("data", (bytes) => {
       if (pipe.stalled) return;
       this.received += bytes.length;
-      near.write(bytes);
+      down(() => near.write(bytes));
     });
-    far.on("close", () => pipe.stalled || near.end()).on("error", () => {});
-    near.on("close", () => far.destroy()).on("error", () => {});
+    far.on("close", () => pipe.stalled || down(() => near.end())).on("error", () => {});
+    near.on("close", () => up(() => far.destroy())).on("error", () => {});
+  }
+
+  /** Gives a function that does things after the delay, in their order even if that changes. */
+  #lane() {
+    let waiting = 0;
+    let last = Promise.resolve();
+    return (act) => {
+      if (this.delay === 0 && waiting === 0) return act();
+      waiting += 1;
+      last = Promise.all([last, sleep(this.delay)]).then(() => {
+        waiting -= 1;
+        act();
+      });
+    };
   }
 
   /** Closes every connection and refuses new ones. */
