@@ -12,6 +12,7 @@ mod part;
 mod picture;
 #[cfg(feature = "render")]
 pub mod render;
+pub mod slides;
 pub mod text;
 mod theme;
 

@@ -8,6 +8,7 @@ mod media;
 pub mod metadata;
 pub mod quadboard;
 mod report;
+mod wrapped;
 
 pub use media::{Blob, MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
@@ -47,7 +48,13 @@ pub enum ImportError {
     Newer(u8),
 }
 
-/// Reads either kind of file, or Excalidraw's clipboard text, by its content.
+/// Whether a file is a picture or a note that has a drawing inside it, which [`read`] takes out.
+pub fn holds_drawing(bytes: &[u8]) -> bool {
+    wrapped::find(bytes).is_some()
+}
+
+/// Reads either kind of file, one that [holds a drawing](holds_drawing), or Excalidraw's clipboard
+/// text, by its content.
 ///
 /// `seed` must be random: the new ids follow from it. The objects stack above all made before `now`.
 pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
@@ -62,8 +69,10 @@ pub fn read_any_size(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported,
         Err(ImportError::Empty)
     } else if quadboard::is_one(bytes) {
         quadboard::read(bytes, seed, now)
+    } else if let Some(wrapped) = wrapped::find(bytes) {
+        excalidraw::read(wrapped.open()?, seed, now)
     } else {
-        excalidraw::read(bytes, seed, now)
+        excalidraw::read(excalidraw::parse(bytes)?, seed, now)
     }
 }
 

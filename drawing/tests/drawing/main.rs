@@ -9,6 +9,7 @@ mod hits;
 mod looks;
 mod quadboard_file;
 mod real_files;
+mod wrapped;
 
 use drawing::file::{self, Held, Imported};
 use drawing::{Estimate, fitted};

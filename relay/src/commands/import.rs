@@ -13,7 +13,7 @@ use std::path::PathBuf;
 pub struct Import {
     /// The board's edit or owner link
     link: String,
-    /// A .excalidraw or .quadboard file
+    /// A .quadboard or .excalidraw file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it
     file: PathBuf,
     /// The largest file to take [default: 256MiB, or 1GiB as .quadboard]
     #[arg(long, env = "QUADBOARD_MAX_IMPORT_SIZE", value_name = "SIZE", value_parser = limits::size)]

@@ -8,6 +8,13 @@ const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
 const QUADBOARD: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/version-1.quadboard");
+const WRAPPED: [&[u8]; 5] = [
+    include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.excalidraw.png"),
+    include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.excalidraw.svg"),
+    include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.excalidraw.md"),
+    include_bytes!("../../../drawing/tests/drawing/fixtures/compressed.excalidraw.md"),
+    include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.whiteboard"),
+];
 /// A .quadboard file ends with a checksum, which no fuzzer would guess.
 const END: [u8; 2] = [0, 8];
 
@@ -55,6 +62,7 @@ pub fn import(bytes: &[u8]) -> bool {
 pub fn import_seeds() -> Vec<Vec<u8>> {
     let mut seeds =
         vec![EXCALIDRAW.to_vec(), QUADBOARD[..QUADBOARD.len() - END.len() - 8].to_vec()];
+    seeds.extend(WRAPPED.map(<[u8]>::to_vec));
     for change in every_kind() {
         let (held, mut file) = (Held::new([change.preview()], &[]), Vec::new());
         excalidraw::write(&held, "", &Estimate, &mut file).expect("a Vec takes any write");

@@ -13,8 +13,8 @@ use protocol::board::{
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
-    let mut file = parse(bytes)?;
+/// `file` comes from [`parse`].
+pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
     let mut imported = Imported::default();
     let mut elements = live_elements(file["elements"].take(), &mut imported)?;
     let state = &file["appState"];
@@ -72,7 +72,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
 }
 
 /// Gives an object that has a list of `elements`.
-fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
+pub fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
     let not_a_drawing = |why: &str| Err(ImportError::NotADrawing(why.to_owned()));
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     match text.trim_ascii_start() {
@@ -82,7 +82,9 @@ fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
         }
         [b'{' | b'[', ..] => {}
         _ if media_type(text).is_some() => {
-            return not_a_drawing("it is a picture. In Excalidraw, use \"Save to disk\"");
+            return not_a_drawing(
+                "it is a picture with no drawing in it. In Excalidraw, use \"Save to disk\", or export with \"Embed scene\"",
+            );
         }
         _ => return not_a_drawing("it is not JSON"),
     }
@@ -92,6 +94,10 @@ fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
     })?;
     match (file["type"].as_str(), file["elements"].is_array()) {
         (Some("excalidraw" | "excalidraw/clipboard" | "excalidraw-api/clipboard"), true) => {
+            Ok(file)
+        }
+        // Nextcloud's whiteboards name no type.
+        (None, true) if ["files", "scrollToContent"].iter().any(|key| file.get(key).is_some()) => {
             Ok(file)
         }
         (Some("excalidraw"), false) => {

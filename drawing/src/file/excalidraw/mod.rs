@@ -11,6 +11,6 @@ mod label;
 mod vocabulary;
 
 pub use export::{clipboard, write};
-pub(super) use import::read;
+pub(super) use import::{parse, read};
 
 pub const MAX_BYTES: usize = 256 << 20;

@@ -35,6 +35,12 @@ pub fn strip(bytes: &[u8]) -> Option<Stripped> {
     Some(out)
 }
 
+/// Browsers disagree on whether a PNG's orientation counts, so such a file is redrawn when added.
+pub fn is_turned_png(bytes: &[u8]) -> bool {
+    media_type(bytes) == Some("image/png")
+        && strip(bytes).is_some_and(|it| it.orientation != UPRIGHT)
+}
+
 const UPRIGHT: u8 = 1;
 
 /// An Exif block that holds an orientation alone.

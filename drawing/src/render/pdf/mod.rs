@@ -1,4 +1,4 @@
-//! PDF export: a page for each frame, in reading order, or one page where there are none.
+//! PDF export: a page for each frame, in the slides' order, or one page where there are none.
 //!
 //! The file holds only the pixels that its pages show.
 
@@ -9,11 +9,11 @@ use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
 use crate::file::{Report, Source};
-use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry};
+use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry, slides};
 use file::{File, hex};
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
-use protocol::board::{Image, Kind, ObjectId, Placement};
+use protocol::board::{Image, Kind, Object, ObjectId};
 use resources::{Resources, Written};
 use std::io::{self, Write};
 
@@ -27,17 +27,19 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let (mut file, mut resources) = (File::new(out)?, Resources::default());
     let (mut frames, mut has_images) = (Vec::new(), false);
     source.each(&mut |object| {
-        if let (Some(Kind::Frame), Some(at)) = (object.get(), object.get::<Placement>()) {
-            frames.push((Some(object.id()), geometry::upright_box(&at)));
+        if object.get() == Some(Kind::Frame) {
+            frames.push(object.clone());
         }
         has_images |= object.get::<Image>().is_some();
         Ok(())
     })?;
+    let sheet = |frame: &Object| (Some(frame.id()), geometry::upright_box(&frame.get_or_default()));
+    let frames: Vec<Sheet> = slides::in_order(&frames).into_iter().map(sheet).collect();
     let mut report = Report::default();
     let pages = match options.area {
         None if !frames.is_empty() => {
             note_strays(source, &frames, &mut report)?;
-            in_reading_order(frames)
+            frames
         }
         _ => vec![(None, options.area_in(source)?)],
     };
@@ -107,19 +109,6 @@ fn add_images(
 }
 
 type Sheet = (Option<ObjectId>, Rect);
-
-/// Rows from the top, each from the left. A frame joins a row if it starts above the row's middle.
-fn in_reading_order(mut frames: Vec<Sheet>) -> Vec<Sheet> {
-    frames.sort_by(|a, b| a.1.y0.total_cmp(&b.1.y0));
-    let mut rest = &mut frames[..];
-    while let Some(&(_, first)) = rest.first() {
-        let (row, below) =
-            rest.split_at_mut(rest.partition_point(|f| f.1.y0 <= first.center().y).max(1));
-        row.sort_by(|a, b| a.1.x0.total_cmp(&b.1.x0));
-        rest = below;
-    }
-    frames
-}
 
 fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io::Result<()> {
     source.each(&mut |object| {
