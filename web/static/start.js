@@ -1,9 +1,18 @@
 // A file of its own, because the content security policy allows no inline script.
 import init from "./web.js";
 
-try {
-  await init();
-} catch (error) {
-  document.body.dataset.page = "broken";
-  throw error;
+// The newest things that the page can't do without. A browser too old even to run this file gets
+// the same notice from old-browser.css.
+const isRecent =
+  typeof WebAssembly === "object" &&
+  typeof HTMLDialogElement === "function" &&
+  CSS.supports("selector(:has(a)) and (height: 1dvh)");
+
+if (isRecent) {
+  init().catch((error) => {
+    document.body.dataset.page = "broken";
+    throw error;
+  });
+} else {
+  document.body.dataset.page = "old";
 }

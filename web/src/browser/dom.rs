@@ -3,6 +3,7 @@
 //! Markup is static and ours, so a missing element is a bug and panics. Text goes in only as
 //! text: nothing here parses HTML.
 
+use super::{focus, popup};
 use wasm_bindgen::prelude::*;
 use web_sys::{
     AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement,
@@ -142,12 +143,18 @@ pub fn draw_icons(root: &Element) {
 
 /// Listens for as long as the page lives. The handler may call `prevent_default`.
 pub fn on<E: JsCast>(target: &EventTarget, name: &str, handler: impl Fn(E) + 'static) {
-    listen(target, name, Box::new(move |event| handler(event.unchecked_into())));
+    listen(target, name, false, Box::new(move |event| handler(event.unchecked_into())));
 }
 
-fn listen(target: &EventTarget, name: &str, handler: Box<dyn Fn(Event)>) {
+/// The same, but hears of an event before anything inside `target` does.
+pub fn on_capture<E: JsCast>(target: &EventTarget, name: &str, handler: impl Fn(E) + 'static) {
+    listen(target, name, true, Box::new(move |event| handler(event.unchecked_into())));
+}
+
+fn listen(target: &EventTarget, name: &str, capture: bool, handler: Box<dyn Fn(Event)>) {
     let options = AddEventListenerOptions::new();
     options.set_passive(false);
+    options.set_capture(capture);
     let handler = Closure::wrap(handler).into_js_value();
     let _ = target.add_event_listener_with_callback_and_add_event_listener_options(
         name,
@@ -157,7 +164,7 @@ fn listen(target: &EventTarget, name: &str, handler: Box<dyn Fn(Event)>) {
 }
 
 pub fn on_click(id: &str, handler: impl Fn() + 'static) {
-    listen(&by_id(id), "click", Box::new(move |_| handler()));
+    listen(&by_id(id), "click", false, Box::new(move |_| handler()));
 }
 
 pub fn dispatch(target: &EventTarget, name: &str) {
@@ -167,17 +174,19 @@ pub fn dispatch(target: &EventTarget, name: &str) {
 /// Opens a dialog, and sends it an `open` event first so that it can fill itself in.
 pub fn open_dialog(id: &str) {
     let dialog: HtmlDialogElement = typed(id);
+    popup::close_any();
+    // A closing dialog gives the focus back to whatever had it.
+    focus::to_board();
     dispatch(&dialog, "open");
     let _ = dialog.show_modal();
 }
 
-/// Makes `data-opens` and `data-closes` buttons work, closes a dialog on a click beside it, and
-/// closes a menu once something in it is chosen.
+/// Makes popups and `data-opens` and `data-closes` buttons work, and closes a dialog on a click
+/// beside it.
 pub fn wire_dialogs_and_menus() {
+    focus::mount();
+    popup::mount();
     on(&body(), "click", |event: web_sys::MouseEvent| {
-        if let Some(menu) = closest(&event, ".menu[popover] > :is(button, a)") {
-            let _ = menu.parent_element().map(|m| m.unchecked_into::<HtmlElement>().hide_popover());
-        }
         if let Some(opener) = closest(&event, "[data-opens]") {
             open_dialog(&opener.get_attribute("data-opens").unwrap_or_default());
         } else if let Some(dialog) = closest(&event, "dialog")
@@ -221,4 +230,9 @@ pub fn client_point(event: &web_sys::MouseEvent) -> kurbo::Point {
 /// Whether the browser has a feature. Many are absent on plain http.
 pub fn has(object: &JsValue, property: &str) -> bool {
     js_sys::Reflect::has(object, &property.into()).unwrap_or(false)
+}
+
+/// Whether the keyboard has Command and Option keys.
+pub fn is_apple() -> bool {
+    window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS"))
 }

@@ -2,7 +2,10 @@
 
 pub mod database;
 pub mod dom;
+pub mod focus;
 pub mod http;
+pub mod popup;
+pub mod room;
 pub mod socket;
 pub mod storage;
 pub mod time;

@@ -1,7 +1,7 @@
 //! The menu on a right click, a long press or the menu key.
 
-use super::{commands, refocus};
-use crate::browser::dom;
+use super::commands;
+use crate::browser::{dom, popup, room};
 use crate::editor::Request;
 use crate::page::{App, Board, Panel};
 use kurbo::Point;
@@ -12,27 +12,19 @@ const MARGIN: f64 = 8.0;
 
 pub struct ContextMenu;
 
-/// The menu closes itself, because a browser's own rule would take the release of the very click
-/// that opened it for a click beside it.
 pub fn mount(app: &App) -> ContextMenu {
     let menu = dom::by_id("context-menu");
-    dom::on(&dom::window(), "pointerdown", |event: Event| {
-        if dom::closest(&event, "#context-menu").is_none() {
-            close();
-        }
-    });
     dom::on(&dom::window(), "wheel", |event: Event| {
         if dom::closest(&event, "#context-menu").is_none() {
             close();
         }
     });
-    dom::on(&menu, "click", |_: Event| close());
     dom::on(&menu, "contextmenu", |event: Event| event.prevent_default());
     dom::on(&menu, "keydown", |event: KeyboardEvent| {
         let items = items();
         let current = items.iter().position(|item| item.matches(":focus") == Ok(true));
         let next = match event.key().as_str() {
-            "Escape" | "Tab" => None,
+            "Tab" => None,
             "ArrowDown" => items.get(current.map_or(0, |index| index + 1)).or(items.first()),
             "ArrowUp" => {
                 current.and_then(|index| items.get(index.checked_sub(1)?)).or(items.last())
@@ -64,27 +56,19 @@ fn open(board: &Board, at: Point) {
     let menu = dom::by_id("context-menu");
     commands::show_available(&menu, board);
     dom::set_class(&menu, "on-nothing", board.editor.selection().is_empty());
-    let _ = menu.show_popover();
-    let window = board.editor.camera().size();
-    let place = |at: f64, size: i32, room: f64| at.min(room - f64::from(size) - MARGIN).max(MARGIN);
-    dom::set_style(
-        &menu,
-        "left",
-        &format!("{}px", place(at.x + 2.0, menu.offset_width(), window.width)),
-    );
-    dom::set_style(
-        &menu,
-        "top",
-        &format!("{}px", place(at.y + 2.0, menu.offset_height(), window.height)),
-    );
-    let _ = menu.focus();
+    popup::open("context-menu");
+    let window = room::visible();
+    let place = |side, at: f64, size: i32, start: f64, end: f64| {
+        let at = (at + 2.0).min(end - f64::from(size) - MARGIN).max(start + MARGIN);
+        dom::set_style(&menu, side, &format!("{at}px"));
+    };
+    place("left", at.x, menu.offset_width(), window.x0, window.x1);
+    place("top", at.y, menu.offset_height(), window.y0, window.y1);
 }
 
 fn close() {
-    let menu = dom::by_id("context-menu");
-    if menu.matches(":popover-open") == Ok(true) {
-        let _ = menu.hide_popover();
-        refocus();
+    if popup::is_open("context-menu") {
+        popup::close("context-menu");
     }
 }
 

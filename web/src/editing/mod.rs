@@ -1,6 +1,7 @@
 //! The parts of the page that editing needs: the style panel, menus, the text field, the clipboard,
 //! and files in and out. What they do to the board is the `editor`'s business.
 
+mod caret;
 mod choices;
 mod clipboard;
 mod commands;
@@ -11,7 +12,8 @@ mod link_dialog;
 mod style_panel;
 mod text_field;
 
-use crate::browser::dom;
+use crate::browser::dom::{self, is_apple};
+use crate::browser::focus::to_board as refocus;
 use crate::editor::Request;
 use crate::page::{App, Board, Panel};
 
@@ -52,10 +54,6 @@ impl Panel for Requests {
     }
 }
 
-fn is_apple() -> bool {
-    dom::window().navigator().user_agent().is_ok_and(|agent| agent.contains("Mac OS"))
-}
-
 fn name_the_command_key() {
     if is_apple() {
         for key in dom::find_all(&dom::body(), "kbd") {
@@ -63,10 +61,4 @@ fn name_the_command_key() {
             dom::set_text(&key, &name.replace("Ctrl", "⌘").replace("Alt", "⌥"));
         }
     }
-}
-
-/// Gives the keyboard back to the text being typed, or else to the board.
-fn refocus() {
-    let field = dom::by_id("text-field");
-    let _ = if field.hidden() { dom::by_id("surface") } else { field }.focus();
 }

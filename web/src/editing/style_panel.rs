@@ -1,8 +1,8 @@
 //! The style panel: only the rows that apply to the tool or the selection, and ways to arrange that.
 
 use super::choices::{Choice, Control, ROWS};
-use super::{commands, refocus};
-use crate::browser::dom;
+use super::commands;
+use crate::browser::{dom, focus, popup};
 use crate::editor::{Command, Key, Property};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
@@ -16,7 +16,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlInputElement, HtmlSelectElement};
 
 /// As in the style sheets.
-const PHONE_WIDTH: i32 = 800;
+const PHONE: &str = "(max-width: 800px), (max-height: 480px)";
 
 type Values = Vec<(Property, Option<u32>)>;
 
@@ -44,20 +44,15 @@ pub fn mount(app: &App) -> StylePanel {
     });
     let rows = rows.collect();
 
-    // After a click the keys should still work the board, or go on typing.
-    for controls in [&panel, &dom::by_id("style-bar")] {
-        dom::on(controls, "mousedown", |event: Event| {
-            if dom::closest(&event, "select, [type=range], [type=color]").is_none() {
-                event.prevent_default();
-            }
-        });
-    }
+    // Sliders, lists and the colour picker need the focus while a pointer works them.
     let by_pointer = Rc::new(Cell::new(false));
-    for name in ["pointerdown", "keydown", "change"] {
+    for name in ["pointerdown", "keydown", "change", "click"] {
         let by_pointer = by_pointer.clone();
-        dom::on(&panel, name, move |_: Event| match name {
-            "change" if by_pointer.get() => refocus(),
-            _ => by_pointer.set(name == "pointerdown"),
+        dom::on(&panel, name, move |event: Event| match name {
+            "pointerdown" | "keydown" => by_pointer.set(name == "pointerdown"),
+            "click" if dom::closest(&event, "[type=range]").is_none() => {}
+            _ if by_pointer.get() => focus::to_board(),
+            _ => {}
         });
     }
     dom::on_click("toggle-styles", || {
@@ -65,9 +60,16 @@ pub fn mount(app: &App) -> StylePanel {
         let open = toggle.get_attribute("aria-expanded").as_deref() == Some("true");
         dom::set_state(&toggle, "aria-expanded", !open);
     });
-    dom::on(&dom::by_id("surface"), "pointerdown", move |_: Event| {
+    dom::on_capture(&dom::window(), "pointerdown", move |event: Event| {
         // A tablet has room to leave it open.
-        if dom::by_id("surface").offset_width() <= PHONE_WIDTH {
+        let is_phone = || matches!(dom::window().match_media(PHONE), Ok(Some(it)) if it.matches());
+        if toggle.get_attribute("aria-expanded").as_deref() == Some("true")
+            && dom::closest(&event, "#surface").is_some()
+            && is_phone()
+        {
+            if panel.offset_height() > 0 {
+                popup::mark_as_dismissal(&event);
+            }
             dom::set_state(&toggle, "aria-expanded", false);
         }
     });
@@ -237,7 +239,7 @@ impl Panel for StylePanel {
             dom::find_all(&panel, "fieldset:not(:has(:checked)) input, :checked, button");
         match controls.iter().find(|control| control.offset_height() > 0) {
             Some(first) if !inside => drop(first.focus()),
-            _ => refocus(),
+            _ => focus::to_board(),
         }
         true
     }

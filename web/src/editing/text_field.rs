@@ -1,10 +1,11 @@
 //! The `<textarea>` that lies on the text being typed, so that input methods, right-to-left text and
 //! spelling are the browser's own.
 //!
-//! While it is open the field owns the words. Only its box is ever changed from here, since setting
-//! its value would end a composition.
+//! While it is open the field owns the words. Setting its value ends a composition, so that is done
+//! only when the editor has changed them, as by merging in someone else's.
 
-use crate::browser::dom;
+use super::caret::{self, Follower};
+use crate::browser::{dom, focus};
 use crate::editor::TextField;
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
@@ -12,8 +13,8 @@ use crate::render::Fonts;
 use drawing::Theme;
 use drawing::text::Typeface;
 use kurbo::Affine;
-use protocol::board::Millis;
 use protocol::board::style::TextAlign;
+use protocol::board::{Millis, ObjectId};
 use web_sys::{Event, HtmlTextAreaElement, KeyboardEvent};
 
 /// iOS zooms the page in on smaller type, so smaller text is this size, scaled down.
@@ -30,6 +31,7 @@ pub struct Field {
     shown: Option<(Option<TextField>, Theme)>,
     /// When the window last had the focus.
     focused_at: Millis,
+    caret: Follower,
 }
 
 fn element() -> HtmlTextAreaElement {
@@ -73,7 +75,7 @@ pub fn mount(app: &App) -> Field {
     app.on(&dom::window(), "fontchange", |app, _: Event| {
         app.with(|Board { editor, client, .. }| editor.refit_text(client, client.now()));
     });
-    Field { shown: None, focused_at: 0 }
+    Field { shown: None, focused_at: 0, caret: caret::mount(app) }
 }
 
 fn lay_out(field: &TextField, theme: Theme) {
@@ -109,36 +111,69 @@ fn lay_out(field: &TextField, theme: Theme) {
     element.set_scroll_left(0);
 }
 
-impl Panel for Field {
-    fn refresh(&mut self, board: &mut Board) {
-        let was = self.shown.as_ref().and_then(|shown| Some(shown.0.as_ref()?.id));
+/// Takes words that the editor has changed under the person's hands. It selects nothing, or their
+/// next key would replace it.
+fn replace_words(words: &str, is_same_text: bool) {
+    let element = element();
+    let [old, new]: [Vec<u16>; 2] = [&element.value(), words].map(|it| it.encode_utf16().collect());
+    let caret = element.selection_end().ok().flatten().unwrap_or(0) as usize;
+    let unchanged = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let caret = match is_same_text {
+        true if caret <= unchanged => caret,
+        true => new.len().saturating_sub(old.len().saturating_sub(caret)).max(unchanged),
+        false => new.len(),
+    };
+    element.set_value(words);
+    let _ = element.set_selection_range(caret as u32, caret as u32);
+}
+
+impl Field {
+    fn shown_id(&self) -> Option<ObjectId> {
+        Some(self.shown.as_ref()?.0.as_ref()?.id)
+    }
+
+    fn close_if_abandoned(&mut self, board: &mut Board) {
         let now = board.now();
-        if was.is_none() || dom::document().has_focus() == Ok(true) {
+        if self.shown_id().is_none() || dom::document().has_focus() == Ok(true) {
             self.focused_at = now;
         } else if now.abs_diff(self.focused_at) > AWAY_MILLIS {
             board.editor.finish_typing(&mut board.client, now);
             board.request_frame();
         }
+    }
+
+    /// Makes the element what the editor says that it should be.
+    fn show(&mut self, board: &Board) {
+        let was = self.shown_id();
         let (field, theme) = (board.editor.text_field(&board.client), board.renderer.theme());
         if !changed(&mut self.shown, (field.clone(), theme)) {
             return;
         }
         let element = element();
-        let Some(field) = field else {
-            if element.matches(":focus") == Ok(true) {
-                let _ = dom::by_id("surface").focus();
-            }
-            return dom::set_shown(&element, false);
-        };
-        dom::set_shown(&element, true);
+        dom::set_shown(&element, field.is_some());
+        let Some(field) = field else { return self.caret.forget() };
         Fonts::request(field.style.font);
-        if was != Some(field.id) && (was.is_none() || element.value() != field.content) {
+        if was.is_none() {
             element.set_value(&field.content);
             element.select();
+        } else if element.value() != field.content {
+            replace_words(&field.content, was == Some(field.id));
         }
         lay_out(&field, theme);
         if was != Some(field.id) {
-            let _ = element.focus();
+            self.caret.forget();
+            focus::to_board();
         }
+    }
+}
+
+impl Panel for Field {
+    fn refresh(&mut self, board: &mut Board) {
+        self.close_if_abandoned(board);
+        self.show(board);
+        if self.shown_id().is_some() && self.caret.follow(board, &element()) {
+            self.show(board);
+        }
+        focus::recover();
     }
 }

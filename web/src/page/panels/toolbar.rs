@@ -1,10 +1,10 @@
 //! The tools, undo and redo, and the pointer that goes with the tool.
 
 use super::changed;
-use crate::browser::dom;
+use crate::browser::{dom, popup};
 use crate::editor::{Command, Request, Tool};
 use crate::page::{App, Board, Panel, toast};
-use web_sys::MouseEvent;
+use web_sys::{Element, Event, MouseEvent};
 
 #[derive(Default)]
 pub struct Toolbar {
@@ -17,25 +17,28 @@ pub struct Toolbar {
 pub fn mount(app: &App) -> Toolbar {
     app.on(&dom::by_id("toolbar"), "click", |app, event: MouseEvent| {
         let more = dom::by_id("more-tools");
-        let unfolded = more.get_attribute("aria-expanded").as_deref() == Some("true");
         let toggled = dom::closest(&event, "#more-tools").is_some();
-        dom::set_state(&more, "aria-expanded", toggled && !unfolded);
+        dom::set_state(&more, "aria-expanded", toggled && !is_unfolded(&more));
 
         let name = dom::closest(&event, "[data-tool]").and_then(|b| b.get_attribute("data-tool"));
         if let Some(tool) = name.as_deref().and_then(Tool::named) {
             app.run(Command::UseTool(tool));
         }
     });
-    // After a click, Space and the arrows should still work the board, not press the button again.
-    for controls in ["toolbar", "corner-controls"] {
-        dom::on(&dom::by_id(controls), "mousedown", |event: MouseEvent| {
-            event.prevent_default();
-            let _ = dom::by_id("surface").focus();
-        });
-    }
+    dom::on_capture(&dom::window(), "pointerdown", |event: Event| {
+        let more = dom::by_id("more-tools");
+        if is_unfolded(&more) && dom::closest(&event, "#toolbar").is_none() {
+            dom::set_state(&more, "aria-expanded", false);
+            popup::mark_as_dismissal(&event);
+        }
+    });
     app.on_click("undo", |board| board.run(Command::Undo));
     app.on_click("redo", |board| board.run(Command::Redo));
     Toolbar::default()
+}
+
+fn is_unfolded(more: &Element) -> bool {
+    more.get_attribute("aria-expanded").as_deref() == Some("true")
 }
 
 impl Panel for Toolbar {
