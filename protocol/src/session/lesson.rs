@@ -2,7 +2,7 @@
 //! with the crowd.
 
 use super::{Role, Seat};
-use crate::board::PersonId;
+use crate::board::{Millis, PersonId};
 use crate::region::Bounds;
 use crate::wire::tagged_enum;
 use serde::{Deserialize, Serialize};
@@ -12,17 +12,22 @@ pub const MAX_QUESTION_CHARS: usize = 200;
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum Request {
-        1 => Hand { raised: bool },
-        /// For an owner, or whoever has the pen. It takes over from anyone else.
-        2 => Present { on: bool },
+        /// With `since`, from `HandRaised`, it is only said again on a new connection.
+        1 => Hand { raised: bool, since: Option<Millis> },
+        /// For an owner, or whoever has the pen. It takes over from anyone else, unless it only
+        /// `resumes` what this page was doing in an earlier seat.
+        2 => Present { on: bool, resumes: Option<Seat> },
         /// What followers should see. Sent while presenting or followed.
         3 => Show { area: Bounds },
-        4 => Follow { seat: Option<Seat> },
+        /// With `person`, from `Leader`, they are found even if they have another seat by now.
+        4 => Follow { seat: Option<Seat>, person: Option<PersonId> },
         /// `reaction_ms` is by the presser's own clock, from when the question was on their screen.
         5 => Press { round: u64, reaction_ms: u32 },
         /// Answers `Call`: that much time has passed here without a press.
         6 => CheckIn { round: u64 },
         7 => Order { order: Order },
+        /// This page had that seat before it reloaded or lost its connection.
+        8 => Return { seat: Seat },
     }
 }
 
@@ -50,17 +55,23 @@ tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum News {
         1 => Rules { read_only: bool, door_closed: bool, seats: Option<u32>, pen: Option<Named> },
-        2 => Presenter { presenter: Option<(Seat, Named)> },
+        /// Someone who is `away` has lost their connection, and their place is being kept.
+        2 => Presenter { presenter: Option<(Seat, Named)>, away: Option<bool> },
         /// What the presenter, or someone followed, is showing. With no area, they have left.
         3 => View { seat: Seat, area: Option<Bounds> },
         4 => Followed { by_anyone: bool },
         5 => HandLowered,
         6 => PresentingEnded,
-        7 => Roll { roll: Roll },
-        8 => Buzzer { buzzer: Option<Buzzer> },
+        7 => Roll { roll: Roll, away: Option<Vec<PersonId>> },
+        /// Someone who has just come in is told how long the question has been open.
+        8 => Buzzer { buzzer: Option<Buzzer>, open_ms: Option<u32> },
         /// Someone has pressed after this long. Check in once as long has passed here.
         9 => Call { round: u64, after_ms: u32 },
         10 => Declined { cause: String },
+        /// `since` is the hand's place in the queue.
+        11 => HandRaised { since: Millis },
+        /// Who is being followed at the seat that was `asked` for, and the seat that they have now.
+        12 => Leader { asked: Seat, seat: Seat, who: Named, away: bool },
     }
 }
 
@@ -117,4 +128,26 @@ pub struct Buzzer {
 pub struct Press {
     pub who: Named,
     pub reaction_ms: u32,
+}
+
+/// What a page keeps over a reload, to carry on where it was. The relays keep the rest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub(super) seat: Option<Seat>,
+    pub(super) presented_from: Option<Seat>,
+    pub(super) focus: Option<Bounds>,
+    pub(super) leader: Option<(Seat, Named)>,
+    pub(super) clock: GameClock,
+    pub(super) reaction_ms: Option<u32>,
+}
+
+/// Times one person's reaction to one question, by their device's clock.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct GameClock {
+    pub round: u64,
+    pub started: Millis,
+    /// How long the question had been open when this person came in.
+    pub missed_ms: u32,
+    pub on_screen: bool,
+    pub check_in_after: Option<u32>,
 }

@@ -205,6 +205,13 @@ pub struct Facts {
     pub trouble: Option<String>,
 }
 
+impl Facts {
+    /// The pen lets a viewer write on the board, but not rename it.
+    pub fn may_retitle(&self) -> bool {
+        self.may_write && self.role >= Role::Edit
+    }
+}
+
 impl From<FactsRecord> for Facts {
     fn from(record: FactsRecord) -> Self {
         match record {

@@ -24,6 +24,8 @@ pub struct Browser {
     pub relay: usize,
     pub offline_until: Millis,
     pub clock_error: i64,
+    /// What relays have said that they wouldn't do.
+    pub declined: Vec<String>,
 }
 
 pub struct Wire {
@@ -56,6 +58,7 @@ impl Browser {
             relay,
             offline_until: 0,
             clock_error: 0,
+            declined: Vec::new(),
         }
     }
 
@@ -75,7 +78,9 @@ impl Browser {
     pub fn reload(&mut self, now: Millis) {
         let (mut config, viewport) = (self.client.config().clone(), self.client.viewport());
         config.seed += 1;
+        let part = self.client.part();
         self.client = Client::new(config, self.clock(now));
+        self.client.take_up_part(part);
         self.client.look_at(viewport);
         self.stroke = None;
         self.uploads.iter().for_each(|image| self.client.await_blob(BlobId::of(image)));

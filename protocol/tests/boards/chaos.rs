@@ -8,7 +8,7 @@ use protocol::session::hub::Limits;
 use std::ops::Range;
 
 /// The runs of every set-up must reach each of these.
-const ANYWHERE: [&str; 22] = [
+const ANYWHERE: [&str; 23] = [
     "a crash with unsynced writes",
     "a relay's clock stepping forwards",
     "a relay's clock stepping backwards",
@@ -30,6 +30,7 @@ const ANYWHERE: [&str; 22] = [
     "a link replaced",
     "an owner link replaced",
     "an order in a lesson",
+    "a drop in the middle of a part in a lesson",
     "a keeper serving what it has",
 ];
 const ON_ONE_KEEPER: [&str; 1] = ["damage that no keeper could mend"];
@@ -98,8 +99,8 @@ fn run(seed: u64, keepers: usize, edges: usize) -> Reached {
         match rng.u8(..100) {
             0..8 if edges > 0 => races.extend(world.start_race(browser, (browser + 1) % people)),
             8..16 => world.administer(&mut class),
-            16..22 => world.take_part(&class),
-            22..34 => world.work(class[rng.usize(..class.len())]),
+            16..26 => world.take_part(&class),
+            26..34 => world.work(class[rng.usize(..class.len())]),
             34..38 => world.work(scribbler),
             _ => world.work(browser),
         }

@@ -152,9 +152,12 @@ impl World {
 
     fn wrong_view(&self, browser: usize) -> Option<String> {
         let (client, board) = (&self.browsers[browser].client, self.browsers[browser].board());
+        let is_current = client.facts().is_some_and(|facts| facts.reconciled);
         match client.status() {
             Status::Refused(refusal) if self.is_rightly_refused(browser, &refusal) => return None,
-            Status::Saved if client.facts().is_some_and(|facts| facts.reconciled) => {}
+            Status::Saved if is_current => {}
+            // Refused work waits for the right to write.
+            Status::NotSaved if is_current && !client.may_write() && client.view_is_loaded() => {}
             status => return Some(format!("browser {browser} is {status:?}")),
         }
         let contents = self.relays[0].disk.contents();

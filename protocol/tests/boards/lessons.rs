@@ -1,23 +1,23 @@
 //! Lessons over two relays: the teacher is on the first, and students are on both.
 
-use crate::browser::screen_at;
+use crate::browser::{Browser, screen_at};
 use crate::editing::note;
 use crate::world::{BOARD, KEYS, World};
 use protocol::board::{Key, PersonId};
 use protocol::session::lesson::Order;
 use protocol::session::{Lesson, Refusal, Status};
 
-const TEACHER: usize = 0;
+pub const TEACHER: usize = 0;
 /// On the teacher's relay.
-const NEAR: usize = 1;
-const FAR: usize = 2;
+pub const NEAR: usize = 1;
+pub const FAR: usize = 2;
 
 impl World {
-    fn class(key: Key) -> Self {
+    pub fn class(key: Key) -> Self {
         Self::new(0, 2).seated(key)
     }
 
-    fn seated(self, key: Key) -> Self {
+    pub fn seated(self, key: Key) -> Self {
         let mut world = self;
         for (key, relay) in [(KEYS.owner, 0), (key, 0), (key, 1)] {
             world.add_browser(key, relay);
@@ -27,25 +27,25 @@ impl World {
     }
 
     /// Long enough for anything to reach everyone.
-    fn pass(&mut self) {
+    pub fn pass(&mut self) {
         self.settle();
         self.run_for(1200);
     }
 
-    fn order(&mut self, order: Order) {
+    pub fn order(&mut self, order: Order) {
         assert!(self.give_order(TEACHER, order));
         self.pass();
     }
 
-    fn lesson(&mut self, browser: usize) -> &Lesson {
+    pub fn lesson(&mut self, browser: usize) -> &Lesson {
         self.client(browser).lesson()
     }
 
-    fn person(&mut self, browser: usize) -> PersonId {
+    pub fn person(&mut self, browser: usize) -> PersonId {
         self.client(browser).person()
     }
 
-    fn refusal(&mut self, browser: usize) -> Option<Refusal> {
+    pub fn refusal(&mut self, browser: usize) -> Option<Refusal> {
         if let Status::Refused(refusal) = self.client(browser).status() {
             Some(refusal)
         } else {
@@ -53,30 +53,30 @@ impl World {
         }
     }
 
-    fn arrive(&mut self, key: Key, relay: usize) -> Option<Refusal> {
+    pub fn arrive(&mut self, key: Key, relay: usize) -> Option<Refusal> {
         let newcomer = self.add_browser(key, relay);
         self.pass();
         self.refusal(newcomer)
     }
 
-    fn reload_on(&mut self, browser: usize, relay: usize) {
+    pub fn reload_on(&mut self, browser: usize, relay: usize) {
         self.disconnect(browser, 2000);
         self.browsers[browser].relay = relay;
         self.browsers[browser].reload(self.now);
         self.pass();
     }
 
-    fn roll(&mut self) -> Vec<(String, bool)> {
+    pub fn roll(&mut self) -> Vec<(String, bool)> {
         let people = &self.lesson(TEACHER).roll.people;
         people.iter().map(|listed| (listed.who.name.clone(), listed.hand_raised)).collect()
     }
 
-    fn open_buzzer(&mut self) {
+    pub fn open_buzzer(&mut self) {
         self.give_order(TEACHER, Order::OpenBuzzer { question: "2 + 2?".into() });
         self.run_for(100);
     }
 
-    fn winner(&mut self, browser: usize) -> Option<String> {
+    pub fn winner(&mut self, browser: usize) -> Option<String> {
         let buzzer = self.lesson(browser).buzzer.as_ref().filter(|buzzer| buzzer.decided)?;
         Some(buzzer.quickest[0].who.name.clone())
     }
@@ -232,8 +232,10 @@ fn anyone_can_be_followed_until_they_leave() {
         world.pass();
         assert_eq!(world.lesson(NEAR).followed, seat.zip(Some(Some(screen_at(x, 0)))));
     }
-    world.disconnect(FAR, 5000);
+    world.disconnect(FAR, 60_000);
     world.run_for(1000);
+    assert!(world.lesson(NEAR).leader_is_away);
+    world.run_for(30_000);
     assert_eq!(world.lesson(NEAR).followed, None);
 }
 
@@ -335,5 +337,61 @@ fn a_claim_that_a_page_sees_lapse_is_free_on_the_relay_too() {
         world.client(NEAR).claim(&[id]);
         world.run_for(300);
         assert_eq!(world.client(NEAR).claimed_by(id), None);
+    }
+}
+
+#[test]
+fn someone_let_back_in_passes_a_closed_door() {
+    let mut world = World::class(KEYS.view);
+    let person = world.person(FAR);
+    for order in [Order::Remove { person }, Order::Door { closed: true }, Order::Readmit { person }]
+    {
+        world.order(order);
+    }
+    world.reload_on(FAR, 1);
+    assert_eq!(world.refusal(FAR), None);
+    assert_eq!(world.arrive(KEYS.view, 1), Some(Refusal::DoorClosed));
+}
+
+#[test]
+fn the_pen_follows_its_holders_name() {
+    let mut world = World::class(KEYS.view);
+    let to = Some(world.person(FAR));
+    let holder = |world: &mut World| world.lesson(TEACHER).rules.pen.clone().unwrap().name;
+    world.order(Order::GivePen { to });
+    world.client(FAR).rename("Ada");
+    world.pass();
+    assert_eq!(holder(&mut world), "Ada");
+
+    world.order(Order::GivePen { to: None });
+    world.client(FAR).rename("Grace");
+    world.pass();
+    world.order(Order::GivePen { to });
+    assert_eq!(holder(&mut world), "Grace");
+}
+
+#[test]
+fn a_second_tab_is_not_another_person() {
+    let mut world = World::class(KEYS.view);
+    world.browsers.push(Browser::new(BOARD, KEYS.view, TEACHER as u8, 1, world.now));
+    world.pass();
+    for browser in [TEACHER, FAR] {
+        assert_eq!(world.client(browser).roster().0, 3);
+    }
+}
+
+#[test]
+fn a_refused_title_is_told_to_its_sender() {
+    for (key, cause) in [(KEYS.view, "edit link"), (KEYS.edit, "read-only")] {
+        let mut world = World::class(key);
+        let to = Some(world.person(FAR)).filter(|_| key == KEYS.view);
+        world.order(Order::ReadOnly { on: true });
+        world.order(Order::GivePen { to });
+        assert!(!world.client(FAR).facts().unwrap().may_retitle());
+        world.client(FAR).retitle("Mine");
+        world.pass();
+        let told = &world.browsers[FAR].declined;
+        assert!(matches!(&told[..], [told] if told.contains(cause)), "{told:?}");
+        assert_eq!(world.client(TEACHER).facts().unwrap().title, "Simulated");
     }
 }

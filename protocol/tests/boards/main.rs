@@ -18,6 +18,7 @@ mod planted;
 mod races;
 mod relay;
 mod requests;
+mod returning;
 mod rules;
 mod standing;
 mod work;

@@ -13,7 +13,7 @@ use crate::world::{BOARDS, SCRAP, World};
 use protocol::board::{BlobId, BoardId, Deleted, Image, Key, Millis, ObjectId, Register};
 use protocol::session::hub::purge::PurgedUpload;
 use protocol::session::hub::{Batch, Entry, Holdings, Origin, Records, Standing};
-use protocol::session::{Refusal, Status};
+use protocol::session::{Client, Refusal};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The simulation's largest image. It is too large for the ring.
@@ -353,15 +353,36 @@ impl World {
         self.watch.pictures.iter().any(is_missing).then(|| "an image in use is gone".into())
     }
 
-    /// Those who are in on one board agree on its lesson.
+    /// Those who are in on one board agree on its lesson, and each knows their own part in it.
     pub fn lessons_differ(&self) -> Option<String> {
         BOARDS.into_iter().find_map(|board| {
             let clients = self.browsers.iter().filter(|b| b.board() == board).map(|b| &b.client);
-            let lessons =
-                clients.filter(|client| client.status() == Status::Saved).map(|c| c.lesson());
+            let clients = Vec::from_iter(clients.filter(|client| client.seat().is_some()));
+            let lessons = clients.iter().map(|client| client.lesson());
             let lessons = Vec::from_iter(lessons.map(|lesson| (&lesson.rules, &lesson.presenter)));
-            let differ = lessons.windows(2).any(|pair| pair[0] != pair[1]);
-            differ.then(|| format!("people disagree on the lesson: {lessons:?}"))
+            if lessons.windows(2).any(|pair| pair[0] != pair[1]) {
+                return Some(format!("people disagree on the lesson: {lessons:?}"));
+            }
+            let mistake = clients.iter().find_map(|client| mistaken_part(client, &clients))?;
+            Some(format!("someone in a lesson is wrong about {mistake}"))
         })
+    }
+}
+
+fn mistaken_part(client: &Client, class: &[&Client]) -> Option<&'static str> {
+    let lesson = client.lesson();
+    let presenter = lesson.presenter.as_ref().map(|(seat, _)| *seat);
+    let rolls = class.iter().flat_map(|other| &other.lesson().roll.people);
+    let mut listings = rolls.filter(|listed| listed.who.person == client.person());
+    let leader = class.iter().find(|other| other.seat() == lesson.followed.map(|(seat, _)| seat));
+    let is_with = |leader: &&Client| lesson.followed.and_then(|f| f.1) == Some(leader.viewport());
+    if lesson.presenting != (presenter == client.seat()) {
+        Some("presenting")
+    } else if listings.any(|listed| listed.hand_raised != lesson.hand_raised) {
+        Some("their hand")
+    } else if lesson.followed.is_some() && !leader.is_some_and(is_with) {
+        Some("whom they follow")
+    } else {
+        None
     }
 }

@@ -86,8 +86,16 @@ impl World {
     pub fn take_part(&mut self, class: &[usize]) {
         let (someone, on) = (*self.rng.choice(class).unwrap(), self.rng.u8(..3) == 0);
         let person = self.client(someone).person();
-        let order = match self.rng.u8(..11) {
-            0 => return self.client(someone).raise_hand(on),
+        let order = match self.rng.u8(..17) {
+            0 => return self.client(someone).raise_hand(!on),
+            11 => {
+                let leader = *self.rng.choice(class).unwrap();
+                let seat = self.client(leader).seat().filter(|_| leader != someone);
+                return self.client(someone).follow(seat);
+            }
+            12 => lesson::Order::LowerHand { of: (!on).then_some(person) },
+            13 => return self.client(someone).rename(if on { "Ada" } else { "Grace" }),
+            14..17 => return self.drop_out(someone, on),
             1 => return self.client(someone).present(!on),
             2 => return self.client(someone).press_buzzer(),
             3 => lesson::Order::OpenBuzzer { question: "Who?".into() },
@@ -100,6 +108,18 @@ impl World {
         };
         if self.give_order(class[0], order) {
             self.reach("an order in a lesson");
+        }
+    }
+
+    fn drop_out(&mut self, browser: usize, reloads: bool) {
+        let lesson = self.client(browser).lesson();
+        if lesson.presenting || lesson.hand_raised || lesson.followed.is_some() {
+            self.reach("a drop in the middle of a part in a lesson");
+        }
+        let duration = self.rng.u64(..1000);
+        self.disconnect(browser, duration);
+        if reloads {
+            self.browsers[browser].reload(self.now);
         }
     }
 

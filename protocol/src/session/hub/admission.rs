@@ -6,6 +6,7 @@ use super::records::{BOARD_RECORD, Keys, Records, Title, grant_of};
 use super::room::{Guest, Room};
 use super::{ConnectionId, Hub, Store, Ticket};
 use crate::board::{BoardId, Change, Key, PersonId, derive};
+use crate::session::lesson::News;
 use crate::session::message::tidy;
 use crate::session::{
     Facts, Links, MAX_NAME_CHARS, MAX_TITLE_CHARS, Member, Refusal, Role, Seat, ToClient,
@@ -110,13 +111,20 @@ impl<S: Store> Hub<S> {
         self.write_records(board, records)
     }
 
-    pub(super) fn retitle(&mut self, id: ConnectionId, title: &str) -> Result<(), Refusal> {
+    pub(super) fn retitle(&mut self, id: ConnectionId, title: &str) {
         let guest = &self.guests[&id];
-        if guest.may_write && guest.member.role >= Role::Edit {
-            let ticket = self.write_records(guest.board, vec![title_record(title)])?;
-            self.abandon(ticket);
+        let written = match guest.member.role {
+            Role::View => Err(Refusal::denied("That takes the edit link.")),
+            _ if !guest.may_write => Err(Refusal::denied("The board is read-only for now.")),
+            _ => self.write_records(guest.board, vec![title_record(title)]),
+        };
+        match written {
+            Ok(ticket) => self.abandon(ticket),
+            Err(refusal) => {
+                let cause = format!("The title was not changed. {refusal}");
+                self.tell(id, News::Declined { cause });
+            }
         }
-        Ok(())
     }
 
     pub(super) fn admit(
@@ -201,8 +209,13 @@ impl<S: Store> Hub<S> {
 
     /// Ends a session, and says why.
     pub fn dismiss(&mut self, id: ConnectionId, refusal: Refusal) {
+        let is_final = !matches!(refusal, Refusal::Later { .. });
+        let seat = self.guests.get(&id).map(|guest| (guest.board, guest.member.seat));
         self.outboxes.close(id, refusal);
         self.unseat(id);
+        if let Some((board, seat)) = seat.filter(|_| is_final) {
+            self.free_seat(board, seat);
+        }
     }
 
     pub(super) fn unseat(&mut self, id: ConnectionId) {

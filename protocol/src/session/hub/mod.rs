@@ -277,7 +277,7 @@ impl<S: Store> Hub<S> {
                 self.rooms.get_mut(&guest.board).expect("a guest's room is open").roster.changed();
                 self.rename_in_lesson(id);
             }
-            ToRelay::Retitle { title } => self.retitle(id, &title)?,
+            ToRelay::Retitle { title } => self.retitle(id, &title),
             ToRelay::Lesson { request } => self.handle_lesson(id, request),
             ToRelay::Unknown => {}
         }

@@ -16,6 +16,7 @@ const TOTALS_INTERVAL_MS: u64 = 1000;
 /// One relay's share of a board's roster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
+    /// Of sessions. Browsers are told the number of people, which the lesson knows.
     pub count: u32,
     pub sample: Vec<Member>,
     /// Running totals of the edits and live updates that its guests have made.
@@ -100,7 +101,7 @@ impl<S: Store> Hub<S> {
             }
 
             let shares = || [&roster.here].into_iter().chain(self.cluster.presence(board));
-            let count = shares().fold(0u32, |sum, share| sum.saturating_add(share.count));
+            let count = self.lessons.people_at(board);
             let sample = sample(shares().flat_map(|share| &share.sample));
             let message = wire::encode(&ToClient::Roster { count, sample });
             if message != roster.message {

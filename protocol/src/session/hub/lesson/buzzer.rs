@@ -3,10 +3,12 @@
 //!
 //! After the first press, each relay calls its guests to check in once as long has passed for them.
 //! When all have pressed, checked in or timed out, on every relay, no quicker press can come.
+//! Someone whose connection drops meanwhile is waited for like anyone whose link is slow.
 
 use super::Bulletin;
+use super::attendance::Place;
 use crate::board::{BoardId, Millis, PersonId};
-use crate::session::hub::{ConnectionId, Hub, MemberId, Store};
+use crate::session::hub::{ConnectionId, Hub, MemberId, Store, TICK_MS};
 use crate::session::lesson::{Buzzer, MAX_QUESTION_CHARS, Named, News, Press};
 use crate::session::message::tidy;
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +26,11 @@ pub struct Race {
     question: String,
     /// When this relay passed the question on.
     asked_at: Millis,
+    asked_tick: u64,
+    /// Who was in at the first press, on any relay, and has neither pressed nor checked in here.
+    unheard: BTreeSet<PersonId>,
+    /// Those of them that this relay waits for: its own guests, and those who have just dropped out.
+    awaited: BTreeSet<PersonId>,
     pressed: BTreeSet<PersonId>,
     order: BTreeMap<(u32, PersonId), Named>,
     stage: Stage,
@@ -36,7 +43,6 @@ enum Stage {
     Open,
     Calling {
         after_ms: u32,
-        silent: BTreeSet<ConnectionId>,
     },
     /// None of our own guests can beat `after_ms` now.
     Settled {
@@ -48,7 +54,7 @@ enum Stage {
 }
 
 impl Race {
-    pub fn standings(&self) -> Buzzer {
+    fn standings(&self) -> Buzzer {
         Buzzer {
             round: self.round,
             asker: self.asker,
@@ -64,13 +70,20 @@ impl Race {
         first.map(|(&(reaction_ms, _), who)| Press { who: who.clone(), reaction_ms })
     }
 
+    fn hear_from(&mut self, person: PersonId) {
+        self.unheard.remove(&person);
+        self.awaited.remove(&person);
+    }
+
     /// The least that a guest's reaction can have taken.
-    fn floor(&self, now: Millis, id: ConnectionId) -> u32 {
+    fn floor(&self, now: Millis, person: PersonId) -> u32 {
         let by_delay = now.saturating_sub(self.asked_at + MAX_DELAY_MS).min(LAPSE_MS) as u32;
         match &self.stage {
             Stage::Open => by_delay,
-            Stage::Calling { silent, .. } if silent.contains(&id) => by_delay,
-            Stage::Calling { after_ms, .. }
+            Stage::Calling { .. } | Stage::Settled { .. } if self.unheard.contains(&person) => {
+                by_delay
+            }
+            Stage::Calling { after_ms }
             | Stage::Settled { after_ms }
             | Stage::Decided { after_ms } => by_delay.max(after_ms.saturating_add(1)),
         }
@@ -100,7 +113,7 @@ impl<S: Store> Hub<S> {
         asker: PersonId,
         question: String,
     ) {
-        let asked_at = self.now;
+        let (asked_at, asked_tick) = (self.now, self.ticks);
         let lesson = self.lesson(board);
         if round <= lesson.latest_round {
             return;
@@ -110,6 +123,9 @@ impl<S: Store> Hub<S> {
             asker,
             question,
             asked_at,
+            asked_tick,
+            unheard: BTreeSet::new(),
+            awaited: BTreeSet::new(),
             pressed: BTreeSet::new(),
             order: BTreeMap::new(),
             stage: Stage::Open,
@@ -118,12 +134,26 @@ impl<S: Store> Hub<S> {
         };
         let buzzer = Some(race.standings());
         (lesson.latest_round, lesson.race) = (round, Some(race));
-        self.tell_room(board, News::Buzzer { buzzer });
+        self.tell_room(board, News::Buzzer { buzzer, open_ms: None });
+    }
+
+    pub(super) fn greet_with_race(&mut self, id: ConnectionId) {
+        let now = self.now;
+        let race = self.race(self.guests[&id].board).map(|race| &*race);
+        let open_ms = race.map(|race| now.saturating_sub(race.asked_at).min(LAPSE_MS) as u32);
+        let call = race.and_then(|race| match race.stage {
+            Stage::Calling { after_ms } | Stage::Settled { after_ms } => {
+                Some(News::Call { round: race.round, after_ms })
+            }
+            Stage::Open | Stage::Decided { .. } => None,
+        });
+        let greeting = News::Buzzer { buzzer: race.map(Race::standings), open_ms };
+        [greeting].into_iter().chain(call).for_each(|news| self.tell(id, news));
     }
 
     pub(super) fn end_race(&mut self, board: BoardId, round: u64) {
         if self.lesson(board).race.take_if(|race| race.round <= round).is_some() {
-            self.tell_room(board, News::Buzzer { buzzer: None });
+            self.tell_room(board, News::Buzzer { buzzer: None, open_ms: None });
         }
     }
 
@@ -135,10 +165,9 @@ impl<S: Store> Hub<S> {
         if who.person != race.asker && !race.pressed.contains(&who.person) {
             // Nor can it have taken longer than the race so far, for which others would have to wait.
             let so_far = now.saturating_sub(race.asked_at).min(LAPSE_MS) as u32;
-            let reaction_ms = reaction_ms.min(so_far).max(race.floor(now, id));
+            let reaction_ms = reaction_ms.min(so_far).max(race.floor(now, who.person));
             self.announce(Bulletin::Pressed { board, round, press: Press { who, reaction_ms } });
         }
-        self.stop_waiting_for(board, id);
     }
 
     pub(super) fn note_press(&mut self, board: BoardId, round: u64, press: Press) {
@@ -152,28 +181,38 @@ impl<S: Store> Hub<S> {
         if let (Stage::Decided { .. }, Some(&(best, _))) = (&race.stage, race.order.keys().next()) {
             reaction_ms = reaction_ms.max(best.saturating_add(1));
         }
+        race.hear_from(who.person);
         race.order.insert((reaction_ms, who.person), who);
         race.changed = true;
         if let Stage::Open = race.stage {
-            let rivals = lesson.attendance.here().filter(|(_, a)| a.who.person != race.asker);
-            let silent: BTreeSet<_> = rivals.map(|(id, _)| id).collect();
-            race.stage = Stage::Calling { after_ms: reaction_ms, silent };
+            let is_rival = |person| person != race.asker && !race.pressed.contains(&person);
+            for entry in lesson.attendance.everyone().filter(|entry| is_rival(entry.person())) {
+                race.unheard.insert(entry.person());
+                let is_awaited = match entry.place {
+                    Place::Here(_) => true,
+                    Place::Away(since) => since + MAX_DELAY_MS / TICK_MS >= race.asked_tick,
+                    Place::At(_) | Place::Doubted(_) => false,
+                };
+                race.awaited.extend(is_awaited.then_some(entry.person()));
+            }
+            race.stage = Stage::Calling { after_ms: reaction_ms };
             self.tell_room(board, News::Call { round, after_ms: reaction_ms });
-            self.advance(board);
         }
+        self.advance(board);
     }
 
     pub(super) fn check_in(&mut self, id: ConnectionId, round: u64) {
-        let board = self.guests[&id].board;
-        if self.race_of(board, round).is_some() {
-            self.stop_waiting_for(board, id);
+        let (board, person) = (self.guests[&id].board, self.guests[&id].member.person);
+        if let Some(race) = self.race_of(board, round) {
+            race.hear_from(person);
+            self.advance(board);
         }
     }
 
-    pub(super) fn stop_waiting_for(&mut self, board: BoardId, id: ConnectionId) {
-        if let Some(Race { stage: Stage::Calling { silent, .. }, .. }) = self.race(board) {
-            silent.remove(&id);
-            self.advance(board);
+    /// Someone has lost their connection, or their relay. They may bring a press to any other.
+    pub(super) fn await_in_race(&mut self, board: BoardId, person: PersonId) {
+        if let Some(race) = self.race(board).filter(|race| race.unheard.contains(&person)) {
+            race.awaited.insert(person);
         }
     }
 
@@ -188,14 +227,17 @@ impl<S: Store> Hub<S> {
         let lesson = self.lessons.by_board.get_mut(&board);
         let Some(race) = lesson.and_then(|lesson| lesson.race.as_mut()) else { return };
         let elapsed = self.now.abs_diff(race.asked_at);
-        if let Stage::Calling { after_ms, ref silent } = race.stage
-            && (silent.is_empty() || elapsed > u64::from(after_ms) + MAX_DELAY_MS)
+        let has_heard =
+            |after_ms| race.awaited.is_empty() || elapsed > u64::from(after_ms) + MAX_DELAY_MS;
+        if let Stage::Calling { after_ms } = race.stage
+            && has_heard(after_ms)
         {
             race.stage = Stage::Settled { after_ms };
             self.cluster.share_bulletin(Bulletin::Settled { board, round: race.round });
         }
         race.unsettled.retain(|&relay| self.cluster.has_peer(relay));
         if let Stage::Settled { after_ms } = race.stage
+            && has_heard(after_ms)
             && (race.unsettled.is_empty() || elapsed > u64::from(after_ms) + 2 * MAX_DELAY_MS)
         {
             (race.stage, race.changed) = (Stage::Decided { after_ms }, true);
@@ -211,7 +253,7 @@ impl<S: Store> Hub<S> {
             self.end_race(board, u64::MAX);
         } else if std::mem::take(&mut race.changed) {
             let buzzer = Some(race.standings());
-            self.tell_room(board, News::Buzzer { buzzer });
+            self.tell_room(board, News::Buzzer { buzzer, open_ms: None });
         }
     }
 

@@ -5,12 +5,15 @@
 
 mod attendance;
 mod buzzer;
+mod hands;
 mod roll;
 mod rules;
+mod seats;
+mod stage;
 
 use super::cluster::MemberId;
 use super::{ConnectionId, Hub, Store};
-use crate::board::{BoardId, PersonId};
+use crate::board::{BoardId, Millis, PersonId};
 use crate::session::lesson::{News, Order, Press, Request};
 use crate::session::message::tidy;
 use crate::session::{MAX_NAME_CHARS, Refusal, Role, Seat, ToClient};
@@ -25,7 +28,8 @@ tagged_enum! {
     /// What relays tell each other, in the ring's order.
     #[derive(Clone, Debug, PartialEq)]
     pub enum Bulletin {
-        1 => Seats { board: BoardId, taken: Vec<Attendee>, left: Vec<Seat> },
+        /// `kept` are those of `left` whose people may come back.
+        1 => Seats { board: BoardId, taken: Vec<Attendee>, left: Vec<Seat>, kept: Option<Vec<Seat>> },
         /// Between these two the sender lists all of its guests. Any others have gone.
         2 => ListBegins,
         3 => ListEnds,
@@ -35,6 +39,8 @@ tagged_enum! {
         /// None of the sender's guests can still beat the presses so far.
         7 => Settled { board: BoardId, round: u64 },
         8 => Closed { board: BoardId, round: u64 },
+        /// A page has reloaded or reconnected, and has another seat now.
+        9 => Returned { board: BoardId, from: Seat, to: Seat },
     }
 }
 
@@ -46,9 +52,19 @@ pub struct Lessons {
     unshared: BTreeMap<BoardId, BTreeSet<Seat>>,
 }
 
+impl Lessons {
+    /// How many people have a board open, on any relay.
+    pub fn people_at(&self, board: BoardId) -> u32 {
+        self.by_board.get(&board).map_or(0, |lesson| lesson.attendance.people_present() as u32)
+    }
+}
+
 #[derive(Default)]
 struct Lesson {
     attendance: Attendance,
+    /// The place of the last hand of each attendee's that was lowered. A page that was away doesn't
+    /// know, and says again that it is up.
+    lowered: BTreeMap<PersonId, Millis>,
     /// Of the owners who are on this relay.
     rolls: BTreeMap<ConnectionId, roll::Reader>,
     /// Whether anyone has come, gone or changed, or the rules have, since the last tick.
@@ -67,18 +83,22 @@ impl<S: Store> Hub<S> {
         }
         let mut done = Ok(());
         match request {
-            Request::Hand { raised } => {
-                self.amend_seat(id, |own| own.hand = raised.then(|| own.hand.unwrap_or(now)));
-            }
-            Request::Present { on: true }
+            Request::Hand { raised: true, since } => self.raise_hand(id, since),
+            Request::Hand { raised: false, .. } => self.lower_own_hand(id),
+            Request::Present { on: true, .. }
                 if !self.rooms[&board].records.may_present(person, role) =>
             {
                 self.tell(id, News::PresentingEnded);
                 done = Err(Refusal::denied("Only an owner, or whoever has the pen, can present."));
             }
-            Request::Present { on } => self.present(id, on),
-            Request::Show { area } => self.amend_seat(id, |own| own.showing = Some(area)),
-            Request::Follow { seat } => self.follow(id, seat),
+            Request::Present { on: true, resumes } => self.start_presenting(id, resumes),
+            Request::Present { on: false, .. } => {
+                self.amend_own_seat(id, |own| own.presenting = None);
+            }
+            Request::Show { area } => self.amend_own_seat(id, |own| own.showing = Some(area)),
+            Request::Follow { seat: Some(seat), person } => self.follow(id, seat, person),
+            Request::Follow { seat: None, .. } => self.amend_own_seat(id, |own| own.follows = None),
+            Request::Return { seat } => self.return_from(id, seat),
             Request::Press { round, reaction_ms } => self.press(id, round, reaction_ms),
             Request::CheckIn { round } => self.check_in(id, round),
             Request::Order { order } if role == Role::Owner => done = self.obey(id, board, order),
@@ -126,11 +146,12 @@ impl<S: Store> Hub<S> {
 
     pub(super) fn handle_bulletin(&mut self, from: Option<MemberId>, bulletin: Bulletin) {
         match (bulletin, from) {
-            (Bulletin::Seats { board, taken, left }, Some(from)) => {
-                self.handle_seats(from, board, taken, left);
+            (Bulletin::Seats { board, taken, left, kept }, Some(from)) => {
+                self.handle_seats(from, board, taken, left, &kept.unwrap_or_default());
             }
+            (Bulletin::Returned { board, from, to }, _) => self.handle_return(board, from, to),
             (Bulletin::ListBegins, Some(from)) => self.doubt_seats_at(from),
-            (Bulletin::ListEnds, Some(from)) => self.drop_doubted_seats_at(from),
+            (Bulletin::ListEnds, Some(from)) => self.keep_doubted_seats_at(from),
             (Bulletin::LowerHand { board, of }, _) => self.lower_hands(board, of),
             (Bulletin::Asked { board, round, asker, question }, _) => {
                 self.start_race(board, round, asker, question);
@@ -146,7 +167,7 @@ impl<S: Store> Hub<S> {
 
     /// Tells a new ring all that the others keep of this relay's lessons.
     pub(super) fn introduce_lessons(&mut self) {
-        self.drop_seats_of_departed();
+        self.keep_seats_of_departed();
         self.cluster.share_bulletin(Bulletin::ListBegins);
         for guest in self.guests.values() {
             self.lessons.unshared.entry(guest.board).or_default().insert(guest.member.seat);
@@ -159,14 +180,20 @@ impl<S: Store> Hub<S> {
     pub(super) fn tick_lessons(&mut self) {
         let busy = |(&board, lesson): (&BoardId, &mut Lesson)| {
             let stirred = std::mem::take(&mut lesson.stirred);
-            (stirred || lesson.race.is_some()).then_some((board, stirred))
+            if stirred {
+                lesson.lowered.retain(|&person, _| lesson.attendance.has(person));
+            }
+            let has_timers = lesson.race.is_some() || !lesson.attendance.away().is_empty();
+            (stirred || has_timers).then_some((board, stirred))
         };
         for (board, stirred) in Vec::from_iter(self.lessons.by_board.iter_mut().filter_map(busy)) {
             if stirred && self.rooms.contains_key(&board) {
+                self.apply_rules_to_those_away(board);
                 self.turn_out_overflow(board);
                 self.note_who_is_inside(board);
                 self.send_rolls(board);
             }
+            self.free_lapsed_seats(board);
             self.tick_race(board);
         }
         self.lessons.by_board.retain(|_, lesson| !lesson.attendance.is_empty());
@@ -176,7 +203,7 @@ impl<S: Store> Hub<S> {
         self.lessons.by_board.entry(board).or_default()
     }
 
-    fn tell(&mut self, id: ConnectionId, news: News) {
+    pub(super) fn tell(&mut self, id: ConnectionId, news: News) {
         self.outboxes.send(id, &ToClient::Lesson { news });
     }
 

@@ -1,10 +1,11 @@
 //! The owner's list of people: a page of those who match a search, sent again when it changes.
 
-use super::attendance::Attendee;
+use super::attendance::{Attendee, Entry};
 use crate::board::BoardId;
 use crate::session::ToClient;
 use crate::session::hub::{Hub, Store};
 use crate::session::lesson::{Listed, Named, News, Roll};
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 const PAGE: usize = 50;
@@ -12,16 +13,20 @@ const PAGE: usize = 50;
 #[derive(Default)]
 pub struct Reader {
     pub search: String,
-    sent: Option<Roll>,
+    sent: Option<News>,
 }
 
 impl<S: Store> Hub<S> {
     pub(super) fn send_rolls(&mut self, board: BoardId) {
         let lesson = self.lessons.by_board.get_mut(&board);
         let Some(lesson) = lesson.filter(|lesson| !lesson.rolls.is_empty()) else { return };
-        let mut people: Vec<&Attendee> = lesson.attendance.everyone().collect();
-        people
-            .sort_by_cached_key(|a| (a.hand.is_none(), a.hand, a.who.name.to_lowercase(), a.since));
+        let all = &lesson.attendance;
+        // A raised hand stays in the queue while its owner reconnects.
+        let shown = all.everyone().filter(|e| !e.is_away() || e.attendee.hand.is_some());
+        let mut people: Vec<&Attendee> = shown.map(|entry| &entry.attendee).collect();
+        people.sort_by_cached_key(|a| {
+            (a.hand.is_none(), a.hand, a.who.name.to_lowercase(), a.since, Reverse(a.role))
+        });
         // Someone with two tabs is one person.
         let mut seen = BTreeSet::new();
         people.retain(|attendee| seen.insert(attendee.who.person));
@@ -44,8 +49,11 @@ impl<S: Store> Hub<S> {
                 hands,
                 removed: removed.iter().filter(|who| fits(who)).take(PAGE).cloned().collect(),
             };
-            if reader.sent.replace(roll.clone()).as_ref() != Some(&roll) {
-                self.outboxes.send(id, &ToClient::Lesson { news: News::Roll { roll } });
+            let people = roll.people.iter().map(|listed| listed.who.person);
+            let away = people.filter(|&person| all.of_person(person).all(Entry::is_away));
+            let news = News::Roll { away: Some(away.collect()), roll };
+            if reader.sent.replace(news.clone()).as_ref() != Some(&news) {
+                self.outboxes.send(id, &ToClient::Lesson { news });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What the owner has set, kept in the board's records, and what it means for each guest.
 //! None of it binds an owner.
 
-use super::attendance::Attendance;
+use super::attendance::{Attendance, Entry};
 use crate::board::{
     BoardId, Change, Millis, ObjectId, PersonId, Register, flag_register, packed_register,
 };
@@ -39,6 +39,12 @@ struct Inside {
 }
 packed_register!(Inside = 145);
 
+/// In the pen holder's own record: the name that they have taken since it was given. Writing that
+/// into `Pen` could undo an owner's taking it back on another relay.
+#[derive(Serialize, Deserialize)]
+struct NewName(String);
+packed_register!(NewName = 146);
+
 fn person_record(person: PersonId) -> ObjectId {
     record_id("quadboard person record", &[&person.0])
 }
@@ -59,6 +65,12 @@ impl Records {
     /// When a setting that is in force was made.
     fn set_at<R: Register>(&self) -> Option<Millis> {
         self.setting::<R>().and(Some(self.0.get(&BOARD_RECORD)?.stamp(R::TAG)?.time))
+    }
+
+    fn pen_holder(&self) -> Option<Named> {
+        let Pen(Named { person, name }) = self.setting()?;
+        let renamed = self.0.get(&person_record(person)).and_then(|record| record.get());
+        Some(Named { person, name: renamed.map_or(name, |NewName(name)| name) })
     }
 
     fn has_pen(&self, person: PersonId) -> bool {
@@ -94,15 +106,16 @@ impl Records {
     }
 }
 
-/// Those who count against a seat limit, and when each came in. An owner's projector doesn't.
+/// Those who count against a seat limit, and when each came in. Someone who is away for a moment
+/// does, and an owner's projector doesn't.
 fn seat_takers(attendance: &Attendance) -> BTreeMap<PersonId, Millis> {
     let mut takers = BTreeMap::new();
-    for attendee in attendance.everyone() {
+    for Entry { attendee, .. } in attendance.everyone() {
         let since = takers.entry(attendee.who.person).or_insert(attendee.since);
         *since = attendee.since.min(*since);
     }
-    for owner in attendance.everyone().filter(|attendee| attendee.role == Role::Owner) {
-        takers.remove(&owner.who.person);
+    for owner in attendance.everyone().filter(|entry| entry.attendee.role == Role::Owner) {
+        takers.remove(&owner.person());
     }
     takers
 }
@@ -126,8 +139,8 @@ impl<S: Store> Hub<S> {
                 Some(SeatLimit(limit)) if seat_takers(all).len() >= limit as usize => Refusal::Full,
                 _ => return Ok(()),
             };
-            // A second tab, or a new connection while the old one lingers, is no newcomer.
-            if all.everyone().any(|a| Some(a.who.person) == person) { Ok(()) } else { Err(refusal) }
+            // A second tab, or someone whose seat is being kept, is no newcomer.
+            if person.is_some_and(|person| all.has(person)) { Ok(()) } else { Err(refusal) }
         })?
     }
 
@@ -141,16 +154,43 @@ impl<S: Store> Hub<S> {
             read_only: records.setting::<ReadOnly>().is_some(),
             door_closed: records.setting::<DoorClosed>().is_some(),
             seats: records.setting().map(|SeatLimit(limit)| limit),
-            pen: records.setting().map(|Pen(holder)| holder),
+            pen: records.pen_holder(),
         };
         self.tell(id, rules);
         self.lesson(board).stirred = true;
         if !may_present {
-            self.end_presenting(id);
+            self.end_presenting(board, seat);
         }
         if !may_write {
             self.withdraw_claim(board, seat);
             self.fall_silent(board, seat);
+        }
+    }
+
+    /// No seat is kept for someone who was removed, and no turn at presenting without the pen.
+    pub(super) fn apply_rules_to_those_away(&mut self, board: BoardId) {
+        let (records, all) =
+            (&self.rooms[&board].records, &self.lessons.by_board[&board].attendance);
+        let unentitled = all.presenter().filter(|entry| {
+            entry.is_away() && !records.may_present(entry.person(), entry.attendee.role)
+        });
+        let unentitled = unentitled.map(|entry| entry.attendee.seat);
+        let removed = records.removed().into_iter().flat_map(|who| all.of_person(who.person));
+        for seat in Vec::from_iter(removed.filter(|e| e.is_away()).map(|e| e.attendee.seat)) {
+            self.free_seat(board, seat);
+        }
+        if let Some(seat) = unentitled {
+            self.end_presenting(board, seat);
+        }
+    }
+
+    pub(super) fn rename_pen_holder(&mut self, id: ConnectionId) {
+        let guest = &self.guests[&id];
+        let (board, person, name) = (guest.board, guest.member.person, guest.member.name.clone());
+        let holder = self.rooms[&board].records.pen_holder();
+        if holder.is_some_and(|holder| holder.person == person && holder.name != name) {
+            // If the relay can't write just now, the next connection tries again.
+            _ = self.decree(board, vec![Change::new(person_record(person)).set(&NewName(name))]);
         }
     }
 
@@ -159,14 +199,16 @@ impl<S: Store> Hub<S> {
     }
 
     fn present_person(&mut self, board: BoardId, person: PersonId) -> Result<Named, Refusal> {
-        let mut everyone = self.lesson(board).attendance.everyone();
-        let found = everyone.find(|attendee| attendee.who.person == person);
-        found.map(|attendee| attendee.who.clone()).ok_or(Refusal::denied("They have left."))
+        let found = self.lesson(board).attendance.of_person(person).min_by_key(|e| e.is_away());
+        found.map(|entry| entry.attendee.who.clone()).ok_or(Refusal::denied("They have left."))
     }
 
     pub(super) fn give_pen(&mut self, board: BoardId, to: Option<PersonId>) -> Result<(), Refusal> {
         let holder = to.map(|person| self.present_person(board, person)).transpose()?;
-        self.decree(board, vec![setting(holder.map(Pen))])
+        let record = to.and_then(|person| self.rooms[&board].records.0.get(&person_record(person)));
+        let renamed = record.filter(|record| record.get::<NewName>().is_some());
+        let cleared = renamed.map(|record| Change::new(record.id()).clear::<NewName>());
+        self.decree(board, cleared.into_iter().chain([setting(holder.map(Pen))]).collect())
     }
 
     pub(super) fn set_read_only(&mut self, board: BoardId, on: bool) -> Result<(), Refusal> {
@@ -202,27 +244,41 @@ impl<S: Store> Hub<S> {
         self.decree(board, changes)
     }
 
+    /// Lets someone back in, even through a closed door.
     pub(super) fn readmit(&mut self, board: BoardId, person: PersonId) -> Result<(), Refusal> {
-        self.decree(board, vec![Change::new(person_record(person)).clear::<Removed>()])
+        let mut changes = vec![Change::new(person_record(person)).clear::<Removed>()];
+        changes.extend(self.add_insiders(board, [person]));
+        self.decree(board, changes)
     }
 
     pub(super) fn note_who_is_inside(&mut self, board: BoardId) {
-        let room = &self.rooms[&board];
-        let closed = room.records.set_at::<DoorClosed>().zip(room.records.insiders());
-        let Some((closed_at, insiders)) = closed else { return };
-        let members = room.guests.iter().map(|id| &self.guests[id].member);
-        let members = members.filter(|m| m.role != Role::Owner && !insiders.contains(&m.person));
-        let mut people: BTreeSet<_> = members.map(|member| member.person).collect();
+        let members = self.rooms[&board].guests.iter().map(|id| &self.guests[id].member);
+        let people = members.filter(|member| member.role != Role::Owner).map(|m| m.person);
+        if let Some(change) = self.add_insiders(board, people) {
+            let written = self.decree(board, vec![change]);
+            self.lesson(board).stirred |= written.is_err();
+        }
+    }
+
+    /// The change to this relay's list that lets these people through a closed door, if any is needed.
+    fn add_insiders(
+        &self,
+        board: BoardId,
+        people: impl IntoIterator<Item = PersonId>,
+    ) -> Option<Change> {
+        let records = &self.rooms[&board].records;
+        let (closed_at, insiders) = records.set_at::<DoorClosed>().zip(records.insiders())?;
+        let mut people: BTreeSet<_> =
+            people.into_iter().filter(|p| !insiders.contains(p)).collect();
         if people.is_empty() {
-            return;
+            return None;
         }
         let id = record_id("quadboard inside", &[&self.origin.0.to_be_bytes()]);
-        let earlier = room.records.0.get(&id).and_then(|record| record.get::<Inside>());
+        let earlier = records.0.get(&id).and_then(|record| record.get::<Inside>());
         people.extend(
             earlier.into_iter().filter(|l| l.closed_at == closed_at).flat_map(|l| l.people),
         );
-        let written = self.decree(board, vec![Change::new(id).set(&Inside { closed_at, people })]);
-        self.lesson(board).stirred |= written.is_err();
+        Some(Change::new(id).set(&Inside { closed_at, people }))
     }
 
     /// Where relays gave away the last seat at once, the later arrivals leave again. Nobody who was
@@ -237,10 +293,8 @@ impl<S: Store> Hub<S> {
         let queue: BTreeSet<_> = takers.map(|(person, since)| (since, person)).collect();
         let late = queue.into_iter().skip(limit as usize).filter(|&(since, _)| since > recent);
         let late: BTreeSet<_> = late.map(|(_, person)| person).collect();
-        let here = attendance
-            .here()
-            .filter(|(_, a)| a.role != Role::Owner && late.contains(&a.who.person));
-        for id in Vec::from_iter(here.map(|(id, _)| id)) {
+        let entries = late.into_iter().flat_map(|person| attendance.of_person(person));
+        for id in Vec::from_iter(entries.filter_map(Entry::connection)) {
             self.dismiss(id, Refusal::Full);
         }
     }
