@@ -1,10 +1,20 @@
 //! Requests to a relay, with errors that can be shown as they are.
+//!
+//! A request ends when nothing has moved for too long, so a slow one may take any time. Dropping
+//! its future cancels it. `fetch` says nothing of an upload's progress, hence `XMLHttpRequest`.
 
-use super::dom::window;
-use js_sys::Uint8Array;
+use super::time;
+use js_sys::{Function, Promise, Uint8Array};
+use std::cell::Cell;
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Headers, RequestInit, Response};
+use web_sys::{Blob, ProgressEvent, XmlHttpRequest, XmlHttpRequestResponseType};
+
+const PATIENCE_MS: f64 = 30_000.0;
+/// For an answer that begins only when a long job is done, such as an export.
+const JOB_PATIENCE_MS: f64 = 900_000.0;
+const CHECK_MS: u32 = 250;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -14,6 +24,10 @@ pub struct Failure {
 }
 
 impl Failure {
+    fn unanswered(message: &str) -> Self {
+        Self { status: None, message: message.into() }
+    }
+
     /// Whether the request itself was at fault, so that repeating it is no use.
     pub fn is_final(&self) -> bool {
         self.status.is_some_and(|code| (400..500).contains(&code) && ![408, 429].contains(&code))
@@ -23,7 +37,7 @@ impl Failure {
 impl From<JsValue> for Failure {
     fn from(_: JsValue) -> Self {
         // Browsers don't tell scripts why a request failed.
-        Self { status: None, message: "the relay can't be reached".into() }
+        Self::unanswered("the relay can’t be reached")
     }
 }
 
@@ -33,46 +47,179 @@ impl std::fmt::Display for Failure {
     }
 }
 
-/// Sends a request, with `key` as its bearer token. Any status but success is a failure.
-pub async fn request(
-    method: &str,
-    url: &str,
-    key: Option<&str>,
-    body: Option<&Blob>,
-) -> Result<Response, Failure> {
-    let (options, headers) = (RequestInit::new(), Headers::new()?);
-    if let Some(key) = key {
-        headers.set("Authorization", &format!("Bearer {key}"))?;
+/// Lets someone other than a request's sender watch it, or cancel it.
+#[derive(Clone, Default)]
+pub struct Transfer(Rc<Progress>);
+
+#[derive(Default)]
+struct Progress {
+    moved_at: Cell<f64>,
+    share_received: Cell<Option<f64>>,
+    is_cancelled: Cell<bool>,
+}
+
+impl Transfer {
+    pub fn cancel(&self) {
+        self.0.is_cancelled.set(true);
     }
-    options.set_method(method);
-    options.set_headers(&headers);
-    if let Some(body) = body {
-        options.set_body(body);
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled.get()
     }
-    let response = JsFuture::from(window().fetch_with_str_and_init(url, &options)).await?;
-    let response: Response = response.unchecked_into();
-    if response.ok() {
-        return Ok(response);
+
+    /// How much of the answer is here, from 0 to 1, once it has begun.
+    pub fn share_received(&self) -> Option<f64> {
+        self.0.share_received.get()
     }
-    // A proxy in front of the relay answers with a whole page, which is no use as a message.
-    let plain =
-        response.headers().get("Content-Type")?.is_some_and(|t| t.starts_with("text/plain"));
-    let status = response.status();
-    let message = match plain {
-        true => text(&response).await?.trim().to_owned(),
-        false => format!("the relay answered with status {status}"),
-    };
-    Err(Failure { status: Some(status), message })
+}
+
+pub struct Request {
+    method: String,
+    /// Under a relay's base URL.
+    path: String,
+    key: Option<String>,
+    body: Option<Blob>,
+    patience_ms: f64,
+    pub is_repeatable: bool,
+    pub transfer: Transfer,
+}
+
+impl Request {
+    pub fn new(method: &str, path: &str) -> Self {
+        Self {
+            method: method.into(),
+            path: path.into(),
+            key: None,
+            body: None,
+            patience_ms: PATIENCE_MS,
+            is_repeatable: method != "POST",
+            transfer: Transfer::default(),
+        }
+    }
+
+    /// Sends this as the bearer token.
+    pub fn with_key(self, key: Option<String>) -> Self {
+        Self { key, ..self }
+    }
+
+    pub fn with_body(self, body: Option<&Blob>) -> Self {
+        Self { body: body.cloned(), ..self }
+    }
+
+    pub fn watched_by(self, transfer: &Transfer) -> Self {
+        Self { transfer: transfer.clone(), ..self }
+    }
+
+    /// For a POST that does no harm if it is done twice.
+    pub fn repeatable(self) -> Self {
+        Self { is_repeatable: true, ..self }
+    }
+
+    /// For work that may keep the relay quiet for minutes.
+    pub fn long_job(self) -> Self {
+        Self { patience_ms: JOB_PATIENCE_MS, ..self }
+    }
+
+    /// Sends it to the relay at `base`. Any status but success is a failure.
+    pub async fn send_to(&self, base: &str) -> Result<Response, Failure> {
+        self.send_until(base, &|_| false).await
+    }
+
+    /// As [`Self::send_to`], but `gives_up` is asked now and then whether to stop early. It is told
+    /// for how many milliseconds nothing has moved.
+    pub async fn send_until(
+        &self,
+        base: &str,
+        gives_up: &dyn Fn(f64) -> bool,
+    ) -> Result<Response, Failure> {
+        let exchange = Exchange::start(base, self)?;
+        while exchange.request.ready_state() != XmlHttpRequest::DONE {
+            let quiet_ms = time::precise() - self.transfer.0.moved_at.get();
+            if self.transfer.is_cancelled() {
+                return Err(Failure::unanswered("it was cancelled"));
+            } else if quiet_ms > self.patience_ms || gives_up(quiet_ms) {
+                return Err(Failure::unanswered("the relay stopped answering"));
+            }
+            let ended = Promise::new(&mut |end, _| exchange.request.set_onloadend(Some(&end)));
+            time::within(CHECK_MS, JsFuture::from(ended)).await;
+        }
+        let response = Response(exchange.request.clone());
+        let status = match response.0.status()? {
+            0 => return Err(JsValue::NULL.into()),
+            200..300 => return Ok(response),
+            status => status,
+        };
+        // A proxy in front of the relay answers with a whole page, which is no use as a message.
+        let message = match response.header("Content-Type") {
+            Some(kind) if kind.starts_with("text/plain") => text(&response).await?.trim().into(),
+            _ => format!("the relay answered with status {status}"),
+        };
+        Err(Failure { status: Some(status), message })
+    }
+}
+
+/// A request on its way, which stops when this is dropped.
+struct Exchange {
+    request: XmlHttpRequest,
+    _listener: Closure<dyn Fn(ProgressEvent)>,
+}
+
+impl Exchange {
+    fn start(base: &str, wanted: &Request) -> Result<Self, JsValue> {
+        let (request, progress) = (XmlHttpRequest::new()?, wanted.transfer.0.clone());
+        request.open(&wanted.method, &format!("{base}{}", wanted.path))?;
+        request.set_response_type(XmlHttpRequestResponseType::Blob);
+        if let Some(key) = &wanted.key {
+            request.set_request_header("Authorization", &format!("Bearer {key}"))?;
+        }
+        progress.moved_at.set(time::precise());
+        progress.share_received.set(None);
+        let listener = Closure::<dyn Fn(ProgressEvent)>::new(move |event: ProgressEvent| {
+            progress.moved_at.set(time::precise());
+            let is_answer = event.target().is_some_and(|it| it.has_type::<XmlHttpRequest>());
+            if is_answer && event.total() > 0.0 {
+                progress.share_received.set(Some(event.loaded() / event.total()));
+            }
+        });
+        let callback: &Function = listener.as_ref().unchecked_ref();
+        request.set_onprogress(Some(callback));
+        if wanted.body.is_some() {
+            request.upload()?.set_onprogress(Some(callback));
+        }
+        let exchange = Self { request, _listener: listener };
+        exchange.request.send_with_opt_blob(wanted.body.as_ref())?;
+        Ok(exchange)
+    }
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        self.request.set_onprogress(None);
+        let _ = self.request.upload().map(|upload| upload.set_onprogress(None));
+        if self.request.ready_state() != XmlHttpRequest::DONE {
+            let _ = self.request.abort();
+        }
+    }
+}
+
+/// An answer that has all arrived.
+pub struct Response(XmlHttpRequest);
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<String> {
+        self.0.get_response_header(name).ok()?
+    }
+
+    pub fn body(&self) -> Result<Blob, Failure> {
+        // Some browsers give an empty body as null.
+        Ok(self.0.response()?.dyn_into().or_else(|_| Blob::new())?)
+    }
 }
 
 pub async fn text(response: &Response) -> Result<String, Failure> {
-    Ok(JsFuture::from(response.text()?).await?.as_string().unwrap_or_default())
+    Ok(JsFuture::from(response.body()?.text()).await?.as_string().unwrap_or_default())
 }
 
 pub async fn bytes(response: &Response) -> Result<Vec<u8>, Failure> {
-    Ok(Uint8Array::new(&JsFuture::from(response.array_buffer()?).await?).to_vec())
-}
-
-pub async fn blob(response: &Response) -> Result<Blob, Failure> {
-    Ok(JsFuture::from(response.blob()?).await?.unchecked_into())
+    Ok(Uint8Array::new(&JsFuture::from(response.body()?.array_buffer()).await?).to_vec())
 }

@@ -3,6 +3,9 @@
 use super::dom::window;
 use js_sys::{Date, Promise};
 use protocol::board::Millis;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -22,6 +25,16 @@ pub fn after(millis: u32, action: impl FnOnce() + 'static) {
 
 pub async fn sleep(millis: u32) {
     let _ = JsFuture::from(Promise::new(&mut |wake, _| set_timeout(millis, &wake))).await;
+}
+
+/// What `work` gives, unless it takes longer than this. Then it is dropped.
+pub async fn within<T>(millis: u32, work: impl Future<Output = T>) -> Option<T> {
+    let (mut work, mut timer) = (pin!(work), pin!(sleep(millis)));
+    poll_fn(|context| match work.as_mut().poll(context) {
+        Poll::Ready(result) => Poll::Ready(Some(result)),
+        Poll::Pending => timer.as_mut().poll(context).map(|()| None),
+    })
+    .await
 }
 
 fn set_timeout(millis: u32, action: &js_sys::Function) {

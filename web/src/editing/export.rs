@@ -3,7 +3,7 @@
 //! Work that the relay doesn't have is written here instead, so that it can always be got out.
 
 use super::files;
-use crate::browser::{self, dom, http, time};
+use crate::browser::{self, dom, time};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, counted};
 use crate::render::Fonts;
@@ -94,9 +94,9 @@ async fn make_file(app: &App) -> Result<Vec<String>, String> {
         browser::blob(ids.as_bytes(), "text/plain").map_err(|error| browser::describe(&error))?;
     let response = app.fetch("POST", &format!("export?{query}"), Some(&ids)).await;
     let response = response.map_err(|failure| failure.message)?;
-    let notes = response.headers().get("Quadboard-Notes").ok().flatten().unwrap_or_default();
+    let notes = response.header("Quadboard-Notes").unwrap_or_default();
     let notes = js_sys::decode_uri_component(&notes).map(String::from).unwrap_or(notes);
-    let file = http::blob(&response).await.map_err(|it| it.message)?;
+    let file = response.body().map_err(|it| it.message)?;
     browser::download(&file, &format!("{}.{format}", title(app)))
         .map_err(|error| browser::describe(&error))?;
     Ok(notes.lines().map(String::from).collect())

@@ -93,13 +93,9 @@ async fn check(app: App, other: Address, key: Key, warned: Warned) {
 
 /// Only the relay in use can be asked, and it knows only its own cluster's boards.
 async fn look_up(app: &App, other: &Address, key: Key) -> Option<Links> {
-    let (url, secret) = app.read(|board| {
-        (
-            board.relay_url(&format!("api/boards/{}/links", other.board)),
-            board.client.config().secret,
-        )
-    });
-    let response = http::request("GET", &url, Some(&format!("{key}.{secret}")), None).await.ok()?;
+    let secret = app.read(|board| board.client.config().secret);
+    let request = http::Request::new("GET", &format!("api/boards/{}/links", other.board));
+    let response = app.send(request.with_key(Some(format!("{key}.{secret}")))).await.ok()?;
     Some(links_in(&http::text(&response).await.ok()?)?.1)
 }
 

@@ -52,6 +52,8 @@ pub struct Board {
     pub(super) outbox: Outbox,
     /// The camera may yet move by itself, to where the board's content is.
     pub(super) finding_content: bool,
+    /// Whether the relay that served the page is known to answer, while another has the socket.
+    pub(super) home_answers: bool,
     wants_frame: bool,
 }
 
@@ -79,6 +81,17 @@ impl Board {
     /// The address of something on the relay that is in use.
     pub fn relay_url(&self, path: &str) -> String {
         format!("{}{path}", self.connection.relay())
+    }
+
+    /// How often a relay has let this page in.
+    pub fn admissions(&self) -> u32 {
+        self.connection.admissions()
+    }
+
+    /// Where to open another page, ending with a slash. The relay that served this one is best, since
+    /// a browser keeps each address's keys and lists apart.
+    pub fn page_base(&self) -> String {
+        if self.home_answers { super::home_url() } else { self.relay_url("") }
     }
 }
 
@@ -111,6 +124,7 @@ impl App {
             keys: Keys::new(&link, ring),
             link,
             finding_content: true,
+            home_answers: false,
             wants_frame: true,
         };
         let (panels, frame_requested) = Default::default();

@@ -25,6 +25,11 @@ pub(super) struct Connection {
     redial: Redial,
     state: State,
     known_relays: Vec<String>,
+    /// The last relay to let the page in, or at first the one that served it.
+    relay: String,
+    admissions: u32,
+    /// Since when there has been no relay, if there was one.
+    lost_at: Option<Millis>,
     /// Grows when a try times out, so that a very slow link gets through in the end.
     dial_timeout: Millis,
 }
@@ -45,20 +50,34 @@ pub(super) fn mount(app: &App) {
 impl Connection {
     pub fn new(home: String) -> Self {
         Self {
-            redial: Redial::new(home, browser::random::<1>()[0]),
+            redial: Redial::new(home.clone(), browser::random::<1>()[0]),
             state: State::Waiting { until: 0 },
             known_relays: Vec::new(),
+            relay: home,
+            admissions: 0,
+            lost_at: None,
             dial_timeout: DIAL_TIMEOUT_MS,
         }
     }
 
     pub fn relay(&self) -> &str {
-        self.redial.relay()
+        &self.relay
+    }
+
+    pub fn admissions(&self) -> u32 {
+        self.admissions
+    }
+
+    pub fn lost_at(&self) -> Option<Millis> {
+        self.lost_at
     }
 
     /// Gives up on the socket, and plans the next.
     pub fn close(&mut self, client: &mut Client) {
         if !matches!(self.state, State::Waiting { .. }) {
+            if matches!(self.state, State::Admitted(_)) {
+                self.lost_at = Some(client.now());
+            }
             self.learn_relays(client);
             let pause = match client.farewell() {
                 Some(Refusal::Later { .. }) => self.redial.turned_away(),
@@ -95,6 +114,8 @@ impl Connection {
             }
             State::Greeting(socket) if client.seat().is_some() => {
                 self.redial.succeeded();
+                self.redial.relay().clone_into(&mut self.relay);
+                (self.admissions, self.lost_at) = (self.admissions + 1, None);
                 self.dial_timeout = DIAL_TIMEOUT_MS;
                 let app = app.clone();
                 wasm_bindgen_futures::spawn_local(async move { app.take_up_kept_work().await });
@@ -117,7 +138,7 @@ impl Connection {
         if matches!(client.status(), Status::Refused(_)) {
             return State::Waiting { until: client.now() + DIAL_TIMEOUT_MS };
         }
-        let url = format!("{}ws", self.relay().replacen("http", "ws", 1));
+        let url = format!("{}ws", self.redial.relay().replacen("http", "ws", 1));
         let app = app.clone();
         let socket = Socket::open(&url, move |event| match event {
             SocketEvent::Opened => app.with(|_| ()),

@@ -59,8 +59,9 @@ pub(super) async fn open_new_board(title: &str, create_key: &str) -> Result<(), 
     Reflect::set(&request, &"title".into(), &title.trim().into())?;
     let json = String::from(JSON::stringify(&request)?);
     let body = browser::blob(json.as_bytes(), "application/json")?;
-    let (url, key) = (home_url() + "api/boards", Some(create_key).filter(|key| !key.is_empty()));
-    let answer = http::text(&http::request("POST", &url, key, Some(&body)).await?).await?;
+    let key = Some(create_key.to_owned()).filter(|key| !key.is_empty());
+    let request = http::Request::new("POST", "api/boards").with_key(key).with_body(Some(&body));
+    let answer = http::text(&request.send_to(&home_url()).await?).await?;
     let Some((board, Links { owner: Some(owner), view: Some(view), .. })) = links_in(&answer)
     else {
         return Err(JsValue::NULL.into());

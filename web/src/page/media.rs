@@ -2,33 +2,19 @@
 
 use super::{App, Board};
 use crate::browser::dom;
-use crate::browser::http::{self, Failure};
+use crate::browser::http::Failure;
 use crate::render::{Fetched, TileRequest};
 use drawing::{Part, Theme};
 use protocol::board::BlobId;
 use protocol::region::Bounds;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Blob, HtmlImageElement, ImageBitmap, Response, Url};
+use web_sys::{Blob, HtmlImageElement, ImageBitmap, Url};
 
 /// The status of a tile that the relay has yet to draw for the first time.
 const BUILDING: u16 = 503;
 
 impl App {
-    /// Asks the relay in use for something of this board's, such as `export?format=svg`.
-    pub async fn fetch(
-        &self,
-        method: &str,
-        path: &str,
-        body: Option<&Blob>,
-    ) -> Result<Response, Failure> {
-        let (url, key) = self.read(|board| {
-            let url = board.relay_url(&format!("api/boards/{}/{path}", board.link.board));
-            (url, format!("{}.{}", board.link.key, board.client.config().secret))
-        });
-        http::request(method, &url, Some(&key), body).await
-    }
-
     /// An image's file: from this device if it is waiting to be sent, else from the relay.
     pub async fn image_file(&self, id: BlobId) -> Result<Blob, Failure> {
         Ok(self.image_and_parts(id).await?.0)
@@ -40,11 +26,11 @@ impl App {
             return Ok((file, vec![Part::WHOLE]));
         }
         let response = self.fetch("GET", &format!("blobs/{id}"), None).await?;
-        let parts = match response.headers().get("Quadboard-Shown")? {
+        let parts = match response.header("Quadboard-Shown") {
             Some(listed) => listed.split(' ').filter_map(Part::parse).collect(),
             None => vec![Part::WHOLE],
         };
-        Ok((http::blob(&response).await?, parts))
+        Ok((response.body()?, parts))
     }
 }
 
@@ -109,8 +95,8 @@ async fn load_tile(app: &App, request: TileRequest, theme: Theme) -> Result<Load
     let theme = if theme == Theme::Dark { "dark" } else { "light" };
     let path = format!("tiles/{cell}?deep={deep}&v={version}&theme={theme}&budget={budget}");
     let response = app.fetch("GET", &path, None).await?;
-    let stale = response.headers().has("Quadboard-Stale")?;
-    let file = http::blob(&response).await?;
+    let stale = response.header("Quadboard-Stale").is_some();
+    let file = response.body()?;
     let mut bitmap = None;
     if file.size() > 0.0 {
         let decoded = JsFuture::from(dom::window().create_image_bitmap_with_blob(&file)?).await?;

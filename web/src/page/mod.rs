@@ -15,6 +15,7 @@ mod notice;
 mod outbox;
 pub mod panels;
 pub mod person;
+mod requests;
 mod theme;
 mod toast;
 

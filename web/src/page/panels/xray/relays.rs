@@ -9,12 +9,13 @@ pub fn update(board: &Board) {
     if board.client.seat().is_none() {
         return show(None);
     }
-    let url = board.relay_url("api/status");
+    let url = board.relay_url("");
     wasm_bindgen_futures::spawn_local(async move { show(fetch_status(&url).await.ok().as_ref()) });
 }
 
-async fn fetch_status(url: &str) -> Result<JsValue, http::Failure> {
-    Ok(JSON::parse(&http::text(&http::request("GET", url, None, None).await?).await?)?)
+async fn fetch_status(relay: &str) -> Result<JsValue, http::Failure> {
+    let response = http::Request::new("GET", "api/status").send_to(relay).await?;
+    Ok(JSON::parse(&http::text(&response).await?)?)
 }
 
 fn field(object: &JsValue, name: &str) -> JsValue {
