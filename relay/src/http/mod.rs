@@ -13,6 +13,7 @@ mod listener;
 mod metrics;
 mod origin;
 mod page;
+mod policy;
 mod status;
 mod status_page;
 mod tiles;

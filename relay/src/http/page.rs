@@ -1,7 +1,7 @@
 //! The page's files: inside the binary in a release build, and read from dist/ in a debug one.
 
-use super::State;
 use super::failure::Failure;
+use super::{State, policy};
 use axum::extract::Path;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
@@ -13,12 +13,6 @@ use std::sync::OnceLock;
 
 /// Each file's name, its content, and that gzipped.
 static EMBEDDED: &[(&str, &[u8], &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
-
-const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-    img-src 'self' blob: data:; font-src 'self'; base-uri 'self'; form-action 'none'; \
-    frame-ancestors 'self'; connect-src 'self' blob: data:";
-/// A page must be able to move to a relay that joins the cluster after the page was loaded.
-const CLUSTER_CONNECTIONS: &str = " http: https: ws: wss:";
 
 #[derive(Clone)]
 struct File {
@@ -97,9 +91,13 @@ fn index_at(depth: usize) -> Result<File, Failure> {
 
 fn index(app: &State, depth: usize, request: &HeaderMap) -> Result<Response, Failure> {
     let mut response = respond("index.html", index_at(depth)?, request);
-    let others = if app.relay.lock().hub.is_in_cluster() { CLUSTER_CONNECTIONS } else { "" };
-    let policy = HeaderValue::try_from(format!("{POLICY}{others}")).expect("it is plain ASCII");
-    response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+    let agent = request.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok());
+    let in_cluster = app.relay.lock().hub.is_in_cluster();
+    let policy = policy::for_browser(agent.unwrap_or_default(), in_cluster);
+    let headers = response.headers_mut();
+    let policy = HeaderValue::try_from(policy).expect("it is plain ASCII");
+    headers.insert(header::CONTENT_SECURITY_POLICY, policy);
+    headers.insert(header::VARY, HeaderValue::from_static("accept-encoding, user-agent"));
     Ok(response)
 }
 
