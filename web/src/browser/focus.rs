@@ -13,7 +13,7 @@ use web_sys::{Element, Event, FocusOptions};
 pub const TAKES_ALL_KEYS: &str = "textarea, dialog, .popup, \
     input:not([type=radio], [type=checkbox], [type=range], [type=color])";
 /// Whatever a click may give the focus to.
-const TAKES_FOCUS: &str = "#surface, textarea, select, dialog, .popup, .side-panel, \
+const TAKES_FOCUS: &str = "#surface, textarea, select, dialog[open], .popup, .side-panel, \
     input:not([type=radio], [type=checkbox])";
 
 thread_local! {

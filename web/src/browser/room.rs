@@ -26,10 +26,10 @@ pub fn visible() -> Rect {
     })
 }
 
-/// Every largest rectangle that is visible and has no island in it. They overlap one another.
+/// Every largest rectangle that is visible and has no control in it. They overlap one another.
 pub fn free_areas() -> Vec<Rect> {
     let mut areas = vec![visible().inset(-MARGIN)];
-    for island in dom::find_all(&dom::by_id("board-page"), ".island") {
+    for island in dom::find_all(&dom::by_id("board-page"), ".island, #buzzer") {
         let covered = rect_of(&island);
         if covered.is_zero_area() {
             continue;

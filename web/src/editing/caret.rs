@@ -9,6 +9,8 @@ use web_sys::{Event, HtmlTextAreaElement};
 
 /// Pixels kept in sight on either side of the caret.
 const LOOK_AHEAD: f64 = 16.0;
+/// A narrower gap between two controls shows too little of the line.
+const LEAST_WIDTH: f64 = 300.0;
 
 /// Follows the caret when it or the keyboard moves, and so leaves the person free to pan away.
 #[derive(Default)]
@@ -43,7 +45,8 @@ impl Follower {
         }
         let (text, index, visible) = self.seen.insert(now);
         let caret = caret_box(field, text, *index).inflate(LOOK_AHEAD, 0.0);
-        let fits = |area: &Rect| area.width() >= caret.width() && area.height() >= caret.height();
+        let least_width = LEAST_WIDTH.min(0.75 * visible.width());
+        let fits = |area: &Rect| area.width() >= least_width && area.height() >= caret.height();
         let ways = room::free_areas().into_iter().filter(fits).map(|area| way_into(area, caret));
         let shortest = ways.min_by(|a, b| a.hypot2().total_cmp(&b.hypot2()));
         let by = shortest.unwrap_or_else(|| way_into(*visible, caret));

@@ -55,6 +55,7 @@ fn items() -> Vec<HtmlElement> {
 fn open(board: &Board, at: Point) {
     let menu = dom::by_id("context-menu");
     commands::show_available(&menu, board);
+    dom::set_shown(&dom::by_id("menu-cut"), board.editor.can_cut(&board.client));
     dom::set_class(&menu, "on-nothing", board.editor.selection().is_empty());
     popup::open("context-menu");
     let window = room::visible();
