@@ -28,7 +28,8 @@ export function line([x0, y0], [x1, y1], steps = 6) {
 
 /** Runs in the page: how many pixels of a box of the window are not white paper. */
 export function countInk({ box, layers }) {
-  const scratch = new OffscreenCanvas(box[2], box[3]).getContext("2d");
+  const size = { width: box[2], height: box[3] };
+  const scratch = Object.assign(document.createElement("canvas"), size).getContext("2d");
   scratch.fillStyle = "#fff";
   scratch.fillRect(0, 0, box[2], box[3]);
   for (const layer of layers) {
