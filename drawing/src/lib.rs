@@ -9,6 +9,7 @@ pub mod geometry;
 pub mod hit;
 mod look;
 mod part;
+mod patches;
 mod picture;
 #[cfg(feature = "render")]
 pub mod render;
@@ -18,6 +19,7 @@ mod theme;
 
 pub use look::{NOTE_COLOR, fit, fitted, ink, painted_bounds};
 pub use part::Part;
+pub use patches::{Coat, Patches};
 pub use picture::{ImageItem, Item, Picture, TextRun};
 pub use text::{Estimate, Measure};
 pub use theme::Theme;

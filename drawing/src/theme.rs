@@ -31,17 +31,28 @@ impl Theme {
     }
 }
 
+/// The ratio of two colours' luminances, from 1 to 21, much as WCAG has it.
+pub(crate) fn contrast(a: Color, b: Color) -> f64 {
+    let luminance = |color: Color| {
+        let [r, g, b, _] = color.rgba().map(|channel| (f64::from(channel) / 255.0).powf(2.2));
+        0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
+    };
+    (luminance(a) / luminance(b)).max(luminance(b) / luminance(a))
+}
+
+/// `ink`, or white if `ground` is dark and would hide it in either theme.
+pub(crate) fn legible_on(ground: Color, ink: Color) -> Color {
+    const WHITE: Color = Color(0xffff_ffff);
+    let worst = |ink| {
+        contrast(ink, ground).min(contrast(Theme::Dark.color(ink), Theme::Dark.color(ground)))
+    };
+    let is_dark = ground.rgba()[3] >= 0xc0 && worst(WHITE) > worst(Color::INK);
+    if is_dark && worst(ink) < 3.0 { WHITE } else { ink }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn contrast(a: Color, b: Color) -> f64 {
-        let luminance = |color: Color| {
-            let [r, g, b, _] = color.rgba().map(|channel| (f64::from(channel) / 255.0).powf(2.2));
-            0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
-        };
-        (luminance(a) / luminance(b)).max(luminance(b) / luminance(a))
-    }
 
     #[test]
     fn ink_stays_legible_in_the_dark_on_paper_and_on_fills() {

@@ -1,6 +1,8 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use imagesize::ImageType;
+use kurbo::Size;
 use protocol::board::BlobId;
+use svgtypes::{Length, LengthUnit, ViewBox};
 
 pub const MAX_IMAGE_BYTES: usize = 20 << 20;
 
@@ -18,6 +20,12 @@ impl Blob {
 
     /// An image that someone is adding to a board, less the place where it was taken and the like.
     pub fn added(bytes: Vec<u8>) -> Self {
+        #[cfg(feature = "render")]
+        if super::metadata::is_turned_png(&bytes)
+            && let Some(upright) = crate::render::upright_png(&bytes)
+        {
+            return Self::new(upright);
+        }
         Self::new(super::metadata::strip(&bytes).map_or(bytes, |stripped| stripped.bytes))
     }
 }
@@ -37,12 +45,46 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// The size that an SVG gives itself: its width and height, or else those of its `viewBox`.
+pub(crate) fn svg_size(bytes: &[u8]) -> Option<Size> {
+    let markup =
+        str::from_utf8(bytes).ok().filter(|_| media_type(bytes) == Some("image/svg+xml"))?;
+    let tag = markup.split_once("<svg")?.1.split_once('>')?.0;
+    let attribute = |name: &str| {
+        let parts: Vec<_> = tag.split(['"', '\'']).collect();
+        let is_named = |before: &str| {
+            before.trim_end().trim_end_matches('=').split_whitespace().last() == Some(name)
+        };
+        parts.windows(2).find(|pair| is_named(pair[0])).map(|pair| pair[1])
+    };
+    let length = |name| {
+        let Length { number, unit } = attribute(name)?.parse().ok()?;
+        let pixels_in_unit = match unit {
+            LengthUnit::None | LengthUnit::Px => 1.0,
+            LengthUnit::Em => 16.0,
+            LengthUnit::Ex => 8.0,
+            LengthUnit::In => 96.0,
+            LengthUnit::Cm => 96.0 / 2.54,
+            LengthUnit::Mm => 96.0 / 25.4,
+            LengthUnit::Pt => 96.0 / 72.0,
+            LengthUnit::Pc => 16.0,
+            LengthUnit::Percent => return None,
+        };
+        Some(number * pixels_in_unit)
+    };
+    let size = length("width").zip(length("height")).map(Size::from).or_else(|| {
+        let ViewBox { w, h, .. } = attribute("viewBox")?.parse().ok()?;
+        Some(Size::new(w, h))
+    });
+    size.filter(|size| size.is_finite() && size.min_side() > 0.0)
+}
+
 pub fn bytes_in_data_url(url: &str) -> Option<Vec<u8>> {
     Some(data_url::DataUrl::process(url).ok()?.decode_to_vec().ok()?.0)
 }
 
 impl Blob {
-    pub(crate) fn data_url(bytes: &[u8]) -> Option<String> {
+    pub fn data_url(bytes: &[u8]) -> Option<String> {
         Some(format!("data:{};base64,{}", media_type(bytes)?, STANDARD.encode(bytes)))
     }
 }

@@ -10,6 +10,7 @@ pub mod quadboard;
 mod report;
 mod wrapped;
 
+pub(crate) use media::svg_size;
 pub use media::{Blob, MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
 

@@ -12,6 +12,8 @@ pub struct Report {
     pub counts: BTreeMap<String, usize>,
     notes: BTreeMap<String, usize>,
     undrawn: BTreeSet<char>,
+    /// The Debian packages that have fonts for them.
+    packages: BTreeSet<&'static str>,
 }
 
 impl Report {
@@ -28,9 +30,16 @@ impl Report {
         let characters = self.undrawn.iter().map(|&c| format!("{c} (U+{:04X})", u32::from(c)));
         let characters = characters.collect::<Vec<_>>().join(", ");
         let more = if self.undrawn.len() == MAX_CHARACTERS { " and others" } else { "" };
+        let packages = Vec::from_iter(self.packages.iter().copied()).join(" ");
+        let remedy = match packages.is_empty() {
+            true => String::new(),
+            false => format!(
+                " On Debian or Ubuntu, its host can run \"apt install {packages}\" and restart it."
+            ),
+        };
         let undrawn = (!self.undrawn.is_empty()).then(|| {
             format!(
-                "The relay has no font for {characters}{more}. An SVG export keeps them as text."
+                "The relay has no font for {characters}{more}.{remedy} An SVG export keeps them as text."
             )
         });
         notes.chain(undrawn).collect()
@@ -48,7 +57,8 @@ impl Report {
         *self.notes.entry(note).or_default() += 1;
     }
 
-    pub fn note_undrawn(&mut self, character: char) {
+    pub fn note_undrawn(&mut self, character: char, package: Option<&'static str>) {
+        self.packages.extend(package);
         if self.undrawn.len() < MAX_CHARACTERS {
             self.undrawn.insert(character);
         }

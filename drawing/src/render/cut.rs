@@ -1,15 +1,17 @@
 //! Cuts what an object shows out of its image, before any scaling. So no picture that the relay
 //! paints or writes holds a pixel that was cropped off, or that lies off the page.
 
-use super::decoded::Decoded;
+use super::decoded::{Decoded, MAX_PIXELS};
 use crate::file::media_type;
 use crate::{ImageItem, Part};
 use image::{GenericImageView, Rgba, RgbaImage, imageops};
-use kurbo::{Affine, Point, Rect};
+use kurbo::{Affine, Point, Rect, Size};
 use protocol::board::BlobId;
 use std::io;
 
 const UNIT: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
+/// Of a piece, in pixels. Its area has a bound too, so only a long one gets near this.
+pub const MAX_SIDE: u32 = 16_384;
 /// A picture up to this size stays decoded, as the next object may show another part of it.
 const MAX_KEPT_BYTES: usize = 48 << 20;
 
@@ -24,11 +26,6 @@ pub struct Cut {
 }
 
 impl Cut {
-    /// `None` if the item shows nothing.
-    pub fn of(item: &ImageItem) -> Option<Self> {
-        Some(Self { blob: item.blob, part: Part::of(shares_shown(item))?, to_page: None })
-    }
-
     /// What shows of an item on a page. `to_page` places the item, from the page's top left.
     pub fn on_page(item: &ImageItem, to_page: Affine, page: Rect) -> Option<Self> {
         let to_page = (to_page * item.transform)
@@ -42,6 +39,19 @@ impl Cut {
         Some(Self { blob: item.blob, part, to_page })
     }
 
+    /// On the board.
+    pub fn size(self, item: &ImageItem) -> Size {
+        item.transform.transform_rect_bbox(self.part.shares()).size()
+    }
+
+    /// A longer side that keeps as much detail as `usual` keeps of a photograph. A screenshot of a
+    /// whole web page needs more.
+    pub fn side_like(self, usual: u32, item: &ImageItem) -> u32 {
+        let size = self.size(item);
+        let longer = f64::from(usual) * 0.75 * size.max_side() / size.min_side();
+        (longer as u32).clamp(usual, MAX_SIDE)
+    }
+
     pub fn is_whole(self) -> bool {
         self.part == Part::WHOLE && self.to_page.is_none()
     }
@@ -50,20 +60,27 @@ impl Cut {
         let [left, top, right, bottom] = whole.pixels_in(self.part);
         let (width, height) = (right - left, bottom - top);
         let view = whole.pixels.view(left, top, width, height);
-        let mut pixels = match f64::from(side) / f64::from(width.max(height)) {
-            1.0.. => view.to_image(),
-            scale => {
-                let scaled = |length| (f64::from(length) * scale).round().max(1.0) as u32;
-                imageops::thumbnail(&*view, scaled(width), scaled(height))
-            }
-        };
+        let mut pixels = shrunk(&*view, side.into());
         let to_stored = Affine::scale_non_uniform(width.into(), height.into())
             .then_translate((f64::from(left), f64::from(top)).into());
         let place = whole.to_pixels().inverse() * to_stored;
         if let Some(bits) = self.to_page {
             blank_off_page(&mut pixels, Affine::new(bits.map(f64::from_bits)) * place);
         }
-        Piece { pixels, place, is_photo: whole.is_photo, profile: whole.profile.clone() }
+        let Decoded { is_photo, lost_html, .. } = *whole;
+        Piece { pixels, place, is_photo, lost_html, profile: whole.profile.clone() }
+    }
+}
+
+/// A copy that is at most `side` pixels across.
+pub fn shrunk(pixels: &impl GenericImageView<Pixel = Rgba<u8>>, side: f64) -> RgbaImage {
+    let size = Size::new(pixels.width().into(), pixels.height().into());
+    match (side / size.max_side()).min((MAX_PIXELS / size.area()).sqrt()) {
+        1.0.. => RgbaImage::from_fn(pixels.width(), pixels.height(), |x, y| pixels.get_pixel(x, y)),
+        scale => {
+            let Size { width, height } = (size * scale).round();
+            imageops::thumbnail(pixels, (width as u32).max(1), (height as u32).max(1))
+        }
     }
 }
 
@@ -88,14 +105,15 @@ pub struct Piece {
     /// From shares of the piece to shares of the whole, upright picture.
     pub place: Affine,
     pub is_photo: bool,
+    pub lost_html: bool,
     profile: Option<Vec<u8>>,
 }
 
 impl Piece {
     /// As a JPEG or a PNG.
     pub fn encode(self) -> Option<Vec<u8>> {
-        let Self { pixels, is_photo, profile, .. } = self;
-        Decoded { pixels: pixels.into(), orientation: 1, is_photo, profile }.encode()
+        let Self { pixels, is_photo, lost_html, profile, .. } = self;
+        Decoded { pixels: pixels.into(), orientation: 1, is_photo, lost_html, profile }.encode()
     }
 }
 

@@ -2,11 +2,12 @@
 //!
 //! The pixels stay as the file stores them, since turning a photograph upright would copy it.
 
-use super::fonts;
+use super::{fonts, html_labels};
 use crate::Part;
-use crate::file::{media_type, metadata};
+use crate::file::{MAX_IMAGE_BYTES, media_type, metadata};
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageEncoder, ImageReader, Limits, RgbaImage};
 use kurbo::{Affine, Rect};
 use resvg::tiny_skia::{Pixmap, Transform};
@@ -14,7 +15,9 @@ use resvg::usvg;
 use std::io::Cursor;
 
 const MAX_DECODED_BYTES: u64 = 200 << 20;
-const MAX_SVG_SIDE: f64 = 4096.0;
+/// Of an SVG as it is drawn, and of any piece that is painted.
+pub const MAX_PIXELS: f64 = 4096.0 * 4096.0;
+const MAX_SVG_SIDE: f64 = 16_384.0;
 /// Each translucent, clipped or filtered group within another takes a raster of its own.
 const MAX_SVG_LAYERS: usize = 12;
 const JPEG_QUALITY: u8 = 90;
@@ -25,6 +28,8 @@ pub struct Decoded {
     pub orientation: u8,
     /// It is opaque and was compressed with loss, so JPEG suits it.
     pub is_photo: bool,
+    /// It is an SVG with HTML in it, which was drawn as plain text.
+    pub lost_html: bool,
     /// Its colours, if it describes them as RGB.
     pub profile: Option<Vec<u8>>,
 }
@@ -35,8 +40,18 @@ impl Decoded {
         let kind = media_type(bytes)?;
         if kind == "image/svg+xml" {
             let side = f64::from(side) / part.shares().size().max_side();
-            let pixels = draw_svg(bytes, side.min(MAX_SVG_SIDE) as f32)?.into();
-            return Some(Self { pixels, orientation: 1, is_photo: false, profile: None });
+            let markup = str::from_utf8(bytes).ok()?;
+            let plain = html_labels::as_text(markup);
+            let pixels =
+                draw_svg(plain.as_deref().unwrap_or(markup), side.min(MAX_SVG_SIDE) as f32)?;
+            let (pixels, lost_html) = (pixels.into(), plain.is_some());
+            return Some(Self {
+                pixels,
+                orientation: 1,
+                is_photo: false,
+                lost_html,
+                profile: None,
+            });
         }
         // The decoders heed some orientations that browsers don't, and crops are made in browsers.
         let orientation = metadata::strip(bytes).map_or(1, |stripped| stripped.orientation);
@@ -53,7 +68,7 @@ impl Decoded {
         let is_photo = !color.has_alpha() && (kind == "image/jpeg" || is_lossy_webp);
         let pixels = DynamicImage::from_decoder(decoder).ok()?;
         let is_empty = pixels.width() == 0 || pixels.height() == 0;
-        (!is_empty).then_some(Self { pixels, orientation, is_photo, profile })
+        (!is_empty).then_some(Self { pixels, orientation, is_photo, lost_html: false, profile })
     }
 
     /// From shares of the upright picture to stored pixels.
@@ -108,8 +123,15 @@ impl Decoded {
     }
 }
 
-fn draw_svg(bytes: &[u8], side: f32) -> Option<RgbaImage> {
-    let mut options = usvg::Options { fontdb: fonts::installed(), ..Default::default() };
+/// A PNG with its pixels turned as its orientation says, which leaves nothing to disagree on.
+pub fn upright_png(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut image = Decoded::of(bytes, Part::WHOLE, 0)?;
+    image.pixels.apply_orientation(Orientation::from_exif(image.orientation)?);
+    Decoded { orientation: 1, ..image }.encode().filter(|file| file.len() <= MAX_IMAGE_BYTES)
+}
+
+fn draw_svg(markup: &str, side: f32) -> Option<RgbaImage> {
+    let mut options = usvg::Options { fontdb: fonts::database(), ..Default::default() };
     // By default an SVG may name a file of this machine, which would then be in the export.
     options.image_href_resolver.resolve_string = Box::new(|_, _| None);
     let embedded = usvg::ImageHrefResolver::default_data_resolver();
@@ -119,10 +141,11 @@ fn draw_svg(bytes: &[u8], side: f32) -> Option<RgbaImage> {
             (size.width as u64).saturating_mul(size.height as u64) <= MAX_DECODED_BYTES / 8;
         is_modest.then(|| embedded(kind, data, options))?
     });
-    let tree = usvg::Tree::from_str(std::str::from_utf8(bytes).ok()?, &options).ok();
+    let tree = usvg::Tree::from_str(markup, &options).ok();
     let tree = tree.filter(|tree| layers(tree.root()) <= MAX_SVG_LAYERS)?;
     let size = tree.size();
-    let scale = side / size.width().max(size.height());
+    let largest = (MAX_PIXELS as f32 / size.width() / size.height()).sqrt();
+    let scale = largest.min(side / size.width().max(size.height()));
     let [width, height] =
         [size.width(), size.height()].map(|length| (length * scale).ceil().max(1.0));
     let mut pixmap = Pixmap::new(width as u32, height as u32)?;

@@ -1,12 +1,13 @@
 //! The parts of images that a canvas paints, no larger than they are shown.
 
-use super::cut::{Cut, Cutter, Fetch, Piece};
+use super::cut::{Cut, Cutter, Fetch, MAX_SIDE, Piece, shrunk};
+use super::fonts::Bitmap;
+use image::RgbaImage;
 use kurbo::Affine;
-use resvg::tiny_skia::{ColorU8, Pixmap};
+use resvg::tiny_skia::{ColorU8, IntSize, Pixmap};
 use std::collections::HashMap;
 use std::io;
 
-pub(super) const MAX_SIDE: u32 = 2048;
 const MAX_CACHED_BYTES: usize = 24 << 20;
 
 /// Decodes images on demand, and keeps a few.
@@ -20,6 +21,7 @@ pub(super) struct Paintable {
     pub pixmap: Pixmap,
     /// From its pixels to shares of the whole picture.
     pub place: Affine,
+    pub lost_html: bool,
 }
 
 impl<'a> Images<'a> {
@@ -44,13 +46,23 @@ impl<'a> Images<'a> {
 }
 
 impl Paintable {
-    fn of(Piece { pixels, place, .. }: Piece) -> Option<Self> {
+    fn of(Piece { pixels, place, lost_html, .. }: Piece) -> Option<Self> {
+        Some(Self { lost_html, ..Self::new(pixels, place)? })
+    }
+
+    /// At most `side` pixels across, and placed in the coordinates of its glyph.
+    pub fn of_emoji(bitmap: &Bitmap, side: f64) -> Option<Self> {
+        Self::new(shrunk(&bitmap.pixels, side), bitmap.place())
+    }
+
+    fn new(mut pixels: RgbaImage, place: Affine) -> Option<Self> {
         let (width, height) = pixels.dimensions();
-        let mut pixmap = Pixmap::new(width, height)?;
-        for (to, from) in pixmap.pixels_mut().iter_mut().zip(pixels.pixels()) {
-            *to = ColorU8::from_rgba(from[0], from[1], from[2], from[3]).premultiply();
+        for pixel in pixels.pixels_mut().filter(|pixel| pixel[3] < 255) {
+            let color = ColorU8::from_rgba(pixel[0], pixel[1], pixel[2], pixel[3]).premultiply();
+            pixel.0 = [color.red(), color.green(), color.blue(), color.alpha()];
         }
+        let pixmap = Pixmap::from_vec(pixels.into_raw(), IntSize::from_wh(width, height)?)?;
         let place = place.pre_scale_non_uniform(1.0 / f64::from(width), 1.0 / f64::from(height));
-        Some(Self { pixmap, place })
+        Some(Self { pixmap, place, lost_html: false })
     }
 }

@@ -5,6 +5,7 @@
 mod cut;
 mod decoded;
 pub mod fonts;
+mod html_labels;
 mod images;
 pub mod overview;
 pub mod pdf;
@@ -13,12 +14,13 @@ mod raster;
 pub mod redact;
 pub mod svg;
 
+pub(crate) use decoded::upright_png;
 pub use images::Images;
 pub use raster::Canvas;
 pub use resvg::tiny_skia::Pixmap;
 
 use crate::file::Source;
-use crate::{Theme, geometry};
+use crate::{Patches, Theme, geometry};
 use kurbo::Rect;
 use protocol::region::Bounds;
 use std::{fmt, io};
@@ -27,6 +29,7 @@ use std::{fmt, io};
 const MARGIN: f64 = 12.0;
 
 const NO_IMAGE: &str = "An image is missing or can't be read, so it has a placeholder";
+const PLAIN_LABELS: &str = "An SVG image has HTML in it, of which only the words are drawn";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -41,6 +44,17 @@ pub struct Options {
 }
 
 impl Options {
+    fn patches_in(&self, source: &dyn Source, area: Rect) -> io::Result<Patches> {
+        let mut patches = Patches::new(self.theme);
+        if self.theme == Theme::Dark {
+            source.each_in(geometry::bounds_of(area), &mut |object| {
+                patches.add(object);
+                Ok(())
+            })?;
+        }
+        Ok(patches)
+    }
+
     fn area_in(&self, source: &dyn Source) -> io::Result<Rect> {
         if let Some(area) = self.area {
             return Ok(area);

@@ -1,18 +1,19 @@
 //! Paints objects as pixels.
 
 use super::cut::Cut;
-use super::fonts::FontFiles;
-use super::{Images, NO_IMAGE};
+use super::fonts::{Bitmap, FontFiles};
+use super::images::{Images, Paintable};
+use super::{NO_IMAGE, PLAIN_LABELS};
 use crate::file::Report;
 use crate::look::HIGHLIGHTER_OPACITY;
 use crate::picture::faded;
-use crate::{ImageItem, Item, Picture, Theme, geometry};
-use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape};
+use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry};
+use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Size};
 use protocol::board::style::{Brush, Color, FillColor, Opacity, StrokeColor, StrokeWidth};
 use protocol::board::{Kind, Object, Placement};
 use resvg::tiny_skia::{
-    self as skia, FillRule, FilterQuality, LineCap, LineJoin, Paint, PathBuilder, Pattern, Pixmap,
-    SpreadMode, Stroke, StrokeDash, Transform,
+    self as skia, FillRule, FilterQuality, LineCap, LineJoin, Mask, Paint, PathBuilder, Pattern,
+    Pixmap, SpreadMode, Stroke, StrokeDash, Transform,
 };
 use std::io;
 
@@ -29,23 +30,55 @@ pub struct Canvas {
     pub corner: Point,
     /// Pixels to a board unit.
     pub scale: f64,
-    pub theme: Theme,
     pub report: Report,
+    patches: Patches,
+    /// Of the coat that is being painted.
+    theme: Theme,
+    clip: Option<Mask>,
 }
 
 impl Canvas {
     pub fn new(pixmap: Pixmap, corner: Point, scale: f64, theme: Theme) -> Self {
-        Self { pixmap, corner, scale, theme, report: Report::default() }
+        let (report, patches) = (Report::default(), Patches::new(theme));
+        Self { pixmap, corner, scale, report, patches, theme, clip: None }
     }
 
     pub fn paint_paper(&mut self) {
         self.pixmap.fill(self.color(self.theme.paper()));
     }
 
+    /// Paints the light paper under images, and heeds it from now on.
+    pub(super) fn lay_patches(&mut self, patches: Patches) {
+        let shader = skia::Shader::SolidColor(self.color(Theme::Light.paper()));
+        let outline = patches.outline_in(self.area());
+        self.fill(&outline, Affine::scale(self.scale), &Paint { shader, ..Paint::default() });
+        self.patches = patches;
+    }
+
+    fn size(&self) -> Size {
+        Size::new(self.pixmap.width().into(), self.pixmap.height().into())
+    }
+
+    fn area(&self) -> Rect {
+        Rect::from_origin_size(self.corner, self.size() / self.scale)
+    }
+
     pub fn paint(&mut self, object: &Object, images: &mut Images) -> io::Result<()> {
         let picture = self.fine_ink(object).unwrap_or_else(|| Picture::of(object, &FontFiles));
         let to_pixels = picture.to_surface(self.corner, self.scale);
-        picture.items.iter().try_for_each(|item| self.item(item, to_pixels, images))
+        for Coat { theme, clip } in self.patches.coats(&picture) {
+            (self.theme, self.clip) = (theme, clip.and_then(|clip| self.mask(&clip, to_pixels)));
+            picture.items.iter().try_for_each(|item| self.item(item, to_pixels, images))?;
+        }
+        Ok(())
+    }
+
+    fn mask(&self, clip: &BezPath, to_pixels: Affine) -> Option<Mask> {
+        let mut mask = Mask::new(self.pixmap.width(), self.pixmap.height())?;
+        if let Some(path) = pixel_path(clip, to_pixels) {
+            mask.fill_path(&path, FillRule::Winding, true, Transform::identity());
+        }
+        Some(mask)
     }
 
     /// Ink under a pixel wide looks the same as its centre line, which is far quicker to paint.
@@ -90,26 +123,39 @@ impl Canvas {
                     ..Stroke::default()
                 };
                 if let Some(path) = pixel_path(path, to_pixels) {
-                    let paint = self.solid(*color);
-                    self.pixmap.stroke_path(&path, &paint, &stroke, Transform::identity(), None);
+                    let (paint, clip) = (self.solid(*color), self.clip.as_ref());
+                    self.pixmap.stroke_path(&path, &paint, &stroke, Transform::identity(), clip);
                 }
             }
             Item::Text(run) if run.size * self.scale < SMALLEST_TYPE => {
                 let bar = Rect::from_origin_size(run.at, (run.width, -0.6 * run.size));
                 self.fill(&bar.to_path(1.0), to_pixels, &self.solid(faded(run.color, 0.45)));
             }
-            Item::Text(run) => {
-                let mut letters = BezPath::new();
-                for glyph in run.glyphs() {
-                    letters.extend(Affine::translate(glyph.offset) * glyph.outline());
-                    let undrawn = glyph.text.chars().next().filter(|_| glyph.is_missing());
-                    undrawn.into_iter().for_each(|character| self.report.note_undrawn(character));
-                }
-                self.fill(&letters, to_pixels * run.transform(), &self.solid(run.color));
-            }
+            Item::Text(run) => self.text(run, to_pixels),
             Item::Image(image) => return self.image(image, to_pixels, images),
         }
         Ok(())
+    }
+
+    fn text(&mut self, run: &TextRun, to_pixels: Affine) {
+        let (mut letters, to_pixels) = (BezPath::new(), to_pixels * run.transform());
+        for glyph in run.glyphs() {
+            glyph.report_to(&mut self.report);
+            let (form, place) = (glyph.form(), Affine::translate(glyph.offset));
+            letters.extend(form.outline.iter().map(|element| place * element));
+            if let Some(bitmap) = &form.bitmap {
+                self.emoji(bitmap, run, to_pixels * place);
+            }
+        }
+        self.fill(&letters, to_pixels, &self.solid(run.color));
+    }
+
+    fn emoji(&mut self, bitmap: &Bitmap, run: &TextRun, to_pixels: Affine) {
+        let side = 1.5 * bitmap.area.size().max_side() * run.size * self.scale;
+        if let Some(piece) = Paintable::of_emoji(bitmap, side) {
+            let opacity = f64::from(run.color.rgba()[3]) / 255.0;
+            self.stamp(&piece, Affine::IDENTITY, bitmap.area, to_pixels, opacity);
+        }
     }
 
     fn image(
@@ -118,30 +164,46 @@ impl Canvas {
         to_pixels: Affine,
         images: &mut Images,
     ) -> io::Result<()> {
-        let Some(cut) = Cut::of(image) else { return Ok(()) };
-        let Some(piece) = images.get(cut, image.clip.size().max_side() * self.scale)? else {
+        let Some(cut) = Cut::on_page(image, to_pixels, self.size().to_rect()) else {
+            return Ok(());
+        };
+        let Some(piece) = images.get(cut, cut.size(image).max_side() * self.scale)? else {
             self.report.note(NO_IMAGE);
             return Item::placeholder(image.clip)
                 .iter()
                 .try_for_each(|part| self.item(part, to_pixels, images));
         };
-        let [a, b, c, d, e, f] =
-            (to_pixels * image.transform * piece.place).as_coeffs().map(|n| n as f32);
-        let (opacity, fit) = (image.opacity as f32, Transform::from_row(a, b, c, d, e, f));
+        if piece.lost_html {
+            self.report.note(PLAIN_LABELS);
+        }
+        self.stamp(piece, image.transform, image.clip, to_pixels, image.opacity);
+        Ok(())
+    }
+
+    /// Fills `area` with pixels that `fit` puts in the same coordinates.
+    fn stamp(
+        &mut self,
+        piece: &Paintable,
+        fit: Affine,
+        area: Rect,
+        to_pixels: Affine,
+        opacity: f64,
+    ) {
+        let [a, b, c, d, e, f] = (to_pixels * fit * piece.place).as_coeffs().map(|n| n as f32);
         let shader = Pattern::new(
             piece.pixmap.as_ref(),
             SpreadMode::Pad,
             FilterQuality::Bilinear,
-            opacity,
-            fit,
+            opacity as f32,
+            Transform::from_row(a, b, c, d, e, f),
         );
-        self.fill(&image.clip.to_path(1.0), to_pixels, &Paint { shader, ..Paint::default() });
-        Ok(())
+        self.fill(&area.to_path(1.0), to_pixels, &Paint { shader, ..Paint::default() });
     }
 
     fn fill(&mut self, path: &BezPath, to_pixels: Affine, paint: &Paint) {
         if let Some(path) = pixel_path(path, to_pixels) {
-            self.pixmap.fill_path(&path, paint, FillRule::Winding, Transform::identity(), None);
+            let clip = self.clip.as_ref();
+            self.pixmap.fill_path(&path, paint, FillRule::Winding, Transform::identity(), clip);
         }
     }
 

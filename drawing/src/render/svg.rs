@@ -5,19 +5,19 @@
 
 use super::cut::{Cut, Cutter, Piece};
 use super::fonts::{self, FontFiles};
-use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
-use crate::file::{Blob, Report, Source, metadata};
+use super::{Decimal, Matrix, NO_IMAGE, Options, PLAIN_LABELS, decimals_for};
+use crate::file::{Blob, Report, Source, metadata, svg_size};
 use crate::text::Typeface;
-use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry};
+use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry};
 use base64::{Engine, engine::general_purpose::STANDARD};
-use kurbo::{Affine, BezPath, PathEl, Point, Rect};
+use kurbo::{Affine, BezPath, PathEl, Point, Rect, Size};
 use protocol::board::style::{Color, Font};
 use protocol::board::{Hyperlink, Object};
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::io::{self, Write};
 
-/// Of the part that is shown of a cropped image.
+/// Of the part that is shown of a cropped image, unless that is long and narrow.
 const MAX_IMAGE_SIDE: u32 = 4096;
 
 pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
@@ -38,11 +38,19 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         )?;
     }
 
+    let patches = options.patches_in(source, area)?;
+    if !patches.is_empty() {
+        let (outline, paper) = (patches.outline_in(area), Theme::Light.paper());
+        writeln!(out, r#"<path d="{}" fill="{paper}"/>"#, Data(&outline))?;
+    }
+
     let mut svg = Svg {
         out,
         source,
         area,
+        patches,
         theme: options.theme,
+        clips: 0,
         fonts: HashSet::new(),
         images: HashMap::new(),
         cutter: Cutter::default(),
@@ -63,7 +71,10 @@ struct Svg<'a> {
     out: &'a mut dyn Write,
     source: &'a dyn Source,
     area: Rect,
+    patches: Patches,
+    /// Of the coat that is being written.
     theme: Theme,
+    clips: usize,
     fonts: HashSet<Font>,
     /// `None` for one that is missing or unreadable.
     images: HashMap<Cut, Option<Defined>>,
@@ -75,7 +86,7 @@ struct Svg<'a> {
 #[derive(Clone, Copy)]
 struct Defined {
     number: usize,
-    /// From shares of it to shares of the whole picture.
+    /// From its own units to shares of the whole picture.
     place: Affine,
 }
 
@@ -89,7 +100,17 @@ impl Svg<'_> {
         }
         let to_page = picture.to_surface(self.area.origin(), 1.0);
         write!(self.out, r#"<g transform="matrix({})">"#, Matrix(to_page))?;
-        picture.items.iter().try_for_each(|item| self.item(item, to_page))?;
+        for Coat { theme, clip } in self.patches.coats(&picture) {
+            self.theme = theme;
+            if let Some(clip) = &clip {
+                self.clips += 1;
+                let (id, data) = (self.clips, Data(clip));
+                write!(self.out, r#"<clipPath id="c{id}"><path d="{data}"/></clipPath>"#)?;
+                write!(self.out, r#"<g clip-path="url(#c{id})">"#)?;
+            }
+            picture.items.iter().try_for_each(|item| self.item(item, to_page))?;
+            write!(self.out, "{}", if clip.is_some() { "</g>" } else { "" })?;
+        }
         writeln!(self.out, "</g>{}", if link.is_some() { "</a>" } else { "" })
     }
 
@@ -134,12 +155,13 @@ impl Svg<'_> {
 
     fn text(&mut self, run: &TextRun) -> io::Result<()> {
         self.fonts.insert(run.font);
+        self.fonts.extend(run.needs_sans().then_some(Font::Sans));
         let fit = Affine::scale_non_uniform(run.stretch, 1.0).then_translate(run.at.to_vec2());
         write!(
             self.out,
             r#"<text transform="matrix({})" font-family="{}" font-size="{}" {} xml:space="preserve"{}>{}</text>"#,
             Matrix(fit),
-            Typeface::of(run.font).css,
+            Typeface::of(run.font).css_for(&run.text),
             Decimal(run.size, 4),
             self.paint("fill", run.color),
             if run.right_to_left { r#" direction="rtl" text-anchor="end""# } else { "" },
@@ -150,7 +172,7 @@ impl Svg<'_> {
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
         let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
         if !self.images.contains_key(&cut) {
-            let defined = self.define(cut)?;
+            let defined = self.define(cut, cut.side_like(MAX_IMAGE_SIDE, image))?;
             self.images.insert(cut, defined);
         }
         let Some(Defined { number, place }) = self.images[&cut] else {
@@ -169,18 +191,28 @@ impl Svg<'_> {
         )
     }
 
-    fn define(&mut self, cut: Cut) -> io::Result<Option<Defined>> {
+    fn define(&mut self, cut: Cut, side: u32) -> io::Result<Option<Defined>> {
         let whole = if cut.is_whole() { self.source.blob(cut.blob)? } else { None };
         let (file, place) = match whole.and_then(|bytes| metadata::strip(&bytes)) {
             Some(stripped) => (Some(stripped.bytes), Affine::IDENTITY),
-            None => match self.cutter.cut(cut, MAX_IMAGE_SIDE, &|id| self.source.blob(id))? {
-                Some(piece @ Piece { place, .. }) => (piece.encode(), place),
+            None => match self.cutter.cut(cut, side, &|id| self.source.blob(id))? {
+                Some(piece @ Piece { place, lost_html, .. }) => {
+                    if lost_html {
+                        self.report.note(PLAIN_LABELS);
+                    }
+                    (piece.encode(), place)
+                }
                 None => return Ok(None),
             },
         };
+        // An SVG is laid out in the box that it is given, and in a tiny one it vanishes.
+        let own = file.as_deref().and_then(svg_size);
+        let size = own.map_or(Size::new(1.0, 1.0), |own| own * (1000.0 / own.min_side()));
+        let Size { width, height } = size.round();
+        let place = place.pre_scale_non_uniform(1.0 / width, 1.0 / height);
         let Some(url) = file.and_then(|file| Blob::data_url(&file)) else { return Ok(None) };
         let number = self.images.len();
-        write!(self.out, r#"<defs><image id="i{number}" width="1" height="1" "#)?;
+        write!(self.out, r#"<defs><image id="i{number}" width="{width}" height="{height}" "#)?;
         write!(self.out, r#"preserveAspectRatio="none" xlink:href="{url}"/></defs>"#)?;
         Ok(Some(Defined { number, place }))
     }
@@ -209,7 +241,7 @@ impl fmt::Display for Data<'_> {
     }
 }
 
-struct Escaped<'a>(&'a str);
+pub(super) struct Escaped<'a>(pub &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -1,18 +1,23 @@
 //! Where the words of each kind of object go.
 
+use super::wrap::words;
 use super::{Line, Measure, Typeface, wrap};
 use crate::geometry::{self, local_box};
+use crate::look::note_color;
 use crate::picture::TextRun;
+use crate::theme::legible_on;
 use kurbo::{Affine, ParamCurve, Point, Rect, Size, Vec2};
 use protocol::board::style::{
-    Color, FixedWidth, Font, FontSize, LabelPosition, LineHeight, Route, StrokeColor, TextAlign,
-    TextColor, Typesetting, VerticalAlign,
+    Color, FillColor, FillStyle, FixedWidth, Font, FontSize, LabelPosition, LineHeight, Route,
+    StrokeColor, TextAlign, TextColor, Typesetting, VerticalAlign,
 };
 use protocol::board::{Hyperlink, Kind, Object, Placement, Text};
 use std::f64::consts::FRAC_1_SQRT_2;
 
 const CAPTION_COLOR: Color = Color(0x6c75_7dff);
 const CAPTION_SIZE: f32 = 14.0;
+/// Of a diamond's or an ellipse's width. Nearer its points, the shape would have to be very tall.
+const WIDEST_WORD: f64 = 0.85;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TextStyle {
@@ -46,10 +51,14 @@ impl TextStyle {
         let line_color = object.get_or_default::<StrokeColor>().0;
         let color = match kind {
             _ if is_caption => CAPTION_COLOR,
-            Some(Kind::Note) => Color::INK,
+            Some(Kind::Note) => legible_on(note_color(object), Color::INK),
             _ if line_color.is_transparent() && kind != Some(Kind::Text) => Color::INK,
             _ => line_color,
         };
+        let is_filled = matches!(kind, Some(Kind::Rectangle | Kind::Ellipse | Kind::Diamond))
+            && object.get_or_default::<FillStyle>() == FillStyle::Solid;
+        let fill = object.get::<FillColor>().filter(|_| is_filled);
+        let color = fill.map_or(color, |fill| legible_on(fill.0, color));
         let size = if is_caption { FontSize(CAPTION_SIZE) } else { FontSize::default() };
         let is_free = matches!(kind, Some(Kind::Text | Kind::Frame));
         Self {
@@ -91,21 +100,27 @@ impl TextBox {
             _ => object.get_or_default::<Text>().content,
         };
         let (style, own) = (TextStyle::of(object), local_box(&placement));
-        let (share, padding) = match kind {
-            Kind::Ellipse => (FRAC_1_SQRT_2, style.padding()),
-            Kind::Diamond => (0.5, style.padding()),
-            Kind::Note => (1.0, (0.08 * own.width()).min(0.8 * style.size)),
-            _ => (1.0, style.padding()),
+        let imported =
+            object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
+        let padding = match kind {
+            Kind::Note => (0.08 * own.width()).min(0.8 * style.size),
+            _ => style.padding(),
         };
-        let inner = (own.size() * share - Size::new(2.0, 2.0) * padding).max(Size::ZERO);
+        let shares = label_shares(kind, || {
+            // Imported lines are broken already.
+            let words = words(if imported.is_some() { "" } else { &content });
+            let widths = words.map(|word| measure.width(word, style.font) * style.size);
+            let shares = widths.map(|width| (width + 2.0 * padding) / own.width());
+            shares.filter(|&share| share <= WIDEST_WORD).fold(0.0, f64::max)
+        });
+        let room = Size::new(own.width() * shares.width, own.height() * shares.height);
+        let inner = (room - Size::new(2.0, 2.0) * padding).max(Size::ZERO);
         let limit = match kind {
             Kind::Text => object.get::<FixedWidth>().map(|_| own.width()),
             Kind::Line | Kind::Arrow => Some((0.7 * own.width()).max(11.0 * style.size)),
             Kind::Frame => Some(own.width()),
             _ => Some(inner.width),
         };
-        let imported =
-            object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
         let (mut lines, stretch) = set(&content, imported.as_ref(), style, limit, measure);
         let pitch = style.size * style.line_height;
         match kind {
@@ -135,7 +150,7 @@ impl TextBox {
             _ => {
                 let spare = inner.height - block.height;
                 if spare < -0.5 && !content.is_empty() && kind != Kind::Foreign {
-                    let height = (block.height + 2.0 * padding) / share;
+                    let height = (block.height + 2.0 * padding) / shares.height;
                     room_needed = Some((Size::new(own.width(), height), 0.0));
                 }
                 let drop = match object.get_or_default() {
@@ -196,6 +211,22 @@ impl TextBox {
 
     fn left_of(&self, width: f64) -> f64 {
         self.area.x0 + (self.area.width() - width) * self.style.share_to_the_left()
+    }
+}
+
+/// The shares of a shape's width and height that its label may take. The box within a diamond or an
+/// ellipse gets wider and lower, rather than break a word.
+fn label_shares(kind: Kind, widest_word: impl FnOnce() -> f64) -> Size {
+    match kind {
+        Kind::Diamond => {
+            let across = widest_word().max(0.5);
+            Size::new(across, 1.0 - across)
+        }
+        Kind::Ellipse => {
+            let across = widest_word().max(FRAC_1_SQRT_2);
+            Size::new(across, (1.0 - across * across).sqrt())
+        }
+        _ => Size::new(1.0, 1.0),
     }
 }
 

@@ -34,6 +34,12 @@ pub fn wrap(text: &str, limit: Option<f64>, width_of: &dyn Fn(&str) -> f64) -> V
     lines
 }
 
+/// The pieces that a line may break between, without the spaces after them.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    linebreaks(text)
+        .scan(0, |start, (end, _)| Some(text[std::mem::replace(start, end)..end].trim_end()))
+}
+
 /// Measures each word once, so the cost grows with the text's length and no faster.
 fn fill<'a>(paragraph: &'a str, limit: f64, width_of: &dyn Fn(&str) -> f64) -> Vec<&'a str> {
     let mut lines = Vec::new();

@@ -5,9 +5,9 @@ use kurbo::Rect;
 use protocol::board::Image;
 use std::io::{self, Write};
 
-type Writer = fn(&dyn Source, &Options, &mut dyn Write) -> io::Result<Report>;
+pub type Writer = fn(&dyn Source, &Options, &mut dyn Write) -> io::Result<Report>;
 
-fn write(with: Writer, source: &dyn Source, options: &Options) -> (Vec<u8>, String) {
+pub fn write(with: Writer, source: &dyn Source, options: &Options) -> (Vec<u8>, String) {
     let mut out = Vec::new();
     let report = with(source, options, &mut out).unwrap();
     (out, report.notes().join("\n"))
@@ -18,7 +18,7 @@ fn pixels(source: &dyn Source, area: Rect) -> Pixmap {
     Pixmap::decode_png(&write(png::write, source, &options).0).unwrap()
 }
 
-fn rgb(pixmap: &Pixmap, x: u32, y: u32) -> [u8; 3] {
+pub fn rgb(pixmap: &Pixmap, x: u32, y: u32) -> [u8; 3] {
     let pixel = pixmap.pixel(x, y).unwrap();
     [pixel.red(), pixel.green(), pixel.blue()]
 }

@@ -6,6 +6,8 @@ mod exports;
 #[cfg(feature = "render")]
 mod hidden;
 mod hits;
+#[cfg(feature = "render")]
+mod likeness;
 mod looks;
 mod quadboard_file;
 mod real_files;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
 use protocol::board::{Change, Order};
+use protocol::session::Role;
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -25,6 +26,11 @@ impl Import {
         let (link, name) = (super::parse_link(&self.link)?, self.file.display());
         let Imported { changes, blobs, title, report } = self.read()?;
         let mut session = Session::open(&link, "Import").await?;
+        let is_editor = session.client.facts().is_some_and(|facts| facts.role == Role::Edit);
+        ensure!(
+            session.client.may_write() || !is_editor,
+            "the board's owner has made it read-only, so nothing was imported\n  Ask them to turn that off, or use the owner link."
+        );
         ensure!(
             session.client.may_write(),
             "that link can't write to the board, so nothing was imported\n  Use its edit or owner link."

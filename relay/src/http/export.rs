@@ -72,8 +72,8 @@ pub async fn send(
     selection: Body,
 ) -> Result<impl IntoResponse, Failure> {
     let Wanted { format, theme, transparent, scale, .. } = wanted;
-    if scale.is_some_and(|scale| !(1e-9..=1024.0).contains(&scale)) {
-        return Err(Failure::bad_request("The scale must be above 0, and at most 1024."));
+    if scale.is_some_and(|scale| !(1e-9..=64.0).contains(&scale)) {
+        return Err(Failure::bad_request("The scale must be above 0, and at most 64."));
     }
     let relay = app.relay.clone();
     let selection =

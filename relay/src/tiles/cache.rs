@@ -14,7 +14,7 @@ use std::{fs, io};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// Raise it when tiles come to look different, or are stored differently.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// What a picture shows.
 #[derive(Clone, Copy)]

@@ -1,11 +1,15 @@
-//! Fetches the images and overview tiles that painting has asked for.
+//! Fetches the fonts, images and overview tiles that painting has asked for.
 
 use super::{App, Board};
-use crate::browser::dom;
-use crate::browser::http::Failure;
-use crate::render::{Fetched, TileRequest};
+use crate::browser::http::{Failure, Request};
+use crate::browser::{self, dom};
+use crate::render::{Fetched, Fonts, TileRequest};
+use drawing::file::{self, media_type};
+use drawing::text::Typeface;
 use drawing::{Part, Theme};
+use js_sys::ArrayBuffer;
 use protocol::board::BlobId;
+use protocol::board::style::Font;
 use protocol::region::Bounds;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -35,12 +39,22 @@ impl App {
 }
 
 pub(super) fn fetch_wanted(app: &App, board: &mut Board) {
+    for font in Fonts::take_wanted(board.client.now(), board.client.seat().is_some()) {
+        let app = app.clone();
+        spawn_local(async move { Fonts::finish(font, font_file(&app, font).await.ok()).await });
+    }
     for id in board.renderer.images.take_wanted(board.client.now()) {
         spawn_local(show_image(app.clone(), id));
     }
     for request in board.renderer.overviews.take_wanted(&board.client) {
         spawn_local(show_tile(app.clone(), request, board.renderer.theme()));
     }
+}
+
+async fn font_file(app: &App, font: Font) -> Result<ArrayBuffer, Failure> {
+    let request = Request::new("GET", &format!("fonts/{}", Typeface::of(font).file));
+    let file = app.send(request).await?.body()?;
+    Ok(JsFuture::from(file.array_buffer()).await?.unchecked_into())
 }
 
 async fn show_image(app: App, id: BlobId) {
@@ -57,10 +71,16 @@ async fn show_image(app: App, id: BlobId) {
 /// An image element runs no script and loads nothing else, even for an SVG.
 async fn load_image(app: &App, id: BlobId) -> Result<Fetched, Failure> {
     let (file, parts) = app.image_and_parts(id).await?;
-    // The relay names no type, and an SVG is the one kind that browsers won't recognise unaided.
     let bytes = js_sys::Uint8Array::new(&JsFuture::from(file.array_buffer()).await?).to_vec();
-    let file = crate::browser::blob(&bytes, drawing::file::media_type(&bytes).unwrap_or_default())?;
-    let (element, url) = (HtmlImageElement::new()?, Url::create_object_url_with_blob(&file)?);
+    // The relay names no type, and browsers won't recognise an SVG unaided. From a blob's address,
+    // one with HTML in it would also stop the page from reading its own canvas.
+    let url = match media_type(&bytes) {
+        Some("image/svg+xml") => file::Blob::data_url(&bytes).unwrap_or_default(),
+        kind => {
+            Url::create_object_url_with_blob(&browser::blob(&bytes, kind.unwrap_or_default())?)?
+        }
+    };
+    let element = HtmlImageElement::new()?;
     element.set_src(&url);
     let decoded = JsFuture::from(element.decode()).await;
     Url::revoke_object_url(&url)?;

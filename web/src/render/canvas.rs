@@ -70,6 +70,15 @@ impl Canvas {
         self.context.stroke();
     }
 
+    /// Whatever `paint` paints shows only within a path.
+    pub fn clipped(&self, path: &BezPath, paint: impl FnOnce()) {
+        self.context.save();
+        self.trace(path);
+        self.context.clip();
+        paint();
+        self.context.restore();
+    }
+
     /// Makes pictures that are drawn much smaller look smooth, at some cost in time.
     pub fn smooth_finely(&self) {
         let _ =

@@ -4,8 +4,8 @@
 use super::Canvas;
 use super::scene::Scene;
 use crate::raster::Lens;
-use drawing::Theme;
 use drawing::geometry::{origin, rect_of};
+use drawing::{Patches, Theme};
 use kurbo::{Affine, Point, Rect, Vec2};
 use protocol::board::{Kind, Object, ObjectId, Placement};
 use rustc_hash::FxHashMap;
@@ -85,9 +85,19 @@ impl Sheet {
 }
 
 impl Carried {
-    pub fn draw(&mut self, objects: &[Object], onto: &Canvas, scene: &mut Scene, lens: Lens) {
+    pub fn draw(
+        &mut self,
+        objects: &[Object],
+        onto: &Canvas,
+        scene: &mut Scene,
+        lens: Lens,
+        patches: &Patches,
+    ) {
         let shift = self.0.as_ref().and_then(|sheet| sheet.shift(objects, lens, scene.theme));
-        if shift.is_none() {
+        if !patches.is_empty() {
+            // Ink changes colour as it crosses an image's edge, which a copy can't.
+            self.0 = None;
+        } else if shift.is_none() {
             self.0 = Sheet::paint(objects, scene, lens, self.0.take());
         }
         let copied = |id| self.0.as_ref().is_some_and(|sheet| sheet.strokes.contains_key(&id));
@@ -95,7 +105,7 @@ impl Carried {
         let mut painter = scene.painter(onto, lens);
         for object in objects.iter().filter(|object| !copied(object.id())) {
             if object.bounds().is_none_or(|bounds| bounds.intersects(view)) {
-                painter.object(object);
+                painter.object_over(object, patches);
             }
         }
         if let Some(Sheet { canvas, .. }) = &self.0 {

@@ -101,6 +101,11 @@ impl Images {
         }
     }
 
+    /// Whether no image has been on screen.
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// Whether any image is still on its first try.
     pub fn are_loading(&self) -> bool {
         let underway = |entry: &Entry| entry.is_fetching || entry.due_at.is_some();

@@ -7,10 +7,11 @@ use crate::browser::time;
 use crate::editor::{Caption, Overlay, Paint};
 use crate::raster::Lens;
 use crate::replay::{DANGER_ZONE, Replay};
-use drawing::{Picture, Theme};
+use drawing::geometry::{bounds_of, rect_of};
+use drawing::{Patches, Picture, Theme};
 use kurbo::{Affine, BezPath, Point, Rect, Shape};
 use protocol::board::style::{Brush, Color};
-use protocol::board::{ObjectId, PathPoint};
+use protocol::board::{Object, ObjectId, PathPoint};
 use protocol::region::Bounds;
 use protocol::session::{Client, Holding, LiveInk, LiveUpdate};
 use rustc_hash::FxHashMap;
@@ -20,6 +21,10 @@ const MAX_LANDING: usize = 256;
 const LASER_TAIL_MS: f64 = 350.0;
 const LASER_PIXELS: f64 = 5.0;
 const GAP_COLOR: &str = "#f5a62399";
+const UNLOADED_COLOR: Color = Color(0xdcdf_e0ff);
+const UNLOADED_WORDS: &str = "This part isn’t loaded yet";
+/// In CSS pixels: the least room that those words are written in.
+const ROOM_FOR_WORDS: f64 = 90.0;
 
 /// How much of someone's stroke is on screen, counted in points.
 struct Shown {
@@ -28,6 +33,8 @@ struct Shown {
 }
 
 pub struct Live {
+    /// Parts of the view that must not pass for empty paper.
+    pub unloaded: Vec<Bounds>,
     canvas: Canvas,
     carried: Carried,
     is_blank: bool,
@@ -40,6 +47,7 @@ pub struct Live {
 impl Live {
     pub fn new(canvas: Canvas) -> Self {
         Self {
+            unloaded: Vec::new(),
             canvas,
             carried: Carried::default(),
             is_blank: true,
@@ -78,17 +86,27 @@ impl Live {
         objects.extend(previews.filter(|object| object.bounds().is_some()));
 
         self.canvas.resize(lens.size);
-        let counts = [objects.len(), ink.len(), overlay.objects.len(), overlay.marks.len()];
+        let counts = [
+            objects.len(),
+            ink.len(),
+            overlay.objects.len(),
+            overlay.marks.len(),
+            self.unloaded.len(),
+        ];
         let gaps: Vec<_> = gaps(client).collect();
-        let is_blank = counts == [0; 4] && overlay.captions.is_empty() && gaps.is_empty();
+        let is_blank = counts == [0; 5] && overlay.captions.is_empty() && gaps.is_empty();
         if !std::mem::replace(&mut self.is_blank, is_blank) {
             self.canvas.clear();
         }
-        gaps.into_iter().for_each(|gap| self.hatch(lens, gap));
+        gaps.into_iter().for_each(|gap| self.hatch(lens, gap, GAP_COLOR));
+        self.mark_unloaded(lens, theme);
+        let moving = objects.iter().chain(&overlay.objects);
+        let patches = patches_under(moving.clone(), &ink, scene);
         let mut painter = scene.painter(&self.canvas, lens);
-        objects.iter().for_each(|object| painter.object(object));
-        ink.iter().for_each(|picture| painter.picture(picture));
-        self.carried.draw(&overlay.objects, &self.canvas, scene, lens);
+        painter.patches(&Patches::of(theme, moving));
+        objects.iter().for_each(|object| painter.object_over(object, &patches));
+        ink.iter().for_each(|picture| painter.picture_over(picture, &patches));
+        self.carried.draw(&overlay.objects, &self.canvas, scene, lens, &patches);
         self.draw_marks(lens, overlay, theme);
         animating
     }
@@ -120,8 +138,26 @@ impl Live {
         (pictures, animating)
     }
 
-    fn hatch(&self, lens: Lens, area: Bounds) {
-        let shown = lens.rect(drawing::geometry::rect_of(area)).intersect(lens.size.to_rect());
+    fn mark_unloaded(&self, lens: Lens, theme: Theme) {
+        let color = theme.color(UNLOADED_COLOR).to_string();
+        self.unloaded.iter().for_each(|&area| self.hatch(lens, area, &color));
+        let shown =
+            self.unloaded.iter().map(|&it| lens.rect(rect_of(it)).intersect(lens.size.to_rect()));
+        let roomy: Vec<_> =
+            shown.filter(|it| it.size().min_side() > ROOM_FOR_WORDS * lens.density).collect();
+        let Some(all) = roomy.iter().copied().reduce(|a, b| a.union(b)) else { return };
+        // In the middle of them all, unless that is loaded.
+        let area = if roomy.iter().any(|it| it.contains(all.center())) { all } else { roomy[0] };
+        let (context, at) = (&self.canvas.context, area.center().to_vec2());
+        self.canvas.set_transform(Affine::scale(lens.density).then_translate(at));
+        context.set_font("14px system-ui, sans-serif");
+        context.set_text_align("center");
+        context.set_fill_style_str(&theme.color(Color(0x6c75_7dff)).to_string());
+        let _ = context.fill_text(UNLOADED_WORDS, 0.0, 5.0);
+    }
+
+    fn hatch(&self, lens: Lens, area: Bounds, color: &str) {
+        let shown = lens.rect(rect_of(area)).intersect(lens.size.to_rect());
         // Each line is where x + y is constant, so that neighbours' hatching joins up.
         let spacing = 24.0 * lens.density;
         let sums =
@@ -133,7 +169,7 @@ impl Live {
             lines.line_to((to, sum - to));
         }
         self.canvas.set_transform(Affine::IDENTITY);
-        self.canvas.stroke(&lines, GAP_COLOR, lens.density, None);
+        self.canvas.stroke(&lines, color, lens.density, None);
     }
 
     fn draw_marks(&self, lens: Lens, overlay: &Overlay, theme: Theme) {
@@ -157,6 +193,20 @@ impl Live {
             context.set_text_align("left");
             let _ = context.fill_text(text, at.x + 7.0, at.y - 6.0);
         }
+    }
+}
+
+/// The light paper that whatever is moving may be over.
+fn patches_under<'a>(
+    objects: impl Iterator<Item = &'a Object> + Clone,
+    ink: &[Picture],
+    scene: &Scene,
+) -> Patches {
+    let of_ink = ink.iter().filter_map(Picture::extent).map(bounds_of);
+    let areas = objects.clone().filter_map(Object::bounds).chain(of_ink);
+    match (scene.theme == Theme::Dark).then(|| areas.reduce(Bounds::union)).flatten() {
+        Some(area) => scene.patches_in(area, objects),
+        None => Patches::new(scene.theme),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod canvas;
 mod carried;
+mod coverage;
 mod fonts;
 mod images;
 mod live;
@@ -10,6 +11,7 @@ mod overviews;
 mod painter;
 mod scene;
 mod settled;
+mod tile;
 
 pub use canvas::Canvas;
 pub use fonts::Fonts;
@@ -21,8 +23,10 @@ pub use painter::Painter;
 use crate::browser::dom;
 use crate::editor::{Editor, Overlay};
 use crate::raster::Lens;
-use drawing::Theme;
-use drawing::geometry::rect_of;
+use coverage::{Coverage, Survey};
+use drawing::geometry::{bounds_of, rect_of};
+use drawing::{Patches, Theme};
+use kurbo::{Point, Rect};
 use live::Live;
 use protocol::board::{Change, Millis, ObjectId};
 use protocol::region::Bounds;
@@ -44,6 +48,7 @@ pub struct Renderer {
     pub images: Images,
     pub overviews: Overviews,
     theme: Theme,
+    coverage: Coverage,
     settled: Settled,
     live: Live,
     lens: Lens,
@@ -60,6 +65,7 @@ impl Renderer {
             images: Images::default(),
             overviews: Overviews::default(),
             theme,
+            coverage: Coverage::default(),
             settled: Settled::new(Canvas::of(dom::typed("settled-layer"), true)),
             live: Live::new(Canvas::of(dom::typed("live-layer"), false)),
             lens: Lens::default(),
@@ -72,6 +78,17 @@ impl Renderer {
 
     pub fn theme(&self) -> Theme {
         self.theme
+    }
+
+    /// The theme that something at a point of the board is painted in: over an image, the light one.
+    pub fn theme_at(&self, client: &Client, point: Point) -> Theme {
+        let near = client.objects_in(bounds_of(Rect::from_points(point, point)));
+        Patches::of(self.theme, near).theme_at(point)
+    }
+
+    /// Whether part of the view is hatched, because it isn't loaded and can't be just now.
+    pub fn shows_unloaded(&self) -> bool {
+        !self.live.unloaded.is_empty()
     }
 
     pub fn set_theme(&mut self, theme: Theme) {
@@ -131,6 +148,11 @@ impl Renderer {
         self.hide(&overlay, client);
         self.overviews.confirm(client);
         self.images.set_may_write(client.may_write());
+        let Survey { gaps, stand_ins } = self.coverage.survey(client, &self.overviews);
+        self.live.unloaded = gaps;
+        for region in self.overviews.set_stand_ins(stand_ins) {
+            self.repaint(region.cell.reach());
+        }
         for area in self.damage.drain(..) {
             self.settled.invalidate(rect_of(area));
         }

@@ -2,6 +2,8 @@
 //!
 //! An old tile stays up until its successor has arrived. Fetching is the page's job.
 
+use super::Canvas;
+use super::tile::Shown;
 use drawing::geometry::rect_of;
 use kurbo::Rect;
 use protocol::board::Millis;
@@ -9,6 +11,7 @@ use protocol::region::{Bounds, Region};
 use protocol::session::{Client, Holding};
 use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use web_sys::ImageBitmap;
 
 /// For the tiles of regions that are no longer watched. The others are bounded by the window.
@@ -35,6 +38,8 @@ pub struct TileRequest {
 struct Tile {
     /// `None` for a region with nothing in it, too.
     bitmap: Option<ImageBitmap>,
+    /// A dark bitmap in the light theme's colours, once it has been shown over an image.
+    light: OnceCell<Option<Canvas>>,
     /// Tells this bitmap from every other. Zero until one has arrived.
     serial: u64,
     /// The latest version that the bitmap is known to include.
@@ -48,7 +53,8 @@ struct Tile {
 
 impl Tile {
     fn bytes(&self) -> usize {
-        self.bitmap.as_ref().map_or(0, |bitmap| 4 * (bitmap.width() * bitmap.height()) as usize)
+        let pixels = self.bitmap.as_ref().map_or(0, |bitmap| bitmap.width() * bitmap.height());
+        4 * pixels as usize * if self.light.get().is_some() { 2 } else { 1 }
     }
 }
 
@@ -61,6 +67,8 @@ impl Drop for Tile {
 #[derive(Default)]
 pub struct Overviews {
     tiles: FxHashMap<Region, Tile>,
+    /// Tiles that are no longer watched, but are all there is to show of a part of the view.
+    stand_ins: Vec<Region>,
     arrivals: u64,
     view: Bounds,
     /// The last two times that the view changed. Once is a jump, not a movement.
@@ -126,6 +134,7 @@ impl Overviews {
         self.arrivals += 1;
         let tile = Tile {
             bitmap,
+            light: OnceCell::new(),
             serial: self.arrivals,
             version: (!stale).then_some(request.version),
             confirmed: false,
@@ -167,19 +176,34 @@ impl Overviews {
         self.tiles.get(&region).is_none_or(|tile| has_nothing(tile) && !tile.failed)
     }
 
-    /// The tiles that reach into an area: each one's serial number, extent and pixels.
-    pub(super) fn shown(
-        &self,
-        client: &Client,
-        area: Rect,
-    ) -> impl Iterator<Item = (u64, Rect, &ImageBitmap)> {
+    /// Whether a region has nothing to show, because its tile couldn't be fetched.
+    pub(super) fn has_failed(&self, region: Region) -> bool {
+        self.tiles.get(&region).is_some_and(|tile| tile.failed && tile.serial == 0)
+    }
+
+    /// The regions that there is a tile of, even a blank one.
+    pub(super) fn held(&self) -> impl Iterator<Item = Region> {
+        self.tiles.iter().filter(|(_, tile)| tile.serial != 0).map(|(&region, _)| region)
+    }
+
+    /// Gives the regions that have begun or ceased to stand in.
+    pub(super) fn set_stand_ins(&mut self, regions: Vec<Region>) -> Vec<Region> {
+        let before = std::mem::replace(&mut self.stand_ins, regions);
+        let in_one = |it: &&Region| before.contains(it) != self.stand_ins.contains(it);
+        before.iter().chain(&self.stand_ins).filter(in_one).copied().collect()
+    }
+
+    /// The tiles that reach into an area.
+    pub(super) fn shown(&self, client: &Client, area: Rect) -> impl Iterator<Item = Shown<'_>> {
         let mut regions: Vec<_> = tiled(client).map(|(region, _)| region).collect();
+        regions.extend(&self.stand_ins);
         // Large objects are mostly backgrounds.
         regions.order_by_key(|&region| (std::cmp::Reverse(region.cell.level()), region));
         regions.into_iter().filter_map(move |region| {
             let reach = Some(rect_of(region.cell.reach())).filter(|reach| reach.overlaps(area))?;
             let tile = self.tiles.get(&region)?;
-            Some((tile.serial, reach, tile.bitmap.as_ref()?))
+            let (serial, bitmap, light) = (tile.serial, tile.bitmap.as_ref()?, &tile.light);
+            Some(Shown { serial, is_deep: region.deep, reach, bitmap, light })
         })
     }
 

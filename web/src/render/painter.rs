@@ -3,7 +3,7 @@
 use super::fonts::NOMINAL_SIZE;
 use super::{Canvas, Fonts, Images};
 use crate::raster::Lens;
-use drawing::{ImageItem, Item, Picture, TextRun, Theme};
+use drawing::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme};
 use kurbo::Affine;
 use protocol::board::Object;
 use protocol::board::style::Color;
@@ -20,7 +20,42 @@ impl Painter<'_> {
         self.picture(&Picture::of(object, &Fonts));
     }
 
-    pub fn picture(&mut self, picture: &Picture) {
+    /// Paints all that is on a part of the board, bottom first.
+    pub fn board(&mut self, objects: &[Object]) {
+        let patches = Patches::of(self.theme, objects);
+        self.patches(&patches);
+        objects.iter().for_each(|object| self.object_over(object, &patches));
+    }
+
+    /// Paints the light paper that images lie on.
+    pub fn patches(&self, patches: &Patches) {
+        if !patches.is_empty() {
+            self.canvas.set_transform(Affine::scale(self.lens.scale));
+            let outline = patches.outline_in(self.lens.view());
+            self.canvas.fill(&outline, &Theme::Light.paper().to_string());
+        }
+    }
+
+    pub fn object_over(&mut self, object: &Object, patches: &Patches) {
+        self.picture_over(&Picture::of(object, &Fonts), patches);
+    }
+
+    pub fn picture_over(&mut self, picture: &Picture, patches: &Patches) {
+        let (canvas, own_theme) = (self.canvas, self.theme);
+        for Coat { theme, clip } in patches.coats(picture) {
+            self.theme = theme;
+            match clip {
+                None => self.picture(picture),
+                Some(clip) => {
+                    canvas.set_transform(self.lens.transform_from(picture.origin) * picture.turn);
+                    canvas.clipped(&clip, || self.picture(picture));
+                }
+            }
+        }
+        self.theme = own_theme;
+    }
+
+    fn picture(&mut self, picture: &Picture) {
         let transform = self.lens.transform_from(picture.origin) * picture.turn;
         for item in &picture.items {
             self.item(item, transform);
@@ -47,7 +82,7 @@ impl Painter<'_> {
         let scale = run.size / NOMINAL_SIZE;
         let local = Affine::scale_non_uniform(scale * run.stretch, scale);
         self.canvas.set_transform(transform * local.then_translate(run.at.to_vec2()));
-        Fonts::select(self.canvas, run.font);
+        Fonts::select(self.canvas, run.font, &run.text);
         let context = &self.canvas.context;
         let direction = if run.right_to_left { "rtl" } else { "ltr" };
         let _ = js_sys::Reflect::set(context, &"direction".into(), &direction.into());

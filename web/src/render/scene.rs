@@ -1,13 +1,14 @@
 //! What there is to paint in a part of the board, and whether all of it has arrived.
 
-use super::{Canvas, Fonts, Images, Overviews, Painter};
+use super::{Canvas, Fonts, Images, Overviews, Painter, tile::Shown};
 use crate::editor::GRID_SIZE;
 use crate::raster::Lens;
 use drawing::geometry::{bounds_of, rect_of};
-use drawing::{Part, Theme};
+use drawing::{Part, Patches, Theme};
 use kurbo::{Affine, Point, Rect};
 use protocol::board::style::Color;
 use protocol::board::{Object, ObjectId, Register, Text};
+use protocol::region::Bounds;
 use protocol::session::{Client, Holding};
 use std::hash::{BuildHasher, Hash};
 use web_sys::FontFaceLoadStatus;
@@ -27,6 +28,14 @@ pub struct Scene<'a> {
     /// What is reached by regions whose objects or tiles are on their way.
     awaited: Vec<Rect>,
     fonts_loaded: usize,
+}
+
+/// What lies under the objects of a square.
+pub struct Backdrop {
+    /// A hash of it, unless it is bare paper.
+    pub look: Option<u64>,
+    pub patches: Patches,
+    under_tiles: Vec<Object>,
 }
 
 impl<'a> Scene<'a> {
@@ -65,6 +74,22 @@ impl<'a> Scene<'a> {
         objects.filter(|object| self.hidden.binary_search(&object.id()).is_err()).cloned().collect()
     }
 
+    /// Those of the settled images in an area, and of the images among `moving`.
+    pub fn patches_in<'b>(
+        &self,
+        area: Bounds,
+        moving: impl Iterator<Item = &'b Object>,
+    ) -> Patches {
+        let mut patches = Patches::of(self.theme, moving);
+        if self.theme == Theme::Dark && !self.images.is_empty() {
+            let settled = self.client.objects_in(area).into_iter();
+            settled
+                .filter(|it| self.hidden.binary_search(&it.id()).is_err())
+                .for_each(|it| patches.add(it));
+        }
+        patches
+    }
+
     /// A hash of how `object` looks over whatever `beneath` is the hash of.
     pub fn look(&mut self, beneath: u64, object: &Object) -> u64 {
         let image = Part::shown_by(object)
@@ -73,28 +98,42 @@ impl<'a> Scene<'a> {
         hash((beneath, object.fingerprint(), image, fonts))
     }
 
-    /// A hash of what lies under the objects, unless that is bare paper.
-    pub fn backdrop_look(&self, lens: Lens) -> Option<u64> {
-        let tiles: Vec<_> = self.overviews.shown(self.client, lens.view()).map(|t| t.0).collect();
-        (self.grid || !tiles.is_empty()).then(|| hash((self.grid, tiles)))
+    /// Takes from `objects`, which are all that a lens shows, those that belong under its tiles.
+    pub fn backdrop(&mut self, lens: Lens, objects: &mut Vec<Object>) -> Backdrop {
+        let patches = Patches::of(self.theme, &*objects);
+        let tiles: Vec<_> =
+            self.overviews.shown(self.client, lens.view()).map(|t| t.serial).collect();
+        // A worksheet may be held whole while the writing on it is tiled. It must not hide that.
+        let is_held_image = |object: &Object| {
+            Patches::has_one(object)
+                && object.cell().is_some_and(|cell| !self.client.is_tiled(cell))
+        };
+        let last = (!tiles.is_empty()).then(|| objects.iter().rposition(is_held_image)).flatten();
+        let under_tiles: Vec<_> = objects.drain(..last.map_or(0, |last| last + 1)).collect();
+
+        let images = objects.iter().filter(|it| !patches.is_empty() && Patches::has_one(it));
+        let images: Vec<_> = images.map(Object::fingerprint).collect();
+        let beneath = under_tiles.iter().fold(0, |beneath, object| self.look(beneath, object));
+        let is_bare = !self.grid && tiles.is_empty() && patches.is_empty();
+        let look = (!is_bare).then(|| hash((self.grid, tiles, images, beneath)));
+        Backdrop { look, patches, under_tiles }
     }
 
-    pub fn paint_backdrop(&self, canvas: &Canvas, lens: Lens) {
+    pub fn paint_backdrop(&mut self, canvas: &Canvas, lens: Lens, backdrop: &Backdrop) {
+        let Backdrop { patches, under_tiles, .. } = backdrop;
         canvas.set_transform(Affine::IDENTITY);
         canvas.fill_rect(lens.size.to_rect(), &self.theme.paper().to_string());
         if self.grid {
             self.paint_grid(canvas, lens);
         }
-        for (_, area, bitmap) in self.overviews.shown(self.client, lens.view()) {
-            let to = lens.rect(area);
-            let _ = canvas.context.draw_image_with_image_bitmap_and_dw_and_dh(
-                bitmap,
-                to.x0,
-                to.y0,
-                to.width(),
-                to.height(),
-            );
-        }
+        // The tiles of large objects alone come first, as those are mostly backgrounds.
+        let tiles = self.overviews.shown(self.client, lens.view());
+        let (fine, coarse): (Vec<Shown>, _) = tiles.partition(|tile| tile.is_deep);
+        coarse.iter().for_each(|tile| tile.paint(canvas, lens));
+        let mut painter = self.painter(canvas, lens);
+        painter.patches(patches);
+        under_tiles.iter().for_each(|object| painter.object_over(object, patches));
+        fine.iter().for_each(|tile| tile.paint_over(canvas, lens, patches));
     }
 
     fn paint_grid(&self, canvas: &Canvas, lens: Lens) {

@@ -7,6 +7,7 @@ use super::Canvas;
 use super::scene::Scene;
 use crate::browser::time;
 use crate::raster::{Cache, Lens, SIDE, Square};
+use drawing::Patches;
 use kurbo::{Rect, Size};
 use protocol::board::Object;
 use protocol::sorting::Sort;
@@ -36,6 +37,7 @@ struct Job {
     square: Square,
     canvas: Canvas,
     unpainted: std::vec::IntoIter<Object>,
+    patches: Patches,
     contents: Contents,
     stale: bool,
 }
@@ -175,7 +177,8 @@ impl Settled {
         let lens = square.lens(self.lens.density);
         loop {
             let mut painter = scene.painter(&job.canvas, lens);
-            job.unpainted.by_ref().take(BATCH).for_each(|object| painter.object(&object));
+            let batch = job.unpainted.by_ref().take(BATCH);
+            batch.for_each(|object| painter.object_over(&object, &job.patches));
             self.rasterise(&job.canvas);
             if job.unpainted.len() == 0 {
                 let old = self.cache.put(square, Some(job.canvas), job.contents, job.stale);
@@ -192,9 +195,10 @@ impl Settled {
     /// Finds what a square needs painted. If nothing, the square is done.
     fn begin(&mut self, square: Square, scene: &mut Scene) -> Option<Job> {
         let lens = square.lens(self.lens.density);
-        let (backdrop, mut objects) = (scene.backdrop_look(lens), scene.objects(lens));
+        let mut objects = scene.objects(lens);
+        let backdrop = scene.backdrop(lens, &mut objects);
         let old = self.cache.get(square);
-        let mut contents = Contents { objects: 0, look: backdrop.unwrap_or(0) };
+        let mut contents = Contents { objects: 0, look: backdrop.look.unwrap_or(0) };
         let mut only_added = false;
         for object in &objects {
             only_added |= old.is_some_and(|old| old.contents == contents);
@@ -205,7 +209,7 @@ impl Settled {
             self.cache.confirm(square);
             return None;
         }
-        if backdrop.is_none() && objects.is_empty() {
+        if backdrop.look.is_none() && objects.is_empty() {
             let old = self.cache.put(square, None, contents, false);
             self.recycle(old);
             return None;
@@ -220,9 +224,10 @@ impl Settled {
                 canvas.copy(bitmap, lens.size.to_rect(), lens.size.to_rect());
                 objects.drain(..painted);
             }
-            None => scene.paint_backdrop(&canvas, lens),
+            None => scene.paint_backdrop(&canvas, lens, &backdrop),
         }
-        Some(Job { square, canvas, unpainted: objects.into_iter(), contents, stale: false })
+        let (unpainted, patches) = (objects.into_iter(), backdrop.patches);
+        Some(Job { square, canvas, unpainted, patches, contents, stale: false })
     }
 
     /// Makes the browser do a canvas's queued work now, where the clock can see it.

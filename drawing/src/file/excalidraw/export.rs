@@ -2,7 +2,7 @@
 
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
-use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata};
+use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata, svg_size};
 use crate::look::{CORNER, HIGHLIGHTER_OPACITY, note_color, sketch};
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
@@ -328,7 +328,7 @@ impl Export<'_> {
 
 /// As it is shown: a photograph may lie on its side.
 fn pixel_size(bytes: &[u8]) -> Option<(f64, f64)> {
-    let size = imagesize::blob_size(bytes).ok()?;
+    let Ok(size) = imagesize::blob_size(bytes) else { return svg_size(bytes).map(Into::into) };
     let (width, height) = (size.width as f64, size.height as f64);
     let is_turned = metadata::strip(bytes).is_some_and(|stripped| stripped.orientation > 4);
     Some(if is_turned { (height, width) } else { (width, height) })

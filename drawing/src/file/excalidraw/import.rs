@@ -1,11 +1,12 @@
 //! Reads a whole file: finds its live elements and images, and ties the elements together.
 
+use super::dark_canvas;
 use super::element::{self, Context};
 use super::fields::{Fields, id_of};
 use super::vocabulary::KINDS;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Imported, media_type};
-use crate::{Estimate, connector, geometry, painted_bounds};
+use crate::{Estimate, Patches, Theme, connector, geometry, painted_bounds};
 use protocol::board::{
     Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Order, Path,
     Placement, StartBinding,
@@ -20,7 +21,12 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
     let state = &file["appState"];
     imported.title = state["name"].as_str().map(str::to_owned);
     let paper = state["viewBackgroundColor"].as_str().and_then(|css| css.parse().ok());
-    if paper
+    let is_dark = paper.is_some_and(dark_canvas::is_dark);
+    if is_dark {
+        imported.report.note(
+            "The canvas was dark, so light and dark colours were swapped to suit a board's paper",
+        );
+    } else if paper
         .is_some_and(|paper: svgtypes::Color| paper.alpha > 0 && paper != svgtypes::Color::white())
     {
         imported.report.note("The canvas colour was left out: a board's paper follows the theme");
@@ -58,7 +64,14 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
     let shapes = made.iter().map(|(_, change, _)| change.preview()).filter(connector::is_bindable);
     let shapes: FxHashMap<_, _> = shapes.map(|shape| (shape.id(), shape)).collect();
     let Context { ids, mut imported, .. } = context;
-    for (name, change, ends) in made {
+    let mut images = Patches::new(Theme::Dark);
+    if is_dark {
+        made.iter().for_each(|(_, change, _)| images.add(&change.preview()));
+    }
+    for (name, mut change, ends) in made {
+        if is_dark {
+            change = dark_canvas::recolored(change, &images);
+        }
         let change = bound(change, &ends, &|name| shapes.get(ids.get(name)?));
         for piece in in_pieces(change) {
             let piece = piece.set(&Order::top(now, imported.changes.len() as u32));

@@ -47,7 +47,9 @@ pub fn read_bound(container: Change, fields: &mut Fields, report: &mut Report) -
     let level = fields.choice("verticalAlign", &LEVELS, report)?.unwrap_or(VerticalAlign::Top);
     change = change.set_unless_default(&level);
     let color = fields.color("strokeColor", report)?.unwrap_or(Color::INK);
-    if color != TextStyle::of(&change.preview()).color {
+    // Nobody chooses the colour of a note's words: it follows from its paper.
+    let is_notes_own = change.get() == Some(Kind::Note) && color == Color::INK;
+    if color != TextStyle::of(&change.preview()).color && !is_notes_own {
         change = change.set(&TextColor(color));
     }
     if let Some(position) = fields.number("labelPosition")? {

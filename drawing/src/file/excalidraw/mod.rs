@@ -3,6 +3,7 @@
 //! An element becomes one object, and a label becomes part of its container. Fields that no
 //! register holds are kept in [`Foreign`](protocol::board::Foreign) and written out again.
 
+mod dark_canvas;
 mod element;
 mod export;
 mod fields;

@@ -7,9 +7,9 @@ mod resources;
 
 use super::cut::Cut;
 use super::fonts::FontFiles;
-use super::{Decimal, Matrix, NO_IMAGE, Options, decimals_for};
+use super::{Decimal, Matrix, NO_IMAGE, Options, PLAIN_LABELS, decimals_for};
 use crate::file::{Report, Source};
-use crate::{ImageItem, Item, Picture, TextRun, Theme, geometry, slides};
+use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, slides};
 use file::{File, hex};
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
@@ -20,8 +20,14 @@ use std::io::{self, Write};
 /// A board unit is a CSS pixel, a 96th of an inch.
 const POINTS_PER_UNIT: f64 = 0.75;
 
+/// PDF puts an image's first row at the top of a unit square whose y grows upwards.
+const UPRIGHT: Affine = Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
+
 /// In points: 200 inches, the most that readers open.
 const MAX_SIDE: f64 = 14_400.0;
+
+/// In pixels, unless the image is long and narrow.
+const IMAGE_SIDE: u32 = 2048;
 
 pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
     let (mut file, mut resources) = (File::new(out)?, Resources::default());
@@ -58,6 +64,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
             let mut page = Page {
                 out,
                 area,
+                patches: options.patches_in(source, area)?,
                 theme: options.theme,
                 resources: &mut resources,
                 report: &mut report,
@@ -66,6 +73,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
                 page.color(Color(0xffff_ffff), "rg")?;
                 writeln!(page.out, "0 0 {width} {height} re f")?;
             }
+            page.lay_patches(scale)?;
             source.each_in(
                 geometry::bounds_of(area),
                 &mut |object| match Some(object.id()) == frame {
@@ -101,10 +109,12 @@ fn add_images(
         let picture = Picture::of(object, &FontFiles);
         let to_page = picture.to_surface(area.origin(), 1.0);
         let mut cuts = picture.items.iter().filter_map(|item| match item {
-            Item::Image(image) => Cut::on_page(image, to_page, area),
+            Item::Image(image) => Some((Cut::on_page(image, to_page, area)?, image)),
             _ => None,
         });
-        cuts.try_for_each(|cut| resources.add_image(cut, source, file))
+        cuts.try_for_each(|(cut, image)| {
+            resources.add_image(cut, cut.side_like(IMAGE_SIDE, image), source, file)
+        })
     })
 }
 
@@ -123,20 +133,34 @@ fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io
 struct Page<'a> {
     out: &'a mut dyn Write,
     area: Rect,
+    patches: Patches,
+    /// Of the coat that is being written.
     theme: Theme,
     resources: &'a mut Resources,
     report: &'a mut Report,
 }
 
 impl Page<'_> {
+    fn lay_patches(&mut self, scale: f64) -> io::Result<()> {
+        self.theme = Theme::Light;
+        let path = Affine::scale(scale) * self.patches.outline_in(self.area);
+        self.item(&Item::Fill { path, color: Theme::Light.paper() }, Affine::IDENTITY)
+    }
+
     fn picture(&mut self, picture: &Picture, scale: f64) -> io::Result<()> {
         let corner = self.area.origin();
-        writeln!(self.out, "q {} cm", Matrix(picture.to_surface(corner, scale)))?;
-        picture
-            .items
-            .iter()
-            .try_for_each(|item| self.item(item, picture.to_surface(corner, 1.0)))?;
-        writeln!(self.out, "Q")
+        for Coat { theme, clip } in self.patches.coats(picture) {
+            self.theme = theme;
+            writeln!(self.out, "q {} cm", Matrix(picture.to_surface(corner, scale)))?;
+            if let Some(clip) = clip {
+                write_path(&clip, 4, self.out)?;
+                writeln!(self.out, "W n")?;
+            }
+            let to_page = picture.to_surface(corner, 1.0);
+            picture.items.iter().try_for_each(|item| self.item(item, to_page))?;
+            writeln!(self.out, "Q")?;
+        }
+        Ok(())
     }
 
     fn item(&mut self, item: &Item, to_page: Affine) -> io::Result<()> {
@@ -170,15 +194,18 @@ impl Page<'_> {
     fn text(&mut self, run: &TextRun) -> io::Result<()> {
         self.color(run.color, "rg")?;
         writeln!(self.out, "BT")?;
-        let (mut pen, mut marks) = (None, BezPath::new());
+        let (mut pen, mut marks, mut emoji) = (None, BezPath::new(), Vec::new());
         for glyph in run.glyphs() {
+            let (form, place) = (glyph.form(), run.transform() * Affine::translate(glyph.offset));
+            if let Some(bitmap) = &form.bitmap {
+                emoji.push((self.resources.emoji(&glyph), place * bitmap.place()));
+            }
             // An accent whose letter carries the text would split the word for a search.
             if glyph.text.is_empty() {
-                marks.extend(run.transform() * Affine::translate(glyph.offset) * glyph.outline());
+                marks.extend(place * &form.outline);
                 continue;
             }
-            let undrawn = glyph.text.chars().next().filter(|_| glyph.is_missing());
-            undrawn.into_iter().for_each(|character| self.report.note_undrawn(character));
+            glyph.report_to(self.report);
             let (font, code, advance) = self.resources.glyph(&glyph);
             let follows = |(last, at): (usize, kurbo::Vec2)| {
                 last == font && (at - glyph.offset).hypot() < 2e-3
@@ -186,8 +213,7 @@ impl Page<'_> {
             let at = match pen.filter(|&pen| follows(pen)) {
                 Some((_, at)) => at,
                 None => {
-                    let place = run.transform() * Affine::translate(glyph.offset) * Affine::FLIP_Y;
-                    write!(self.out, "/F{font} 1 Tf {} Tm ", Matrix(place))?;
+                    write!(self.out, "/F{font} 1 Tf {} Tm ", Matrix(place * Affine::FLIP_Y))?;
                     glyph.offset
                 }
             };
@@ -195,21 +221,25 @@ impl Page<'_> {
             pen = Some((font, at + kurbo::Vec2::new(advance, 0.0)));
         }
         writeln!(self.out, "ET")?;
+        for (number, place) in emoji {
+            writeln!(self.out, "q {} cm /E{number} Do Q", Matrix(place * UPRIGHT))?;
+        }
         self.item(&Item::Fill { path: marks, color: run.color }, Affine::IDENTITY)
     }
 
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
         let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
-        let Some(Written { number, place, .. }) = self.resources.image(cut) else {
+        let Some(Written { number, place, lost_html, .. }) = self.resources.image(cut) else {
             self.report.note(NO_IMAGE);
             let placeholder = Item::placeholder(image.clip);
             return placeholder.iter().try_for_each(|part| self.item(part, to_page));
         };
+        if lost_html {
+            self.report.note(PLAIN_LABELS);
+        }
         writeln!(self.out, "q {}", self.resources.alpha((image.opacity * 255.0).round() as u8))?;
         write_path(&image.clip.to_path(1.0), 4, self.out)?;
-        // PDF puts an image's first row at the top of a unit square whose y grows upwards.
-        let upright = image.transform * place * Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
-        writeln!(self.out, "W n {} cm /I{number} Do Q", Matrix(upright))
+        writeln!(self.out, "W n {} cm /I{number} Do Q", Matrix(image.transform * place * UPRIGHT))
     }
 }
 

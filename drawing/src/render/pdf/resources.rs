@@ -6,10 +6,10 @@
 use super::file::{File, Reference, hex};
 use super::write_path;
 use crate::file::Source;
+use crate::render::Decimal;
 use crate::render::cut::{Cut, Cutter, Piece};
-use crate::render::fonts::Glyph;
-use crate::render::{Decimal, images};
-use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
+use crate::render::fonts::{FaceId, Glyph};
+use image::{ExtendedColorType, RgbaImage, codecs::jpeg::JpegEncoder};
 use kurbo::{Affine, BezPath, Rect, Shape};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
@@ -19,8 +19,10 @@ const GLYPH_UNITS: f64 = 1000.0;
 
 #[derive(Default)]
 pub struct Resources {
-    numbers: HashMap<(usize, u16, String), usize>,
+    numbers: HashMap<(FaceId, u16, String), usize>,
     glyphs: Vec<Letter>,
+    /// Glyphs that are bitmaps. Each is an image, over a blank glyph that carries its text.
+    emoji: Vec<(FaceId, u16)>,
     /// `None` for one that is missing or unreadable.
     images: BTreeMap<Cut, Option<Written>>,
     cutter: Cutter,
@@ -33,6 +35,7 @@ pub struct Written {
     pub number: usize,
     /// From shares of it to shares of the whole picture.
     pub place: Affine,
+    pub lost_html: bool,
     object: Reference,
 }
 
@@ -45,9 +48,10 @@ struct Letter {
 impl Resources {
     /// The number of its font, its code there, and how far showing it moves the pen.
     pub fn glyph(&mut self, glyph: &Glyph) -> (usize, usize, f64) {
-        let ((face, id), text) = (glyph.key(), glyph.text.to_owned());
+        let ((face, id), text) = (glyph.key, glyph.text.to_owned());
         let number = *self.numbers.entry((face, id, text.clone())).or_insert_with(|| {
-            let outline = Affine::scale_non_uniform(GLYPH_UNITS, -GLYPH_UNITS) * glyph.outline();
+            let outline =
+                Affine::scale_non_uniform(GLYPH_UNITS, -GLYPH_UNITS) * &glyph.form().outline;
             self.glyphs.push(Letter {
                 outline,
                 advance: (glyph.advance * GLYPH_UNITS).round(),
@@ -62,6 +66,14 @@ impl Resources {
         )
     }
 
+    /// The number of its image.
+    pub fn emoji(&mut self, glyph: &Glyph) -> usize {
+        self.emoji.iter().position(|&key| key == glyph.key).unwrap_or_else(|| {
+            self.emoji.push(glyph.key);
+            self.emoji.len() - 1
+        })
+    }
+
     /// The operator that sets an opacity.
     pub fn alpha(&mut self, alpha: u8) -> String {
         self.alphas.insert(alpha);
@@ -72,12 +84,19 @@ impl Resources {
         *self.images.get(&cut)?
     }
 
-    pub fn add_image(&mut self, cut: Cut, source: &dyn Source, file: &mut File) -> io::Result<()> {
+    pub fn add_image(
+        &mut self,
+        cut: Cut,
+        side: u32,
+        source: &dyn Source,
+        file: &mut File,
+    ) -> io::Result<()> {
         if !self.images.contains_key(&cut) {
             let number = self.images.len();
-            let piece = self.cutter.cut(cut, images::MAX_SIDE, &|id| source.blob(id))?;
-            let written = piece.map(|piece @ Piece { place, .. }| {
-                write_image(piece, file).map(|object| Written { number, place, object })
+            let piece = self.cutter.cut(cut, side, &|id| source.blob(id))?;
+            let written = piece.map(|Piece { pixels, place, is_photo, lost_html, .. }| {
+                let object = write_image(&pixels, is_photo, file);
+                object.map(|object| Written { number, place, lost_html, object })
             });
             self.images.insert(cut, written.transpose()?);
         }
@@ -98,7 +117,12 @@ impl Resources {
             let share = Decimal(f64::from(alpha) / 255.0, 3);
             format!("/A{alpha}<</ca {share}/CA {share}>>")
         });
-        let (images, alphas): (String, String) = (images.collect(), alphas.collect());
+        let (mut images, alphas): (String, String) = (images.collect(), alphas.collect());
+        for (index, &(face, id)) in self.emoji.iter().enumerate() {
+            if let Some(bitmap) = &face.form(id).bitmap {
+                images += &format!("/E{index} {}", write_image(&bitmap.pixels, false, file)?);
+            }
+        }
         file.object(
             number,
             format!("<</Font<<{fonts}>>/XObject<<{images}>>/ExtGState<<{alphas}>>>>"),
@@ -106,14 +130,14 @@ impl Resources {
     }
 }
 
-fn write_image(Piece { pixels, is_photo, .. }: Piece, file: &mut File) -> io::Result<Reference> {
+fn write_image(pixels: &RgbaImage, is_photo: bool, file: &mut File) -> io::Result<Reference> {
     let (width, height) = (pixels.width(), pixels.height());
     let entries = |space| {
         format!(
             "/Subtype/Image/Width {width}/Height {height}/BitsPerComponent 8/ColorSpace/{space}"
         )
     };
-    let rgba = pixels.into_raw();
+    let rgba = pixels.as_raw();
     let rgb: Vec<u8> = rgba.chunks_exact(4).flat_map(|pixel| &pixel[..3]).copied().collect();
     if is_photo {
         return file.stream(&(entries("DeviceRGB") + "/Filter/DCTDecode"), |out| {

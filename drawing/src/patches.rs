@@ -1,0 +1,217 @@
+//! In the dark theme, each image lies on a patch of light paper, and whatever is on that patch keeps
+//! its light colours.
+//!
+//! An image keeps its own colours in both themes. So this is the one way for ink on a worksheet, and
+//! a black formula on a clear ground, to be as readable in the dark as they were when drawn.
+
+use crate::{Item, Picture, Theme, geometry};
+use kurbo::{Affine, BezPath, Point, Rect};
+use protocol::board::{Image, Kind, Object, Placement};
+
+/// Overlapping images make several pieces each. Any more images lie on dark paper.
+const MAX_PIECES: usize = 8192;
+
+/// The patches of some part of a board. In the light theme there are none.
+#[derive(Clone, Debug, Default)]
+pub struct Patches {
+    theme: Theme,
+    /// No two overlap.
+    pieces: Vec<Convex>,
+}
+
+/// One pass of painting a picture.
+pub struct Coat {
+    pub theme: Theme,
+    /// By the non-zero rule, in the coordinates of the picture's items.
+    pub clip: Option<BezPath>,
+}
+
+impl Patches {
+    pub fn new(theme: Theme) -> Self {
+        Self { theme, pieces: Vec::new() }
+    }
+
+    pub fn of<'a>(theme: Theme, objects: impl IntoIterator<Item = &'a Object>) -> Self {
+        let mut patches = Self::new(theme);
+        if theme == Theme::Dark {
+            objects.into_iter().for_each(|object| patches.add(object));
+        }
+        patches
+    }
+
+    pub fn has_one(object: &Object) -> bool {
+        object.get() == Some(Kind::Image) && object.get::<Image>().is_some()
+    }
+
+    pub fn add(&mut self, object: &Object) {
+        if self.theme == Theme::Light || self.pieces.len() >= MAX_PIECES || !Self::has_one(object) {
+            return;
+        }
+        let placement = object.get_or_default::<Placement>();
+        let corners = corners(geometry::local_box(&placement));
+        let whole = Convex::new(corners.map(|at| geometry::to_board(&placement) * at).into());
+        let Some(whole) = whole else { return };
+        let (extent, mut new) = (whole.extent, vec![whole]);
+        for old in self.pieces.iter().filter(|old| old.extent.overlaps(extent)) {
+            new = new.into_iter().flat_map(|piece| piece.without(old)).collect();
+        }
+        self.pieces.extend(new);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pieces.is_empty()
+    }
+
+    pub fn theme_at(&self, point: Point) -> Theme {
+        let holds = |piece: &Convex| piece.edges().all(|edge| depth(edge, point) >= 0.0);
+        if self.pieces.iter().any(holds) { Theme::Light } else { self.theme }
+    }
+
+    /// The patches within an area, measured from its corner. Fill it with the light theme's paper.
+    pub fn outline_in(&self, area: Rect) -> BezPath {
+        let rings = self.within(area).into_iter().map(|piece| piece.corners);
+        path_of(rings, area.origin(), Affine::IDENTITY)
+    }
+
+    /// How to paint a picture: twice if it crosses a patch's edge, and otherwise once.
+    pub fn coats(&self, picture: &Picture) -> Vec<Coat> {
+        let once = |theme| vec![Coat { theme, clip: None }];
+        let Some(extent) = (!self.is_empty()).then(|| picture.extent()).flatten() else {
+            return once(self.theme);
+        };
+        let lit: f64 = self.within(extent).iter().map(Convex::area).sum();
+        if lit > 0.999_999 * extent.area() || matches!(picture.items[..], [Item::Image(_)]) {
+            return once(Theme::Light);
+        } else if lit == 0.0 {
+            return once(self.theme);
+        }
+        // Letters and smoothing reach a little past the extent.
+        let around = extent.inset(extent.size().min_side() + 2.0);
+        let light: Vec<_> = self.within(around).into_iter().map(|piece| piece.corners).collect();
+        let holes = light.iter().map(|ring| ring.iter().rev().copied().collect());
+        let dark = [corners(around).to_vec()].into_iter().chain(holes).collect();
+        let coat = |(theme, rings): (_, Vec<_>)| Coat {
+            theme,
+            clip: Some(path_of(rings, picture.origin, picture.turn.inverse())),
+        };
+        [(self.theme, dark), (Theme::Light, light)].map(coat).into()
+    }
+
+    fn within(&self, area: Rect) -> Vec<Convex> {
+        let near = self.pieces.iter().filter(|piece| piece.extent.overlaps(area));
+        let [a, b, c, d] = corners(area);
+        let edges = [(a, b), (b, c), (c, d), (d, a)];
+        near.filter_map(|piece| edges.into_iter().try_fold(piece.clone(), Convex::inside)).collect()
+    }
+}
+
+/// Clockwise on a screen.
+fn corners(Rect { x0, y0, x1, y1 }: Rect) -> [Point; 4] {
+    [(x0, y0), (x1, y0), (x1, y1), (x0, y1)].map(Point::from)
+}
+
+fn path_of(rings: impl IntoIterator<Item = Vec<Point>>, origin: Point, turn: Affine) -> BezPath {
+    let mut path = BezPath::new();
+    for ring in rings {
+        let mut points = ring.into_iter().map(|at| turn * (at - origin).to_point());
+        path.move_to(points.next().unwrap_or_default());
+        points.for_each(|at| path.line_to(at));
+        path.close_path();
+    }
+    path
+}
+
+type Edge = (Point, Point);
+
+/// Positive on the inner side of an edge.
+fn depth((from, to): Edge, point: Point) -> f64 {
+    (to - from).cross(point - from)
+}
+
+/// A polygon with an area, whose corners go clockwise.
+#[derive(Clone, Debug)]
+struct Convex {
+    corners: Vec<Point>,
+    extent: Rect,
+}
+
+impl Convex {
+    fn new(mut corners: Vec<Point>) -> Option<Self> {
+        let start = Rect::from_points(*corners.first()?, corners[0]);
+        let extent = corners.iter().fold(start, |extent, &at| extent.union_pt(at));
+        // An edge that rounding alone has made points anywhere.
+        let least = 1e-7 * extent.size().max_side();
+        corners.dedup_by(|a, b| a.distance(*b) <= least);
+        if corners[0].distance(corners[corners.len() - 1]) <= least {
+            corners.pop();
+        }
+        Some(Self { corners, extent }).filter(|it| it.area() > least * extent.size().max_side())
+    }
+
+    fn edges(&self) -> impl Iterator<Item = Edge> {
+        self.corners.iter().copied().zip(self.corners.iter().copied().cycle().skip(1))
+    }
+
+    fn area(&self) -> f64 {
+        self.edges().map(|edge| depth(edge, self.corners[0]) / 2.0).sum()
+    }
+
+    /// What is on the inner side of a line.
+    fn inside(self, line: Edge) -> Option<Self> {
+        let mut kept = Vec::new();
+        for (from, to) in self.edges() {
+            let (here, there) = (depth(line, from), depth(line, to));
+            kept.extend((here >= 0.0).then_some(from));
+            kept.extend((here * there < 0.0).then(|| from.lerp(to, here / (here - there))));
+        }
+        Self::new(kept)
+    }
+
+    fn without(self, other: &Self) -> Vec<Self> {
+        if other.edges().try_fold(self.clone(), Self::inside).is_none() {
+            return vec![self];
+        }
+        let (mut pieces, mut rest) = (Vec::new(), Some(self));
+        for (from, to) in other.edges() {
+            pieces.extend(rest.clone().and_then(|rest| rest.inside((to, from))));
+            rest = rest.and_then(|rest| rest.inside((from, to)));
+        }
+        pieces
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kurbo::{Shape, Vec2};
+    use protocol::board::{BlobId, Change, ObjectId};
+
+    #[test]
+    fn each_point_gets_one_coat_which_is_light_just_where_an_image_is() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for far in [0.0, 1e9].repeat(20) {
+            let mut image = |number| {
+                let [x, y, width, height] = [(); 4].map(|()| f64::from(rng.u8(1..6)) * 20.0);
+                let angle = rng.choice([0.0, 0.0, 0.7, 2.0]).unwrap();
+                let at = Placement { angle, ..Placement::upright(far + x, y, width, height, 0.0) };
+                let new = Change::create(ObjectId::nth(b"", number), Kind::Image, &at);
+                new.set(&Image { blob: BlobId::of(b""), crop: None }).preview()
+            };
+            let images: Vec<_> = (0..6).map(&mut image).collect();
+            let path = Rect::new(-50.0, -50.0, 300.0, 300.0).to_path(1.0);
+            let items = vec![Item::Fill { path, color: Default::default() }];
+            let picture = Picture { origin: Point::new(far, 0.0), turn: Affine::IDENTITY, items };
+            let coats = Patches::of(Theme::Dark, &images).coats(&picture);
+            for _ in 0..200 {
+                let at = Point::new(rng.f64() * 250.0, rng.f64() * 250.0);
+                let is_lit = images.iter().map(Object::get_or_default).any(|placement| {
+                    let local = geometry::to_local(&placement, at + Vec2::new(far, 0.0));
+                    geometry::local_box(&placement).contains(local)
+                });
+                let over = coats.iter().filter(|coat| coat.clip.as_ref().unwrap().contains(at));
+                let themes: Vec<_> = over.map(|coat| coat.theme).collect();
+                assert_eq!(themes, [if is_lit { Theme::Light } else { Theme::Dark }]);
+            }
+        }
+    }
+}
