@@ -145,7 +145,12 @@ impl Field {
     /// Makes the element what the editor says that it should be.
     fn show(&mut self, board: &Board) {
         let was = self.shown_id();
-        let (field, theme) = (board.editor.text_field(&board.client), board.renderer.theme());
+        let field = board.editor.text_field(&board.client);
+        // Words on a picture keep their light colours in the dark theme.
+        let theme = field.as_ref().map_or(board.renderer.theme(), |field| {
+            let middle = field.to_screen * field.size.to_rect().center();
+            board.renderer.theme_at(&board.client, board.editor.camera().board_point(middle))
+        });
         if !changed(&mut self.shown, (field.clone(), theme)) {
             return;
         }

@@ -29,7 +29,7 @@ fn key_down(app: &App, event: &KeyboardEvent) {
         return;
     }
     let key = key(event);
-    let is_on_control = is_in("#board-page :not(#surface)");
+    let is_on_control = is_in("body > *") && !is_in("#surface");
     if app.read(|board| board.editor.text_field(&board.client).is_some()) {
         // The browser then does with the key what it would have done in the field.
         return focus::to_board();

@@ -33,12 +33,12 @@ struct Presses(Cell<Option<Withheld>>);
 
 impl Presses {
     /// `withhold` says why this press should wait, if it should.
-    fn down(&self, pointer: Pointer, withhold: Option<Withheld>) -> Vec<Input> {
+    fn down(&self, event: &PointerEvent, withhold: Option<Withheld>) -> Vec<Input> {
         let is_finger = |pointer: &Pointer| pointer.device == Device::Touch;
-        let first = self.0.take().map(Withheld::pointer);
-        match first
-            .filter(|first| is_finger(first) && is_finger(&pointer) && first.id != pointer.id)
-        {
+        let pointer = pointer(event, event);
+        // A primary pointer is alone, even if the last one's release went unheard.
+        let first = self.0.take().filter(|_| !event.is_primary()).map(Withheld::pointer);
+        match first.filter(|first| is_finger(first) && is_finger(&pointer)) {
             // The middle button moves the view whatever the tool, and leaves the text open.
             Some(first) => [first, pointer]
                 .map(|finger| Input::PointerDown(Pointer { button: Button::Middle, ..finger }))
@@ -83,7 +83,7 @@ pub(super) fn mount(app: &App) {
         // Focusing first, and cancelling the browser's own, lets a tool hand the focus to a field.
         focus::to_board();
         event.prevent_default();
-        app.input(held.down(press, withhold));
+        app.input(held.down(&event, withhold));
     });
     dom::on(&surface, "mousedown", |event: Event| event.prevent_default());
     app.on(&surface, "pointerleave", |app, _: Event| {
@@ -93,7 +93,7 @@ pub(super) fn mount(app: &App) {
     app.on(&field, "pointerdown", move |app, event: PointerEvent| {
         let press = pointer(&event, &event);
         if press.device == Device::Touch {
-            app.input(held.down(press, Some(Withheld::OnText(press))));
+            app.input(held.down(&event, Some(Withheld::OnText(press))));
         }
     });
 
