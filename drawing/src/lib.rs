@@ -11,8 +11,10 @@ mod look;
 mod part;
 mod patches;
 mod picture;
+pub mod pieces;
 #[cfg(feature = "render")]
 pub mod render;
+pub mod repair;
 pub mod slides;
 pub mod text;
 mod theme;

@@ -50,6 +50,10 @@ pub async fn progress(relay: &Arc<Relay>, purges: Purges) -> Progress {
 pub async fn wait(relay: &Arc<Relay>, board: BoardId) -> Result<()> {
     const PURGED: &str = "It can no longer be read, but its bytes are still on the disk of";
     const REMEDY: &str = "They will be erased as soon as that is possible.";
+    let trouble = relay.lock().hub.trouble().map(str::to_owned);
+    if let Some(cause) = trouble.filter(|_| relay.cluster().is_none()) {
+        bail!("{PURGED} this relay. {cause} {REMEDY} If the relay stops first, delete it again.");
+    }
     let entries = match history::read(relay, move |reader| history::purges(reader, board)).await {
         Ok(entries) => entries,
         // Not a refusal: asking again would be told that the board is gone.

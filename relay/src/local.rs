@@ -33,7 +33,7 @@ pub struct Reply {
     pub url: Option<String>,
     /// The owner's, the editors' and the viewers'.
     pub keys: Option<[protocol::board::Key; 3]>,
-    /// Why the folder may lack something.
+    /// Why the folder may lack something, or the change isn't saved.
     pub caveat: Option<String>,
 }
 
@@ -44,14 +44,14 @@ async fn carry_out(relay: &Arc<Relay>, request: Request) -> Result<Reply> {
             await_serving(relay).await?;
             ensure!(is_live(relay, board).await?, NO_SUCH_BOARD);
             let keys @ Keys { owner, edit, view } = random::keys();
-            relay.save(|hub| hub.recover(board, keys)).await?;
+            reply.caveat = relay.enforce(|hub| hub.recover(board, keys)).await?;
             tracing::info!(%board, "an admin made new links, and revoked the earlier owner links");
             reply.keys = Some([owner, edit, view]);
         }
         Request::Delete(board) => {
             await_serving(relay).await?;
             if is_live(relay, board).await? {
-                relay.save(|hub| hub.purge_board(board)).await?;
+                relay.enforce(|hub| hub.purge_board(board)).await?;
                 tracing::info!(%board, "an admin deleted a board");
             } else {
                 // An earlier try may have left it to be erased.

@@ -41,8 +41,9 @@ pub fn is_contained() -> bool {
     IS_CONTAINED.get()
 }
 
-/// Lets every other thread go first. Elsewhere than on Linux, this would slow the whole process.
+/// Lets other threads go first, but not so far that this one starves while it holds a snapshot of the
+/// database. Elsewhere than on Linux, this would slow the whole process.
 pub fn yield_to_all() {
     #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(None, 19);
+    let _ = rustix::process::setpriority_process(None, 10);
 }

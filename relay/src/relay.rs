@@ -5,6 +5,7 @@
 
 use crate::cluster::Cluster;
 use crate::outlet::Sockets;
+use crate::repairing::{Repairer, repair_for_ever};
 use crate::saving::{Order, Saver};
 use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
@@ -51,6 +52,7 @@ pub struct Relay {
     pub name: String,
     pub folder: DataFolder,
     pub tiles: Arc<Tiles>,
+    pub repairer: Repairer,
     core: Mutex<Core>,
     /// The hub may have something for the sockets.
     stirred: Notify,
@@ -79,6 +81,7 @@ impl Relay {
         let relay = Arc::new(Self {
             name,
             tiles: Tiles::new(&folder),
+            repairer: Repairer::default(),
             folder,
             core: Mutex::new(Core {
                 hub,
@@ -100,6 +103,7 @@ impl Relay {
             let thread = |name: &str| std::thread::Builder::new().name(name.into());
             thread("writer").spawn(move || saver.run(&for_the_writer))?;
             tokio::spawn(relay.clone().watch_for_damage());
+            tokio::spawn(repair_for_ever(relay.clone()));
             thread("scrub").spawn(move || scrubbing::scrub_for_ever(&database))?;
         }
         tokio::spawn(tokio::task::unconstrained(relay.clone().sweep()));
@@ -153,6 +157,19 @@ impl Relay {
         match tokio::time::timeout(SAVE_TIMEOUT, saved).await {
             Ok(Ok(())) => Ok(()),
             _ => Err(self.not_saved()),
+        }
+    }
+
+    /// As [`Self::save`], for what takes access away, which a full disk must not prevent. It holds at
+    /// once, and is saved when there is room. Gives the reason if that is not yet.
+    pub async fn enforce(
+        &self,
+        write: impl FnOnce(&mut Hub) -> Result<Ticket, Refusal>,
+    ) -> Result<Option<String>, Refusal> {
+        let trouble = self.lock().hub.trouble().map(str::to_owned);
+        match trouble {
+            Some(cause) => self.with(write).map(|_| Some(cause)),
+            None => self.save(write).await.map(|()| None),
         }
     }
 

@@ -109,6 +109,7 @@ impl Saver {
             tracing::info!("saving works again");
         }
         self.relay.tiles.handle_saved(&batch);
+        self.relay.repairer.handle_saved(&batch);
         if written.has_refetched {
             self.review_losses();
         }

@@ -14,12 +14,13 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::fs;
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::path::Path;
 use tests::cluster::Cluster;
 use tests::conditions::eventually;
 use tests::people::{draw, everything, join, via};
 use tests::relay::{Relay, fails, succeeds};
+use tests::seeds;
 
 const PAGE: usize = 4096;
 
@@ -324,15 +325,6 @@ fn readings(store: &Reader, sound: &Reader, sample: &Sample) -> BTreeMap<String,
     all
 }
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let number = |text: &str| text.parse::<u64>().expect("a seed is a number");
-    match (std::env::var("SEED"), std::env::var("SEEDS")) {
-        (Ok(seed), _) => number(&seed)..number(&seed) + 1,
-        (_, Ok(range)) => range.split_once("..").map(|(a, b)| number(a)..number(b)).expect("A..B"),
-        _ => usual,
-    }
-}
-
 /// Unused bytes are zero. A page's header is a small part of it, but gets a fifth of the flips.
 fn flip_a_bit_in_use(bytes: &mut [u8], rng: &mut fastrand::Rng) -> usize {
     let place = match rng.u8(..5) {
@@ -398,4 +390,47 @@ async fn no_flipped_bit_is_served_or_copied_and_each_is_mended_or_reported() {
     println!("{outcomes:?}");
     assert_eq!(cluster[0].status().mends, 0);
     assert!(seeds(0..12).count() < 12 || outcomes.contains_key("mended"), "no flip did any harm");
+}
+
+#[tokio::test]
+async fn a_backup_brings_back_no_link_whose_revocation_was_damaged() {
+    let mut cluster = Cluster::on_loopback(1);
+    let (links, mut restored) = (cluster[0].new_board(), cluster.prepare_on_loopback(&[]));
+    let text = |path: &Path| path.to_str().unwrap().to_owned();
+    succeeds(&["backup", "--data", &text(&cluster[0].data()), &text(&restored.data())]);
+    Api::links(&links.owner, Some(Role::Edit)).unwrap();
+    cluster[0].stop();
+    let database = rusqlite::Connection::open(cluster[0].data().join(DATABASE)).unwrap();
+    let grant = protocol::session::hub::grant_of(links.edit.key).0;
+    assert_eq!(database.execute("UPDATE objects SET checksum = 0 WHERE id = ?", [grant]), Ok(1));
+    drop(database);
+
+    cluster[0].restart();
+    await_mending(&cluster[0]);
+    restored.restart();
+    cluster.push(restored);
+    settled_hashes(&cluster[0], 2);
+    for relay in cluster.iter() {
+        let refusal = Session::open(&via(&links.edit, &relay.base), "Caller").await.err().unwrap();
+        assert_eq!(refusal.downcast_ref(), Some(&protocol::session::Refusal::Revoked));
+    }
+}
+
+#[tokio::test]
+async fn no_flip_in_an_entry_of_the_index_passes_for_a_missing_object() {
+    let mut relay = Relay::start();
+    let sample = Sample::on(&relay).await;
+    relay.stop();
+    let original = fs::read(relay.data().join(DATABASE)).unwrap();
+    let index = 4 * PAGE + place_of(&original[4 * PAGE..5 * PAGE], &sample.room.0);
+    for bit in 0..8 * 8 {
+        let mut bytes = original.clone();
+        bytes[index - 6 + bit / 8] ^= 1 << (bit % 8);
+        fs::write(relay.data().join(DATABASE), bytes).unwrap();
+        let store = DataFolder::open(&relay.data()).unwrap().reader().unwrap();
+        for object in &sample.objects {
+            let found = store.object(sample.links.owner.board, object.id());
+            assert!(found.is_err() || found == Ok(Some(object.clone())), "bit {bit}");
+        }
+    }
 }

@@ -204,6 +204,9 @@ async fn a_data_folder_of_format_1_opens_whole() {
     let relay = Relay::stopped(&[], "127.0.0.1:0", &[]);
     fs::create_dir(relay.data()).unwrap();
     fs::copy(fixture.join(DATABASE), relay.data().join(DATABASE)).unwrap();
+    assert_eq!(succeeds(&["boards", "--data", text(&relay.data())]).lines().count(), 2);
+    let [copy, original] = [&relay.data(), &fixture].map(|it| fs::read(it.join(DATABASE)).unwrap());
+    assert!(copy == original, "looking at a folder must leave it for the earlier version to open");
     let relay = relay.started();
     let facts: Value =
         serde_json::from_slice(&fs::read(fixture.join("facts.json")).unwrap()).unwrap();

@@ -190,6 +190,22 @@ async fn work_past_the_data_limit_waits_with_its_author_until_the_limit_is_raise
     assert_eq!(all_ids(&links.view).await, ids);
 }
 
+#[tokio::test]
+async fn a_relay_that_cannot_save_still_replaces_a_link_and_closes_a_board() {
+    let relay = Relay::start_with(&["--max-data-size", "200kB"]);
+    let (links, doomed) = (relay.new_board(), relay.new_board());
+    let mut vandal = join(&links.edit, "Vandal").await;
+    (0..1500).for_each(|x| _ = draw(&mut vandal, x.into(), 0.0));
+    let is_told = |client: &protocol::session::Client| client.facts().unwrap().trouble.is_some();
+    vandal.until("the relay says that it can't save", is_told).await.unwrap();
+
+    let new = Api::links(&links.owner, Some(protocol::session::Role::Edit)).unwrap();
+    let failure = tests::relay::fails(&["purge", &doomed.owner.to_string(), "board", "--yes"]);
+    assert!(failure.contains("still on the disk"), "{failure}");
+    let works = |link| Api::of_board(link).get("links").is_ok();
+    assert_eq!([&links.edit, &doomed.view, &new.edit].map(works), [false, false, true]);
+}
+
 #[test]
 fn a_request_head_over_64_kib_is_refused() {
     let relay = Relay::start();

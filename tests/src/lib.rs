@@ -7,3 +7,13 @@ pub mod relay;
 
 #[cfg(target_os = "linux")]
 pub mod hosts;
+
+/// The seeds to run: `usual`, unless `SEED` or `SEEDS` names others.
+pub fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let number = |text: &str| text.parse::<u64>().expect("a seed is a number");
+    match (std::env::var("SEED"), std::env::var("SEEDS")) {
+        (Ok(seed), _) => number(&seed)..number(&seed) + 1,
+        (_, Ok(range)) => range.split_once("..").map(|(a, b)| number(a)..number(b)).expect("A..B"),
+        _ => usual,
+    }
+}

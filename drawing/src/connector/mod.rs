@@ -9,10 +9,14 @@ use crate::geometry::{self, crossing, distance, encloses, local_box};
 use crate::{Measure, fitted};
 use kurbo::{Line, Point, Rect, Vec2};
 use protocol::board::style::{Route, StrokeWidth};
-use protocol::board::{Binding, Change, EndBinding, Kind, Object, Path, Placement, StartBinding};
+use protocol::board::{
+    Binding, Change, EndBinding, Kind, Object, ObjectId, Path, Placement, StartBinding,
+};
 
 /// How far a stored point may be from where it was put.
 const TOLERANCE: f64 = 0.02;
+/// How much further than its gap an end may be from its shape, and still touch it.
+const SLACK: f64 = 1.0;
 
 /// Whether a connector can hold on to an object.
 pub fn is_bindable(object: &Object) -> bool {
@@ -43,6 +47,25 @@ pub fn bind(target: &Object, at: Point, reach: f64) -> Option<Binding> {
     let line_width = target.get_or_default::<StrokeWidth>().0;
     let gap = (2.5 * line_width).max(5.0).min(side as f32 / 4.0) + line_width / 2.0;
     Some(Binding { target: target.id(), anchor, gap: Some(gap) })
+}
+
+pub fn bindings(connector: &Object) -> [Option<Binding>; 2] {
+    [connector.get().map(|StartBinding(start)| start), connector.get().map(|EndBinding(end)| end)]
+}
+
+/// The shapes that a connector's start and end are bound to.
+pub fn targets(connector: &Object) -> [Option<ObjectId>; 2] {
+    bindings(connector).map(|binding| Some(binding?.target))
+}
+
+/// Whether each end touches the shape that is given for it.
+pub fn is_attached(connector: &Object, start: Option<&Object>, end: Option<&Object>) -> bool {
+    let points = points(connector);
+    let ends = [(points.first(), start), (points.last(), end)].into_iter();
+    ends.zip(bindings(connector)).all(|((at, shape), binding)| {
+        let hold = binding.zip(shape).and_then(Hold::new);
+        hold.zip(at).is_none_or(|(hold, &at)| hold.is_touched_at(at))
+    })
 }
 
 /// The points of a line or arrow on the board.
@@ -134,6 +157,15 @@ impl Hold {
 
     fn aim(&self) -> Point {
         geometry::to_board(&self.placement) * self.anchor()
+    }
+
+    fn is_touched_at(&self, end: Point) -> bool {
+        let at = geometry::to_local(&self.placement, end);
+        let is_by_the_outline = |gap: f32| {
+            let reach = if encloses(&self.edges, at) { SLACK } else { f64::from(gap) + SLACK };
+            self.edges.iter().any(|&edge| distance(at, edge) <= reach)
+        };
+        at.distance(self.anchor()) <= SLACK || self.binding.gap.is_some_and(is_by_the_outline)
     }
 
     /// Where a line from `outside` to the anchor stops.

@@ -4,6 +4,7 @@
 //! This module knows what the registers hold, but not how objects look or who may write them.
 
 mod change;
+mod deletion;
 mod id;
 mod object;
 mod path;
@@ -14,6 +15,7 @@ pub mod style;
 mod text;
 
 pub use change::{Change, MAX_EDIT_BYTES};
+pub use deletion::{Cause, Deletion};
 pub(crate) use id::derive;
 pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId};
 pub use object::{Merged, Object, Write};
@@ -21,7 +23,7 @@ pub use path::{MAX_PATH_POINTS, Path, PathPoint};
 pub use placement::Placement;
 pub use register::{
     Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Order,
-    ParentFrame, Purged, Register, StartBinding, Tag,
+    ParentFrame, Piece, PlacedCrop, Purged, Register, StartBinding, Tag,
 };
 pub(crate) use register::{flag_register, packed_register};
 pub use stamp::{Millis, Stamp};

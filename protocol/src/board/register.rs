@@ -1,6 +1,6 @@
 //! The registers that say what an object is and how it relates to others.
 //!
-//! A tag is never reused, and a value's encoding never changes. Tags 1 to 5 and 20 to 29 are
+//! A tag is never reused, and a value's encoding never changes. Tags 1 to 5, 20 to 29 and 40 are
 //! here or in their own files, 6 to 19 and 30 to 39 in `style`. Browsers may write 1 to 127.
 
 use super::{BlobId, Millis, ObjectId};
@@ -230,6 +230,26 @@ impl Image {
         crop.unwrap_or([0.0, 0.0, 1.0, 1.0]).map(f64::from)
     }
 }
+
+/// The part of a picture that a placement was sized for. It is written with that placement, so a
+/// crop that has merged with someone else's move can be told from a stretch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlacedCrop(pub Option<[f32; 4]>);
+packed_register!(PlacedCrop = 29, valid: |crop| crop.0.iter().flatten().all(|n| n.abs() < 1e6));
+
+/// Which part of an earlier stroke the eraser left as this one, in shares of that stroke's length.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Piece {
+    /// The piece itself, so that a copy of it is no piece.
+    pub id: ObjectId,
+    pub of: ObjectId,
+    pub span: [f32; 2],
+    /// `span`, and what has been rubbed out at either end of it.
+    pub reach: [f32; 2],
+}
+packed_register!(Piece = 40, valid: |piece| {
+    [0.0, piece.reach[0], piece.span[0], piece.span[1], piece.reach[1], 1.0].is_sorted()
+});
 
 /// A web address as it was given. Whoever opens it must check its scheme.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,13 +7,16 @@ pub type Millis = u64;
 /// When and by whom a register was written. The higher stamp wins.
 ///
 /// Only the author stamps a write, so sending it twice has no second effect. An undo raises
-/// `step` alone, which lets anyone else's later write beat it.
+/// `step` alone, which lets anyone else's later write beat it. So does a relay's repair, by less, so
+/// that an undo beats a repair that it hasn't seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Stamp {
     pub time: Millis,
     pub session: SessionId,
     pub step: u32,
 }
+
+const STEPS_PER_UNDO: u32 = 1024;
 
 impl Stamp {
     /// Beats every real stamp. It marks previews, and no relay accepts it.
@@ -25,8 +28,26 @@ impl Stamp {
         Self { time, session, step: 0 }
     }
 
-    pub fn next_step(self) -> Self {
+    pub fn next_undo(self) -> Self {
+        Self { step: self.before_repairs().step.saturating_add(STEPS_PER_UNDO), ..self }
+    }
+
+    pub fn next_repair(self) -> Self {
         Self { step: self.step.saturating_add(1), ..self }
+    }
+
+    pub fn repairs(self) -> u32 {
+        self.step % STEPS_PER_UNDO
+    }
+
+    /// The stamp of the write or the undo that this repairs.
+    pub fn before_repairs(self) -> Self {
+        Self { step: self.step - self.repairs(), ..self }
+    }
+
+    /// The stamp of the write that this undoes, redoes or repairs.
+    pub fn original(self) -> Self {
+        Self { step: 0, ..self }
     }
 
     pub fn put(self, out: &mut Vec<u8>) {

@@ -6,7 +6,7 @@ use crate::rules::records_on;
 use crate::world::{BOARD, BOARDS, KEYS, World};
 use protocol::board::{BoardId, Object, ObjectId};
 use protocol::region::{Bounds, Cell};
-use protocol::session::hub::Summary;
+use protocol::session::hub::{Entry, Summary};
 use protocol::session::{Holding, KeptEdit, Refusal, Status};
 use protocol::wire;
 use std::collections::BTreeSet;
@@ -99,12 +99,26 @@ impl World {
             return Some(wrong);
         }
         let first = &self.relays[0].disk;
-        let differs = |relay: &Relay| {
+        for (index, relay) in self.keepers().enumerate() {
             let (ours, theirs) = (first.contents(), relay.disk.contents());
-            ours.objects != theirs.objects || !ours.log.keys().eq(theirs.log.keys())
-        };
-        if let Some(index) = self.keepers().position(differs) {
-            return Some(format!("relays 0 and {index} hold different boards"));
+            let mut objects = ours.objects.keys().chain(theirs.objects.keys());
+            if let Some(key) = objects.find(|key| ours.objects.get(key) != theirs.objects.get(key))
+            {
+                let (ours, theirs) = (ours.objects.get(key), theirs.objects.get(key));
+                return Some(format!(
+                    "relays 0 and {index} hold different boards: {ours:?}, {theirs:?}"
+                ));
+            }
+            let mut entries = ours.log.iter().chain(&theirs.log);
+            if let Some((_, entry)) =
+                entries.find(|(key, _)| ours.log.contains_key(key) != theirs.log.contains_key(key))
+            {
+                let Entry { origin, number, patches, blob, .. } = entry;
+                return Some(format!(
+                    "relays 0 and {index} hold different logs: {origin:?} {number} {patches:?} {:?}",
+                    blob.as_ref().map(|it| it.len())
+                ));
+            }
         }
         let is_lost = |(board, patch): &&(BoardId, Object)| {
             !has(first, *board, patch)
@@ -147,7 +161,8 @@ impl World {
     }
 
     fn has_crashed(&self) -> bool {
-        self.reached.contains_key("a crash with unsynced writes") || !self.watch.damaged.is_empty()
+        let crashes = ["a crash", "a crash with unsynced writes"];
+        crashes.iter().any(|it| self.reached.contains_key(it)) || !self.watch.damaged.is_empty()
     }
 
     fn wrong_view(&self, browser: usize) -> Option<String> {

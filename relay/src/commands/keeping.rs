@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bytesize::ByteSize;
 use protocol::board::BoardId;
 use protocol::session::Link;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct DataFlag {
@@ -34,6 +34,23 @@ fn board_in(text: &str) -> Result<BoardId> {
     let address = text.trim().split(['#', '?']).next().unwrap_or_default();
     let id = address.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     id.parse().ok().context("that is not a board's id or link; `quadboard boards` lists the ids")
+}
+
+fn losses_in(folder: &Path) -> Result<Vec<storage::Loss>> {
+    storage::read_folder(folder, |reader| Ok(reader.losses()?))
+}
+
+/// Says where a change that an admin has made doesn't hold yet.
+fn print_caveats(reply: &local::Reply) {
+    if reply.url.is_none() {
+        eprintln!(
+            "No relay is running on this folder. If it is a keeper of a cluster, nothing has changed \
+             on the others until it is started."
+        );
+    }
+    if let Some(cause) = &reply.caveat {
+        eprintln!("This holds only while the relay runs, until it can be saved. {cause}");
+    }
 }
 
 #[derive(clap::Args)]
@@ -69,7 +86,7 @@ impl Backup {
         if let Some(caveat) = running.and_then(|reply| reply.caveat) {
             eprintln!("The backup may lack recent edits. {caveat}");
         }
-        for loss in storage::reader_of(&self.dest)?.losses()? {
+        for loss in losses_in(&self.dest)? {
             eprintln!("It lacks what earlier damage destroyed, from {loss}.");
         }
         Ok(())
@@ -91,7 +108,7 @@ pub struct Losses {
 impl Losses {
     pub async fn run(self) -> Result<()> {
         let folder = self.data.folder()?;
-        let losses = storage::reader_of(&folder)?.losses()?;
+        let losses = losses_in(&folder)?;
         match (self.json, losses.is_empty()) {
             (true, _) => println!("{}", serde_json::to_string(&losses)?),
             (false, true) => println!("Nothing is known to be lost."),
@@ -119,7 +136,7 @@ pub struct Boards {
 impl Boards {
     pub fn run(self) -> Result<()> {
         use std::io::Write;
-        let boards = storage::reader_of(&self.data.folder()?)?.listings()?;
+        let boards = storage::read_folder(&self.data.folder()?, storage::Reader::listings)?;
         let mut lines = vec![format!(
             "{:16}  {:>9}  {:>10}  {:>10}  {:>9}  {:20}  TITLE",
             "BOARD", "OBJECTS", "SIZE", "IMAGES", "EDITS", "CHANGED"
@@ -159,11 +176,16 @@ impl Recover {
     pub async fn run(self) -> Result<()> {
         let board = board_in(&self.board)?;
         let reply = local::ask(&self.data.existing()?, Request::Recover(board)).await?;
-        let api = Api::new(self.public_url.or(reply.url).as_deref().unwrap_or("127.0.0.1:8080"));
+        let api =
+            Api::new(self.public_url.or(reply.url.clone()).as_deref().unwrap_or("127.0.0.1:8080"));
         let keys = reply.keys.context("the relay made no links")?;
         let [owner, edit, view] = keys.map(|key| Link::new(api.base(), board, key));
         BoardLinks { owner, edit, view }.print(self.json);
-        eprintln!("These links are new. The board's earlier owner links have stopped working.");
+        eprintln!(
+            "These links are new, and the board's earlier owner links have ended. Its earlier edit \
+             and view links still work: to end them too, run `quadboard links OWNER_LINK --rotate owner`."
+        );
+        print_caveats(&reply);
         Ok(())
     }
 }
@@ -187,8 +209,9 @@ impl Delete {
             self.yes,
             "deleting can't be undone, and nothing was deleted\n  Add --yes to go ahead."
         );
-        local::ask(&folder, Request::Delete(board)).await?;
+        let reply = local::ask(&folder, Request::Delete(board)).await?;
         println!("Deleted {board}.");
+        print_caveats(&reply);
         Ok(())
     }
 }

@@ -71,6 +71,13 @@ impl Links {
                 Rotated::View => "The view link is new.",
             }
         );
+        let status = Api::new(&owner.base).get_json::<crate::status::Status>("api/status");
+        if let Some(cause) = status.ok().and_then(|status| status.trouble) {
+            eprintln!(
+                "This holds only while the relay runs, until it can be saved, so keep the old owner \
+                 link too. {cause}"
+            );
+        }
         Ok(())
     }
 }

@@ -15,7 +15,6 @@ use protocol::session::Refusal;
 use protocol::session::history::Rewound;
 use protocol::session::hub::Author;
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, Weak};
 use tokio::sync::Semaphore;
 
@@ -58,11 +57,8 @@ impl Job {
         let (person, session) = (PersonId(rewinder_id()), SessionId(rewinder_id()));
         let planner = move |tables: Tables, board: &Board, plan: &mut Plan| {
             moments::check(tables, board, undone.after, now())?;
-            rewind::each(tables, board, undone, &mut |_| true, &mut |current, past| {
-                if let Some(patch) = rewind::patch(current, &past, session) {
-                    plan.add(patch, current.as_bytes().len())?;
-                }
-                Ok(ControlFlow::Continue(()))
+            rewind::each_patch_in(tables, board, undone, session, &mut |current, patch| {
+                plan.add(patch, current.as_bytes().len())
             })
         };
         Ok(Rewound { id: person.to_string(), objects: self.run(person, name, planner).await? })

@@ -5,12 +5,13 @@
 
 mod discards;
 mod job;
-pub mod looking;
-pub mod moments;
+pub(crate) mod looking;
+pub(crate) mod moments;
 mod plan;
 mod rewind;
 
-pub use job::Job;
+pub(crate) use job::Job;
+pub use rewind::{Undone, each_patch};
 
 use crate::random;
 use crate::relay::Relay;
@@ -52,7 +53,7 @@ fn on_board<T>(
 }
 
 /// Reads a snapshot that has every edit so far.
-pub async fn read<T: Send + 'static>(
+pub(crate) async fn read<T: Send + 'static>(
     relay: &Arc<Relay>,
     read: impl FnOnce(&Reader) -> Result<T> + Send + 'static,
 ) -> Result<T> {

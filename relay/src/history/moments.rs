@@ -38,8 +38,8 @@ pub fn check(tables: Tables, board: &Board, time: Millis, now: Millis) -> Result
     if time > last_normal {
         let cause = format!(
             "That time can't be placed: a relay with a fast clock has written to this board, so every \
-             edit after {} is dated in the future. Give one of the moments that its history lists.",
-            exact(last_normal)
+             edit{} is dated in the future. Give one of the moments that its history lists.",
+            if last_normal == 0 { String::new() } else { format!(" after {}", exact(last_normal)) }
         );
         return Err(Refusal::denied(cause).into());
     }

@@ -3,11 +3,13 @@
 //! Only the edits to be undone are read, and the objects that they touch, one at a time. The list of
 //! them is a temporary table, which SQLite sorts on the disk if it is large.
 
-use super::{PURGER, is_rewinder};
+use super::{PURGER, is_rewinder, on_board};
+use crate::storage::Reader;
 use crate::storage::past::{Board, By, Edit, Flow, GO_ON, STOP, Tables, each_edit};
 use anyhow::Result;
 use protocol::board::{
-    Deleted, Kind, Millis, Object, PersonId, Purged, Register, SessionId, Stamp, Tag, Text, Write,
+    BoardId, Cause, Deleted, Deletion, Kind, Millis, Object, PersonId, Purged, Register, SessionId,
+    Stamp, Tag, Text, Write,
 };
 use protocol::session::hub::purge::{BLANK, CONTENT_TAGS};
 use rusqlite::params;
@@ -148,7 +150,10 @@ impl Versions<'_> {
 
     /// A value that a restore merely put back is still its first author's.
     fn is_undone(&self, write: Write) -> Result<bool> {
-        let listed = |write: Write| self.writes.contains(&(write.tag, write.stamp));
+        // A relay's repair goes with the write that it repaired.
+        let listed = |Write { tag, stamp, .. }: Write| {
+            [stamp, stamp.before_repairs()].iter().any(|&stamp| self.writes.contains(&(tag, stamp)))
+        };
         if listed(write) || !self.by_one || !is_rewinder(&write.stamp.session.0) {
             return Ok(listed(write));
         }
@@ -177,33 +182,82 @@ impl Versions<'_> {
     }
 }
 
+fn is_taken_back(value: &[u8]) -> bool {
+    Deletion::decode(value).is_some_and(|deletion| deletion.cause == Cause::TakenBack)
+}
+
 fn says_the_same(a: Write, b: Write) -> bool {
     let words = |write: Write| Some(Text::decode(write.value)?.content);
-    a.value == b.value || a.tag == Text::TAG && words(a).is_some() && words(a) == words(b)
+    let deletion = |write: Write| (write.value.is_empty(), is_taken_back(write.value));
+    match a.tag {
+        Text::TAG if words(a).is_some() => words(a) == words(b),
+        Deleted::TAG => deletion(a) == deletion(b),
+        _ => a.value == b.value,
+    }
+}
+
+/// Visits the patches that undo the edits, each with the object that it changes.
+pub fn each_patch(
+    reader: &Reader,
+    board: BoardId,
+    undone: Undone,
+    session: SessionId,
+    visit: &mut dyn FnMut(&Object, Object) -> Result<()>,
+) -> Result<()> {
+    on_board(reader, board, |tables, board| each_patch_in(tables, board, undone, session, visit))
+}
+
+pub(super) fn each_patch_in(
+    tables: Tables,
+    board: &Board,
+    undone: Undone,
+    session: SessionId,
+    visit: &mut dyn FnMut(&Object, Object) -> Result<()>,
+) -> Result<()> {
+    each(tables, board, undone, &mut |_| true, &mut |current, past| {
+        let patch = patch(current, &past, session, undone.by.is_some());
+        patch.map_or(Ok(()), |patch| visit(current, patch)).and(GO_ON)
+    })
 }
 
 /// The patch that makes an object as it was, if it differs.
 ///
 /// Each write is stamped just above the one that it replaces. So whatever anyone has written since
 /// the object was read beats it, on every relay.
-pub fn patch(current: &Object, past: &Object, session: SessionId) -> Option<Object> {
-    let mut values = Vec::new();
-    if past.write(Kind::TAG).is_none() {
-        values.extend(current.cell().map(|_| (Deleted::TAG, Deleted.encode())));
-    } else {
-        for now in current.writes() {
-            let then = past.write(now.tag).unwrap_or(Write { value: &[], ..now });
-            if says_the_same(then, now) {
-                continue;
-            }
-            // Text that didn't name what it replaces would be taken for a clash, and both be kept.
-            let text = Text::decode(then.value).filter(|_| now.tag == Text::TAG);
-            let text = text.map(|text| Text { replaces: Some(now.stamp), ..text }.encode());
-            values.push((now.tag, text.unwrap_or_else(|| then.value.to_vec())));
-        }
-    }
+fn patch(current: &Object, past: &Object, session: SessionId, by_one: bool) -> Option<Object> {
     let stamp = |tag| Stamp::after(current.stamp(tag).or(current.stamp(Kind::TAG)), 0, session);
-    let writes = values.iter().map(|(tag, value)| Write { tag: *tag, stamp: stamp(*tag), value });
-
+    let mut values = BTreeMap::new();
+    let deleted_as = |object: &Object| match object.write(Deleted::TAG)?.value {
+        [] => None,
+        value => Some(if is_taken_back(value) { Cause::TakenBack } else { Cause::Deleted }),
+    };
+    let cause = match past.write(Kind::TAG) {
+        // It must stay away even if someone else's deletion of it is taken back.
+        None if by_one && current.write(Kind::TAG).is_some() => Some(Cause::TakenBack),
+        None => deleted_as(current).or(current.cell().map(|_| Cause::Deleted)),
+        Some(_) => {
+            for now in current.writes().filter(|write| write.tag != Deleted::TAG) {
+                let then = past.write(now.tag).unwrap_or(Write { value: &[], ..now });
+                if says_the_same(then, now) {
+                    continue;
+                }
+                // Text that didn't name what it replaces would be taken for a clash, and both be kept.
+                let text = Text::decode(then.value).filter(|_| now.tag == Text::TAG);
+                let text = text.map(|text| Text { replaces: Some(now.stamp), ..text }.encode());
+                values.insert(now.tag, text.unwrap_or_else(|| then.value.to_vec()));
+            }
+            deleted_as(past)
+        }
+    };
+    // A deletion that didn't name these writes would be taken for one that had missed them.
+    if cause != deleted_as(current) || cause.is_some() && !values.is_empty() {
+        let rewritten = values.contains_key(&Text::TAG).then(|| stamp(Text::TAG));
+        let seen = rewritten.or(current.stamp(Text::TAG)).unwrap_or_default();
+        values.insert(
+            Deleted::TAG,
+            cause.map_or(Vec::new(), |cause| Deletion { cause, seen }.encode()),
+        );
+    }
+    let writes = values.iter().map(|(&tag, value)| Write { tag, stamp: stamp(tag), value });
     (!values.is_empty()).then(|| Object::from_writes(current.id(), writes))
 }

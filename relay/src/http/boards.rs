@@ -63,7 +63,7 @@ pub async fn rotate(
     let (board, owner, random) = (access.board, access.caller.key, random::keys());
     let chosen = chosen.map(|key| key.parse()).transpose().map_err(Failure::bad_request)?;
     let fresh = Keys { owner: chosen.unwrap_or(random.owner), ..random };
-    app.relay.save(|hub| hub.rotate(board, owner, fresh, rotate)).await?;
+    app.relay.enforce(|hub| hub.rotate(board, owner, fresh, rotate)).await?;
     tracing::info!(%board, link = ?rotate, "a link was replaced");
     keys_of(&app, board, if rotate == Role::Owner { fresh.owner } else { owner })
 }

@@ -81,7 +81,7 @@ pub async fn purge(app: State, access: Access, what: Json<Purge>) -> Result<Json
     let job = job(&app, &access)?;
     match what.0 {
         Purge::Board => {
-            app.relay.save(|hub| hub.purge_board(job.board)).await?;
+            app.relay.enforce(|hub| hub.purge_board(job.board)).await?;
             app.relay.erased(job.board).await?;
         }
         Purge::Deleted => job.purge_deleted().await.map_err(failure)?,

@@ -164,16 +164,27 @@ impl Board {
 
     /// Verifies the index entries around the place where an object was not found.
     pub(super) fn verify_absent(&self, tables: Tables, id: ObjectId) -> Result<()> {
-        for side in ["< (?, ?) ORDER BY board DESC, id DESC", ">= (?, ?) ORDER BY board, id"] {
+        let first = |clause: &str| {
             let sql = format!(
-                "SELECT board, cell, id FROM objects INDEXED BY objects_by_id WHERE (board, id) {side}"
+                "SELECT board, cell, id FROM objects INDEXED BY objects_by_id WHERE {clause}"
             );
             let mut entries = tables.connection.prepare_cached(&sql)?;
             let mut entries = entries.query(rusqlite::params![self.number, id.0])?;
-            if let Some(entry) = entries.next()? {
-                let key = [entry.get_ref(0)?, entry.get_ref(1)?, entry.get_ref(2)?];
-                verify!(tables.has(OBJECTS, &key)?, "the index objects_by_id names no object");
-            }
+            let Some(entry) = entries.next()? else { return anyhow::Ok(None) };
+            let key = [entry.get_ref(0)?, entry.get_ref(1)?, entry.get_ref(2)?];
+            let named = tables.get(OBJECTS, &key, |row| Ok((row.number(0), row.id(2))))?;
+            verify!(
+                named.is_some_and(|named| named != (self.number, id.0)),
+                "the index objects_by_id is wrong"
+            );
+            Ok(named.filter(|named| named.0 == self.number))
+        };
+        // SQLite steps over an entry that it can't read when asked in one way, and stops at it in the other.
+        for (side, order) in [("<", " DESC"), (">=", "")] {
+            let passing =
+                first(&format!("(board, id) {side} (?, ?) ORDER BY board{order}, id{order}"))?;
+            let stopping = first(&format!("board = ? AND id {side} ? ORDER BY id{order}"))?;
+            verify!(passing == stopping, "the index objects_by_id has an entry that can't be read");
         }
         Ok(())
     }

@@ -185,11 +185,16 @@ pub fn existing(folder: &Path) -> Result<()> {
     connect_to_existing(folder).map(drop)
 }
 
-/// Reads a folder, whether or not a relay is using it.
-pub fn reader_of(folder: &Path) -> Result<Reader> {
-    let (_, format) = connect_to_existing(folder)?;
-    if format == Format::One {
-        DataFolder::open(folder)?;
+/// Reads a folder, whether or not a relay is using it, and leaves it as it is.
+pub fn read_folder<T>(folder: &Path, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+    let reader_of = |folder: &Path| Reader::new(Database::new(Some(folder.join(DATABASE))));
+    let (source, format) = connect_to_existing(folder)?;
+    if format != Format::One {
+        return read(&reader_of(folder));
     }
-    Ok(Reader::new(Database::new(Some(folder.join(DATABASE)))))
+    let copy = tempfile::tempdir()?;
+    let mut rebuild = Rebuild::new(copy.path())?;
+    format_1::copy(&source, &mut rebuild)?;
+    rebuild.finish()?.install()?;
+    read(&reader_of(copy.path()))
 }

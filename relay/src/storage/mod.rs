@@ -32,7 +32,7 @@ pub use backup::back_up;
 pub use database::Database;
 pub use disk::make_private_folder;
 pub use file::DATABASE;
-pub use folder::{DataFolder, existing, reader_of};
+pub use folder::{DataFolder, existing, read_folder};
 pub use images::IMAGE_CHUNK_BYTES;
 pub use losses::Loss;
 pub use reader::{Listing, Reader};

@@ -1,14 +1,13 @@
 //! Makes a new database file from whatever sound rows it is given, in any order and however often.
 //! [`settling`] then makes them agree with each other.
 
-use super::board::{Board, UNPLACED, object_in, write_in};
+use super::board::{Board, object_in, write_in};
 use super::erasure::Erasure;
 use super::file::{self, DATABASE, PAGE_BYTES};
 use super::images::Image;
 use super::losses::Lost;
 use super::row::{
     BOARD_IDS, BOARDS, CELLS, ERASURES, HOLDINGS, IMAGES, LINKS, OBJECTS, Row, SUPERSEDED, TEXTS,
-    values,
 };
 use super::settling::{self, Claims};
 use super::tables::Tables;
@@ -138,27 +137,8 @@ impl Rebuild {
         *latest = number.max(*latest);
     }
 
-    /// Two copies of an object are merged.
     pub(super) fn add_object(&self, board: u64, object: &Object) -> Result<()> {
-        let tables = self.tables();
-        let put = |object: &Object, is_new: bool| {
-            let (id, cell, data) =
-                (object.id(), object.cell().map_or(UNPLACED, u64::from), object.as_bytes());
-            let values = values![board, cell, id.0, data];
-            let row = Row::new(OBJECTS, values);
-            if is_new { tables.insert(row) } else { tables.replace(row).map(|()| true) }
-        };
-        let mut board = Board::empty(board, BoardId::default());
-        if !put(object, true)?
-            && let Some(held) = board.object(tables, object.id())?
-        {
-            let merged = held.merge(object);
-            put(&merged.object, false)?;
-            for &write in &merged.superseded {
-                board.put_superseded(tables, object.id(), write)?;
-            }
-        }
-        Ok(())
+        settling::merge_object(self.tables(), board, object)
     }
 
     /// Records that an object may have been altered.

@@ -4,17 +4,17 @@
 //! fetches them like any that were missed. A value that survives its entry is logged again under a
 //! fresh origin, or no other keeper would ever get it.
 
-use super::board::{Board, object_in, write_in};
+use super::board::{Board, UNPLACED, object_in, write_in};
 use super::images::{self, Image};
 use super::log::{self, Edit};
 use super::losses::Lost;
-use super::row::{GAPS, LOG, OBJECTS, SUPERSEDED, values};
+use super::row::{GAPS, LOG, OBJECTS, Row, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use crate::random;
 use anyhow::Result;
 use protocol::board::{BlobId, BoardId, Object, Purged, Register, Stamp, Write};
 use protocol::region::Cell;
-use protocol::session::hub::{CellSummary, Holdings, Origin, Summary};
+use protocol::session::hub::{CellSummary, Holdings, Origin, Revoked, Summary};
 use rusqlite::{Connection, params};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -47,6 +47,7 @@ pub fn settle(tables: Tables, scratch: &Connection, claims: &Claims) -> Result<b
         fresh: Origin(random::number()),
         logged_again: 0,
     };
+    restore_what_is_final(tables, &boards)?;
     settling.settle_log(&mut boards, &claims.retired)?;
     for (number, id) in &claims.images {
         boards.get_mut(number).map(|board| settling.keep_image(board, *id)).transpose()?;
@@ -68,6 +69,25 @@ pub fn settle(tables: Tables, scratch: &Connection, claims: &Claims) -> Result<b
          DELETE FROM chunks WHERE image NOT IN (SELECT id FROM images);",
     )?;
     settling.settle_holdings(&claims.holdings)
+}
+
+/// A revocation or a purge has no value to lose, so the log alone is enough to restore it. Otherwise a
+/// backup from before it would bring back the link or the content.
+fn restore_what_is_final(tables: Tables, boards: &BTreeMap<u64, Board>) -> Result<()> {
+    let flag = Purged.encode();
+    let restore = |row: Row| {
+        let Some(board) = row.board().and_then(|number| boards.get(&number)) else { return GO_ON };
+        for patch in Edit::from_row(row).skeletons().unwrap_or_default() {
+            let writes =
+                patch.writes().filter(|write| matches!(write.tag, Purged::TAG | Revoked::TAG));
+            let writes = Vec::from_iter(writes.map(|write| Write { value: &flag, ..write }));
+            if !writes.is_empty() {
+                merge_object(tables, board.number, &Object::from_writes(patch.id(), writes))?;
+            }
+        }
+        GO_ON
+    };
+    tables.each(LOG, &[], restore).map(drop)
 }
 
 /// Sets of entry numbers that are cheap to add to in any order.
@@ -265,4 +285,26 @@ impl Settling<'_> {
         }
         Ok(!vanished.is_empty() || !spoilt.is_empty())
     }
+}
+
+/// Two copies of an object are merged.
+pub(super) fn merge_object(tables: Tables, board: u64, object: &Object) -> Result<()> {
+    let put = |object: &Object, is_new: bool| {
+        let (id, cell, data) =
+            (object.id(), object.cell().map_or(UNPLACED, u64::from), object.as_bytes());
+        let values = values![board, cell, id.0, data];
+        let row = Row::new(OBJECTS, values);
+        if is_new { tables.insert(row) } else { tables.replace(row).map(|()| true) }
+    };
+    let mut board = Board::empty(board, BoardId::default());
+    if !put(object, true)?
+        && let Some(held) = board.object(tables, object.id())?
+    {
+        let merged = held.merge(object);
+        put(&merged.object, false)?;
+        for &write in &merged.superseded {
+            board.put_superseded(tables, object.id(), write)?;
+        }
+    }
+    Ok(())
 }

@@ -24,6 +24,7 @@ const LONG_LOG_BYTES: u64 = 32 << 20;
 const LONGEST_LOG_BYTES: u64 = 80 << 20;
 const SHORT_PAUSE: Duration = Duration::from_millis(50);
 const LONG_PAUSE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 /// How much one turn of erasing deletes. On a tight disk it is less.
 const SLICE_BYTES: u64 = 256 << 10;
@@ -129,11 +130,16 @@ impl Writer {
                 5 * SHORT_PAUSE
             }
         } else {
-            match self.empty_log_by_force() {
-                Ok(true) => Duration::ZERO,
-                Ok(false) if self.database.is_being_read() => Duration::ZERO,
-                // Another program's reader can't be cut short, and must not stop all saving.
-                Ok(false) | Err(_) => 15 * LONG_PAUSE,
+            // Saving waits for a reader that a busy machine has held up, or for a backup's slice. But
+            // another program's reader can't be cut short, and must not stop all saving.
+            let started = Instant::now();
+            let mut tries = std::iter::repeat_with(|| self.empty_log_by_force().ok());
+            let ended =
+                tries.find(|emptied| *emptied != Some(false) || started.elapsed() > LONGEST_PAUSE);
+            match ended.flatten() {
+                Some(true) => Duration::ZERO,
+                Some(false) if self.database.is_being_read() => Duration::ZERO,
+                Some(false) | None => 6 * LONGEST_PAUSE,
             }
         };
         self.next_pause = Instant::now() + rest;

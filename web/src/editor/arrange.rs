@@ -1,10 +1,10 @@
 //! Commands that rearrange the selection: delete, group, lock, restack, flip, align and distribute.
 
-use super::consequences::targets;
 use super::pose::{Pose, extent_of_all};
 use super::selection::{ids_of, is_locked};
 use super::transform::{self, Stretch};
 use super::{Axis, Context, Editor, Restack, Side};
+use drawing::connector::targets;
 use kurbo::{Rect, Vec2};
 use protocol::board::{Change, Groups, Locked, Object, Order, ParentFrame};
 use protocol::session::Client;
@@ -118,14 +118,16 @@ impl Context<'_> {
         let others = others.filter(|other| !self.editor.selection.has(other.id())).map(order);
         let mut others: Vec<_> = others.collect();
         others.dedup();
+        // With nothing left beyond a group, it still passes what lies between its members.
+        let (lowest, highest) = (order(objects.first()?), order(objects.last()?));
         if way == Restack::Forward {
-            let own = order(objects.last()?);
-            let mut above = others.into_iter().filter(|other| *other >= own);
-            Some((above.next()?, above.next().unwrap_or(top)))
+            let mut above = others.iter().filter(|other| **other >= highest).cloned();
+            let low = above.next().or(others.last().filter(|other| **other >= lowest).cloned())?;
+            Some((low, above.next().unwrap_or(top)))
         } else {
-            let own = order(objects.first()?);
-            let mut below = others.into_iter().rev().filter(|other| *other <= own);
-            let high = below.next()?;
+            let mut below = others.iter().rev().filter(|other| **other <= lowest).cloned();
+            let high =
+                below.next().or(others.first().filter(|other| **other <= highest).cloned())?;
             Some((below.next().unwrap_or(bottom), high))
         }
     }

@@ -1,17 +1,18 @@
 //! Copies of objects: duplicating, and what goes to and comes from the clipboard.
 
-use super::consequences::targets;
 use super::links::without_own_key;
 use super::pose::{extent, extent_of_all};
 use super::selection::{held, ids_of, is_locked};
 use super::{Context, Editor, Tool, transform};
+use drawing::connector::targets;
+use drawing::geometry::{bounds_of, rect_of};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
 use protocol::board::{
     BlobId, Change, EndBinding, Groups, Image, Locked, MAX_TEXT_BYTES, Millis, Object, ObjectId,
     Order, ParentFrame, Placement, StartBinding, Text,
 };
-use protocol::session::Client;
+use protocol::session::{Answer, Client, CommitError, Query};
 
 /// How many pixels a duplicate is from its original.
 const DUPLICATE_OFFSET: f64 = 16.0;
@@ -28,8 +29,68 @@ pub enum Landing {
     Pointer,
     /// At this point of the window or the pointer, or as far to the right as covers nothing.
     Clear(Option<Point>),
+    /// Centred on this point of the window.
+    At(Point),
     /// Where it was, for work that came from this board.
     InPlace,
+}
+
+/// A file's objects, on their way to a place.
+struct Import {
+    changes: Vec<Change>,
+    objects: Vec<Object>,
+    area: Rect,
+    by: Vec2,
+    /// How many more times it may step aside.
+    sidesteps: usize,
+}
+
+impl Import {
+    /// `is_known` says that the relay has been asked about the place that it has got to.
+    fn find_room(mut self, cx: &mut Context, is_known: bool) {
+        let place = self.area + self.by;
+        if self.sidesteps == 0 {
+            return self.land(cx);
+        }
+        match cx.objects_in(place).into_iter().map(|other| extent(other).x1).reduce(f64::max) {
+            Some(edge) if self.sidesteps > 1 => {
+                self.step_past(cx, edge);
+                self.find_room(cx, false);
+            }
+            Some(edge) => cx.ask(Query::Extent, move |cx, answer| {
+                let all = if let Answer::Extent { bounds, .. } = answer { *bounds } else { None };
+                self.step_past(cx, all.map_or(edge, |all| rect_of(all).x1.max(edge)));
+                self.land(cx);
+            }),
+            None if is_known || !cx.lacks(place) => self.land(cx),
+            None => {
+                cx.ask(Query::Within { area: bounds_of(place) }, |cx, _| self.find_room(cx, true));
+            }
+        }
+    }
+
+    fn step_past(&mut self, cx: &Context, edge: f64) {
+        self.by.x = edge + cx.pixels(IMPORT_GAP) - self.area.x0;
+        self.sidesteps -= 1;
+    }
+
+    fn land(self, cx: &mut Context) {
+        let Self { changes, objects, area, by, .. } = self;
+        let moved = |(new, it): (Change, &Object)| new.then(transform::moved(it, by.round()));
+        let moved = changes.into_iter().zip(&objects).map(moved);
+        let moved = moved.map(|change| without_own_key(cx.client, change)).collect();
+        // An answer may find the person at something else.
+        let is_busy = cx.editor.pointers.is_down();
+        if !is_busy {
+            cx.stop_gesture();
+            cx.finish_typing();
+        }
+        cx.editor.is_at_work = true;
+        if cx.commit_exactly(None, moved) && !is_busy {
+            cx.pick_up(objects.iter().map(Object::id));
+            cx.show_whole(area + by.round());
+        }
+    }
 }
 
 /// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
@@ -111,29 +172,23 @@ impl Editor {
         let cx = &mut self.context(client, now);
         let objects: Vec<_> = changes.iter().map(Change::preview).collect();
         let Some(area) = extent_of_all(&objects) else { return false };
-        let (at, sidesteps) = match landing {
-            Landing::Pointer | Landing::InPlace => (None, 0),
-            Landing::Clear(at) => (at, MAX_SIDESTEPS),
-        };
-        let mut by =
-            if landing == Landing::InPlace { Vec2::ZERO } else { cx.landing(at) - area.center() };
-        for _ in 0..sidesteps {
-            let in_the_way = cx.objects_in(area + by).into_iter().map(|other| extent(other).x1);
-            let Some(edge) = in_the_way.reduce(f64::max) else { break };
-            by.x = edge + cx.pixels(IMPORT_GAP) - area.x0;
+        let checked =
+            changes.iter().try_for_each(Change::check_size).map_err(CommitError::TooLarge);
+        if let Err(error) = cx.client.check_writable().and(checked) {
+            cx.notice(error.to_string());
+            return false;
         }
-        let by = by.round();
-        let moved =
-            changes.into_iter().zip(&objects).map(|(new, it)| new.then(transform::moved(it, by)));
-        let moved = moved.map(|change| without_own_key(cx.client, change)).collect();
-        cx.stop_gesture();
-        cx.finish_typing();
-        let made = cx.commit_exactly(None, moved);
-        if made {
-            cx.pick_up(objects.iter().map(Object::id));
-            cx.show_whole(area + by);
+        let mut import = Import { changes, objects, area, by: Vec2::ZERO, sidesteps: 0 };
+        match landing {
+            Landing::InPlace => {}
+            Landing::At(at) => import.by = cx.landing(Some(at)) - area.center(),
+            Landing::Pointer => import.by = cx.landing(None) - area.center(),
+            Landing::Clear(at) => {
+                (import.by, import.sidesteps) = (cx.landing(at) - area.center(), MAX_SIDESTEPS);
+            }
         }
-        made
+        import.find_room(cx, false);
+        true
     }
 
     pub fn paste_text(&mut self, client: &mut Client, now: Millis, text: &str, at: Option<Point>) {

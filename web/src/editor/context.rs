@@ -6,7 +6,7 @@ use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
 use drawing::{geometry, hit};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::Font;
-use protocol::board::{Change, Kind, Millis, Object, ObjectId, Placement, Register, Text};
+use protocol::board::{Change, Kind, Millis, Object, ObjectId, Register, Text};
 use protocol::session::{Answer, Client, Query};
 
 const MAX_REQUESTS: usize = 32;
@@ -117,21 +117,24 @@ impl Context<'_> {
             return false;
         }
         let changes = self.with_frames(self.with_connectors(self.with_true_bounds(changes)));
-        let placed = changes.iter().filter(|change| change.get::<Placement>().is_some());
-        let ids: Vec<_> = placed.map(Change::id).collect();
         let worded =
             changes.iter().filter(|it| it.value(Text::TAG).or(it.value(Font::TAG)).is_some());
         let worded = worded.map(Change::id).collect();
         let made = self.commit_exactly(step, changes);
         if made {
             self.editor.measured = Some((self.editor.steps, worded));
-            self.mend_connectors_of(&ids, &[]);
         }
         made
     }
 
-    /// Makes these changes and no others.
+    /// Makes these changes and no others. Work that has lost its right to be made is set aside.
     pub fn commit_exactly(&mut self, step: Option<u64>, changes: Vec<Change>) -> bool {
+        let changes = self.with_placed_crops(changes);
+        if self.editor.is_at_work && self.client.check_writable().is_err() {
+            self.client.set_aside(changes);
+            return false;
+        }
+        self.editor.unmade.clear();
         let joins = step == Some(self.editor.steps);
         let made = if joins { self.client.amend(changes) } else { self.client.commit(changes) };
         if let Err(error) = &made {

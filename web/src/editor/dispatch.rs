@@ -3,7 +3,7 @@
 use super::context::Run;
 use super::pose::extent_of_all;
 use super::selection::held;
-use super::{Command, Context, Editor, Property, Request, Tool, style};
+use super::{Command, Context, Editor, Property, Request, Tool, style, tools};
 use drawing::connector;
 use drawing::geometry::rect_of;
 use protocol::board::style::Route;
@@ -14,12 +14,14 @@ use protocol::session::{Answer, Client, Query};
 /// Zooming by key or button stops at the powers of this, so it always comes back to 100%.
 const ZOOM_STEP: f64 = std::f64::consts::SQRT_2;
 
+const SPARED: &str = "Someone else has worked on that since, so it stays. You can still delete it.";
+
 impl Editor {
     /// Whether a command would do anything.
     pub fn can(&self, client: &Client, command: &Command) -> bool {
         let editable = || self.editable(client);
         match command {
-            Command::Undo => client.may_write() && client.can_undo(),
+            Command::Undo => client.may_write() && (client.can_undo() || self.gesture.is_some()),
             Command::Redo => client.may_write() && client.can_redo(),
             Command::FitSelection => !self.selection.ids.is_empty(),
             Command::Duplicate | Command::ToggleLock => {
@@ -65,7 +67,7 @@ impl Editor {
     fn styled(&self, client: &Client) -> Vec<Object> {
         let scale = style::scale_at(self.camera.zoom());
         match (&self.typing, self.styles.blank(self.tool, ObjectId::default(), scale)) {
-            (Some(typing), _) => vec![typing.object(client)],
+            (Some(typing), _) => vec![typing.object()],
             (None, Some(blank)) if self.selection.ids.is_empty() => vec![blank.preview()],
             (None, _) => self.editable(client),
         }
@@ -79,6 +81,9 @@ impl Context<'_> {
         }
         if let Command::SetStyle(property, value) = command {
             return self.set_style(property, value);
+        }
+        if command == Command::Undo && self.undo_within_gesture() {
+            return;
         }
         self.stop_gesture();
         self.finish_typing();
@@ -175,19 +180,28 @@ impl Context<'_> {
         let ids = how(self.client);
         self.editor.steps += 1;
         let touched = held(self.client, &ids);
-        self.mend_after_undo(&touched);
+        self.repair_after_undo(&touched);
+        self.editor.unmade =
+            ids.iter().copied().filter(|&id| self.client.object(id).is_none()).collect();
+        if self.client.undo_spared_work() {
+            self.notice(SPARED);
+        }
         if let Some(area) = extent_of_all(&touched) {
             self.reveal(area);
         }
         if self.editor.tool == Tool::Select {
             // Arrows that only followed their shapes weren't what the person had in hand.
             let follows = |object: &&Object| {
-                super::consequences::targets(object)
-                    .iter()
-                    .flatten()
-                    .any(|shape| ids.contains(shape))
+                connector::targets(object).iter().flatten().any(|shape| ids.contains(shape))
             };
             self.select(touched.iter().filter(|object| !follows(object)).map(Object::id));
+        }
+    }
+
+    pub fn explain_revivals(&mut self) {
+        if self.editor.unmade.iter().any(|&id| self.client.object(id).is_some()) {
+            self.editor.unmade.clear();
+            self.notice(SPARED);
         }
     }
 
@@ -227,10 +241,7 @@ impl Context<'_> {
         if line.get() == Some(Route::Elbowed) && points.len() > 2 {
             points.drain(1..points.len() - 1);
         }
-        // A curve through two points would be straight, and the choice would seem to do nothing.
-        if let (Some(Route::Curved), &[from, to]) = (after.get(), &points[..]) {
-            points.insert(1, from.midpoint(to) - (to - from).turn_90() * 0.15);
-        }
+        let points = tools::bowed(&after, points);
         let points = connector::route(&points, after.get_or_default(), None, None);
         change.then(connector::place(&after, &points, &*self.editor.measure))
     }

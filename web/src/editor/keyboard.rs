@@ -19,7 +19,9 @@ const BRANCH_GAP: f64 = 100.0;
 impl Context<'_> {
     pub fn key_down(&mut self, key: &Key) -> bool {
         self.editor.pointers.set_modifiers(key.modifiers);
-        let Some(shortcut) = shortcut(key) else {
+        // Wherever the focus has strayed, a key that is meant as text must run nothing.
+        let is_allowed = |it: &Shortcut| self.editor.typing.is_none() || *it == Shortcut::Escape;
+        let Some(shortcut) = shortcut(key).filter(is_allowed) else {
             // Alone, Alt would take the focus to the browser's menu in mid-drag.
             return key.key == "Alt" && self.editor.gesture.is_some();
         };

@@ -1,9 +1,10 @@
 //! The keyboard shortcuts.
 //!
-//! A Latin layout is taken at its word, so R is wherever Dvorak or AZERTY print it. On any other,
-//! a key counts as the one in its place on a US keyboard.
+//! A Latin layout is taken at its word, so R is wherever Dvorak or AZERTY print it. A key that types
+//! no Latin letter and no shortcut counts as the one in its place on a US keyboard. Brackets work
+//! without Ctrl too, since many layouts need AltGr for them, which Windows can't add Ctrl to.
 
-use super::{Axis, Command, Key, Restack, Tool};
+use super::{Axis, Command, Key, Modifiers, Restack, Tool};
 use kurbo::Vec2;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,16 +50,37 @@ pub(super) fn shortcut(key: &Key) -> Option<Shortcut> {
         "ContextMenu" => Shortcut::Menu,
         "F10" if held.shift => Shortcut::Menu,
         "Delete" | "Backspace" => Shortcut::Run(Command::Delete),
-        _ => match (character(key)?, held.command, held.shift) {
-            ('?', false, _) | ('/', false, true) => Shortcut::Help,
-            ('>', false, _) | ('.', false, true) => Shortcut::Turn(1.0),
-            ('<', false, _) | (',', false, true) => Shortcut::Turn(-1.0),
-            ('s', false, false) if held.alt => Shortcut::Run(Command::ToggleSnapping),
-            // AltGr, which types brackets on many layouts, is reported as Alt.
-            (character, true, shift) => Shortcut::Run(with_command(character, shift)?),
-            _ if held.alt => return None,
-            (character, false, shift) => Shortcut::Run(plain(character, shift)?),
-        },
+        _ => {
+            let typed = key.key.parse::<char>().ok().filter(char::is_ascii);
+            let in_place = in_its_place(&key.code).filter(|in_place| match typed {
+                Some(typed) => !typed.is_ascii_alphabetic() && !in_place.is_ascii_alphabetic(),
+                None => true,
+            });
+            let typed = typed.map(|typed| typed.to_ascii_lowercase());
+            match (typed, in_place, held.shift) {
+                (_, Some(digit @ ('1' | '2')), true) if !held.command => of_character(digit, held)?,
+                // AZERTY and Czech have their digits on Shift.
+                (Some(digit @ '0'..='9'), ..) => {
+                    of_character(digit, Modifiers { shift: false, ..held })?
+                }
+                _ => typed.into_iter().chain(in_place).find_map(|it| of_character(it, held))?,
+            }
+        }
+    })
+}
+
+fn of_character(character: char, held: Modifiers) -> Option<Shortcut> {
+    Some(match (character, held.command, held.shift) {
+        ('?', false, _) | ('/', false, true) => Shortcut::Help,
+        ('>', false, _) | ('.', false, true) => Shortcut::Turn(1.0),
+        ('<', false, _) | (',', false, true) => Shortcut::Turn(-1.0),
+        ('s', false, false) if held.alt => Shortcut::Run(Command::ToggleSnapping),
+        // On a Mac, Option types brackets.
+        (_, true, shift) | ('[' | ']' | '{' | '}', false, shift) => {
+            Shortcut::Run(with_command(character, shift)?)
+        }
+        _ if held.alt => return None,
+        (_, false, shift) => Shortcut::Run(plain(character, shift)?),
     })
 }
 
@@ -99,32 +121,28 @@ fn with_command(character: char, shift: bool) -> Option<Command> {
     })
 }
 
-fn character(key: &Key) -> Option<char> {
-    let typed = key.key.parse::<char>().ok().filter(char::is_ascii);
-    let digit = key.code.strip_prefix("Digit").and_then(|digit| digit.parse().ok());
-    match (typed, digit) {
-        // Several layouts keep these on the digit keys.
-        (Some(sign @ ('?' | '+' | '-' | '[' | ']')), _) => Some(sign),
-        (_, Some(digit)) => Some(digit),
-        (Some(typed), None) => Some(typed.to_ascii_lowercase()),
-        (None, None) => match key.code.as_str() {
-            "BracketLeft" => Some('['),
-            "BracketRight" => Some(']'),
-            "Quote" => Some('\''),
-            "Slash" => Some('/'),
-            "Comma" => Some(','),
-            "Period" => Some('.'),
-            "Minus" => Some('-'),
-            "Equal" => Some('='),
-            code => code.strip_prefix("Key")?.to_ascii_lowercase().parse().ok(),
-        },
+fn in_its_place(code: &str) -> Option<char> {
+    match code {
+        "BracketLeft" => Some('['),
+        "BracketRight" => Some(']'),
+        "Quote" => Some('\''),
+        "Slash" => Some('/'),
+        "Comma" => Some(','),
+        "Period" => Some('.'),
+        "Minus" => Some('-'),
+        "Equal" => Some('='),
+        _ => code
+            .strip_prefix("Key")
+            .or(code.strip_prefix("Digit"))?
+            .to_ascii_lowercase()
+            .parse()
+            .ok(),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::editor::Modifiers;
 
     fn command(key: &str, code: &str, command: bool, shift: bool) -> Option<Command> {
         let modifiers = Modifiers { command, shift, alt: false };
@@ -151,6 +169,61 @@ mod tests {
         assert_eq!(command("+", "BracketRight", true, false), Some(Command::ZoomIn));
         assert_eq!(command("!", "Digit1", false, true), Some(Command::FitAll));
         assert_eq!(command("à", "Digit0", true, false), Some(Command::ResetZoom));
+    }
+
+    /// What each layout reports for the keys that type these signs: the sign's key, and Shift.
+    #[test]
+    fn every_sign_works_where_european_layouts_put_it() {
+        let layouts = [
+            (
+                "German",
+                "[Digit8 ]Digit9 {Digit7 }Digit0 +BracketRight -Slash '^Backslash ?^Minus <IntlBackslash >^IntlBackslash 0Digit0 6Digit6",
+            ),
+            (
+                "French",
+                "[Digit5 ]Minus {Digit4 }Equal +^Equal -Digit6 'Digit4 ?^KeyM <IntlBackslash >^IntlBackslash 0^Digit0 6^Digit6",
+            ),
+            (
+                "Spanish",
+                "[BracketLeft ]BracketRight {Quote }Backslash +BracketRight -Slash 'Minus ?^Minus <IntlBackslash >^IntlBackslash 0Digit0 6Digit6",
+            ),
+            (
+                "Swedish",
+                "[Digit8 ]Digit9 {Digit7 }Digit0 +Minus -Slash 'Backslash ?^Minus <IntlBackslash >^IntlBackslash 0Digit0 6Digit6",
+            ),
+            (
+                "Czech",
+                "[KeyF ]KeyG {KeyB }KeyN +Digit1 -Slash '^Backslash ?^Comma <Comma >Period 0^Digit0 6^Digit6",
+            ),
+            (
+                "Hungarian",
+                "[KeyF ]KeyG {KeyB }KeyN +^Digit3 -Slash '^Digit1 ?^Comma <IntlBackslash >KeyZ 0Backquote 6Digit6",
+            ),
+        ];
+        for (layout, signs) in layouts {
+            for sign in signs.split(' ') {
+                let (key, code) = sign.split_at(1);
+                let restack = |way| Shortcut::Run(Command::Restack(way));
+                let (command, expected) = match key {
+                    "[" => (false, restack(Restack::Backward)),
+                    "]" => (false, restack(Restack::Forward)),
+                    "{" => (false, restack(Restack::ToBack)),
+                    "}" => (false, restack(Restack::ToFront)),
+                    "+" => (false, Shortcut::Run(Command::ZoomIn)),
+                    "-" => (true, Shortcut::Run(Command::ZoomOut)),
+                    "'" => (true, Shortcut::Run(Command::ToggleGrid)),
+                    "?" => (false, Shortcut::Help),
+                    "<" => (false, Shortcut::Turn(-1.0)),
+                    ">" => (false, Shortcut::Turn(1.0)),
+                    "0" => (true, Shortcut::Run(Command::ResetZoom)),
+                    _ => (false, Shortcut::Run(Command::UseTool(Tool::Line))),
+                };
+                let modifiers = Modifiers { command, shift: code.starts_with('^'), alt: false };
+                let key =
+                    Key { key: key.into(), code: code.trim_start_matches('^').into(), modifiers };
+                assert_eq!(shortcut(&key), Some(expected), "{layout} {sign}");
+            }
+        }
     }
 
     #[test]

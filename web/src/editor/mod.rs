@@ -11,6 +11,7 @@ mod command;
 mod consequences;
 mod context;
 mod dispatch;
+mod frames;
 mod handles;
 mod input;
 mod keyboard;
@@ -29,6 +30,7 @@ mod tools;
 mod transform;
 mod typing;
 mod walk;
+mod words;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
 pub use clipboard::Landing;
@@ -85,7 +87,10 @@ pub struct Editor {
     run: Option<(context::Run, Millis)>,
     /// The latest step that set words or a font, and on which objects.
     measured: Option<(u64, Vec<ObjectId>)>,
-    mending: Option<consequences::Mending>,
+    /// Whether the gesture or the typing began while this person could write.
+    is_at_work: bool,
+    /// What the latest undo took off the board. Someone's work that it hadn't seen brings it back.
+    unmade: Vec<ObjectId>,
     errands: FxHashMap<u32, Errand>,
     requests: VecDeque<Request>,
 }
@@ -114,7 +119,8 @@ impl Editor {
             steps: 0,
             run: None,
             measured: None,
-            mending: None,
+            is_at_work: false,
+            unmade: Vec::new(),
             errands: FxHashMap::default(),
             requests: VecDeque::new(),
         }
@@ -155,8 +161,9 @@ impl Editor {
             cx.editor.glide = (!glide.is_over(now)).then_some(glide);
         }
         cx.prune_selection();
-        cx.mend();
+        cx.explain_revivals();
         let busy = [cx.tick_pointers(), cx.tick_typing(), cx.editor.laser.fade(now)];
+        cx.editor.is_at_work &= cx.editor.gesture.is_some() || cx.editor.typing.is_some();
         busy.contains(&true) || cx.editor.glide.is_some()
     }
 

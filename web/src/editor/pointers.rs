@@ -153,6 +153,7 @@ impl Context<'_> {
         let sample = self.sample(pointer);
         self.client.point_at(sample.at.x, sample.at.y);
         self.finish_typing();
+        self.editor.is_at_work = !is_viewer;
         let next = match self.editor.gesture.take() {
             Some(gesture) => gesture.pressed(self, sample),
             None if is_viewer => tools::begin(self, Tool::Select, sample),
@@ -326,6 +327,16 @@ impl Context<'_> {
                 self.client.claim(&[]);
             }
         }
+    }
+
+    /// Takes back the last thing that an unfinished gesture did. Says whether there was one.
+    pub fn undo_within_gesture(&mut self) -> bool {
+        let Some(gesture) = self.editor.gesture.take() else { return false };
+        let next = gesture.undone(self);
+        self.editor.draft.clear();
+        self.go_on(next);
+        self.editor.pointers.mark_moved();
+        true
     }
 
     /// Ends the gesture early. Its pointer is ignored until it is pressed again.

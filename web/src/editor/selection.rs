@@ -3,7 +3,7 @@
 use super::pose::extent_of_all;
 use super::{Context, Editor, Tool};
 use drawing::connector;
-use protocol::board::{Groups, Kind, Locked, Object, ObjectId, ParentFrame};
+use protocol::board::{Groups, Locked, Object, ObjectId};
 use protocol::region::Bounds;
 use protocol::session::{Client, MAX_QUERY_IDS, Query};
 use protocol::sorting::{Sort, inserted};
@@ -90,21 +90,6 @@ impl Editor {
         objects.retain(|object| client.may_write() && !is_locked(object));
         objects
     }
-
-    /// `objects` and what is in the frames among them, bottom first.
-    pub(super) fn with_contents(&self, client: &Client, objects: Vec<Object>) -> Vec<Object> {
-        let frames = objects.iter().filter(|object| object.get() == Some(Kind::Frame));
-        let Some(area) = frames.filter_map(Object::bounds).reduce(Bounds::union) else {
-            return objects;
-        };
-        let own = ids_of(&objects);
-        let linked = self.selection.linked.iter().filter_map(|&id| client.object(id));
-        let inside = client.objects_in(area).into_iter().chain(linked).filter(|object| {
-            object.get().is_some_and(|ParentFrame(frame)| own.binary_search(&frame).is_ok())
-        });
-        let ids: BTreeSet<_> = inserted(inside.map(Object::id).chain(own.iter().copied()));
-        held(client, &Vec::from_iter(ids))
-    }
 }
 
 impl Context<'_> {
@@ -168,6 +153,8 @@ impl Context<'_> {
         let selection = &self.editor.selection;
         // A group's members can be anywhere, but the rest lie on what they are linked to.
         let mut ids: BTreeSet<_> = inserted(objects.iter().filter_map(|o| selection.group_of(o)));
+        let contents = self.editor.with_contents(self.client, objects.clone());
+        ids.extend(contents.iter().filter_map(|it| it.get::<Groups>()?.0.last().copied()));
         if extent_of_all(&objects).is_some_and(|area| self.lacks(area)) {
             ids.extend(objects.iter().filter(|o| connector::is_bindable(o)).map(Object::id));
         }
@@ -181,8 +168,20 @@ impl Context<'_> {
                 cx.editor.selection.linked = linked.to_vec();
                 cx.editor.selection.ids = cx.with_groups(asked_for);
                 cx.editor.pointers.mark_moved();
+                cx.fetch_far_ends(linked);
             }
         });
+    }
+
+    /// A connector's route depends on both its shapes.
+    fn fetch_far_ends(&mut self, connectors: &[ObjectId]) {
+        let ends = held(self.client, connectors).into_iter().flat_map(|it| connector::targets(&it));
+        let far: BTreeSet<_> =
+            inserted(ends.flatten().filter(|&id| self.client.object(id).is_none()));
+        if !far.is_empty() {
+            let ids = far.into_iter().take(MAX_QUERY_IDS).collect();
+            self.fetch(Query::Objects { ids }, |cx, _, _| cx.editor.pointers.mark_moved());
+        }
     }
 
     /// Drops what someone has deleted.

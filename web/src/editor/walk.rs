@@ -3,10 +3,10 @@
 //! The order is that of reading, with pen strokes last since they have nothing to say. Past either
 //! end, or after Esc, Tab moves the focus on as it does anywhere else.
 
-use super::consequences::targets;
 use super::pose::extent;
 use super::selection::is_locked;
 use super::{Context, Request};
+use drawing::connector::targets;
 use protocol::board::style::Brush;
 use protocol::board::{Hyperlink, Kind, Object, Text};
 use protocol::sorting::Sort;

@@ -2,10 +2,11 @@
 
 use super::pending::{Edit, KeptEdit};
 use super::refused::{own_patches, with_on_top};
-use super::undo::Direction;
+use super::undo::{Direction, Reverted};
 use super::{Client, Event};
 use crate::board::{
-    BlobId, Change, Kind, MAX_EDIT_BYTES, Object, ObjectId, Order, Register, Stamp, Text, Write,
+    BlobId, Cause, Change, Deleted, Deletion, Kind, MAX_EDIT_BYTES, Millis, Object, ObjectId,
+    Order, Register, Stamp, Text, Write,
 };
 use crate::session::Refusal;
 use crate::wire::Malformed;
@@ -57,44 +58,52 @@ impl Client {
         self.commit_as(changes, !self.can_undo())
     }
 
-    /// Makes changes that only follow from others, such as a connector's new route. They are no
-    /// part of any undo step, and are dropped if they can't be made.
-    pub fn repair(&mut self, mut changes: Vec<Change>) {
+    /// Adds what follows from the undo or redo that was just made, such as a connector's new route.
+    /// It is taken back with that, and beats nothing that anyone has done meanwhile.
+    pub fn follow_up(&mut self, mut changes: Vec<Change>) {
         changes.retain(|change| change.check_size().is_ok());
-        if self.may_write() && !self.pending.is_full() {
-            let stamp = |change: Change| {
-                let before = self.version_shown(change.id()).cloned();
-                self.stamp(change, before.as_ref())
-            };
-            let patches = one_for_each_object(changes).into_iter().map(stamp).collect();
-            self.queue(patches);
+        self.record_and_queue(one_for_each_object(changes), 0);
+    }
+
+    pub fn check_writable(&self) -> Result<(), CommitError> {
+        match () {
+            () if !self.may_write() => Err(CommitError::ReadOnly),
+            () if self.pending.is_full() => Err(CommitError::Full),
+            () => Ok(()),
         }
     }
 
+    /// Shows an object as it was last seen, so that the next commit can change it, though someone
+    /// has deleted it or taken it out of view.
+    pub fn recall(&mut self, object: &Object) {
+        let held = self.version_shown(object.id());
+        let merged = held.map_or_else(|| object.clone(), |held| held.merge(object).object);
+        self.set_overlay(object.id(), Some(merged));
+    }
+
     fn commit_as(&mut self, changes: Vec<Change>, new_step: bool) -> Result<(), CommitError> {
-        if !self.may_write() {
-            return Err(CommitError::ReadOnly);
-        }
-        if self.pending.is_full() {
-            return Err(CommitError::Full);
-        }
+        self.check_writable()?;
         let changes = one_for_each_object(changes);
         changes.iter().try_for_each(Change::check_size).map_err(CommitError::TooLarge)?;
-        if new_step && !changes.is_empty() {
-            self.history.begin_step();
+        if !changes.is_empty() {
+            self.history.begin_work(new_step);
+            self.record_and_queue(changes, self.board_time());
         }
+        Ok(())
+    }
+
+    fn record_and_queue(&mut self, changes: Vec<Change>, time: Millis) {
         let mut patches = Vec::new();
         for change in changes {
             let before = self.version_shown(change.id()).cloned();
-            let patch = self.stamp(change, before.as_ref());
+            let patch = self.stamp(change, before.as_ref(), time);
             self.history.record(&patch, before.as_ref());
             patches.push(patch);
         }
         self.queue(patches);
-        Ok(())
     }
 
-    fn stamp(&mut self, mut change: Change, before: Option<&Object>) -> Object {
+    fn stamp(&mut self, mut change: Change, before: Option<&Object>, time: Millis) -> Object {
         let is_new = before.is_none() && change.value(Kind::TAG).is_some();
         if is_new && change.value(Order::TAG).is_none() {
             change = change.set(&self.next_order());
@@ -103,20 +112,35 @@ impl Client {
             let own = self.history.latest_stamp(change.id(), write.tag);
             own.max(before.and_then(|before| before.stamp(write.tag)))
         });
-        let stamp = Stamp::after(overwritten.max(), self.board_time(), self.session);
-        self.naming_replaced_text(change.stamped(stamp), before)
+        let stamp = Stamp::after(overwritten.max(), time, self.session);
+        self.naming_what_was_seen(change.stamped(stamp), before, Cause::Deleted)
     }
 
-    /// Says, in a patch's text, which other person's text its author had seen.
-    fn naming_replaced_text(&self, patch: Object, before: Option<&Object>) -> Object {
-        let Some(text) = patch.get::<Text>() else { return patch };
-        let replaces = before.and_then(|before| match before.stamp(Text::TAG)? {
-            own if own.session == self.session => before.get::<Text>()?.replaces,
-            other => Some(other),
+    /// Says, in a text or a deletion, how much of other people's work its author had seen.
+    fn naming_what_was_seen(&self, patch: Object, before: Option<&Object>, cause: Cause) -> Object {
+        let text = patch.get::<Text>().map(|text| {
+            let replaces = before.and_then(|before| match before.stamp(Text::TAG)? {
+                own if own.session == self.session => before.get::<Text>()?.replaces,
+                other => Some(other),
+            });
+            Text { replaces, ..text }.encode()
         });
-        let value = Text { replaces, ..text }.encode();
-        let writes = patch.writes().map(|write| match write.tag {
-            Text::TAG => Write { value: &value, ..write },
+        let deletion = patch.get::<Deleted>().map(|_| {
+            let writes = before.into_iter().flat_map(Object::writes);
+            let counted = writes.filter(|write| match cause {
+                Cause::Undone => write.stamp.session != self.session,
+                _ => write.tag == Text::TAG,
+            });
+            let seen = counted.map(|write| write.stamp).max().unwrap_or_default();
+            Deletion { cause, seen }.encode()
+        });
+        if text.is_none() && deletion.is_none() {
+            return patch;
+        }
+        let writes = patch.writes().map(|write| match (write.tag, &text, &deletion) {
+            (Text::TAG, Some(value), _) | (Deleted::TAG, _, Some(value)) => {
+                Write { value, ..write }
+            }
             _ => write,
         });
         Object::from_writes(patch.id(), writes)
@@ -139,6 +163,11 @@ impl Client {
         self.revert(Direction::Redo)
     }
 
+    /// Whether the latest undo or redo left something on the board because of someone else's work.
+    pub fn undo_spared_work(&self) -> bool {
+        self.undo_spared_work
+    }
+
     /// Drops the undo history, which a program that only adds has no use for.
     pub fn forget_history(&mut self) {
         self.history = Default::default();
@@ -149,12 +178,16 @@ impl Client {
             return Vec::new();
         }
         let shown = |id| self.overlay.get(&id).or_else(|| self.cache.get(id));
+        let (time, session) = (self.board_time(), self.session);
+        let fresh = |own| Stamp::after(Some(own), time, session);
+        let Reverted { patches: steps, spared } = self.history.revert(direction, shown, fresh);
+        self.undo_spared_work = spared;
         let mut patches = Vec::new();
-        for step in self.history.revert(direction, shown) {
-            let id = step.patch.id();
-            let patch = self.naming_replaced_text(step.patch, self.version_shown(id));
-            if let Some(base) = step.restores.filter(|_| self.version_shown(id).is_none()) {
-                self.set_overlay(id, Some(base.merge(&patch).object));
+        for (patch, restored) in steps {
+            let id = patch.id();
+            let patch = self.naming_what_was_seen(patch, self.version_shown(id), Cause::Undone);
+            if restored.is_some() && self.version_shown(id).is_none() {
+                self.set_overlay(id, restored);
             }
             patches.push(patch);
         }
@@ -255,18 +288,20 @@ impl Client {
         self.events.push(Event::Refused(refusal));
     }
 
-    /// Keeps changes as refused work: those that were under way when the right to write went.
+    /// Keeps changes that were under way when [`Self::check_writable`] began to fail. They are sent
+    /// when that is allowed, and are no part of any undo step.
     pub fn set_aside(&mut self, changes: Vec<Change>) {
-        let whole = |change: Change| {
+        let stamp = |change: Change| {
             let before = self.version_shown(change.id()).cloned();
-            let patch = self.stamp(change, before.as_ref());
-            before.map_or_else(|| patch.clone(), |before| with_on_top(&before, &patch))
+            self.stamp(change, before.as_ref(), self.board_time())
         };
-        let objects: Vec<_> = one_for_each_object(changes).into_iter().map(whole).collect();
-        if !objects.is_empty() {
-            let edit = Edit { key: self.new_key(), seed: self.config.seed, objects, restamps: 0 };
-            self.keep_refused(edit, Refusal::ReadOnly);
+        let patches: Vec<_> = one_for_each_object(changes).into_iter().map(stamp).collect();
+        if self.facts.is_none() || self.is_allowed_to_write() {
+            return self.queue(patches);
         }
+        let objects = patches.iter().map(|patch| self.rebuild_overlay(patch)).collect();
+        let edit = Edit { key: self.new_key(), seed: self.config.seed, objects, restamps: 0 };
+        self.keep_refused(edit, Refusal::ReadOnly);
     }
 
     /// Stamps a patch by the relay's clock, after what is confirmed and what was restamped before it.
@@ -293,7 +328,7 @@ impl Client {
 
     /// The work that relays refused, as whole objects to export, and the latest cause.
     pub fn refused_work(&self) -> Option<(Vec<Object>, &str)> {
-        Some((self.refused.objects(), self.refused.latest_cause()?))
+        Some((self.refused.objects(self.person), self.refused.latest_cause()?))
     }
 
     pub fn refused_edits(&self) -> usize {

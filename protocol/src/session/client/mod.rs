@@ -120,6 +120,7 @@ pub struct Client {
     refused: refused::RefusedWork,
     paused_until: Millis,
     history: undo::History,
+    undo_spared_work: bool,
     ids_made: u64,
     edits_made: u64,
     /// Of the topmost stacking key that this client has made or seen.
@@ -167,6 +168,7 @@ impl Client {
             refused: Default::default(),
             paused_until: 0,
             history: Default::default(),
+            undo_spared_work: false,
             ids_made: 0,
             edits_made: 0,
             latest_order: (0, 0),
@@ -451,6 +453,10 @@ impl Client {
 
     pub fn person(&self) -> PersonId {
         self.person
+    }
+
+    pub fn session(&self) -> SessionId {
+        self.session
     }
 
     pub fn config(&self) -> &Config {

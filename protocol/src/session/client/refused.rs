@@ -2,7 +2,7 @@
 //! it is sent again or discarded.
 
 use super::pending::Edit;
-use crate::board::{Object, ObjectId, PersonId, SessionId};
+use crate::board::{Change, Deleted, Kind, Object, ObjectId, PersonId, Placement, SessionId, Text};
 use std::collections::BTreeMap;
 
 /// Each edit holds whole objects, so that it can be exported, with its own writes on top.
@@ -24,14 +24,32 @@ impl RefusedWork {
         Some(&self.edits.last()?.1)
     }
 
-    /// The objects that would be on the board.
-    pub fn objects(&self) -> Vec<Object> {
-        let mut objects = BTreeMap::<ObjectId, Object>::new();
-        for object in self.edits.iter().flat_map(|(edit, _)| &edit.objects) {
-            let held = objects.entry(object.id()).or_insert_with(|| object.clone());
-            *held = with_on_top(held, object);
+    /// The work as objects to export. Words stay even if what they were typed in has gone.
+    pub fn objects(&self, person: PersonId) -> Vec<Object> {
+        // Each page load's version of an object, and its own writes to it.
+        let mut versions = BTreeMap::<(ObjectId, u64), (Object, Object)>::new();
+        for (edit, _) in &self.edits {
+            for (object, own) in
+                edit.objects.iter().filter_map(|it| Some((it, own_patch(it, edit, person)?)))
+            {
+                let held = versions
+                    .entry((object.id(), edit.seed))
+                    .or_insert((object.clone(), own.clone()));
+                *held = (held.0.merge(object).object, held.1.merge(&own).object);
+            }
         }
-        objects.into_values().filter(|object| object.cell().is_some()).collect()
+        let mut objects = BTreeMap::<ObjectId, Object>::new();
+        for ((id, seed), (object, own)) in versions {
+            let id = if objects.contains_key(&id) { id.renamed(&seed.to_be_bytes()) } else { id };
+            let mut whole = Change::copy_of(&with_on_top(&object, &own), id);
+            if own.get::<Text>().is_some() && own.get::<Deleted>().is_none() {
+                let spot = Placement::upright(0.0, 100.0 * objects.len() as f64, 400.0, 80.0, 0.0);
+                whole = Change::create(id, Kind::Text, &spot).then(whole).without::<Deleted>();
+            }
+            let whole = Object::from(whole);
+            objects.extend(whole.cell().map(|_| (id, whole.clone())));
+        }
+        objects.into_values().collect()
     }
 
     pub fn take(&mut self) -> impl Iterator<Item = Edit> + use<> {
@@ -47,10 +65,11 @@ pub fn with_on_top(object: &Object, patch: &Object) -> Object {
 
 /// What a refused edit's author wrote. It keeps its stamps, so it beats nothing written since.
 pub fn own_patches(edit: &Edit, person: PersonId) -> Vec<Object> {
+    edit.objects.iter().filter_map(|object| own_patch(object, edit, person)).collect()
+}
+
+fn own_patch(object: &Object, edit: &Edit, person: PersonId) -> Option<Object> {
     let session = SessionId::of(person, edit.seed);
-    let own = |object: &Object| {
-        let writes = object.writes().filter(|write| write.stamp.session == session);
-        Some(Object::from_writes(object.id(), writes)).filter(|own| own.writes().next().is_some())
-    };
-    edit.objects.iter().filter_map(own).collect()
+    let writes = object.writes().filter(|write| write.stamp.session == session);
+    Some(Object::from_writes(object.id(), writes)).filter(|own| own.writes().next().is_some())
 }

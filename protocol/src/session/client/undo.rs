@@ -1,9 +1,13 @@
-//! Undo and redo of one person's own work.
+//! Undo and redo of one person's own work, and of nobody else's.
 //!
 //! An undo takes this session's latest stamp on a register and raises only its step. So anyone
 //! else's later write beats it on every replica, even a write that is still on its way here.
 
-use crate::board::{Deleted, Kind, Object, ObjectId, Register, Stamp, Tag, Write};
+use super::refused::with_on_top;
+use crate::board::{
+    Change, Deleted, EndBinding, Kind, Object, ObjectId, Register, Stamp, StartBinding, Tag, Text,
+    Write,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
@@ -11,18 +15,21 @@ const MAX_STEPS: usize = 1000;
 /// A step that holds more objects than this alone is still kept.
 const MAX_OBJECTS: usize = 200_000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Direction {
+    #[default]
     Undo,
     Redo,
 }
 
 /// How to put one object back.
 struct Reversal {
-    /// The object as it was. It is all we have of one that has been deleted since.
-    before: Option<Object>,
-    /// Each register's earlier value, and the run that replaced it.
-    values: FxHashMap<Tag, (Vec<u8>, u64)>,
+    /// Before it was made, it is as if deleted.
+    before: Object,
+    /// As the step left it.
+    after: Object,
+    /// The registers to put back, each with the run that replaced its value.
+    runs: FxHashMap<Tag, u64>,
 }
 
 type Step = FxHashMap<ObjectId, Reversal>;
@@ -33,20 +40,41 @@ struct Own {
     stamp: Stamp,
     /// Numbers an unbroken run of our writes. Writing over someone else's starts a new one.
     run: u64,
+    follows_another: bool,
 }
 
 #[derive(Default)]
 pub struct History {
     undo: VecDeque<Step>,
     redo: VecDeque<Step>,
+    /// What would take back the latest thing done.
+    way_back: Direction,
     own: FxHashMap<(ObjectId, Tag), Own>,
     runs: u64,
+    /// What we have undeleted, as it came back: others may have written to it while it was away.
+    returned: FxHashMap<ObjectId, Object>,
 }
 
-/// A patch that an undo or a redo makes, and the object that it brings back, if any.
+#[derive(Default)]
 pub struct Reverted {
-    pub patch: Object,
-    pub restores: Option<Object>,
+    /// Each with the object that it brings back, if any.
+    pub patches: Vec<(Object, Option<Object>)>,
+    /// Whether something was left on the board because of someone else's work.
+    pub spared: bool,
+}
+
+fn is_deleted(object: &Object) -> bool {
+    object.get::<Deleted>().is_some()
+}
+
+impl Reversal {
+    fn deletes(&self) -> bool {
+        is_deleted(&self.before) && !is_deleted(&self.after)
+    }
+
+    fn restores(&self) -> bool {
+        !is_deleted(&self.before) && is_deleted(&self.after)
+    }
 }
 
 impl History {
@@ -54,109 +82,179 @@ impl History {
         !(if direction == Direction::Undo { &self.undo } else { &self.redo }).is_empty()
     }
 
+    fn steps(&mut self, direction: Direction) -> &mut VecDeque<Step> {
+        if direction == Direction::Undo { &mut self.undo } else { &mut self.redo }
+    }
+
     pub fn latest_stamp(&self, id: ObjectId, tag: Tag) -> Option<Stamp> {
         self.own.get(&(id, tag)).map(|own| own.stamp)
     }
 
-    pub fn begin_step(&mut self) {
+    /// What is recorded next is new work, in a step of its own or in the latest.
+    pub fn begin_work(&mut self, is_new_step: bool) {
+        self.redo.clear();
+        self.way_back = Direction::Undo;
+        if !is_new_step {
+            return;
+        }
         let objects: usize = self.undo.iter().map(Step::len).sum();
         if self.undo.len() >= MAX_STEPS + MAX_STEPS / 10 || objects > MAX_OBJECTS {
             self.undo.drain(..self.undo.len().div_ceil(11));
             let kept: FxHashSet<_> = self.undo.iter().flat_map(Step::keys).collect();
             self.own.retain(|(id, _), _| kept.contains(id));
+            self.returned.retain(|id, _| kept.contains(id));
         }
         self.undo.push_back(Step::default());
     }
 
-    /// Adds a patch to the latest step.
+    /// Adds a patch to the latest work, undo or redo.
     pub fn record(&mut self, patch: &Object, before: Option<&Object>) {
-        self.redo.clear();
         let id = patch.id();
-        let Some(step) = self.undo.back_mut() else { return };
-        let reversal = step
-            .entry(id)
-            .or_insert_with(|| Reversal { before: before.cloned(), values: FxHashMap::default() });
+        let Some(mut step) = self.steps(self.way_back).pop_back() else { return };
+        let made = patch.write(Kind::TAG).filter(|_| before.is_none());
+        let reversal = step.entry(id).or_insert_with(|| {
+            let unknown = if made.is_some() { Change::delete(id) } else { Change::new(id) };
+            let after = before.unwrap_or(patch).clone();
+            let before = before.cloned().unwrap_or_else(|| unknown.into());
+            Reversal { before, after, runs: FxHashMap::default() }
+        });
+        if reversal.after != *patch {
+            reversal.after = with_on_top(&reversal.after, patch);
+        }
+        // With no earlier values known, only a making or a deletion can be taken back.
+        let is_known = reversal.before.write(Kind::TAG).is_some();
+        let unmade = made.map(|made| Write { tag: Deleted::TAG, ..made });
+        for Write { tag, stamp, .. } in patch.writes().filter(|_| made.is_none()).chain(unmade) {
+            let run = self.note_own(id, tag, stamp, before.and_then(|before| before.stamp(tag)));
+            if is_known || tag == Deleted::TAG {
+                reversal.runs.entry(tag).or_insert(run);
+            }
+        }
+        self.steps(self.way_back).push_back(step);
+    }
 
-        let mut note = |tag, stamp, earlier: Option<Write>, unset: &[u8]| {
-            let run = match self.own.get(&(id, tag)) {
-                Some(own) if earlier.is_none_or(|write| write.stamp <= own.stamp) => own.run,
-                _ => {
-                    self.runs += 1;
-                    self.runs
-                }
-            };
-            self.own.insert((id, tag), Own { stamp, run });
-            let value = earlier.map_or(unset, |write| write.value);
-            reversal.values.entry(tag).or_insert_with(|| (value.to_vec(), run));
+    fn note_own(&mut self, id: ObjectId, tag: Tag, stamp: Stamp, replaced: Option<Stamp>) -> u64 {
+        let own = match self.own.get(&(id, tag)) {
+            Some(&own) if own.is_latest(replaced) => Own { stamp, ..own },
+            _ => {
+                self.runs += 1;
+                let follows_another = replaced.is_some_and(|old| old.session != stamp.session);
+                Own { stamp, run: self.runs, follows_another }
+            }
         };
-        match (before, patch.stamp(Kind::TAG)) {
-            // To undo a creation is to delete.
-            (None, Some(made)) => note(Deleted::TAG, made, None, &Deleted.encode()),
-            // With no earlier values known, only a deletion can be taken back.
-            (None, None) => {
-                if let Some(stamp) = patch.stamp(Deleted::TAG) {
-                    note(Deleted::TAG, stamp, None, &[]);
-                }
-            }
-            (Some(before), _) => {
-                for write in patch.writes() {
-                    note(write.tag, write.stamp, before.write(write.tag), &[]);
-                }
-            }
+        self.own.insert((id, tag), own);
+        own.run
+    }
+
+    /// Takes note of the relay's copy of an object.
+    pub fn note_confirmed(&mut self, object: &Object) {
+        let Some(undeleted) = object.stamp(Deleted::TAG) else { return };
+        let known = self.returned.get(&object.id()).and_then(|known| known.stamp(Deleted::TAG));
+        if self.latest_stamp(object.id(), Deleted::TAG) == Some(undeleted)
+            && known != Some(undeleted)
+        {
+            self.returned.insert(object.id(), object.clone());
         }
     }
 
     /// Takes back the latest step of which anything is left, and notes how to take that back.
+    /// `fresh` gives a stamp that beats what anyone has written so far.
     pub fn revert<'a>(
         &mut self,
         direction: Direction,
         shown: impl Fn(ObjectId) -> Option<&'a Object>,
-    ) -> Vec<Reverted> {
-        let (from, to) = match direction {
-            Direction::Undo => (&mut self.undo, &mut self.redo),
-            Direction::Redo => (&mut self.redo, &mut self.undo),
-        };
-        while let Some(step) = from.pop_back() {
-            let (mut reverted, mut inverse) = (Vec::new(), Step::default());
-            for (id, reversal) in step {
-                if let Some((done, back)) = reverse(id, reversal, shown(id), &mut self.own) {
-                    reverted.push(done);
-                    inverse.insert(id, back);
-                }
+        fresh: impl Fn(Stamp) -> Stamp,
+    ) -> Reverted {
+        let mut reverted = Reverted::default();
+        while let Some(mut step) = self.steps(direction).pop_back() {
+            // Such as a stroke for its pieces. Half of that would double the ink, or lose it.
+            let is_swap =
+                step.values().any(Reversal::deletes) && step.values().any(Reversal::restores);
+            let count = step.len();
+            step.retain(|&id, reversal| match shown(id) {
+                _ if !reversal.deletes() => true,
+                Some(object) => !self.has_others_work(object, reversal),
+                None => !is_swap,
+            });
+            reverted.spared = step.len() < count;
+            if is_swap && reverted.spared {
+                break;
             }
-            if !reverted.is_empty() {
-                to.push_back(inverse);
-                return reverted;
+            let mut inverse = Step::default();
+            for (id, reversal) in step {
+                let restores = reversal.restores();
+                if let Some(own) =
+                    self.own.get_mut(&(id, Deleted::TAG)).filter(|_| is_swap && restores)
+                {
+                    own.stamp = fresh(own.stamp);
+                }
+                let Some(patch) = self.reverse(&reversal, shown(id)) else { continue };
+                let before = shown(id).unwrap_or(&reversal.after).clone();
+                let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
+                runs.retain(|&tag, _| patch.write(tag).is_some());
+                reverted.patches.push((patch, restores.then(|| after.clone())));
+                inverse.insert(id, Reversal { before, after, runs });
+            }
+            if !inverse.is_empty() {
+                self.way_back =
+                    if direction == Direction::Undo { Direction::Redo } else { Direction::Undo };
+                self.steps(self.way_back).push_back(inverse);
+            }
+            if reverted.spared || !reverted.patches.is_empty() {
+                break;
             }
         }
-        Vec::new()
+        reverted
+    }
+
+    /// Whether someone else has changed an object since a step put it on the board.
+    fn has_others_work(&self, object: &Object, reversal: &Reversal) -> bool {
+        let own = |tag| self.own.get(&(object.id(), tag));
+        let Some(made) = own(Deleted::TAG) else { return true };
+        let returned =
+            self.returned.get(&object.id()).filter(|_| reversal.before.write(Kind::TAG).is_some());
+        let is_others = |write: Write| {
+            if returned.is_some_and(|returned| returned.write(write.tag) == Some(write)) {
+                return false;
+            }
+            let is_by_another = write.stamp.session != made.stamp.session
+                || own(write.tag).is_some_and(|own| own.follows_another);
+            let left = reversal.after.write(write.tag).map_or(&[][..], |left| left.value);
+            // A bend writes a connector's bindings again, as they were.
+            let is_bend = matches!(write.tag, StartBinding::TAG | EndBinding::TAG)
+                && write.stamp.session != made.stamp.session
+                && write.stamp.step == 0
+                && reversal.after.stamp(write.tag) != Some(write.stamp);
+            is_bend || is_by_another && !says_the_same(write, left)
+        };
+        reversal.runs.get(&Deleted::TAG) != Some(&made.run)
+            || !made.is_latest(object.stamp(Deleted::TAG))
+            || object.deliberate_writes().any(is_others)
+    }
+
+    fn reverse(&mut self, reversal: &Reversal, shown: Option<&Object>) -> Option<Object> {
+        let (id, mut writes) = (reversal.before.id(), Vec::new());
+        for (&tag, &run) in &reversal.runs {
+            let current = shown.and_then(|object| object.stamp(tag));
+            let own = self.own.get_mut(&(id, tag));
+            if let Some(own) = own.filter(|own| own.run == run && own.is_latest(current)) {
+                own.stamp = own.stamp.max(current.unwrap_or_default()).next_undo();
+                let value = reversal.before.write(tag).map_or(&[][..], |write| write.value);
+                writes.push(Write { tag, stamp: own.stamp, value });
+            }
+        }
+        (!writes.is_empty()).then(|| Object::from_writes(id, writes))
     }
 }
 
-fn reverse(
-    id: ObjectId,
-    reversal: Reversal,
-    shown: Option<&Object>,
-    own: &mut FxHashMap<(ObjectId, Tag), Own>,
-) -> Option<(Reverted, Reversal)> {
-    let mut writes = Vec::new();
-    let mut back = Reversal { before: shown.cloned(), values: FxHashMap::default() };
-    for (&tag, (value, run)) in &reversal.values {
-        let current = shown.and_then(|object| object.write(tag));
-        let Some(own) = own.get_mut(&(id, tag)) else { continue };
-        if own.run != *run || current.is_some_and(|write| write.stamp > own.stamp) {
-            continue;
-        }
-        own.stamp = own.stamp.next_step();
-        writes.push(Write { tag, stamp: own.stamp, value });
-        if tag == Deleted::TAG {
-            let opposite = if value.is_empty() { Deleted.encode() } else { Vec::new() };
-            back.values.insert(tag, (opposite, *run));
-        } else if shown.is_some() {
-            back.values.insert(tag, (current.map_or(Vec::new(), |w| w.value.to_vec()), *run));
-        }
+impl Own {
+    /// A relay's repair of our write is still ours.
+    fn is_latest(self, current: Option<Stamp>) -> bool {
+        current.is_none_or(|current| current.original() <= self.stamp)
     }
-    let undeletes = writes.iter().any(|write| write.tag == Deleted::TAG && write.value.is_empty());
-    let patch = (!writes.is_empty()).then(|| Object::from_writes(id, writes))?;
-    Some((Reverted { patch, restores: reversal.before.filter(|_| undeletes) }, back))
+}
+
+fn says_the_same(write: Write, value: &[u8]) -> bool {
+    let words = |value| Text::decode(value).unwrap_or_default().content;
+    write.value == value || write.tag == Text::TAG && words(write.value) == words(value)
 }

@@ -175,6 +175,7 @@ impl Client {
         let id = object.id();
         self.peers.stroke_arrived(id);
         self.note_order(&object);
+        self.history.note_confirmed(&object);
         if let Some(bounds) = object.bounds().filter(|&bounds| self.is_tiled(Cell::of(bounds))) {
             self.arrivals += 1;
             let was_hidden = self.fresh.insert(id, self.arrivals).is_none();

@@ -24,6 +24,8 @@ const MAX_OBJECT_BYTES: usize = 4 * MAX_EDIT_BYTES;
 const LAST_BROWSER_TAG: u8 = 127;
 /// Twice a client's own window.
 const MAX_UNSAVED_EACH: usize = 2 << 20;
+/// Past the backlog's limit, which the last edit before it may have crossed.
+const RECORDS_RESERVE: usize = 2 * MAX_EDIT_BYTES;
 /// Clocks that are kept right differ by less than this.
 const USUAL_SKEW_MS: u64 = 1000;
 
@@ -141,7 +143,8 @@ impl<S: Store> Hub<S> {
     }
 
     pub(super) fn check_backlog(&self, most: usize) -> Result<(), Refusal> {
-        if self.ledger.backlog() > most || self.unsaved_bytes > self.limits.backlog_bytes {
+        if self.ledger.backlog() > most || self.unsaved_bytes > most.max(self.limits.backlog_bytes)
+        {
             let cause = self.trouble.as_deref().unwrap_or("The relay is behind with saving.");
             return Err(Refusal::later(cause));
         }
@@ -185,6 +188,11 @@ impl<S: Store> Hub<S> {
         self.log_for(board, None, patches)
     }
 
+    /// Logs a patch that puts right what a merge has left awry. Nobody waits for it.
+    pub fn repair(&mut self, board: BoardId, patch: Object) -> Result<(), Refusal> {
+        self.log_for(board, None, vec![patch]).map(|ticket| self.abandon(ticket))
+    }
+
     pub(super) fn log_for(
         &mut self,
         board: BoardId,
@@ -192,7 +200,11 @@ impl<S: Store> Hub<S> {
         patches: Vec<Object>,
     ) -> Result<Ticket, Refusal> {
         self.standing.check()?;
-        self.check_backlog(self.limits.backlog_bytes)?;
+        // Whoever has filled the backlog must not keep their link by that.
+        let is_for_records = patches.iter().all(|patch| patch.id().is_record());
+        self.check_backlog(
+            self.limits.backlog_bytes + if is_for_records { RECORDS_RESERVE } else { 0 },
+        )?;
         let ticket = self.new_ticket();
         self.log(board, author, patches, None, Waiter::Ticket(ticket, None))?;
         Ok(ticket)

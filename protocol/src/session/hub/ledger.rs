@@ -30,7 +30,7 @@ pub struct Applied {
 #[derive(Default)]
 pub struct Outcome {
     pub applied: Vec<Applied>,
-    /// New objects that keep typing which the entry replaced, or lost to, unseen.
+    /// Patches that keep work which the entry replaced, deleted or lost to, unseen.
     pub rescued: Vec<Object>,
     /// Images that the entry purged though they are in use. They must be logged again at once.
     pub images_in_use: BTreeMap<BlobId, Bytes>,
@@ -190,6 +190,7 @@ impl<S: Store> Ledger<S> {
                 }
             };
             if before.as_ref() != Some(&after) {
+                outcome.rescued.extend(after.revival());
                 changed.insert(id, after.clone());
                 outcome.applied.push(Applied { before, after, patch: patch.clone() });
             }

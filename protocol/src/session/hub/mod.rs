@@ -33,7 +33,7 @@ pub use connection::{ConnectionId, ConnectionMap};
 pub use edge::FeedPosition;
 pub use edits::Ticket;
 pub use holdings::{Holdings, Origin, Sequences};
-pub use records::{BOARD_RECORD, Keys, Records, grant_of};
+pub use records::{BOARD_RECORD, Keys, Records, Revoked, grant_of};
 pub use standing::Standing;
 pub use store::{
     ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,

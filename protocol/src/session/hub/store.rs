@@ -3,7 +3,9 @@
 
 use super::records::record_id;
 use super::{Holdings, Origin};
-use crate::board::{BlobId, BoardId, Image, Kind, Millis, Object, ObjectId, PersonId, Write};
+use crate::board::{
+    BlobId, BoardId, Image, Kind, Millis, Object, ObjectId, PersonId, Piece, Write,
+};
 use crate::region::{Cell, Region};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -30,6 +32,7 @@ pub fn index_targets(object: &Object) -> Vec<ObjectId> {
     let mut targets = object.references();
     targets.extend((object.get() == Some(Kind::Frame)).then_some(ALL_FRAMES));
     targets.extend(object.get::<Image>().map(|image| image_target(image.blob)));
+    targets.extend(object.get::<Piece>().map(|piece| piece.of));
     targets
 }
 

@@ -10,9 +10,15 @@ const GAP: f64 = 24.0;
 /// The copy to make of `merged`, if its text beat `lost` unseen. `first_news` says that nobody can
 /// have seen `lost`. Every relay that notices makes the same id and stamp, so there is one copy.
 pub fn rescue(merged: &Object, lost: Write, first_news: bool) -> Option<Object> {
-    let (winner, loser) = (merged.get::<Text>()?, Text::decode(lost.value)?);
-    let unseen = first_news || winner.replaces < Some(lost.stamp);
-    let by_another = merged.stamp(Text::TAG)?.session != lost.stamp.session;
+    let (won, loser) = (merged.write(Text::TAG)?, Text::decode(lost.value)?);
+    let winner = merged.get_or_default::<Text>();
+    // A text that is unset names nothing that it replaces, but an undo never means to take another's.
+    let may_have_missed_it = match won.value {
+        [] => won.stamp.step > 0,
+        _ => winner.replaces < Some(lost.stamp),
+    };
+    let unseen = first_news || may_have_missed_it;
+    let by_another = won.stamp.session != lost.stamp.session;
     if !unseen || !by_another || winner.content.contains(loser.content.trim()) {
         return None;
     }

@@ -89,8 +89,8 @@ fn copies_are_grouped_and_bound_to_each_other_and_not_to_the_originals() {
     ann.run(Command::Duplicate);
     let [.., a_copy, arrow_copy] = ann.ids()[..] else { unreachable!() };
     assert!(ann.has_selected(&[a_copy, arrow_copy]));
-    assert_eq!(consequences::targets(ann.object(arrow_copy)), [Some(a_copy), None]);
-    assert_eq!(consequences::targets(ann.object(arrow)), [Some(a), Some(b)]);
+    assert_eq!(connector::targets(ann.object(arrow_copy)), [Some(a_copy), None]);
+    assert_eq!(connector::targets(ann.object(arrow)), [Some(a), Some(b)]);
 }
 
 #[test]
@@ -105,4 +105,24 @@ fn cut_objects_are_pasted_at_the_pointer_and_a_second_paste_beside_the_first() {
     }
     let lefts: Vec<_> = ann.ids().into_iter().map(|id| ann.area(id)[0]).collect();
     assert_eq!(lefts, [550, 566, 582]);
+}
+
+#[test]
+fn a_selected_frame_is_moved_by_its_name() {
+    let mut ann = Person::new();
+    let frame = ann.make(Tool::Frame, &[(100.0, 100.0), (500.0, 400.0)]);
+    ann.holding(MOD, |ann| ann.drag(&[(130.0, 91.0), (130.0, 191.0)]));
+    assert_eq!(ann.area(frame), [100, 200, 500, 500]);
+}
+
+#[test]
+fn a_group_is_brought_past_a_shape_between_its_members() {
+    for (way, place) in [(Restack::Forward, 0), (Restack::Backward, 2)] {
+        let mut ann = Person::new();
+        let [low, between, high] = [100.0, 130.0, 160.0].map(|x| ann.box_at((x, x)));
+        ann.select(&[low, high]);
+        ann.run(Command::Group);
+        ann.run(Command::Restack(way));
+        assert_eq!(ann.ids()[place], between);
+    }
 }

@@ -1,7 +1,7 @@
 //! Whatever a person does, in whatever order, the board stays sound and undo takes it all back.
 
 use super::*;
-use consequences::targets;
+use drawing::connector::targets;
 use drawing::geometry::rect_of;
 use fastrand::Rng;
 

@@ -1,5 +1,5 @@
 use super::*;
-use consequences::targets;
+use drawing::connector::targets;
 use protocol::board::style::{EndHead, Route};
 
 /// Two boxes, level with each other, and an arrow between their centres.
@@ -171,4 +171,24 @@ fn two_shapes_are_picked_and_connected_by_keyboard() {
     assert!(ann.has_selected(&[a, c]));
     ann.key("c");
     assert_eq!(targets(ann.object(ann.editor.selection()[0])), [Some(a), Some(c)]);
+}
+
+#[test]
+fn undo_while_clicking_out_an_arrow_takes_back_one_point() {
+    let mut ann = Person::new();
+    ann.take(Tool::Arrow);
+    let clicks = [(100.0, 100.0), (300.0, 150.0), (420.0, 400.0), (610.0, 480.0)];
+    clicks.into_iter().for_each(|at| ann.click(at));
+    ann.run(Command::Undo);
+    ann.key("Enter");
+    assert_eq!(ann.points(ann.ids()[0]), [(100, 100), (300, 150), (420, 400)]);
+}
+
+#[test]
+fn an_arrow_that_is_drawn_with_curved_chosen_curves() {
+    let mut ann = Person::new();
+    ann.take(Tool::Arrow);
+    ann.run(Command::SetStyle(Property::Route, protocol::board::style::Route::Curved as u32));
+    ann.drag(&[(100.0, 300.0), (500.0, 300.0)]);
+    assert_eq!(ann.points(ann.ids()[0]), [(100, 300), (300, 240), (500, 300)]);
 }

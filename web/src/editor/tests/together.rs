@@ -16,39 +16,17 @@ fn ann_and_bob() -> (Relay, Person, Person, [ObjectId; 3]) {
     (relay, ann, bob, ids)
 }
 
-fn is_attached(relay: &Relay, [a, b, arrow]: [ObjectId; 3]) -> bool {
-    let [a, b, arrow] = [a, b, arrow].map(|id| relay.object(id));
-    connector::reroute(arrow, Some(a), Some(b), &drawing::Estimate).is_none()
-}
-
 #[test]
-fn moving_a_shape_rewrites_an_arrow_and_a_far_end_that_were_not_held() {
+fn selecting_a_shape_fetches_the_arrow_and_the_far_end_that_its_move_needs() {
     let (mut relay, _, mut bob, ids) = ann_and_bob();
     relay.send(&mut bob, &ids[..1]);
+    bob.select(&ids[..1]);
+    relay.serve(&mut bob);
     bob.drag(&[(130.0, 100.0), (130.0, 600.0)]);
     relay.serve(&mut bob);
-    assert!(extent(relay.object(ids[2])).y1 > 550.0 && is_attached(&relay, ids));
-    bob.run(Command::Undo);
-    relay.serve(&mut bob);
-    assert_eq!(bob.area(ids[0])[1], 100);
-    assert!(is_attached(&relay, ids) && bob.client.can_redo() && !bob.client.can_undo());
-}
-
-#[test]
-fn an_arrow_whose_two_shapes_are_moved_at_once_ends_up_attached_to_both() {
-    let (mut relay, mut ann, mut bob, ids) = ann_and_bob();
-    relay.send(&mut bob, &ids);
-    ann.drag(&[(130.0, 100.0), (130.0, 600.0)]);
-    bob.drag(&[(530.0, 100.0), (830.0, 400.0)]);
-    for _ in 0..2 {
-        for person in [&mut ann, &mut bob] {
-            relay.serve(person);
-            relay.send(person, &ids);
-            relay.serve(person);
-        }
-    }
-    assert_eq!([0, 1].map(|shape| extent(relay.object(ids[shape])).y0), [600.0, 400.0]);
-    assert!(is_attached(&relay, ids));
+    let [a, b, arrow] = ids.map(|id| relay.object(id));
+    assert!(extent(arrow).y1 > 550.0);
+    assert_eq!(connector::reroute(arrow, Some(a), Some(b), &drawing::Estimate), None);
 }
 
 #[test]
@@ -128,7 +106,7 @@ fn the_second_person_in_a_text_is_told_who_has_it_and_loses_no_typing() {
     relay.serve(&mut ann);
     relay.send_claims(&mut bob);
     assert!(
-        matches!(&bob.requests()[..], [Request::Notice(text)] if text.starts_with("Ann is typing"))
+        matches!(&bob.requests()[..], [Request::Notice(text)] if text.starts_with("Ann is working"))
     );
     bob.type_text("From Bob, still");
     bob.key("Escape");
@@ -137,7 +115,7 @@ fn the_second_person_in_a_text_is_told_who_has_it_and_loses_no_typing() {
     assert_eq!([words(ids[0]), words(bob.editor.selection()[0])], ["From Ann", "From Bob, still"]);
 
     bob.double_click((150.0, 130.0));
-    assert_eq!(bob.editor.text_field(&bob.client), None);
+    assert!(bob.editor.text_field(&bob.client).is_some_and(|field| field.id != ids[0]));
 }
 
 #[test]

@@ -5,17 +5,13 @@ use super::{Gesture, Next, Sample};
 use crate::editor::Context;
 use drawing::connector;
 use kurbo::{Line, ParamCurveNearest};
-use protocol::board::{Binding, Change, EndBinding, Kind, Object, ObjectId, StartBinding};
+use protocol::board::{Change, Kind, Object, ObjectId};
 
 pub struct Bend {
     pub id: ObjectId,
     pub index: usize,
     /// Whether the point is a new one, which goes in before `index`.
     pub inserts: bool,
-}
-
-fn ends(line: &Object) -> [Option<Binding>; 2] {
-    [line.get().map(|StartBinding(start)| start), line.get().map(|EndBinding(end)| end)]
 }
 
 /// Takes out one of the points between a connector's ends, unless an arrow's label goes there.
@@ -31,14 +27,14 @@ pub fn remove_point(cx: &mut Context, line: &Object, index: usize) -> bool {
         return false;
     }
     points.remove(index);
-    cx.commit(vec![routed(cx, line, Change::new(line.id()), &points, ends(line))])
+    cx.commit(vec![routed(cx, line, Change::new(line.id()), &points, connector::bindings(line))])
 }
 
 impl Gesture for Bend {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
         let line = [cx.client.object(self.id)?.clone()];
         let (mut points, mut ends, index) =
-            (connector::points(&line[0]), ends(&line[0]), self.index);
+            (connector::points(&line[0]), connector::bindings(&line[0]), self.index);
         if !cx.claim(&line) || index >= points.len() || points.len() < 2 {
             return None;
         }

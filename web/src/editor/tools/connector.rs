@@ -7,6 +7,7 @@ use crate::editor::pose::{Pose, at_even_angle};
 use crate::editor::{Context, Tool};
 use drawing::{connector, hit};
 use kurbo::{Point, Vec2};
+use protocol::board::style::Route;
 use protocol::board::{Binding, Change, EndBinding, Kind, Object, StartBinding};
 
 /// In pixels.
@@ -54,6 +55,14 @@ pub fn aim(cx: &mut Context, to: Sample, previous: Point, moving: &[Object]) -> 
     snapped(cx, to, BOTH_AXES, moving)
 }
 
+/// A curve through two points would be straight, and the choice of one would seem to do nothing.
+pub fn bowed(line: &Object, mut points: Vec<Point>) -> Vec<Point> {
+    if let (Some(Route::Curved), &[from, to]) = (line.get(), &points[..]) {
+        points.insert(1, from.midpoint(to) - (to - from).turn_90() * 0.15);
+    }
+    points
+}
+
 /// Adds to `change` what puts `line` through `points`, with these bindings.
 pub fn routed(
     cx: &Context,
@@ -62,18 +71,18 @@ pub fn routed(
     points: &[Point],
     ends: [Option<Binding>; 2],
 ) -> Change {
-    if line.get() != ends[0].map(StartBinding) {
-        change = match ends[0] {
-            Some(start) => change.set(&StartBinding(start)),
-            None => change.clear::<StartBinding>(),
-        };
-    }
-    if line.get() != ends[1].map(EndBinding) {
-        change = match ends[1] {
-            Some(end) => change.set(&EndBinding(end)),
-            None => change.clear::<EndBinding>(),
-        };
-    }
+    // Bindings are written even if they stay, which tells a bend from a route that only follows.
+    let [had_start, had_end] = connector::bindings(line).map(|binding| binding.is_some());
+    change = match ends[0] {
+        Some(start) => change.set(&StartBinding(start)),
+        None if had_start => change.clear::<StartBinding>(),
+        None => change,
+    };
+    change = match ends[1] {
+        Some(end) => change.set(&EndBinding(end)),
+        None if had_end => change.clear::<EndBinding>(),
+        None => change,
+    };
     let [start, end] =
         ends.map(|end| end.and_then(|end| Some((end, cx.client.object(end.target)?))));
     let points = connector::route(points, line.get_or_default(), start, end);
@@ -84,7 +93,8 @@ pub fn routed(
 pub fn place_connector(cx: &mut Context, tool: Tool, centre: Point) {
     let Some(blank) = cx.blank(tool) else { return };
     let (id, half) = (blank.id(), Vec2::new(80.0 * cx.style_scale(), 0.0));
-    let change = routed(cx, &blank.preview(), blank, &[centre - half, centre + half], [None; 2]);
+    let points = bowed(&blank.preview(), vec![centre - half, centre + half]);
+    let change = routed(cx, &blank.preview(), blank, &points, [None; 2]);
     if cx.commit(vec![change]) {
         made(cx, id);
     }
@@ -94,7 +104,7 @@ pub fn place_connector(cx: &mut Context, tool: Tool, centre: Point) {
 pub fn link(cx: &mut Context, from: &Object, to: &Object) -> Option<Change> {
     let hold = |shape| connector::bind(shape, Pose::of(shape).centre, 0.0);
     let blank = cx.blank(Tool::Arrow)?.set(&StartBinding(hold(from)?)).set(&EndBinding(hold(to)?));
-    let centres = [from, to].map(|shape| Pose::of(shape).centre);
+    let centres = bowed(&blank.preview(), [from, to].map(|shape| Pose::of(shape).centre).into());
     Some(blank.clone().then(connector::place(&blank.preview(), &centres, &*cx.editor.measure)))
 }
 
@@ -105,7 +115,8 @@ impl Drawing {
 
     fn change(&self, cx: &Context, points: &[Point], end: Option<Binding>) -> Change {
         let start = hold_at(cx, self.start, points.get(1).copied()).filter(|_| self.is_arrow());
-        routed(cx, &self.blank.preview(), self.blank.clone(), points, [start, end])
+        let line = self.blank.preview();
+        routed(cx, &line, self.blank.clone(), &bowed(&line, points.into()), [start, end])
     }
 
     fn finish(&self, cx: &mut Context, end: Option<Binding>) {
@@ -158,6 +169,12 @@ impl Gesture for Drawing {
             self.finish(cx, hold);
             return None;
         }
+        Some(self)
+    }
+
+    fn undone(mut self: Box<Self>, _: &mut Context) -> Next {
+        self.points.pop();
+        self.end = (*self.points.last()?, None);
         Some(self)
     }
 

@@ -7,11 +7,12 @@ use super::{Gesture, Next, Sample, fetch_around};
 use crate::editor::pose::hull;
 use crate::editor::selection::is_locked;
 use crate::editor::{Context, Editor, Mark, Overlay, Paint};
-use drawing::geometry::{bounds_of, point_of};
+use drawing::geometry::bounds_of;
 use drawing::hit;
-use kurbo::{Circle, Line, ParamCurveNearest, Point, Rect, Shape};
-use protocol::board::style::{FillColor, Opacity, StrokeWidth};
-use protocol::board::{Change, Foreign, Kind, Object, ObjectId, Order, Path, PathPoint};
+use drawing::pieces::{self, Span};
+use kurbo::{Circle, Line, Point, Rect, Shape};
+use protocol::board::style::{Opacity, StrokeWidth};
+use protocol::board::{Change, Kind, Object, ObjectId, Order};
 use protocol::session::{Client, Query};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +21,7 @@ const ERASER_RADIUS: f64 = 8.0;
 const MARKED_OPACITY: u8 = 20;
 /// A sweep over objects that aren't held is asked about in at most so many stretches.
 const MAX_QUESTIONS: usize = 16;
+const ALL_OF_IT: Span = [0.0, 1.0];
 
 #[derive(Clone)]
 struct Sweep {
@@ -27,8 +29,8 @@ struct Sweep {
     radius: f64,
     rubs_parts: bool,
     spared: FxHashSet<ObjectId>,
-    /// What is left of each object that has been touched.
-    remains: FxHashMap<ObjectId, Vec<Vec<PathPoint>>>,
+    /// What has been rubbed out of each object that has been touched.
+    gaps: FxHashMap<ObjectId, Vec<Span>>,
 }
 
 pub fn begin(cx: &mut Context, at: Sample) -> Next {
@@ -43,7 +45,7 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
         radius: cx.pixels(ERASER_RADIUS),
         rubs_parts: cx.editor.styles.erase_parts,
         spared: under.filter(is_surface).map(Object::id).collect(),
-        remains: FxHashMap::default(),
+        gaps: FxHashMap::default(),
     };
     Box::new(sweep).moved(cx, at)
 }
@@ -65,35 +67,23 @@ impl Sweep {
                 continue;
             }
             if !self.rubs_parts {
-                self.remains.insert(id, Vec::new());
+                self.gaps.insert(id, vec![ALL_OF_IT]);
             } else if object.get() == Some(Kind::Stroke) {
-                let whole =
-                    || vec![object.get_or_default::<Path>().on_board(&object.get_or_default())];
-                let pieces = self.remains.entry(id).or_insert_with(whole);
                 let reach = self.radius + f64::from(object.get_or_default::<StrokeWidth>().0) / 2.0;
-                *pieces = pieces.iter().flat_map(|piece| cut(piece, along, reach)).collect();
+                pieces::rub(object, along, reach, self.gaps.entry(id).or_default());
             }
         }
     }
 
     /// The strokes that take the place of what is left of `object`.
     fn pieces(&self, editor: &Editor, object: &Object, seed: ObjectId) -> Vec<Change> {
-        let seed = [seed.0, object.id().0].concat();
-        let pieces = self.remains.get(&object.id()).into_iter().flatten().zip(0..);
-        let piece = |(points, index): (&Vec<PathPoint>, u64)| {
-            let width = f64::from(object.get_or_default::<StrokeWidth>().0);
-            let (path, placement) = Path::place(points, (width / 32.0).max(0.003), 0.0);
-            let copy = Change::copy_of(object, ObjectId::nth(&seed, index));
-            let copy = copy.without::<Foreign>().without::<FillColor>();
-            let copy = copy.set(&object.get_or_default::<Order>()).set(&path).set(&placement);
-            drawing::fitted(None, copy, &*editor.measure)
-        };
-        pieces.map(piece).collect()
+        let gaps = self.gaps.get(&object.id()).map_or(&[][..], |gaps| gaps);
+        pieces::pieces(object, gaps, &seed.0, &*editor.measure)
     }
 
     fn commit(&self, cx: &mut Context, step: Option<u64>) -> bool {
         let (seed, mut changes) = (cx.client.new_id(), Vec::new());
-        for object in self.remains.keys().filter_map(|&id| cx.client.object(id)) {
+        for object in self.gaps.keys().filter_map(|&id| cx.client.object(id)) {
             changes.push(Change::delete(object.id()));
             changes.extend(self.pieces(cx.editor, object, seed));
         }
@@ -116,10 +106,10 @@ impl Sweep {
         // Answers come in order, so the last one finds all the objects held.
         let begun = cx.client.next_order();
         cx.fetch(Query::Within { area: bounds_of(last) }, move |cx, _, _| {
-            let mut sweep = Self { remains: FxHashMap::default(), ..self };
+            let mut sweep = Self { gaps: FxHashMap::default(), ..self };
             lines.into_iter().for_each(|line| sweep.rub(cx, line));
             let is_older = |object: &Object| object.get_or_default::<Order>() < begun;
-            sweep.remains.retain(|&id, _| cx.client.object(id).is_some_and(is_older));
+            sweep.gaps.retain(|&id, _| cx.client.object(id).is_some_and(is_older));
             sweep.commit(cx, step);
         });
     }
@@ -135,11 +125,11 @@ impl Gesture for Sweep {
     }
 
     fn released(mut self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
-        if !at.dragged && self.remains.is_empty() && !self.rubs_parts {
+        if !at.dragged && self.gaps.is_empty() && !self.rubs_parts {
             let tapped =
                 cx.object_at(at.at, self.radius).filter(|object| !is_locked(object)).cloned();
             if let Some(tapped) = tapped.filter(|it| !cx.is_taken(std::slice::from_ref(it))) {
-                self.remains.insert(tapped.id(), Vec::new());
+                self.gaps.insert(tapped.id(), vec![ALL_OF_IT]);
             }
         }
         let step = self.commit(cx, None).then_some(cx.editor.steps);
@@ -151,7 +141,7 @@ impl Gesture for Sweep {
         overlay
             .marks
             .extend(self.trail.last().map(|&at| eraser_ring(editor.camera.screen_point(at))));
-        for object in self.remains.keys().filter_map(|&id| client.object(id)) {
+        for object in self.gaps.keys().filter_map(|&id| client.object(id)) {
             overlay.hidden.push(object.id());
             if self.rubs_parts {
                 let pieces = self.pieces(editor, object, ObjectId::default());
@@ -166,54 +156,4 @@ impl Gesture for Sweep {
     fn traces(&self) -> bool {
         true
     }
-}
-
-/// The stretches of a stroke that lie farther than `reach` from the eraser's line.
-fn cut(points: &[PathPoint], eraser: Line, reach: f64) -> Vec<Vec<PathPoint>> {
-    let distance = |point: &PathPoint| eraser.nearest(point_of(point), 0.0).distance_sq.sqrt();
-    let mut pieces = Vec::new();
-    let mut piece: Vec<_> =
-        points.first().filter(|first| distance(first) > reach).into_iter().copied().collect();
-    for pair in points.windows(2) {
-        let at = |share: f64| between(pair[0], pair[1], share);
-        let length = point_of(&pair[0]).distance(point_of(&pair[1]));
-        let near = distance(&pair[0]) <= reach + length;
-        match near.then(|| rubbed_part(|share| distance(&at(share)) - reach)).flatten() {
-            None => piece.push(pair[1]),
-            Some((from, to)) => {
-                piece.extend((from > 0.0).then(|| at(from)));
-                pieces.extend(Some(std::mem::take(&mut piece)).filter(|piece| piece.len() > 1));
-                if to < 1.0 {
-                    piece = vec![at(to), pair[1]];
-                }
-            }
-        }
-    }
-    pieces.extend(Some(piece).filter(|piece| !piece.is_empty()));
-    pieces
-}
-
-fn between(a: PathPoint, b: PathPoint, share: f64) -> PathPoint {
-    let Point { x, y } = point_of(&a).lerp(point_of(&b), share);
-    let pressure = a.pressure.zip(b.pressure).map(|(a, b)| a + (b - a) * share as f32);
-    PathPoint { x, y, pressure }
-}
-
-/// Where from 0 to 1 `clearance` isn't positive. It is convex, so that is one interval at most.
-fn rubbed_part(clearance: impl Fn(f64) -> f64) -> Option<(f64, f64)> {
-    let (mut low, mut high) = (0.0, 1.0);
-    for _ in 0..32 {
-        let third = (high - low) / 3.0;
-        if clearance(low + third) < clearance(high - third) { high -= third } else { low += third }
-    }
-    let deepest = [0.0, 1.0, low].into_iter().find(|&share| clearance(share) <= 0.0)?;
-    let edge = |mut outside: f64| {
-        let mut inside = deepest;
-        for _ in 0..if clearance(outside) > 0.0 { 24 } else { 0 } {
-            let middle = inside.midpoint(outside);
-            *(if clearance(middle) <= 0.0 { &mut inside } else { &mut outside }) = middle;
-        }
-        outside
-    };
-    Some((edge(0.0), edge(1.0)))
 }

@@ -14,7 +14,7 @@ mod select;
 mod shape;
 mod text;
 
-pub(super) use connector::{link, place_connector};
+pub(super) use connector::{bowed, link, place_connector};
 pub(super) use crop::{cropped, uncropped};
 pub(super) use eraser::eraser_ring;
 pub(super) use laser::Trail;
@@ -66,6 +66,12 @@ pub(super) trait Gesture {
 
     /// By Esc, a second finger or a command. The draft is dropped afterwards.
     fn stopped(self: Box<Self>, _: &mut Context) {}
+
+    /// By Undo, which takes back its latest part, or all of it.
+    fn undone(self: Box<Self>, cx: &mut Context) -> Next {
+        self.stopped(cx);
+        None
+    }
 
     /// Adds whatever the draft doesn't show.
     fn show(&self, _: &Editor, _: &Client, _: &mut Overlay) {}

@@ -11,6 +11,7 @@ use crate::editor::handles::{Handle, Handles};
 use crate::editor::selection::is_locked;
 use crate::editor::{Command, Context, Tool};
 use drawing::geometry::bounds_of;
+use drawing::text::TextBox;
 use kurbo::Rect;
 use protocol::board::{Hyperlink, Kind, Object, ObjectId};
 use protocol::session::Query;
@@ -38,6 +39,12 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
     let in_box = handles.frame.is_some_and(|frame| frame.contains(at.screen));
     let selection = &cx.editor.selection;
     let target = match (handles.at(at.screen, at.device), object) {
+        // A frame's name lies along its top side, and is what it is dragged by.
+        (Some(Handle::Resize(sides)), Some(frame))
+            if sides.x == 0.0 && is_on_name(cx, frame, at) =>
+        {
+            Target::Object(frame.id())
+        }
         (Some(handle), _) => Target::Handle(handle),
         (None, Some(object)) if selection.has(object.id()) => Target::Object(object.id()),
         // A lasso starts wherever it likes, even on the page of ink that it is picking from.
@@ -49,6 +56,13 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
         _ => Target::Board,
     };
     (target, handles)
+}
+
+fn is_on_name(cx: &Context, frame: &Object, at: Sample) -> bool {
+    let name = TextBox::of(frame, &*cx.editor.measure).filter(|_| frame.get() == Some(Kind::Frame));
+    name.is_some_and(|name| {
+        name.block().inset(cx.pixels(2.0)).contains(name.to_board.inverse() * at.at)
+    })
 }
 
 pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {

@@ -3,10 +3,12 @@
 use super::FeedPosition;
 use super::feed::{HEARTBEAT_MS, SILENCE_MS};
 use super::message::{EdgeMessage, News, Request};
-use crate::board::{BoardId, Millis, Object};
-use crate::session::hub::{ConnectionId, Entry, Holdings, Hub, MemberId, Origin, Store, holdings};
+use crate::board::{BoardId, Millis, Object, ObjectId};
+use crate::session::hub::{
+    ConnectionId, Entry, Holdings, Hub, MemberId, Origin, Records, Store, holdings,
+};
 use crate::session::{Answer, Query, ToClient};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) const NO_KEEPER: &str = "This relay has no disk, and no keeper is in reach to save to.";
 const MAX_QUESTIONS: usize = 256;
@@ -24,6 +26,8 @@ pub struct Upstream {
     told: (u64, Vec<Origin>),
     pub requests: Vec<Request>,
     pub has_records: bool,
+    /// Until it has them all, the records of which the keeper has all that this edge has.
+    agreed: BTreeSet<(BoardId, ObjectId)>,
     /// What the keeper has on disk, of the origins that this edge retains entries of.
     stored: Holdings,
     /// Guests' questions that the keeper has yet to answer.
@@ -118,7 +122,19 @@ impl<S: Store> Hub<S> {
         let edge = self.edge.as_mut().expect("only an edge has a feed");
         let upstream = edge.upstream.as_mut().expect("the news came by it");
         match news {
-            News::Object { board, object } => self.adopt(board, object),
+            News::Object { board, object } => {
+                let key = (board, object.id());
+                let ours = self.ledger.object(board, object.id()).ok().flatten();
+                let theirs = edge
+                    .ahead
+                    .get(&key)
+                    .map_or(object.clone(), |ahead| ahead.merge(&object).object);
+                let has_all = ours.is_none_or(|ours| ours.merge(&theirs).object == theirs);
+                if object.id().is_record() && !upstream.has_records && has_all {
+                    upstream.agreed.insert(key);
+                }
+                self.adopt(board, object);
+            }
             News::Size { board, region, summary } => self.handle_size(board, region, summary),
             News::Complete { board, region } => self.handle_complete(board, region),
             News::Answer { ticket, answer } => {
@@ -130,9 +146,32 @@ impl<S: Store> Hub<S> {
                 upstream.stored = holdings;
                 self.release_stored();
             }
-            News::RecordsComplete => (edge.has_records, upstream.has_records) = (true, true),
-            News::Time { board, time } => edge.note_time(board, time),
+            News::RecordsComplete => {
+                (edge.has_records, upstream.has_records) = (true, true);
+                upstream.agreed.clear();
+            }
+            News::Time { board, time } => {
+                edge.note_time(board, time);
+                self.hand_back_records(board);
+            }
             News::Unknown => {}
+        }
+    }
+
+    /// The keeper has sent a board's records. It lacks some if an earlier keeper crashed before it had
+    /// written them, and then this edge would go by other links and rules than the rest for ever.
+    fn hand_back_records(&mut self, board: BoardId) {
+        let Some(edge) = &mut self.edge else { return };
+        let Some(upstream) = edge.upstream.as_mut().filter(|it| !it.has_records) else { return };
+        let records = Records(self.ledger.records(board).unwrap_or_default());
+        let is_retained = |record: &Object| edge.ahead.get(&(board, record.id())) == Some(record);
+        let lacked = records
+            .0
+            .values()
+            .filter(|it| upstream.agreed.insert((board, it.id())) && !is_retained(it));
+        let lacked = Vec::from_iter(lacked.cloned());
+        if !lacked.is_empty() && !records.is_purged() {
+            self.rescues.push((board, lacked, None));
         }
     }
 
