@@ -1,47 +1,100 @@
-//! The order in which a board's frames are shown as slides.
+//! A presenter's place among the board's frames.
 
 use protocol::region::Bounds;
-use protocol::sorting::Sort;
 
-/// Frames whose names all start with a number go by those. Otherwise they are read as a page is:
-/// row by row, from the left.
-pub fn in_order(mut frames: Vec<(Bounds, String)>) -> Vec<Bounds> {
-    frames.order_by_key(|(area, _)| area.top());
-    let mut row = (0, i64::MIN);
-    let mut placed = Vec::new();
-    for (area, name) in frames {
-        // A frame that starts below the middle of a row's first begins the next row.
-        if area.top() > row.1 {
-            row = (row.0 + 1, area.centre().1);
-        }
-        placed.push((number_in(&name), row.0, area));
-    }
-    let numbered = placed.iter().all(|(number, ..)| number.is_some());
-    placed.order_by_key(|&(number, row, area)| (number.filter(|_| numbered), row, area.left()));
-    placed.into_iter().map(|(.., area)| area).collect()
+/// A slide's number, from 0, and its frame.
+pub type Slide = (usize, Bounds);
+
+#[derive(Default)]
+pub struct Deck {
+    /// `None` until a relay has listed the frames.
+    frames: Option<Vec<Bounds>>,
+    current: Option<Slide>,
+    /// Whether the window is still on that slide.
+    is_shown: bool,
+    /// Steps that were asked for before the list came.
+    waiting: isize,
 }
 
-fn number_in(name: &str) -> Option<u64> {
-    name.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+impl Deck {
+    /// Carries on from before a reload.
+    pub fn resumed(current: Option<Slide>, is_shown: bool) -> Self {
+        Self { current, is_shown, ..Self::default() }
+    }
+
+    pub fn current(&self) -> Option<Slide> {
+        self.current
+    }
+
+    /// The frame that the window is held on.
+    pub fn shown(&self) -> Option<Bounds> {
+        self.current.filter(|_| self.is_shown).map(|(_, frame)| frame)
+    }
+
+    /// How many slides there are, once that is known.
+    pub fn count(&self) -> Option<usize> {
+        self.frames.as_ref().map(Vec::len)
+    }
+
+    /// The presenter has moved the window off the slide.
+    pub fn leave(&mut self) {
+        self.is_shown = false;
+    }
+
+    /// The first step, either way, goes to the first slide.
+    pub fn step(&mut self, by: isize) {
+        let Some(frames) = &self.frames else {
+            self.waiting = self.waiting.saturating_add(by);
+            return;
+        };
+        let Some(last) = frames.len().checked_sub(1) else { return };
+        let number = match self.current {
+            Some((number, _)) => number.saturating_add_signed(by),
+            None => 0usize.saturating_add_signed(by - 1),
+        };
+        self.current = Some((number.min(last), frames[number.min(last)]));
+        self.is_shown = true;
+    }
+
+    /// Takes the frames in their order. One that was added or moved doesn't turn the page.
+    pub fn list(&mut self, frames: Vec<Bounds>) {
+        if let Some((number, frame)) = self.current {
+            let found = frames.iter().position(|&other| other == frame);
+            let number = found.unwrap_or(number);
+            self.is_shown &= found.is_some();
+            self.current = frames.get(number).map(|&frame| (number, frame));
+        }
+        self.frames = Some(frames);
+        match std::mem::take(&mut self.waiting) {
+            0 => {}
+            by => self.step(by),
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn lefts(frames: &[(i64, i64, &str)]) -> Vec<i64> {
-        let frame = |&(x, y, name): &(_, _, &str)| (Bounds::new(x, y, x + 80, y + 60), name.into());
-        in_order(frames.iter().map(frame).collect()).into_iter().map(Bounds::left).collect()
+    fn frame(left: i64) -> Bounds {
+        Bounds::new(left, 0, left + 80, 60)
     }
 
     #[test]
-    fn roughly_aligned_frames_are_read_in_rows() {
-        let frames = [(105, 100, ""), (200, -8, "3"), (0, 10, ""), (5, 110, ""), (100, 0, "")];
-        assert_eq!(lefts(&frames), [0, 100, 200, 5, 105]);
+    fn steps_taken_before_the_frames_are_known_count() {
+        let mut deck = Deck::default();
+        deck.step(1);
+        deck.step(1);
+        deck.list([0, 100, 200].map(frame).into());
+        assert_eq!(deck.shown(), Some(frame(100)));
     }
 
     #[test]
-    fn numbered_frames_go_by_their_numbers() {
-        assert_eq!(lefts(&[(0, 0, "10 End"), (100, 0, "2. Proof"), (200, 0, " 1")]), [200, 100, 0]);
+    fn a_frame_that_is_added_or_moved_does_not_turn_the_page() {
+        let mut deck = Deck::resumed(Some((0, frame(100))), true);
+        deck.list([0, 100].map(frame).into());
+        assert_eq!((deck.current(), deck.shown()), (Some((1, frame(100))), Some(frame(100))));
+        deck.list([0, 150].map(frame).into());
+        assert_eq!((deck.current(), deck.shown()), (Some((1, frame(150))), None));
     }
 }

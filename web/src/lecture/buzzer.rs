@@ -20,8 +20,10 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
     app.on(&dom::by_id("buzzer-form"), "submit", |app, event: Event| {
         event.prevent_default();
         let field: HtmlInputElement = dom::typed("buzzer-asked");
-        app.with(|board| order(board, Order::OpenBuzzer { question: field.value() }));
-        field.set_value("");
+        // A question that couldn't be sent is still there for the next try.
+        if app.with(|board| order(board, Order::OpenBuzzer { question: field.value() })) {
+            field.set_value("");
+        }
         dom::typed::<HtmlDialogElement>("buzzer-dialog").close();
     });
     // A click comes only when the finger lifts, but it is all that a keyboard gives.
@@ -30,13 +32,15 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
     }
     app.on_click("buzzer-reward", |board| {
         let winner = board.client.lesson().buzzer.as_ref().and_then(|b| b.quickest.first());
-        order(board, Order::GivePen { to: winner.map(|press| press.who.person) });
-        order(board, Order::CloseBuzzer);
+        if let Some(person) = winner.map(|press| press.who.person) {
+            order(board, Order::GivePen { to: Some(person) });
+            order(board, Order::CloseBuzzer);
+        }
     });
     let dismissed = Rc::new(Cell::new(0));
     let dismiss = dismissed.clone();
     app.on_click("buzzer-close", move |board| match &board.client.lesson().buzzer {
-        Some(_) if is_owner(board) => order(board, Order::CloseBuzzer),
+        Some(_) if is_owner(board) => _ = order(board, Order::CloseBuzzer),
         buzzer => dismiss.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
     });
     BuzzerCard { is_projector, dismissed, shown: None }
@@ -60,9 +64,15 @@ impl Panel for BuzzerCard {
         let question = if buzzer.question.is_empty() { "Who is first?" } else { &buzzer.question };
         dom::set_text(&dom::by_id("buzzer-question"), question);
 
-        let may_press = !self.is_projector && buzzer.asker != own && lesson.reaction_ms.is_none();
-        let appears = may_press && button.hidden();
-        dom::set_shown(&button, may_press);
+        // The button stays once it is pressed, so that nothing else comes under the finger.
+        let takes_part = !self.is_projector && buzzer.asker != own;
+        let may_press = takes_part && lesson.reaction_ms.is_none();
+        let was_offered = !button.hidden() && !button.class_list().contains("pressed");
+        let appears = may_press && !was_offered;
+        dom::set_shown(&button, takes_part);
+        dom::set_class(&button, "pressed", !may_press);
+        dom::set_state(&button, "aria-disabled", !may_press);
+        dom::set_text(&dom::find(&button, "span"), if may_press { "Buzz" } else { "Buzzed" });
         // Someone who may write could be in the middle of a sentence.
         if appears && !board.client.may_write() {
             let _ = button.focus();
@@ -86,7 +96,8 @@ impl Panel for BuzzerCard {
         }
         dom::set_text(&dom::by_id("buzzer-verdict"), &verdict);
         dom::set_class(&dom::by_id("buzzer"), "decided", winner.is_some());
-        dom::set_shown(&dom::by_id("buzzer-actions"), is_owner(board) && winner.is_some());
+        dom::set_shown(&dom::by_id("buzzer-actions"), is_owner(board) && !self.is_projector);
+        dom::set_flag(&dom::by_id("buzzer-reward"), "disabled", winner.is_none());
 
         let places = rows("buzzer-order", "press-row", buzzer.quickest.len());
         for (row, press) in places.iter().zip(&buzzer.quickest) {

@@ -1,213 +1,344 @@
 //! The owner's way back: a slider through the board's past, who changed it, and purging.
+//!
+//! Nothing is undone without a question that names whose work goes.
 
 use super::confirm::Confirm;
+use super::contributors::{self, written};
 use super::past::Past;
-use super::{history_json, post, rows};
-use crate::browser::dom;
+use super::{post, steady};
 use crate::browser::http::{self, Failure};
-use crate::page::{App, Board, Panel, counted, person, toast, toast_problem};
-use js_sys::{Date, JSON};
+use crate::browser::{dom, focus, time};
+use crate::page::{App, Board, Panel, counted, toast, toast_problem};
 use protocol::board::Millis;
-use protocol::session::history::{Rewind, Timeline};
+use protocol::session::Event;
+use protocol::session::history::{Purge, Rewind, Rewound, Timeline};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Event, HtmlInputElement};
+use web_sys::HtmlInputElement;
 
-/// It is there only while history is open.
-type Shared = Rc<RefCell<Option<Timeline>>>;
+/// While others write, the list is read again this long after the last reading.
+const REREAD_MS: Millis = 2000;
+
+#[derive(Default)]
+struct State {
+    is_open: bool,
+    timeline: Option<Timeline>,
+    /// Why the last reading failed.
+    failure: Option<String>,
+    /// How many readings have begun. Only the latest is shown.
+    readings: u64,
+    /// `None` while a reading is under way.
+    read_at: Option<Millis>,
+    is_stale: bool,
+    /// A change is being prepared or made, and no other is taken.
+    is_busy: bool,
+}
+
+/// What the panel's listeners and tasks share.
+#[derive(Clone)]
+struct Controls {
+    app: App,
+    confirm: Confirm,
+    state: Rc<RefCell<State>>,
+}
 
 pub struct History {
-    timeline: Shared,
+    controls: Controls,
     past: Past,
 }
 
 pub fn mount(app: &App, confirm: &Confirm) -> History {
-    let timeline = Shared::default();
-    let on = |id, name, act: fn(&App, &Shared, Event) -> Option<()>| {
-        let timeline = timeline.clone();
-        app.on(&dom::by_id(id), name, move |app, event| _ = act(app, &timeline, event));
+    let controls = Controls { app: app.clone(), confirm: confirm.clone(), state: Rc::default() };
+    let on = |id, name, act: fn(Controls, web_sys::Event)| {
+        let controls = controls.clone();
+        app.on(&dom::by_id(id), name, move |_, event| act(controls.clone(), event));
     };
-    on("open-history", "click", |app, timeline, _| {
-        set_open(app, timeline, true);
-        spawn_local(reload(app.clone(), timeline.clone()));
-        slider().focus().ok()
+    on("open-history", "click", |controls, _| {
+        controls.set_open(true);
+        let _ = slider().focus();
+        controls.read_in_background();
     });
-    on("close-history", "click", |app, timeline, _| {
-        set_open(app, timeline, false);
-        dom::by_id("surface").focus().ok()
+    on("close-history", "click", |controls, _| {
+        controls.set_open(false);
+        focus::to_board();
     });
-    on("history-slider", "input", |app, timeline, _| {
-        draw(timeline.borrow().as_ref()?);
-        app.with(|_| Some(()))
+    on("history-retry", "click", |controls, _| controls.read_in_background());
+    on("history-slider", "input", |controls, _| controls.redraw());
+    on("restore", "click", |controls, _| {
+        let to = controls.state.borrow().moment();
+        if let Some(to) = to.filter(|_| controls.is_free()) {
+            spawn_local(controls.restore(to, None));
+        }
     });
-    on("restore", "click", |app, timeline, _| {
-        let to = moment(timeline.borrow().as_ref()?)?;
-        spawn_local(rewind(app.clone(), timeline.clone(), Rewind::Restore { to }));
-        Some(())
-    });
-    on("contributors", "click", |app, timeline, event| {
-        let id = dom::closest(&event, "button")?.get_attribute("data-id")?;
-        let after = moment(timeline.borrow().as_ref()?);
-        spawn_local(rewind(app.clone(), timeline.clone(), Rewind::TakeBack { id, after }));
-        Some(())
-    });
-    mount_purges(confirm, &timeline);
-    History { timeline, past: Past::new(app) }
-}
-
-fn mount_purges(confirm: &Confirm, timeline: &Shared) {
-    let purges = [
-        (
-            "deleted",
+    on("contributors", "click", |controls, event| _ = controls.ask_to_take_back(&event));
+    on("purge-deleted", "click", |controls, _| {
+        controls.ask_to_purge(
+            Purge::Deleted,
             "Purge deleted content?",
             "Everything that was erased or typed over is wiped from every relay. What is on the \
              board now stays. Neither undo nor history can bring the rest back.",
             "Purge for good",
-        ),
-        (
-            "board",
+        );
+    });
+    on("purge-board", "click", |controls, _| {
+        controls.ask_to_purge(
+            Purge::Board,
             "Delete this board?",
             "The board, its history and its images are wiped from every relay, and its links stop \
              working. This can’t be undone.",
             "Delete for good",
-        ),
-    ];
-    for (what, heading, effect, verb) in purges {
-        let (confirm, timeline) = (confirm.clone(), timeline.clone());
-        dom::on_click(&format!("purge-{what}"), move || {
-            let timeline = timeline.clone();
-            confirm.ask(heading, effect, verb, move |app| {
-                spawn_local(purge(app.clone(), timeline, what));
-            });
-        });
-    }
+        );
+    });
+    History { controls, past: Past::new(app) }
 }
 
 fn slider() -> HtmlInputElement {
     dom::typed("history-slider")
 }
 
-/// Where the slider is, unless that is the present.
-fn moment(timeline: &Timeline) -> Option<Millis> {
-    let (_, earlier) = timeline.moments.split_last()?;
-    earlier.get(slider().value_as_number() as usize).copied()
+fn garbled(_: serde_json::Error) -> Failure {
+    Failure { status: None, message: "the relay’s answer is garbled".into() }
 }
 
-fn set_open(app: &App, timeline: &Shared, open: bool) {
-    timeline.replace(open.then(Timeline::default));
-    dom::set_class(&dom::body(), "in-history", open);
-    dom::set_shown(&dom::by_id("history"), open);
-    draw(&Timeline::default());
-    app.with(|board| board.client.look_only(open));
+/// With no answer, there is no knowing whether the relay went on.
+fn say_failed(what: &str, failure: &Failure) {
+    let outcome =
+        if failure.status.is_some() { "didn’t finish" } else { "may not have finished" };
+    toast_problem(&format!("{what} {outcome}: {failure}"));
 }
 
-/// Fetches the timeline, and goes to its end.
-async fn reload(app: App, timeline: Shared) {
-    let fetched = async {
-        let json = http::bytes(&app.fetch("GET", "history", None).await?).await?;
-        history_json::timeline(&json)
-    };
-    match (fetched.await, timeline.borrow_mut().as_mut()) {
-        (Ok(fetched), Some(timeline)) => {
-            let end = fetched.moments.len().saturating_sub(1).to_string();
-            slider().set_max(&end);
-            slider().set_value(&end);
-            *timeline = fetched;
-            draw(timeline);
+impl State {
+    /// Where the slider is, unless that is the present.
+    fn moment(&self) -> Option<Millis> {
+        let (_, earlier) = self.timeline.as_ref()?.moments.split_last()?;
+        earlier.get(slider().value_as_number() as usize).copied()
+    }
+
+    /// Leaves the slider's moment and the list's rows where they are. New rows go at the end.
+    fn update(&mut self, mut new: Timeline) {
+        let place = self.moment().map(|at| {
+            new.moments.binary_search(&at).unwrap_or_else(|place| {
+                new.moments.insert(place, at);
+                place
+            })
+        });
+        if let Some(old) = &self.timeline {
+            let row = |id: &str| old.authors.iter().position(|author| author.id == id);
+            new.authors.sort_by_cached_key(|author| row(&author.id).unwrap_or(usize::MAX));
         }
-        (Err(failure), _) => toast_problem(&format!("The history can’t be read: {failure}")),
-        (Ok(_), None) => {}
+        let end = new.moments.len().saturating_sub(1);
+        slider().set_max(&end.to_string());
+        slider().set_value(&place.unwrap_or(end).to_string());
+        self.timeline = Some(new);
     }
-    app.with(|_| ());
-}
 
-/// Posts a request, and takes no other until it is answered.
-async fn change(app: &App, path: &str, json: &str) -> Result<String, Failure> {
-    dom::set_flag(&dom::by_id("history"), "inert", true);
-    let answer = post(app, path, json).await;
-    dom::set_flag(&dom::by_id("history"), "inert", false);
-    let _ = slider().focus();
-    answer
-}
+    fn draw(&self) {
+        let at = self.moment();
+        let when = at.map_or("Now".into(), written);
+        dom::set_text(&dom::by_id("history-time"), &when);
+        dom::set_attribute(&slider(), "aria-valuetext", &when);
+        dom::set_flag(&dom::by_id("restore"), "disabled", at.is_none());
+        dom::set_state(&dom::by_id("history"), "aria-busy", self.is_busy);
 
-async fn rewind(app: App, timeline: Shared, rewind: Rewind) {
-    let answer = change(&app, "history", &history_json::request(rewind)).await;
-    match answer.and_then(|json| history_json::objects_rewound(json.as_bytes())) {
-        Ok(0) => toast("Nothing needed changing."),
-        Ok(objects) => {
-            toast(&format!(
-                "Changed {}. You can undo that in the list.",
-                counted(objects, "object")
-            ));
-        }
-        Err(failure) => toast_problem(&format!("That didn’t finish: {failure}")),
-    }
-    reload(app, timeline).await;
-}
-
-async fn purge(app: App, timeline: Shared, what: &str) {
-    match change(&app, "purge", &format!(r#"{{"purge":"{what}"}}"#)).await {
-        // The relay ends the session, and the page says why.
-        Ok(_) if what == "board" => return,
-        Ok(_) => toast("The deleted content is gone for good."),
-        Err(failure) => toast_problem(&format!("The purge didn’t finish: {failure}")),
-    }
-    reload(app, timeline).await;
-}
-
-fn written(time: Millis) -> String {
-    let date = Date::new(&(time as f64).into());
-    let style = match date.to_date_string() == Date::new_0().to_date_string() {
-        true => r#"{"timeStyle":"medium"}"#,
-        false => r#"{"dateStyle":"medium","timeStyle":"short"}"#,
-    };
-    date.to_locale_string("default", &JSON::parse(style).unwrap_or_default()).into()
-}
-
-fn draw(timeline: &Timeline) {
-    let at = moment(timeline);
-    let when = at.map_or("Now".into(), written);
-    dom::set_text(&dom::by_id("history-time"), &when);
-    dom::set_attribute(&slider(), "aria-valuetext", &when);
-    dom::set_flag(&dom::by_id("restore"), "disabled", at.is_none());
-
-    let since = timeline.authors.iter().filter(|author| Some(author.last) > at);
-    let authors: Vec<_> = since.collect();
-    let heading = match at {
-        _ if authors.is_empty() => "No changes yet".into(),
-        Some(_) => format!("Changes since {when}"),
-        None => "All changes".into(),
-    };
-    dom::set_text(&dom::by_id("contributors-heading"), &heading);
-    for (row, author) in rows("contributors", "contributor-row", authors.len()).iter().zip(authors)
-    {
-        let avatar = dom::find(row, ".avatar");
-        person::draw_avatar(&avatar, author.id.parse().unwrap_or_default(), &author.name);
-        dom::set_class(row, "rewinding", !author.is_person);
-        dom::set_text(&dom::find(row, ".name"), &author.name);
-        dom::set_attribute(&dom::find(row, ".name"), "title", &author.name);
-        let detail = match author.is_person && at.is_none() {
-            true => format!("{} · {}", written(author.last), counted(author.edits, "edit")),
-            false => written(author.last),
+        let authors = self.timeline.as_ref().map(|timeline| contributors::since(timeline, at));
+        let heading = match (&authors, at) {
+            (None, _) if self.failure.is_some() => "Changes".into(),
+            (None, _) => "Loading…".into(),
+            (Some(authors), _) if authors.is_empty() => "No changes yet".into(),
+            (_, Some(_)) => format!("Changes since {when}"),
+            (_, None) => "All changes".into(),
         };
-        dom::set_text(&dom::find(row, "small"), &detail);
-        let (button, verb) =
-            (dom::find(row, "button"), if author.is_person { "Take back" } else { "Undo" });
-        dom::set_text(&button, verb);
-        dom::set_attribute(&button, "aria-label", &format!("{verb}: {}", author.name));
-        dom::set_attribute(&button, "data-id", &author.id);
+        dom::set_text(&dom::by_id("contributors-heading"), &heading);
+        contributors::draw(&authors.unwrap_or_default(), at.is_none());
+        let callout = dom::by_id("history-failure");
+        dom::set_shown(&callout, self.failure.is_some());
+        dom::set_text(&dom::find(&callout, "span"), self.failure.as_deref().unwrap_or_default());
+    }
+}
+
+impl Controls {
+    fn redraw(&self) {
+        self.state.borrow().draw();
+        self.app.with(|_| ());
+    }
+
+    fn is_free(&self) -> bool {
+        !self.state.borrow().is_busy
+    }
+
+    fn set_busy(&self, is_busy: bool) {
+        self.state.borrow_mut().is_busy = is_busy;
+        self.redraw();
+    }
+
+    fn set_open(&self, is_open: bool) {
+        let State { readings, is_busy, .. } = *self.state.borrow();
+        self.state.replace(State { is_open, is_busy, readings: readings + 1, ..State::default() });
+        slider().set_max("0");
+        dom::set_class(&dom::body(), "in-history", is_open);
+        dom::set_shown(&dom::by_id("history"), is_open);
+        self.app.with(|board| board.client.look_only(is_open));
+        self.redraw();
+    }
+
+    fn read_in_background(&self) {
+        self.state.borrow_mut().read_at = None;
+        let controls = self.clone();
+        spawn_local(async move { _ = controls.read(false).await });
+    }
+
+    /// Fetches the timeline, shows it and gives it. `afresh` goes to its end, the latest row first.
+    async fn read(&self, afresh: bool) -> Result<Timeline, Failure> {
+        let reading = {
+            let state = &mut *self.state.borrow_mut();
+            (state.readings, state.read_at, state.is_stale) = (state.readings + 1, None, false);
+            state.readings
+        };
+        let fetch = async {
+            let json = http::bytes(&self.app.fetch("GET", "history", None).await?).await?;
+            serde_json::from_slice::<Timeline>(&json).map_err(garbled)
+        };
+        let fetched = fetch.await;
+        {
+            let state = &mut *self.state.borrow_mut();
+            if state.is_open && state.readings == reading {
+                state.timeline.take_if(|_| afresh);
+                (state.read_at, state.failure) = (Some(time::now()), None);
+                match &fetched {
+                    Ok(timeline) => state.update(timeline.clone()),
+                    Err(cause) => {
+                        state.failure = Some(format!("The history can’t be read: {cause}"))
+                    }
+                }
+            }
+        }
+        self.redraw();
+        fetched
+    }
+
+    /// Asks, and asks again if anyone but those `agreed` to has written meanwhile.
+    async fn restore(self, to: Millis, agreed: Option<Vec<String>>) {
+        self.set_busy(true);
+        let timeline = self.read(false).await;
+        self.set_busy(false);
+        let timeline = match timeline {
+            Ok(timeline) => timeline,
+            Err(failure) => return toast_problem(&format!("Nothing was restored: {failure}")),
+        };
+        let undone = contributors::since(&timeline, Some(to));
+        let ids = Vec::from_iter(undone.iter().map(|(author, _)| author.id.clone()));
+        let heading = match agreed {
+            Some(agreed) if ids.iter().all(|id| agreed.contains(id)) => {
+                return self.rewind(Rewind::Restore { to }).await;
+            }
+            Some(_) => {
+                // The question is back under the pointer, with other words.
+                steady::pause(&dom::by_id("confirm"));
+                "Someone else has just written. Restore anyway?".into()
+            }
+            None if self.state.borrow().is_open => format!("Restore the board to {}?", written(to)),
+            None => return,
+        };
+        let (controls, effect) = (self.clone(), contributors::effect_of_restoring(&undone));
+        self.confirm.ask(&heading, &effect, "Restore", move |_| {
+            spawn_local(Box::pin(controls.restore(to, Some(ids))));
+        });
+    }
+
+    fn ask_to_take_back(self, event: &web_sys::Event) -> Option<()> {
+        let row = dom::closest(event, "button").and(dom::closest(event, "li"))?;
+        let id = row.get_attribute("data-person").filter(|_| self.is_free())?;
+        let (name, after) =
+            (dom::find(&row, ".name").text_content()?, self.state.borrow().moment());
+        let span = after.map_or(String::new(), |after| format!(" since {}", written(after)));
+        let (heading, effect, verb) = match row.class_list().contains("rewinding") {
+            true => (
+                format!("Undo “{name}”?"),
+                "What it changed is put back for everyone, except where it has changed since."
+                    .into(),
+                "Undo",
+            ),
+            false => (
+                format!("Take back the changes by {name}?"),
+                format!(
+                    "All that they have done on this board{span} is undone for everyone. You can undo this \
+                     in the list."
+                ),
+                "Take back",
+            ),
+        };
+        self.confirm.clone().ask(&heading, &effect, verb, move |_| {
+            spawn_local(self.rewind(Rewind::TakeBack { id, after }));
+        });
+        Some(())
+    }
+
+    fn ask_to_purge(self, what: Purge, heading: &str, effect: &str, verb: &str) {
+        if self.is_free() {
+            self.confirm.clone().ask(heading, effect, verb, move |_| spawn_local(self.purge(what)));
+        }
+    }
+
+    async fn change(
+        &self,
+        path: &str,
+        json: serde_json::Result<String>,
+    ) -> Result<String, Failure> {
+        let json = json.map_err(garbled)?;
+        self.set_busy(true);
+        let answer = post(&self.app, path, &json).await;
+        self.set_busy(false);
+        let _ = slider().focus();
+        answer
+    }
+
+    async fn rewind(self, rewind: Rewind) {
+        let answer = self.change("history", serde_json::to_string(&rewind)).await;
+        match answer.and_then(|json| serde_json::from_str(&json).map_err(garbled)) {
+            Ok(Rewound { objects: 0, .. }) => toast("Nothing needed changing."),
+            Ok(Rewound { objects, .. }) => {
+                let objects = counted(objects, "object");
+                toast(&format!("Changed {objects}. You can undo that in the list."));
+            }
+            Err(failure) => say_failed("That", &failure),
+        }
+        _ = self.read(true).await;
+    }
+
+    async fn purge(self, what: Purge) {
+        match self.change("purge", serde_json::to_string(&what)).await {
+            // The relay ends the session, and the page says why.
+            Ok(_) if what == Purge::Board => return,
+            Ok(_) => toast("The deleted content is gone for good."),
+            Err(failure) => say_failed("The purge", &failure),
+        }
+        _ = self.read(true).await;
     }
 }
 
 impl Panel for History {
     fn refresh(&mut self, board: &mut Board) {
-        let at = self.timeline.borrow().as_ref().and_then(moment);
+        let (at, is_due) = {
+            let state = self.controls.state.borrow();
+            let has_rested = state.read_at.is_some_and(|at| board.now().abs_diff(at) >= REREAD_MS);
+            (state.moment(), state.is_stale && has_rested && !state.is_busy)
+        };
+        // A longer timeline would move the slider's thumb while it is held.
+        if is_due && !slider().matches(":active").unwrap_or(false) {
+            self.controls.read_in_background();
+        }
         let note = self.past.show(board, at);
         dom::set_text(&dom::by_id("history-note"), &note.unwrap_or_default());
     }
 
     fn paint(&mut self, board: &mut Board) {
         self.past.paint(board);
+    }
+
+    fn handle_event(&mut self, _: &mut Board, event: &Event) {
+        if let Event::Changed { remote: true, .. } = event {
+            self.controls.state.borrow_mut().is_stale = true;
+        }
     }
 }

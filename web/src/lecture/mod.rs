@@ -3,14 +3,17 @@
 
 mod buzzer;
 mod confirm;
+mod contributors;
+mod fitting;
 mod history;
-mod history_json;
 mod links;
 mod past;
 mod pen;
 mod projector;
+mod reloading;
 mod roll;
 mod stage;
+mod steady;
 
 use crate::browser::http::{self, Failure};
 use crate::browser::{self, dom};
@@ -23,6 +26,7 @@ pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
     dom::on(&dom::by_id("lesson-bars"), "mousedown", |event: web_sys::Event| {
         event.prevent_default();
     });
+    steady::mount();
     let (confirm, is_projector) = (confirm::mount(app), projector::mount(app));
     vec![
         Box::new(stage::mount(app, is_projector)),
@@ -38,10 +42,26 @@ fn is_owner(board: &Board) -> bool {
     board.client.facts().is_some_and(|facts| facts.role == Role::Owner)
 }
 
-fn order(board: &mut Board, order: Order) {
-    if !board.client.order(order) {
+/// Returns whether it was sent.
+fn order(board: &mut Board, order: Order) -> bool {
+    let sent = board.client.order(order);
+    if !sent {
         toast("That can’t be done while you are offline.");
     }
+    sent
+}
+
+/// The names of people, given with their ids. A name that two have gets the start of each one's id.
+fn distinct_names(people: &[(String, &str)]) -> Vec<String> {
+    let distinct = |(id, name): &(String, &str)| {
+        let is_shared = people.iter().any(|other| other.1 == *name && other.0 != *id);
+        let name = if name.is_empty() { "Someone" } else { name };
+        match is_shared {
+            true => format!("{name} #{}", id.chars().take(4).collect::<String>()),
+            false => name.into(),
+        }
+    };
+    people.iter().map(distinct).collect()
 }
 
 /// Posts JSON to one of the board's routes, and gives the answer.

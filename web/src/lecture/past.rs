@@ -1,7 +1,7 @@
 //! Shows the board as it was, on a layer over the present. Only what is in view is fetched.
 
-use crate::browser::dom;
 use crate::browser::http::{self, Failure};
+use crate::browser::{dom, time};
 use crate::page::panels::changed;
 use crate::page::{App, Board};
 use crate::raster::Lens;
@@ -15,12 +15,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use web_sys::FontFaceLoadStatus;
 
+const RETRY_MS: Millis = 3000;
+
 struct Sight {
     at: Millis,
     area: Bounds,
     objects: Vec<Object>,
     /// Why this isn't all that was there.
     shortfall: Option<String>,
+    failed_at: Option<Millis>,
 }
 
 #[derive(Default)]
@@ -53,6 +56,7 @@ impl Past {
         let area = view.grown(view.longest_side() / 8);
         let serves = |sight: &Sight| {
             sight.at == at
+                && sight.failed_at.is_none_or(|failed| board.now().abs_diff(failed) < RETRY_MS)
                 && (sight.area == area || sight.shortfall.is_none() && sight.area.contains(view))
         };
         if !fetched.sight.as_ref().is_some_and(serves)
@@ -60,13 +64,15 @@ impl Past {
         {
             let (app, fetched) = (self.app.clone(), self.fetched.clone());
             wasm_bindgen_futures::spawn_local(async move {
-                let (objects, shortfall) = match fetch(&app, at, area).await {
+                let answer = fetch(&app, at, area).await;
+                let failed_at = answer.is_err().then(time::now);
+                let (objects, shortfall) = match answer {
                     Ok((objects, true)) => (objects, None),
                     Ok((objects, false)) => (objects, Some("Zoom in to see all of it.".into())),
                     Err(failure) => (Vec::new(), Some(format!("It can’t be shown: {failure}"))),
                 };
                 let (sight, count) =
-                    (Sight { at, area, objects, shortfall }, fetched.borrow().count);
+                    (Sight { at, area, objects, shortfall, failed_at }, fetched.borrow().count);
                 fetched.replace(Fetched { sight: Some(sight), count: count + 1, busy: false });
                 app.with(|_| ());
             });

@@ -1,9 +1,10 @@
 //! Raised hands and the pen, as bars over the board, and word of what the owner has changed.
 
-use super::{is_owner, order, show_bar};
+use super::{is_owner, order, show_bar, steady};
 use crate::browser::dom;
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, toast, toast_problem};
+use protocol::board::PersonId;
 use protocol::session::lesson::{Listed, Named, Order};
 use protocol::session::{Client, Event, Role};
 
@@ -12,23 +13,35 @@ pub struct Pen {
     hand_raised: Option<bool>,
     /// Who has the pen, whether that is this person, and whether they are an owner or presenting.
     holder: Option<(Option<Named>, bool, bool, bool)>,
-    first_hand: Option<Option<(String, u32)>>,
+    first_hand: Option<Option<(Named, u32)>>,
+    /// All that decides where the two bars' buttons are, and whom they act on.
+    layout: Option<Layout>,
+    is_editor_held_back: Option<bool>,
     /// Whether the relay lets this person write, and whether that is by the pen.
     writes: Option<(bool, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Layout {
+    bars_above: [bool; 2],
+    holder: Option<PersonId>,
+    first_hand: Option<PersonId>,
 }
 
 pub fn mount(app: &App) -> Pen {
     for id in ["raise-hand", "menu-hand"] {
         app.on_click(id, |board| board.client.raise_hand(!board.client.lesson().hand_raised));
     }
-    app.on_click("take-pen", |board| order(board, Order::GivePen { to: None }));
-    app.on_click("call-on-first", |board| {
-        if let Some(person) = first_hand(&board.client).map(|first| first.who.person) {
+    app.on_click("take-pen", |board| _ = order(board, Order::GivePen { to: None }));
+    // These act on whoever the bar names, which can be a frame behind the client.
+    let named = || dom::by_id("hands-bar").get_attribute("data-person")?.parse().ok();
+    app.on_click("call-on-first", move |board| {
+        if let Some(person) = named() {
             order(board, Order::GivePen { to: Some(person) });
         }
     });
-    app.on_click("lower-first", |board| {
-        if let Some(person) = first_hand(&board.client).map(|first| first.who.person) {
+    app.on_click("lower-first", move |board| {
+        if let Some(person) = named() {
             order(board, Order::LowerHand { of: Some(person) });
         }
     });
@@ -64,13 +77,37 @@ impl Panel for Pen {
             dom::set_shown(&dom::by_id("menu-hand"), !is_owner);
         }
 
-        let first = first_hand(client).map(|first| (first.who.name.clone(), lesson.roll.hands));
+        let first = first_hand(client).map(|first| (first.who.clone(), lesson.roll.hands));
         if changed(&mut self.first_hand, first.clone()) {
-            let words = first.map(|(name, hands)| match hands {
+            let words = first.as_ref().map(|(Named { name, .. }, hands)| match hands {
                 ..=1 => format!("{name} raised a hand"),
                 _ => format!("{name} and {} more", hands - 1),
             });
             show_bar("hands-bar", words.as_deref());
+            let person = first.as_ref().map(|(who, _)| who.person.to_string());
+            dom::set_attribute(
+                &dom::by_id("hands-bar"),
+                "data-person",
+                &person.unwrap_or_default(),
+            );
+        }
+
+        let layout = Layout {
+            bars_above: [lesson.presenting, lesson.is_led()],
+            holder: pen.as_ref().map(|holder| holder.person),
+            first_hand: first.map(|(who, _)| who.person),
+        };
+        if let Some(before) = self.layout.replace(layout).filter(|&before| before != layout) {
+            steady::pause(&dom::by_id("hands-bar"));
+            if (before.bars_above, before.holder) != (layout.bars_above, layout.holder) {
+                steady::pause(&dom::by_id("pen-bar"));
+            }
+        }
+
+        let is_held_back = facts.role == Role::Edit && !facts.may_write;
+        if changed(&mut self.is_editor_held_back, is_held_back) {
+            let reason = if is_held_back { "The owner made it read-only" } else { "View only" };
+            dom::set_text(&dom::by_id("view-only-reason"), reason);
         }
 
         match (self.writes.replace((facts.may_write, has_pen)), facts.may_write) {

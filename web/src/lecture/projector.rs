@@ -10,6 +10,8 @@ pub fn mount(app: &App) -> bool {
     dom::on_click("projector-fill", || {
         let _ = dom::body().request_fullscreen();
     });
+    // No iPhone can, nor Safari 15 by this name.
+    dom::set_shown(&dom::by_id("projector-fill"), dom::has(&dom::body(), "requestFullscreen"));
     let is_projector = is_projector();
     dom::set_class(&dom::body(), "projector", is_projector);
     app.with(|board| board.client.look_only(is_projector));
@@ -21,7 +23,7 @@ fn open(board: &mut Board) {
     let Some(key) = board.client.facts().and_then(|facts| facts.links.view) else {
         return toast("The projector view needs a connection to the relay.");
     };
-    let link = Link::new(&board.link.base, board.link.board, key).to_string();
+    let link = Link::new(&board.page_base(), board.link.board, key).to_string();
     let address = link.replacen('#', "?projector#", 1);
     let _ = dom::window().open_with_url_and_target_and_features(&address, "_blank", "noopener");
 }

@@ -1,20 +1,34 @@
 //! The owner's lesson panel: the rules, and everyone who is in, with what can be done about each.
 
 use super::confirm::Confirm;
-use super::{is_owner, order, rows};
-use crate::browser::dom;
+use super::{distinct_names, is_owner, order, rows, steady};
+use crate::browser::{dom, focus};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, grouped, person, toast};
 use protocol::board::PersonId;
 use protocol::session::lesson::{Listed, Named, Order, Roll, Rules};
-use protocol::session::{Role, Seat};
+use protocol::session::{Lesson, Role, Seat};
+use std::cell::Cell;
+use std::rc::Rc;
 use web_sys::{Event, HtmlElement, HtmlInputElement, KeyboardEvent};
+
+const MAX_HELD_ROWS: usize = 200;
 
 #[derive(Default)]
 pub struct RollPanel {
     is_owner: Option<bool>,
     rules: Option<Rules>,
     roll: Option<Roll>,
+    away: Vec<PersonId>,
+    /// While the pointer is on the list, its rows stay where they are.
+    is_pointed_at: Rc<Cell<bool>>,
+    was_held: bool,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    listed: Listed,
+    has_left: bool,
 }
 
 pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
@@ -33,7 +47,7 @@ pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
     app.on_click("rule-door", |board| {
         order(board, Order::Door { closed: !board.client.lesson().rules.door_closed });
     });
-    app.on_click("lower-hands", |board| order(board, Order::LowerHand { of: None }));
+    app.on_click("lower-hands", |board| _ = order(board, Order::LowerHand { of: None }));
     app.on(&dom::by_id("rule-seats"), "change", |app, _: Event| app.with(limit_seats));
     app.on(&dom::by_id("roll-search"), "input", |app, _: Event| {
         let text = dom::typed::<HtmlInputElement>("roll-search").value();
@@ -43,13 +57,23 @@ pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
     app.on(&dom::by_id("roll"), "click", move |app, event: Event| {
         act_on_row(app, &confirm, &event);
     });
-    RollPanel::default()
+    let panel = RollPanel::default();
+    for (name, is_on) in [("pointerenter", true), ("pointerleave", false)] {
+        let is_pointed_at = panel.is_pointed_at.clone();
+        app.on(&dom::by_id("roll"), name, move |app, _: Event| {
+            app.with(|_| is_pointed_at.set(is_on))
+        });
+    }
+    panel
 }
 
 fn set_open(open: bool) {
     dom::set_shown(&dom::by_id("lesson"), open);
     dom::set_state(&dom::by_id("open-lesson"), "aria-expanded", open);
-    let _ = dom::by_id(if open { "lesson" } else { "surface" }).focus();
+    match open {
+        true => _ = dom::by_id("lesson").focus(),
+        false => focus::to_board(),
+    }
     // A search left behind would hide raised hands.
     let search: HtmlInputElement = dom::typed("roll-search");
     if !open && !search.value().is_empty() {
@@ -60,14 +84,19 @@ fn set_open(open: bool) {
 
 fn limit_seats(board: &mut Board) {
     let field: HtmlInputElement = dom::typed("rule-seats");
-    let typed: String = field.value().chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
-    match typed.parse() {
-        Ok(limit) => order(board, Order::Seats { limit: Some(limit) }),
-        Err(_) if typed.is_empty() => order(board, Order::Seats { limit: None }),
-        Err(_) => {
-            field.set_value(&field.default_value());
-            toast("The seat limit is a whole number, or empty for no limit.");
-        }
+    let typed = field.value();
+    let is_sent = match typed.trim() {
+        "" => order(board, Order::Seats { limit: None }),
+        digits => match digits.parse() {
+            Ok(limit) => order(board, Order::Seats { limit: Some(limit) }),
+            Err(_) => {
+                toast("The seat limit is a whole number in digits alone, or empty for no limit.");
+                false
+            }
+        },
+    };
+    if !is_sent {
+        field.set_value(&field.default_value());
     }
 }
 
@@ -87,7 +116,7 @@ fn act_on_row(app: &App, confirm: &Confirm, event: &Event) -> Option<()> {
                 "They are shown out, and that browser stays out until you let it back in. The link \
                  still works in another, so close the door or replace the link as well.",
                 "Remove",
-                move |app| app.with(|board| order(board, Order::Remove { person })),
+                move |app| app.with(|board| _ = order(board, Order::Remove { person })),
             );
             return Some(());
         }
@@ -111,10 +140,36 @@ impl Panel for RollPanel {
         if rules_changed {
             draw_rules(&lesson.rules);
         }
-        if rules_changed || self.roll.as_ref() != Some(&lesson.roll) {
-            draw_roll(self.roll.insert(lesson.roll.clone()), &lesson.rules, board.client.person());
+        let is_held = self.is_pointed_at.get() && !is_searching() && !dom::by_id("lesson").hidden();
+        let is_let_go = std::mem::replace(&mut self.was_held, is_held) && !is_held;
+        let is_same = self.roll.as_ref() == Some(&lesson.roll) && self.away == lesson.away;
+        if rules_changed || is_let_go || !is_same {
+            (self.roll, self.away) = (Some(lesson.roll.clone()), lesson.away.clone());
+            self.arrange(&lesson.roll, is_held);
+            draw_roll(&self.rows, lesson, board.client.person());
         }
     }
+}
+
+impl RollPanel {
+    fn arrange(&mut self, roll: &Roll, is_held: bool) {
+        // However long the pointer rests there, the list doesn't grow without end.
+        if !is_held || self.rows.len() > MAX_HELD_ROWS {
+            self.rows.clear();
+        }
+        self.rows.iter_mut().for_each(|row| row.has_left = true);
+        for listed in &roll.people {
+            let new = Row { listed: listed.clone(), has_left: false };
+            match self.rows.iter_mut().find(|row| row.listed.who.person == listed.who.person) {
+                Some(row) => *row = new,
+                None => self.rows.push(new),
+            }
+        }
+    }
+}
+
+fn is_searching() -> bool {
+    !dom::typed::<HtmlInputElement>("roll-search").value().trim().is_empty()
 }
 
 fn draw_rules(rules: &Rules) {
@@ -127,10 +182,11 @@ fn draw_rules(rules: &Rules) {
     }
 }
 
-fn draw_roll(roll: &Roll, rules: &Rules, own: PersonId) {
-    let is_searching = !dom::typed::<HtmlInputElement>("roll-search").value().trim().is_empty();
+fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
+    let Lesson { roll, rules, away, .. } = lesson;
     let count = grouped(roll.matches.into());
-    let summary = match (is_searching, roll.matches as usize > roll.people.len()) {
+    let is_partial = roll.matches as usize > roll.people.len();
+    let summary = match (is_searching(), is_partial) {
         (true, _) => format!("{count} found"),
         (false, true) => format!("First {} of {count} here", roll.people.len()),
         (false, false) => format!("{count} here"),
@@ -138,39 +194,44 @@ fn draw_roll(roll: &Roll, rules: &Rules, own: PersonId) {
     dom::set_text(&dom::by_id("roll-count"), &summary);
     dom::set_shown(&dom::by_id("lower-hands"), roll.hands > 0);
 
-    for (row, listed) in rows("roll-here", "roll-row", roll.people.len()).iter().zip(&roll.people) {
+    let everyone = here.iter().map(|row| &row.listed.who).chain(&roll.removed);
+    let names = distinct_names(&Vec::from_iter(everyone.map(|w| (w.person.to_string(), &*w.name))));
+    let (names, removed_names) = names.split_at(here.len());
+    let elements = rows("roll-here", "roll-row", here.len());
+    for ((row, Row { listed, has_left }), name) in elements.iter().zip(here).zip(names) {
         let Listed { seat, who, role, hand_raised } = listed;
         let has_pen = rules.pen.as_ref().is_some_and(|holder| holder.person == who.person);
         let standing = match role {
+            _ if *has_left && is_partial => "No longer among the first",
+            _ if *has_left => "Has left",
             _ if who.person == own => "You",
+            _ if away.contains(&who.person) => "Reconnecting",
             Role::Owner => "Owner",
             _ if has_pen => "Has the pen",
             Role::Edit if !rules.read_only => "Editing",
             _ => "Viewing",
         };
-        draw_person(row, who, standing);
+        draw_person(row, who, name, standing);
         dom::set_attribute(row, "data-seat", &seat.0.to_string());
         dom::set_class(row, "has-pen", has_pen);
-        let is_ruled = *role != Role::Owner && who.person != own;
+        let is_ruled = *role != Role::Owner && who.person != own && !has_left;
         let pen = if has_pen { "Take the pen from" } else { "Give the pen to" };
-        draw_button(row, "lower", *hand_raised, &format!("Lower the hand of {}", who.name));
-        draw_button(row, "pen", is_ruled, &format!("{pen} {}", who.name));
-        draw_button(row, "remove", is_ruled, &format!("Remove {}", who.name));
-        dom::set_flag(&dom::find(row, "[data-does=follow]"), "disabled", who.person == own);
+        draw_button(row, "lower", *hand_raised && !has_left, &format!("Lower the hand of {name}"));
+        draw_button(row, "pen", is_ruled, &format!("{pen} {name}"));
+        draw_button(row, "remove", is_ruled, &format!("Remove {name}"));
+        let follow = dom::find(row, "[data-does=follow]");
+        dom::set_flag(&follow, "disabled", who.person == own || *has_left);
     }
-    for (row, who) in rows("roll-out", "removed-row", roll.removed.len()).iter().zip(&roll.removed)
-    {
-        draw_person(row, who, "Removed");
+    let elements = rows("roll-out", "removed-row", roll.removed.len());
+    for ((row, who), name) in elements.iter().zip(&roll.removed).zip(removed_names) {
+        draw_person(row, who, name, "Removed");
     }
 }
 
-fn draw_person(row: &HtmlElement, who: &Named, standing: &str) {
-    dom::set_attribute(row, "data-person", &who.person.to_string());
+fn draw_person(row: &HtmlElement, who: &Named, name: &str, standing: &str) {
+    steady::assign(row, &who.person.to_string());
     person::draw_avatar(&dom::find(row, ".avatar"), who.person, &who.name);
-    dom::set_text(
-        &dom::find(row, ".name"),
-        if who.name.is_empty() { "Someone" } else { &who.name },
-    );
+    dom::set_text(&dom::find(row, ".name"), name);
     dom::set_text(&dom::find(row, "small"), standing);
 }
 

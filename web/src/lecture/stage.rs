@@ -1,46 +1,43 @@
 //! Presenting and following: which part of the board this window is held on, and why.
 
+use super::fitting::Fitting;
+use super::reloading::{self, Stance};
 use super::show_bar;
 use crate::browser::dom;
-use crate::editor::{Camera, Command, Key};
+use crate::editor::{Command, Key};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, toast};
-use crate::slides;
-use drawing::geometry::rect_of;
-use protocol::board::{Millis, Text};
+use crate::slides::Deck;
+use protocol::board::{Millis, Object};
 use protocol::region::Bounds;
+use protocol::session::lesson::Named;
 use protocol::session::{Answer, Client, Event, Query, Seat};
 use std::cell::RefCell;
 use std::rc::Rc;
 use web_sys::KeyboardEvent;
 
-/// A glide is over well within this time.
-const GLIDE_OVER_MS: Millis = 500;
-/// For this long a new page may still move by itself, to the board's content.
-const ARRIVING_MS: Millis = 2000;
 const SLIDES_REFRESH_MS: Millis = 2000;
-
-/// An area that the window was fitted to.
-struct Aim {
-    area: Bounds,
-    camera: Camera,
-    at: Millis,
-}
+/// A relay that has restarted has heard from the presenter again within this time.
+const PRESENTER_RETURNS_MS: Millis = 10_000;
+/// What has a use of its own for the arrow keys.
+const TAKES_ARROWS: &str = "input, textarea, select, dialog, .menu:not(#lesson, #buzzer)";
 
 #[derive(Default)]
 struct State {
     is_projector: bool,
-    opened_at: Millis,
-    aim: Option<Aim>,
-    presenter: Option<Seat>,
-    looking_away: bool,
-    /// The name of whoever is being followed by choice.
-    leader: Option<(Seat, String)>,
-    slides: Vec<Bounds>,
-    slide: Option<usize>,
-    /// Whether the window is still on that slide.
-    on_slide: bool,
+    fitting: Fitting,
+    deck: Deck,
     slides_asked: Option<(u32, Millis)>,
+    /// This page's latest seat, and when it got it.
+    seated: Option<(Seat, Millis)>,
+    presenter: Option<Named>,
+    /// The seat in which this page last heard of a presenter.
+    heard_in: Option<Seat>,
+    presenter_was_away: bool,
+    was_presenting: bool,
+    looking_away: bool,
+    /// Whoever is being followed by choice.
+    leader: Option<Named>,
     shown: Option<Bars>,
 }
 
@@ -53,15 +50,29 @@ struct Bars {
 pub struct Stage(Rc<RefCell<State>>);
 
 pub fn mount(app: &App, is_projector: bool) -> Stage {
-    let opened_at = app.read(Board::now);
-    let state = Rc::new(RefCell::new(State { is_projector, opened_at, ..State::default() }));
-    let on_click = |id, act: fn(&mut State, &mut Board)| {
+    let Stance { presenter, looking_away, slide, on_slide } =
+        app.with(reloading::take_up).unwrap_or_default();
+    let state = Rc::new(RefCell::new(State {
+        is_projector,
+        fitting: Fitting::new(is_projector),
+        deck: Deck::resumed(slide, on_slide),
+        was_presenting: app.read(|board| board.client.lesson().presenting),
+        presenter,
+        looking_away,
+        ..State::default()
+    }));
+    let on = |target: &web_sys::EventTarget, name, act: fn(&mut State, &mut Board)| {
         let state = state.clone();
-        app.on_click(id, move |board| act(&mut state.borrow_mut(), board));
+        app.on(target, name, move |app, _: web_sys::Event| {
+            app.with(|board| act(&mut state.borrow_mut(), board));
+        });
     };
+    let on_click = |id, act| on(&dom::by_id(id), "click", act);
     for id in ["start-presenting", "pen-present"] {
-        on_click(id, |_, board| {
-            board.client.follow(None);
+        on_click(id, |state, board| {
+            state.stop_following(board);
+            // Its handles would be on the lectern's screen, and a stray key would change it.
+            board.run(Command::Select(Vec::new()));
             board.client.present(!board.client.lesson().presenting);
         });
     }
@@ -71,120 +82,163 @@ pub fn mount(app: &App, is_projector: bool) -> Stage {
     on_click("stop-following", State::look_away);
     on_click("resume-following", |state, _| state.looking_away = false);
 
-    // This hears the arrows before the editor, which would pan.
+    on(&dom::window(), "pagehide", |state, board| reloading::keep(board, state.stance()));
+    on(&dom::window(), "pageshow", |_, board| reloading::forget(board));
+    // These two hear of input before the editor, which would stop a glide halfway, or nudge.
+    on(&dom::by_id("surface"), "pointerdown", |state, board| state.fitting.finish_glide(board));
     let stepping = state.clone();
-    app.on(&dom::by_id("surface"), "keydown", move |app, event: KeyboardEvent| {
-        let by =
-            [("ArrowLeft", -1), ("ArrowRight", 1)].into_iter().find(|key| key.0 == event.key());
-        let is_free =
-            app.read(|board| board.editor.selection().is_empty() && !board.editor.is_busy());
-        if let Some((_, by)) = by.filter(|_| is_free && !stepping.borrow().slides.is_empty()) {
-            event.prevent_default();
-            app.with(|board| stepping.borrow_mut().step(board, by));
-        }
+    app.on(&dom::body(), "keydown", move |app, event: web_sys::Event| {
+        let Some(by) = step_of(&event).filter(|_| app.read(|b| stepping.borrow().has_slides(b)))
+        else {
+            return;
+        };
+        event.prevent_default();
+        app.with(|board| stepping.borrow_mut().step(board, by));
     });
     Stage(state)
 }
 
-fn name_at(client: &Client, seat: Seat) -> String {
-    let sampled = client.roster().1.iter().find(|member| member.seat == seat).map(|m| &m.name);
-    let listed = client.lesson().roll.people.iter().find(|listed| listed.seat == seat);
-    sampled.or(listed.map(|listed| &listed.who.name)).map_or("someone".into(), String::clone)
+/// Some clickers send Up and Down.
+fn step_of(event: &web_sys::Event) -> Option<isize> {
+    // Autofill sends key events that aren't a keyboard's.
+    let key: &KeyboardEvent = wasm_bindgen::JsCast::dyn_ref(event)?;
+    let is_plain = !(key.shift_key() || key.alt_key() || key.ctrl_key() || key.meta_key());
+    let is_free = !event.default_prevented() && dom::closest(event, TAKES_ARROWS).is_none();
+    match key.key().as_str() {
+        _ if !(is_plain && is_free) => None,
+        "ArrowLeft" | "ArrowUp" => Some(-1),
+        "ArrowRight" | "ArrowDown" => Some(1),
+        _ => None,
+    }
 }
 
 impl State {
-    fn look_away(&mut self, board: &mut Board) {
+    fn stance(&self) -> Stance {
+        Stance {
+            presenter: self.presenter.clone(),
+            looking_away: self.looking_away,
+            slide: self.deck.current(),
+            on_slide: self.deck.shown().is_some(),
+        }
+    }
+
+    /// Whether this person is presenting a board that has frames, or may turn out to.
+    fn has_slides(&self, board: &Board) -> bool {
+        board.client.lesson().presenting && self.deck.count() != Some(0)
+    }
+
+    fn stop_following(&mut self, board: &mut Board) {
         if board.client.lesson().followed.is_some() {
             board.client.follow(None);
         }
-        (self.leader, self.on_slide, self.aim) = (None, false, None);
+        self.leader = None;
+    }
+
+    fn look_away(&mut self, board: &mut Board) {
+        self.stop_following(board);
+        self.deck.leave();
+        self.fitting.release();
         self.looking_away = !self.is_projector;
     }
 
     fn step(&mut self, board: &mut Board, by: isize) {
-        let Some(last) = self.slides.len().checked_sub(1) else { return };
-        let next = self.slide.map_or(0, |slide| slide.saturating_add_signed(by).min(last));
-        self.look_away(board);
-        (self.slide, self.on_slide) = (Some(next), true);
+        if self.has_slides(board) {
+            self.look_away(board);
+            self.deck.step(by);
+        }
     }
 
-    /// The area that the window should show, and whether it is someone else's choice.
-    fn target(&self, client: &Client) -> Option<(Bounds, bool)> {
+    /// The presenter, unless that is this page, now or before it was last closed.
+    fn other_presenter<'a>(&self, client: &'a Client) -> Option<&'a Named> {
+        let lesson = client.lesson();
+        let (seat, who) = lesson.presenter.as_ref()?;
+        let was_here = who.person == client.person() && lesson.presenter_is_away;
+        let is_here = lesson.presenting || self.seated.is_some_and(|(own, _)| own == *seat);
+        (self.is_projector || !is_here && !was_here).then_some(who)
+    }
+
+    /// The area that the window should show.
+    fn target(&self, client: &Client) -> Option<Bounds> {
         let lesson = client.lesson();
         if let Some((_, area)) = lesson.followed {
-            return Some((area?, true));
+            return area;
         }
         if lesson.presenting {
-            let frame = *self.slides.get(self.slide.filter(|_| self.on_slide)?)?;
-            return Some((frame.grown(frame.longest_side() / 40), false));
+            let frame = self.deck.shown()?;
+            return Some(frame.grown(frame.longest_side() / 40));
         }
-        let follows = !self.looking_away && self.presenter != client.seat();
-        lesson.presenters_view.filter(|_| follows).map(|area| (area, true))
+        self.other_presenter(client).filter(|_| !self.looking_away)?;
+        lesson.presenters_view
     }
 
     fn notice_changes(&mut self, board: &mut Board) {
         if board.editor.take_user_moved_camera() {
             self.look_away(board);
         }
-        let lesson = board.client.lesson();
-        let presenter = lesson.presenter.as_ref().map(|presenter| presenter.0);
-        if std::mem::replace(&mut self.presenter, presenter) != presenter {
-            self.looking_away = false;
+        let (lesson, now) = (board.client.lesson(), board.now());
+        let gone = std::mem::replace(&mut self.leader, lesson.leader.clone());
+        if let Some(who) = gone.filter(|_| lesson.followed.is_none()) {
+            toast(&format!("{} has left.", who.name));
         }
-        match (lesson.followed.map(|followed| followed.0), self.leader.take()) {
-            (Some(seat), Some(leader)) if leader.0 == seat => self.leader = Some(leader),
-            (Some(seat), _) => self.leader = Some((seat, name_at(&board.client, seat))),
-            (None, Some((_, name))) if !lesson.presenting => toast(&format!("{name} has left.")),
-            (None, _) => {}
+        if std::mem::replace(&mut self.was_presenting, lesson.presenting) && !lesson.presenting {
+            (self.deck, self.slides_asked) = Default::default();
+            if let Some(who) = self.other_presenter(&board.client) {
+                toast(&format!("{} has taken over presenting.", who.name));
+            }
         }
 
-        let now = board.now();
-        if !board.client.lesson().presenting {
-            (self.slides, self.slide, self.slides_asked) = Default::default();
-        } else if self.slides_asked.is_none_or(|(_, at)| now.abs_diff(at) >= SLIDES_REFRESH_MS) {
+        // What a page without a connection knows of the lesson is no news.
+        let Some(seat) = board.client.seat() else { return };
+        let (_, seated_at) = self.seated.filter(|own| own.0 == seat).unwrap_or((seat, now));
+        self.seated = Some((seat, seated_at));
+        if lesson.presenting
+            && self.slides_asked.is_none_or(|(_, at)| now.abs_diff(at) >= SLIDES_REFRESH_MS)
+        {
             self.slides_asked = Some((board.client.ask(Query::Frames), now));
         }
+        self.notice_presenter(board, now.abs_diff(seated_at) < PRESENTER_RETURNS_MS);
     }
 
-    fn steer(&mut self, board: &mut Board) {
-        let target = self.target(&board.client);
-        // Passing on the area, not the window round it, keeps a chain of followers from zooming out.
-        board.client.focus_on(target.map(|(area, _)| area));
-        let Some((area, is_led)) = target else { return self.aim = None };
-        let camera = board.editor.camera();
-        let is_aimed = |aim: &Aim| aim.area == area && aim.camera.size() == camera.size();
-        // Moving the paper under someone's pen would spoil their stroke.
-        if self.aim.as_ref().is_some_and(is_aimed) || board.editor.is_busy() {
+    /// Presenting begins for a person and not for a seat, so one who reconnects drags nobody back.
+    fn notice_presenter(&mut self, board: &mut Board, has_just_connected: bool) {
+        let lesson = board.client.lesson();
+        let presenter = lesson.presenter.as_ref().map(|(_, who)| who.clone());
+        if presenter.is_some() {
+            self.presenter_was_away = lesson.presenter_is_away;
+            self.heard_in = board.client.seat();
+        } else if has_just_connected && self.heard_in != board.client.seat() {
             return;
         }
-        let (rect, window) = (rect_of(area), camera.size());
-        let camera = match is_led {
-            true => {
-                let zoom = (window.width / rect.width()).min(window.height / rect.height());
-                camera.at(rect.center(), zoom)
+        let before = std::mem::replace(&mut self.presenter, presenter);
+        match (before, &self.presenter) {
+            (Some(before), Some(now)) if before.person == now.person => {}
+            (_, Some(_)) => {
+                self.stop_following(board);
+                self.looking_away = false;
             }
-            false => camera.fitted(rect, f64::MAX),
-        };
-        let (centre, zoom, at) = (camera.centre(), camera.zoom(), board.now());
-        board.run(match at.abs_diff(self.opened_at) < ARRIVING_MS {
-            true => Command::JumpTo { centre, zoom },
-            false => Command::GlideTo { centre, zoom },
-        });
-        self.aim = Some(Aim { area, camera, at });
+            (Some(who), None) if who.person != board.client.person() => {
+                let why = if self.presenter_was_away { "left" } else { "stopped presenting" };
+                toast(&format!("{} has {why}.", who.name));
+            }
+            (_, None) => {}
+        }
     }
 
     fn show_bars(&mut self, client: &Client) {
         let lesson = client.lesson();
-        let presenter = lesson.presenter.as_ref().filter(|p| Some(p.0) != client.seat());
-        let presenter = presenter.filter(|_| !lesson.presenting);
-        let following = match (&self.leader, presenter) {
-            (Some((_, name)), _) => Some((format!("Following {name}"), true)),
-            (_, Some((_, who))) if self.looking_away => {
+        let following = |who: &Named, is_away| match is_away {
+            true => (format!("Waiting for {}", who.name), true),
+            false => (format!("Following {}", who.name), true),
+        };
+        let following = match (&lesson.leader, self.other_presenter(client)) {
+            (Some(who), _) => Some(following(who, lesson.leader_is_away)),
+            (_, Some(who)) if self.looking_away => {
                 Some((format!("{} is presenting", who.name), false))
             }
-            (_, presenter) => presenter.map(|(_, who)| (format!("Following {}", who.name), true)),
+            (_, presenter) => presenter.map(|who| following(who, lesson.presenter_is_away)),
         };
-        let slides = lesson.presenting.then_some((self.slide, self.slides.len()));
+        let number = self.deck.current().map(|(number, _)| number);
+        let slides = lesson.presenting.then_some((number, self.deck.count().unwrap_or(0)));
         if !changed(&mut self.shown, Bars { slides, following: following.clone() }) {
             return;
         }
@@ -193,11 +247,11 @@ impl State {
         dom::set_shown(&dom::by_id("stop-following"), is_following);
         dom::set_shown(&dom::by_id("resume-following"), !is_following);
 
-        let (slide, count) = slides.unwrap_or_default();
+        let (number, count) = slides.unwrap_or_default();
         dom::set_shown(&dom::by_id("presenting-bar"), slides.is_some());
         dom::set_state(&dom::by_id("start-presenting"), "aria-pressed", slides.is_some());
         dom::set_shown(&dom::by_id("slide-controls"), count > 0);
-        let place = slide.map_or("–".into(), |slide| (slide + 1).to_string());
+        let place = number.map_or("–".into(), |number| (number + 1).to_string());
         dom::set_text(&dom::by_id("slide-number"), &format!("{place} / {count}"));
     }
 }
@@ -206,18 +260,17 @@ impl Panel for Stage {
     fn refresh(&mut self, board: &mut Board) {
         let state = &mut *self.0.borrow_mut();
         state.notice_changes(board);
-        state.steer(board);
+        // The bars go first, so that the area is fitted round them.
         state.show_bars(&board.client);
+        let area = state.target(&board.client);
+        // Passing on the area, not the window round it, keeps a chain of followers from zooming out.
+        board.client.focus_on(area);
+        state.fitting.hold(board, area);
     }
 
-    /// Search and the minimap move the camera too. Only in a frame is a glide sure to have run.
     fn paint(&mut self, board: &mut Board) {
-        let (state, camera, now) = (&mut *self.0.borrow_mut(), board.editor.camera(), board.now());
-        let has_strayed = |aim: &mut Aim| {
-            let off = camera.screen_point(aim.camera.centre()).distance(camera.screen_centre());
-            now.abs_diff(aim.at) > GLIDE_OVER_MS && off > 2.0
-        };
-        if state.aim.take_if(has_strayed).is_some() && now.abs_diff(state.opened_at) > ARRIVING_MS {
+        let state = &mut *self.0.borrow_mut();
+        if state.fitting.has_strayed(board) {
             state.look_away(board);
         }
     }
@@ -227,18 +280,12 @@ impl Panel for Stage {
         let state = &mut *self.0.borrow_mut();
         if state.slides_asked.is_some_and(|(asked, _)| asked == *number) {
             let frames = ids.iter().filter_map(|&id| board.client.object(id));
-            let frames =
-                frames.filter_map(|f| Some((f.bounds()?, f.get_or_default::<Text>().content)));
-            let current = state.slide.and_then(|slide| state.slides.get(slide).copied());
-            state.slides = slides::in_order(frames.collect());
-            // A frame that was added or moved must not turn the page.
-            let found = state.slides.iter().position(|&slide| Some(slide) == current);
-            state.on_slide &= found.is_some();
-            state.slide = found.or(state.slide).filter(|&slide| slide < state.slides.len());
+            let frames = drawing::slides::in_order(frames).into_iter();
+            state.deck.list(frames.filter_map(Object::bounds).collect());
         }
     }
 
-    /// These are the keys that a presenter's clicker sends.
+    /// These are the keys that most clickers send.
     fn handle_key(&mut self, board: &mut Board, key: &Key) -> bool {
         let by = [("PageUp", -1), ("PageDown", 1)].into_iter().find(|(name, _)| *name == key.key);
         by.inspect(|&(_, by)| self.0.borrow_mut().step(board, by)).is_some()

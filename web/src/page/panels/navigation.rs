@@ -100,6 +100,8 @@ impl Panel for Navigation {
                 let camera = board.editor.camera();
                 // Someone who has started to draw would not thank us for moving the paper.
                 let may_move = board.link.at.is_none() && !board.client.can_undo();
+                // A latecomer goes to the presenter, and moving them would count as looking away.
+                let may_move = may_move && !board.client.lesson().is_led();
                 if let Some(content) = bounds.filter(|_| may_move) {
                     go_to(board, Some(view_of(camera.fitted(rect_of(content), 1.0))));
                 }

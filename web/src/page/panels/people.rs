@@ -1,7 +1,7 @@
 //! Who is here: a few faces in the top bar, and a list from which to follow anyone.
 
 use super::changed;
-use crate::browser::dom;
+use crate::browser::{dom, popup};
 use crate::editor::Command;
 use crate::page::{App, Board, Panel, grouped, person};
 use drawing::geometry::rect_of;
@@ -37,7 +37,7 @@ pub fn mount(app: &App) -> People {
     app.on(&dom::by_id("people-list"), "click", |app, event: Event| {
         let row = dom::closest(&event, "button[data-seat]");
         if let Some(seat) = row.and_then(|row| row.get_attribute("data-seat")?.parse().ok()) {
-            let _ = dom::by_id("people").hide_popover();
+            popup::close("people");
             app.with(|board| go_to_person(board, Seat(seat)));
         }
     });
@@ -63,15 +63,14 @@ fn everyone(client: &Client) -> Vec<Listed> {
         role: client.facts().map_or(Role::Edit, |facts| facts.role),
         is_self: true,
     };
-    let others = client.roster().1.iter().filter(|member| Some(member.seat) != client.seat());
-    let others = others.map(|&Member { seat, person, ref name, role, .. }| Listed {
-        seat,
-        person,
-        name: name.clone(),
-        role,
-        is_self: false,
-    });
-    [own].into_iter().chain(others).collect()
+    // Someone with two tabs, or a projector, is one person. The sample has their best role first.
+    let mut people = vec![own];
+    for &Member { seat, person, ref name, role, .. } in client.roster().1 {
+        if people.iter().all(|listed| listed.person != person) {
+            people.push(Listed { seat, person, name: name.clone(), role, is_self: false });
+        }
+    }
+    people
 }
 
 impl Panel for People {
