@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { onScreen } from "./support/classroom.js";
 import { startCluster } from "./support/cluster.js";
 import { element, text } from "./support/elements.js";
 import { confirm, joinAs, PHONE, press, staysNear } from "./support/lesson.js";
@@ -67,8 +68,13 @@ async function lesson({ stage }) {
   await teacher.page.getByText("Student raised a hand").waitFor();
   await press(teacher, "Give the pen");
   await student.page.getByText("You have the pen").waitFor();
-  await student.drag(line([120, 422], [270, 422]));
-  await teacher.seesInkAt([640, 360], ["settled-layer"]);
+  const middle = { x: 9400, y: 250, width: 0, height: 0 };
+  const { x, y } = onScreen(student, middle);
+  await student.drag(line([x - 75, y], [x + 75, y]));
+  await until("the teacher sees the stroke", () => {
+    const there = onScreen(teacher, middle);
+    return teacher.hasInkAt([there.x, there.y], ["settled-layer"]);
+  });
   assert.equal(await forgeStroke(student, "aa"), SAVED.source);
   assert.equal(await strokes(), 2);
 
@@ -138,15 +144,18 @@ scenario("a leaked link is replaced, and the damage taken back", async ({ stage,
     return !(await wasInk([450, 400])) && (await wasInk([450, 300]));
   });
   await press(teacher, "Take back: Vandal");
+  await confirm(teacher);
   await teacher.seesInkAt([450, 300]);
   await teacher.seesPaperAt([450, 400]);
   await press(teacher, "Undo: Took back changes by Vandal");
+  await confirm(teacher);
   await teacher.seesInkAt([450, 400]);
   await teacher.seesPaperAt([450, 300]);
 
   await teacher.page.getByRole("button", { name: /^Undo: Undid/ }).waitFor();
   await teacher.keys("Home", "ArrowRight");
   await teacher.page.locator("#restore").click();
+  await confirm(teacher);
   await teacher.seesInkAt([450, 300]);
   await teacher.seesPaperAt([450, 400]);
 

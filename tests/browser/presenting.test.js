@@ -75,7 +75,8 @@ scenario("reloads and drops leave a lesson as it was", async ({ stage, relay, li
   // A press on the board comes in the very frame in which the glide begins.
   await teacher.keys("h");
   await teacher.page.evaluate(() => {
-    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft", bubbles: true }));
+    const left = { key: "ArrowLeft", bubbles: true, cancelable: true };
+    document.body.dispatchEvent(new KeyboardEvent("keydown", left));
     for (const type of ["pointerdown", "pointerup"]) {
       const touch = { pointerType: "touch", pointerId: 7, clientX: 600, clientY: 400 };
       document.getElementById("surface").dispatchEvent(new PointerEvent(type, touch));
