@@ -155,7 +155,11 @@ scenario("an editor's address bar holds a view key while they present", async (g
   await showsKeyOf(editor, links.edit);
   await press(editor, "Present");
   await showsKeyOf(editor, view);
+  await owner.page.getByText(/^Following /).waitFor();
   await editor.page.reload();
+  await editor.settles();
+  await showsKeyOf(editor, view);
+  await press(editor, "Stop");
   await showsKeyOf(editor, links.edit);
 
   const projector = await stage.join(links.edit.replace("#", "?projector#"));

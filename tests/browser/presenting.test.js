@@ -108,12 +108,14 @@ scenario("a latecomer on a slow machine follows", async ({ stage, relay, links }
 });
 
 async function failover({ stage }) {
-  const [first, second] = await startCluster(stage, ["hall", "library", "attic"]);
+  const [first, second] = await startCluster(stage, ["hall", "library"]);
   const links = await first.newBoard();
   await threeSlides(first, links);
   const teacher = await joinAs(stage, links.owner, "Teacher");
   const student = await joinAs(stage, onPort(links.view, second.port), "Student", PHONE);
-  await press(teacher, "Lesson", "Present", "Next slide");
+  await press(teacher, "Lesson");
+  await teacher.page.getByRole("switch", { name: "Closed to newcomers" }).click();
+  await press(teacher, "Present", "Next slide");
   await seesSlide(student, SLIDES[0]);
 
   await first.kill();
@@ -125,6 +127,7 @@ async function failover({ stage }) {
   const page = await opening;
   const place = () => page.url().match(/&at=([^,]*)/)?.[1];
   await until("the projector shows the slide", () => Math.abs(place() - SLIDES[1].x - 400) < 5);
+  assert.equal(await page.evaluate(() => window.name), "");
 }
 
 scenario("presenting and the projector view outlast a relay", failover, { bare: true });

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use tests::cluster::Cluster;
 use tests::people::{all_ids, join, squiggle, stroke, via};
-use tests::relay::Relay;
+use tests::relay::{Relay, fails};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
@@ -153,4 +153,19 @@ async fn a_read_only_board_takes_no_images_from_an_editor() {
     let refused = Api::put_blob(&links.edit, b"image").unwrap_err().to_string();
     assert!(refused.contains(&Refusal::ReadOnly.to_string()), "{refused}");
     Api::put_blob(&links.owner, b"image").unwrap();
+}
+
+#[tokio::test]
+async fn import_tells_an_editor_that_the_board_is_read_only() {
+    let relay = Relay::start();
+    let links = relay.new_board();
+    let mut teacher = join(&links.owner, "Teacher").await;
+    teacher.client.order(Order::ReadOnly { on: true });
+    teacher.until("the rule", |client| client.lesson().rules.read_only).await.unwrap();
+    let file = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../drawing/tests/drawing/fixtures/every-kind.excalidraw"
+    );
+    let refused = fails(&["import", &links.edit.to_string(), file]);
+    assert!(refused.contains("read-only") && !refused.contains("edit or owner"), "{refused}");
 }

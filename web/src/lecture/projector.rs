@@ -1,8 +1,12 @@
 //! A window with no controls that stays with the presenter: a link with `?projector` before its `#`.
 
 use crate::browser::dom;
+use crate::browser::storage::Storage;
 use crate::page::{App, Board, is_projector, toast};
-use protocol::session::Link;
+use protocol::session::{Client, Config, Link};
+
+/// Starts the name of a window that is told who opened it, and is where that window stores it.
+const OPENER: &str = "quadboard.opener";
 
 /// Returns whether this page is one.
 pub fn mount(app: &App) -> bool {
@@ -14,8 +18,29 @@ pub fn mount(app: &App) -> bool {
     dom::set_shown(&dom::by_id("projector-fill"), dom::has(&dom::body(), "requestFullscreen"));
     let is_projector = is_projector();
     dom::set_class(&dom::body(), "projector", is_projector);
-    app.with(|board| board.client.look_only(is_projector));
+    if is_projector {
+        app.with(|board| {
+            become_opener(board);
+            board.client.look_only(true);
+        });
+    }
     is_projector
+}
+
+/// At another relay's address a browser is another person, whom a closed door would keep out. So
+/// the window's name, which unlike its address the room can't read, says whose projector it is.
+fn become_opener(board: &mut Board) -> Option<()> {
+    let window = dom::window();
+    if let Some(opener) = window.name().ok()?.strip_prefix(OPENER) {
+        Storage::Tab.set(OPENER, opener);
+        window.set_name("").ok()?;
+    }
+    let opener = Storage::Tab.get(OPENER)?;
+    let (secret, name) = opener.trim_start().split_once(' ')?;
+    let own = board.client.config().clone();
+    let config = Config { secret: secret.parse().ok()?, name: name.into(), ..own };
+    board.client = Client::new(config, board.now());
+    Some(())
 }
 
 /// It gets the view link, since a whole room can read its address bar.
@@ -23,7 +48,13 @@ fn open(board: &mut Board) {
     let Some(key) = board.client.facts().and_then(|facts| facts.links.view) else {
         return toast("The projector view needs a connection to the relay.");
     };
-    let link = Link::new(&board.page_base(), board.link.board, key).to_string();
-    let address = link.replacen('#', "?projector#", 1);
-    let _ = dom::window().open_with_url_and_target_and_features(&address, "_blank", "noopener");
+    let link = Link::new(&board.page_base(), board.link.board, key);
+    let address = link.to_string().replacen('#', "?projector#", 1);
+    let Config { secret, name, .. } = board.client.config();
+    let (target, features) = match link.base == board.link.base {
+        true => ("_blank".into(), "noopener"),
+        // A window with no opener gets no name.
+        false => (format!("{OPENER} {secret} {name}"), ""),
+    };
+    let _ = dom::window().open_with_url_and_target_and_features(&address, &target, features);
 }

@@ -2,7 +2,7 @@
 
 use super::fitting::Fitting;
 use super::reloading::{self, Stance};
-use super::show_bar;
+use super::{show_bar, steady};
 use crate::browser::dom;
 use crate::editor::{Command, Key};
 use crate::page::panels::changed;
@@ -244,8 +244,19 @@ impl State {
         }
         show_bar("following-bar", following.as_ref().map(|(words, _)| words.as_str()));
         let is_following = following.is_some_and(|(_, is_following)| is_following);
-        dom::set_shown(&dom::by_id("stop-following"), is_following);
-        dom::set_shown(&dom::by_id("resume-following"), !is_following);
+        // Each of these appears where the button that does the opposite was.
+        for (id, shown) in [
+            ("stop-following", is_following),
+            ("resume-following", !is_following),
+            ("stop-presenting", slides.is_some()),
+        ] {
+            let button = dom::by_id(id);
+            let appears = shown && button.hidden();
+            dom::set_shown(&button, shown);
+            if appears {
+                steady::pause_buttons(vec![button]);
+            }
+        }
 
         let (number, count) = slides.unwrap_or_default();
         dom::set_shown(&dom::by_id("presenting-bar"), slides.is_some());

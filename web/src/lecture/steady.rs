@@ -8,7 +8,7 @@ use kurbo::Point;
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
-use web_sys::{Element, Event, MouseEvent};
+use web_sys::{Element, Event, HtmlElement, MouseEvent};
 
 /// Stepping through slides is left out: that is meant to be done quickly.
 const GUARDED: &str = ":is(#hands-bar, #pen-bar, #following-bar, #lesson-actions, #roll, #buzzer, \
@@ -64,7 +64,11 @@ fn intercept(name: &str, ends: impl Fn(&MouseEvent) -> bool + 'static) {
 
 /// Has the buttons in something that has just moved, or become about someone else, wait a moment.
 pub fn pause(within: &Element) {
-    let (buttons, began) = (dom::find_all(within, "button"), time::precise().to_string());
+    pause_buttons(dom::find_all(within, "button"));
+}
+
+pub fn pause_buttons(buttons: Vec<HtmlElement>) {
+    let began = time::precise().to_string();
     for button in &buttons {
         dom::set_attribute(button, PAUSED, &began);
         dom::set_state(button, "aria-disabled", true);
