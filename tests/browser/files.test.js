@@ -111,7 +111,7 @@ scenario(
       [{ ...png, content: png.content.subarray(0, 30) }, "picture.png is damaged"],
       [
         { name: "photo.heic", type: "image/heic", content: "\0\0\0\x18ftypheic" },
-        "photo.heic is not a PNG",
+        "photo.heic is a HEIC photo, which this browser can’t read",
       ],
     ];
     for (const [file, message] of files) {

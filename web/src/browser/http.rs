@@ -4,7 +4,7 @@
 //! its future cancels it. `fetch` says nothing of an upload's progress, hence `XMLHttpRequest`.
 
 use super::time;
-use js_sys::{Function, Promise, Uint8Array};
+use js_sys::{Function, Promise};
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -221,5 +221,5 @@ pub async fn text(response: &Response) -> Result<String, Failure> {
 }
 
 pub async fn bytes(response: &Response) -> Result<Vec<u8>, Failure> {
-    Ok(Uint8Array::new(&JsFuture::from(response.body()?.array_buffer()).await?).to_vec())
+    Ok(super::bytes_of(&response.body()?).await?)
 }

@@ -42,6 +42,11 @@ pub fn blob(bytes: &[u8], media_type: &str) -> Result<Blob, JsValue> {
     Blob::new_with_u8_array_sequence_and_options(&parts, &options)
 }
 
+pub async fn bytes_of(file: &Blob) -> Result<Vec<u8>, JsValue> {
+    let buffer = wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await?;
+    Ok(js_sys::Uint8Array::new(&buffer).to_vec())
+}
+
 pub fn download(file: &Blob, name: &str) -> Result<(), JsValue> {
     let (link, url) =
         (dom::create::<HtmlAnchorElement>("a"), Url::create_object_url_with_blob(file)?);

@@ -1,6 +1,6 @@
 //! Short texts that outlast the page. A browser's settings may forbid either store.
 
-use super::dom::window;
+use super::dom::{has, window};
 
 #[derive(Clone, Copy)]
 pub enum Storage {
@@ -36,5 +36,14 @@ impl Storage {
         for name in names.filter(|name| name.starts_with(prefix)).collect::<Vec<_>>() {
             self.remove(&name);
         }
+    }
+}
+
+/// Asks the browser not to clear this site's data when it is short of room. It may refuse, and on
+/// plain http it can't be asked.
+pub fn ask_to_persist() {
+    let navigator = window().navigator();
+    if has(&navigator, "storage") && has(&navigator.storage(), "persist") {
+        let _ = navigator.storage().persist();
     }
 }

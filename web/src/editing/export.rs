@@ -1,18 +1,15 @@
 //! The export dialog. The relay makes the file, since it has the parts that this page never loaded.
 //!
-//! Work that the relay doesn't have is written here instead, so that it can always be got out.
+//! An export goes on when the dialog is closed, and then says in a toast if it fails.
 
-use super::files;
+use crate::browser::http::Transfer;
 use crate::browser::{self, dom, time};
-use crate::page::panels::changed;
-use crate::page::{App, Board, Panel, counted};
-use crate::render::Fonts;
-use drawing::file::{Held, excalidraw};
-use protocol::board::{Image, Kind, Object};
+use crate::page::{App, Board, Panel, show_report, toast, toast_problem};
+use drawing::geometry::rect_of;
+use protocol::board::{Kind, Millis, Object};
 use protocol::session::Status;
-use protocol::sorting::inserted;
-use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
@@ -20,43 +17,96 @@ use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
 /// How long an export waits for this person's last edits to be saved.
 const SAVING_WAIT_MS: u32 = 15_000;
 const POLL_MS: u32 = 50;
+/// A PNG's pixels to each of the window's, and the least to each unit of the board.
+const SHARPNESS: f64 = 2.0;
+/// Zooming in makes a selection's PNG no larger than this.
+const SELECTION_PIXELS: f64 = 4096.0;
 
-pub struct Export {
-    has_stranded_work: Option<bool>,
+#[derive(Clone)]
+struct Job {
+    transfer: Transfer,
+    started: Millis,
 }
 
+#[derive(Clone, Default)]
+pub struct Export(Rc<RefCell<Option<Job>>>);
+
 pub fn mount(app: &App) -> Export {
-    app.on(&dom::by_id("export"), "open", |app, _: Event| {
+    let export = Export::default();
+    let shared = export.clone();
+    app.on(&dialog(), "open", move |app, _: Event| {
+        if shared.0.borrow().is_some() {
+            return;
+        }
         let selected = app.read(|board| !board.editor.selection().is_empty());
         dom::set_shown(&dom::by_id("export-selection"), selected);
         let scope = if selected { "selection" } else { "board" };
         input(&format!("[name=scope][value={scope}]")).set_checked(true);
         dom::set_shown(&dom::by_id("export-problem"), false);
     });
-    app.on(&dom::by_id("export-go"), "click", |app, _: Event| spawn_local(export(app.clone())));
-    for button in dom::find_all(&dom::body(), ".save-unsaved") {
-        app.on(&button, "click", |app, _: Event| spawn_local(save_unsaved_work(app.clone())));
-    }
-    Export { has_stranded_work: None }
+    let shared = export.clone();
+    dom::on(&dialog(), "close", move |_: Event| {
+        if shared.0.borrow().is_some() {
+            toast("The export goes on. To watch or cancel it, choose Export again.");
+        }
+    });
+    let shared = export.clone();
+    app.on(&dom::by_id("export-go"), "click", move |app, _: Event| {
+        spawn_local(shared.clone().run(app.clone()));
+    });
+    let shared = export.clone();
+    dom::on_click("export-cancel", move || {
+        shared.0.borrow().as_ref().inspect(|job| job.transfer.cancel());
+    });
+    export
+}
+
+fn dialog() -> HtmlDialogElement {
+    dom::typed("export")
 }
 
 fn input(selector: &str) -> HtmlInputElement {
     dom::find(&dom::by_id("export"), selector).unchecked_into()
 }
 
-async fn export(app: App) {
-    let (button, problem) = (dom::by_id("export-go"), dom::by_id("export-problem"));
-    if button.has_attribute("aria-busy") {
-        return;
+fn show_working(working: bool) {
+    dom::set_shown(&dom::by_id("export-working"), working);
+    for choices in dom::find_all(&dialog(), "fieldset, #export-options input") {
+        dom::set_flag(&choices, "disabled", working);
     }
-    dom::set_state(&button, "aria-busy", true);
-    dom::set_shown(&problem, false);
-    let made = make_file(&app).await;
-    dom::set_flag(&button, "aria-busy", false);
-    match made {
-        Ok(notes) => {
-            dom::typed::<HtmlDialogElement>("export").close();
-            if !notes.is_empty() {
+    // It stays in its place, so that a second click can't land on Cancel.
+    dom::set_state(&dom::by_id("export-go"), "aria-busy", working);
+}
+
+impl Export {
+    async fn run(self, app: App) {
+        if self.0.borrow().is_some() {
+            return;
+        }
+        let (transfer, problem) = (Transfer::default(), dom::by_id("export-problem"));
+        self.0.replace(Some(Job { transfer: transfer.clone(), started: time::now() }));
+        dom::set_shown(&problem, false);
+        show_working(true);
+        let made = make_file(&app, &transfer).await;
+        self.0.take();
+        show_working(false);
+        match made {
+            Err(_) if transfer.is_cancelled() => drop(dom::by_id("export-go").focus()),
+            Err(cause) => {
+                let message = format!("Nothing was exported: {}.", cause.trim_end_matches('.'));
+                dom::set_text(&problem, &message);
+                dom::set_shown(&problem, true);
+                if !dialog().open() {
+                    toast_problem(&message);
+                }
+            }
+            Ok(notes) if notes.is_empty() => dialog().close(),
+            // By now the person may be typing, and a dialog would take their keys.
+            Ok(notes) if !dialog().open() => {
+                toast_problem(&format!("Exported, but not all as it is.\n{}", notes.join("\n")));
+            }
+            Ok(notes) => {
+                dialog().close();
                 show_report(
                     "Exported",
                     "Not everything came through as it is on the board.",
@@ -64,21 +114,16 @@ async fn export(app: App) {
                 );
             }
         }
-        Err(cause) => {
-            dom::set_text(
-                &problem,
-                &format!("Nothing was exported: {}.", cause.trim_end_matches('.')),
-            );
-            dom::set_shown(&problem, true);
-        }
     }
 }
 
 /// Downloads the file, and gives the relay's notes on it.
-async fn make_file(app: &App) -> Result<Vec<String>, String> {
+async fn make_file(app: &App, transfer: &Transfer) -> Result<Vec<String>, String> {
     app.with(|Board { editor, client, .. }| editor.finish_typing(client, client.now()));
+    let format = input("[name=format]:checked").value();
+    let (query, ids) = app.read(|board| request(board, &format));
     for _ in 0..SAVING_WAIT_MS / POLL_MS {
-        if app.read(|board| board.client.status() != Status::Saving) {
+        if transfer.is_cancelled() || app.read(|board| board.client.status() != Status::Saving) {
             break;
         }
         time::sleep(POLL_MS).await;
@@ -88,25 +133,33 @@ async fn make_file(app: &App) -> Result<Vec<String>, String> {
             choose “Download unsaved changes” in the menu"
             .into());
     }
-    let format = input("[name=format]:checked").value();
-    let (query, ids) = app.read(|board| request(board, &format));
     let ids =
         browser::blob(ids.as_bytes(), "text/plain").map_err(|error| browser::describe(&error))?;
-    let response = app.fetch("POST", &format!("export?{query}"), Some(&ids)).await;
+    let request = app.board_request("POST", &format!("export?{query}")).with_body(Some(&ids));
+    let response = app.send(request.repeatable().long_job().watched_by(transfer)).await;
     let response = response.map_err(|failure| failure.message)?;
     let notes = response.header("Quadboard-Notes").unwrap_or_default();
     let notes = js_sys::decode_uri_component(&notes).map(String::from).unwrap_or(notes);
-    let file = response.body().map_err(|it| it.message)?;
-    browser::download(&file, &format!("{}.{format}", title(app)))
+    let file = response.body().map_err(|failure| failure.message)?;
+    browser::download(&file, &format!("{}.{format}", app.read(Board::file_name)))
         .map_err(|error| browser::describe(&error))?;
-    Ok(notes.lines().map(String::from).collect())
+    let mut notes: Vec<_> = notes.lines().map(String::from).collect();
+    if app.read(|board| board.client.refused_edits() > 0) {
+        notes.push("Your changes that were not saved are not in it.".into());
+    }
+    Ok(notes)
 }
 
 /// The query, and the ids of a selection. Ids are URL-safe.
 fn request(board: &Board, format: &str) -> (String, String) {
     let (mut query, mut ids) = (format!("format={format}"), Vec::new());
     let is_frame = |id| board.client.object(id).is_some_and(|it| it.get() == Some(Kind::Frame));
-    match (input("[name=scope]:checked").value().as_str(), board.editor.selection()) {
+    let scope = input("[name=scope]:checked").value();
+    let scale = scale(board, &scope);
+    if format == "png" && scale > SHARPNESS {
+        query += &format!("&scale={scale}");
+    }
+    match (scope.as_str(), board.editor.selection()) {
         ("view", _) => {
             let view = board.editor.camera().view_bounds();
             query += &format!(
@@ -133,63 +186,31 @@ fn request(board: &Board, format: &str) -> (String, String) {
     (query, ids.join(","))
 }
 
-fn title(app: &App) -> String {
-    let title = app.read(|board| board.client.facts().map(|facts| facts.title.clone()));
-    title.filter(|title| !title.is_empty()).unwrap_or_else(|| "Board".into())
-}
-
-/// What is waiting to be sent, and what a relay has refused.
-fn stranded_work(board: &Board) -> Vec<Object> {
-    let mut objects: Vec<_> = board.client.unsaved_work().cloned().collect();
-    let waiting: BTreeSet<_> = inserted(objects.iter().map(Object::id));
-    let refused = board.client.refused_work().map(|work| work.0).unwrap_or_default();
-    objects.extend(refused.into_iter().filter(|object| !waiting.contains(&object.id())));
-    objects
-}
-
-async fn save_unsaved_work(app: App) {
-    let objects = app.read(stranded_work);
-    let shown: FxHashSet<_> =
-        objects.iter().filter_map(|it| Some(it.get::<Image>()?.blob)).collect();
-    let (mut blobs, mut bytes) = (Vec::new(), Vec::new());
-    for id in shown {
-        blobs.extend(files::image(&app, id).await);
-    }
-    let (count, name) = (objects.len() as u64, format!("{} (unsaved changes)", title(&app)));
-    let report = excalidraw::write(&Held::new(objects, &blobs), &name, &Fonts, &mut bytes);
-    let file = browser::blob(&bytes, "application/json");
-    let saved = file.and_then(|file| browser::download(&file, &format!("{name}.excalidraw")));
-    let mut notes = report.map(|report| report.notes()).unwrap_or_default();
-    notes.extend(
-        saved.err().map(|error| format!("The download failed: {}.", browser::describe(&error))),
-    );
-    let summary = format!(
-        "The file holds {}. Import it into any board that you may edit.",
-        counted(count, "object")
-    );
-    show_report("Unsaved changes", &summary, &notes);
-}
-
-pub(super) fn show_report(heading: &str, summary: &str, notes: &[String]) {
-    dom::set_text(&dom::by_id("report-heading"), heading);
-    dom::set_text(&dom::by_id("report-summary"), summary);
-    let list = dom::by_id("report-notes");
-    dom::clear(&list);
-    notes.iter().for_each(|note| dom::set_text(&dom::append(&list, "li", ""), note));
-    dom::open_dialog("report");
+/// Enough for a PNG to be as sharp as what is on screen.
+fn scale(board: &Board, scope: &str) -> f64 {
+    let on_screen = SHARPNESS * board.editor.camera().zoom();
+    let scale = match scope {
+        "view" => on_screen,
+        "selection" => {
+            let objects = board.editor.copy(&board.client);
+            let area =
+                objects.iter().filter_map(Object::bounds).map(rect_of).reduce(|a, b| a.union(b));
+            area.map_or(SHARPNESS, |area| on_screen.min(SELECTION_PIXELS / area.size().max_side()))
+        }
+        _ => SHARPNESS,
+    };
+    scale.max(SHARPNESS)
 }
 
 impl Panel for Export {
     fn refresh(&mut self, board: &mut Board) {
-        let client = &board.client;
-        let is_stuck = client.status() != Status::Saving
-            || client.facts().is_some_and(|it| it.trouble.is_some());
-        let stranded =
-            (is_stuck && client.unsaved_work().next().is_some()) || client.refused_work().is_some();
-        if changed(&mut self.has_stranded_work, stranded) {
-            for button in dom::find_all(&dom::body(), ".save-unsaved") {
-                dom::set_shown(&button, stranded);
-            }
-        }
+        let Some(Job { transfer, started }) = self.0.borrow().clone() else { return };
+        let words = match transfer.share_received() {
+            _ if board.client.seat().is_none() => "Waiting for a relay".into(),
+            Some(share) => format!("Downloading: {:.0}%", 100.0 * share),
+            None if board.client.unsaved_edits() > 0 => "Saving your latest changes".into(),
+            None => format!("Making the file: {} s", board.now().abs_diff(started) / 1000),
+        };
+        dom::set_text(&dom::by_id("export-stage"), &words);
     }
 }

@@ -7,13 +7,12 @@ mod clipboard;
 mod commands;
 mod context_menu;
 mod export;
-mod files;
+pub mod files;
 mod link_dialog;
 mod style_panel;
 mod text_field;
 
 use crate::browser::dom::{self, is_apple};
-use crate::browser::focus::to_board as refocus;
 use crate::editor::Request;
 use crate::page::{App, Board, Panel};
 

@@ -54,6 +54,11 @@ pub struct Board {
     pub(super) finding_content: bool,
     /// Whether the relay that served the page is known to answer, while another has the socket.
     pub(super) home_answers: bool,
+    pub(super) has_unsaved_title: bool,
+    /// How many drops or pastes of files are still being read.
+    pub files_being_read: u32,
+    /// The admission, and whether it allowed writing, that the outbox last heard of.
+    access: (u32, bool),
     wants_frame: bool,
 }
 
@@ -71,6 +76,12 @@ impl Board {
     /// Whether part of what should be in view has yet to be drawn.
     pub fn is_loading(&self) -> bool {
         self.finding_content || self.renderer.is_loading(&self.editor)
+    }
+
+    /// What to call a file of this board, without its extension.
+    pub fn file_name(&self) -> String {
+        let title = self.client.facts().map(|facts| facts.title.clone());
+        title.filter(|title| !title.is_empty()).unwrap_or_else(|| "Board".into())
     }
 
     /// Asks for another frame, and so another [`Panel::refresh`].
@@ -106,7 +117,7 @@ struct Shared {
 }
 
 impl App {
-    pub(super) async fn open(Arrival { link, ring, has_lapsed }: Arrival, device: Device) {
+    pub(super) fn open(Arrival { link, ring, has_lapsed }: Arrival, device: Device) -> Self {
         super::show_page("board");
         let config = Config {
             board: link.board,
@@ -125,6 +136,9 @@ impl App {
             link,
             finding_content: true,
             home_answers: false,
+            has_unsaved_title: false,
+            files_being_read: 0,
+            access: (0, false),
             wants_frame: true,
         };
         let (panels, frame_requested) = Default::default();
@@ -146,7 +160,7 @@ impl App {
                 "This tab has forgotten the link that it was opened with. To do more than watch, open that link again.",
             );
         }
-        app.take_up_kept_work().await;
+        app
     }
 
     /// Changes the board, then acts on what that did.
@@ -215,7 +229,8 @@ impl App {
         self.settle(board);
     }
 
-    fn turn<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
+    /// As [`Self::with`], for a change that needs no painting.
+    pub(super) fn turn<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
         let board = &mut *self.0.board.borrow_mut();
         board.client.tick(time::now());
         let result = change(board);
@@ -245,8 +260,13 @@ impl App {
                 break;
             }
         }
-        board.outbox.flush(self);
+        board.outbox.flush(self, &board.client);
         board.connection.drive(self, &mut board.client);
+        // Other tabs may have left work that this one can now send.
+        let access = (board.admissions(), board.client.facts().is_some_and(|it| it.may_write));
+        if std::mem::replace(&mut board.access, access) != access {
+            board.outbox.read_again();
+        }
         media::fetch_wanted(self, board);
         if board.wants_frame && !self.0.frame_requested.replace(true) {
             let app = self.clone();

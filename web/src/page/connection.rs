@@ -117,8 +117,6 @@ impl Connection {
                 self.redial.relay().clone_into(&mut self.relay);
                 (self.admissions, self.lost_at) = (self.admissions + 1, None);
                 self.dial_timeout = DIAL_TIMEOUT_MS;
-                let app = app.clone();
-                wasm_bindgen_futures::spawn_local(async move { app.take_up_kept_work().await });
                 State::Admitted(socket)
             }
             unchanged => unchanged,

@@ -15,12 +15,15 @@ mod notice;
 mod outbox;
 pub mod panels;
 pub mod person;
+mod report;
 mod requests;
 mod theme;
 mod toast;
 
 pub use app::{App, Board, Panel};
 pub use home::links_in;
+pub use panels::unsaved::board_of_download;
+pub use report::show_report;
 pub use toast::{toast, toast_problem};
 
 use crate::browser::dom;
@@ -42,13 +45,13 @@ fn start() {
     notice::mount();
     keys::forget_if_reopened();
 
-    let address = address();
-    let names_a_board =
-        address.strip_prefix(&home_url()).is_some_and(|path| path.starts_with("b/"));
-    wasm_bindgen_futures::spawn_local(async move {
-        let device = Device::open().await;
+    wasm_bindgen_futures::spawn_local(async {
+        keys::handover::receive().await;
+        let (address, device) = (address(), Device::new());
+        let names_a_board =
+            address.strip_prefix(&home_url()).is_some_and(|path| path.starts_with("b/"));
         match (Arrival::at(&address, &device).await, address.parse::<Link>()) {
-            (Some(arrival), _) => App::open(arrival, device).await,
+            (Some(arrival), _) => drop(App::open(arrival, device)),
             (None, Err(cause)) if names_a_board => notice::show_broken_link(&cause.0),
             (None, _) => home::show(device).await,
         }

@@ -23,8 +23,9 @@ pub(super) fn show_broken_link(cause: &str) {
     dom::set_shown(&dom::by_id("notice-retry"), false);
 }
 
-/// `unsent` is how many of this person's changes the board doesn't have.
-pub(super) fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64) {
+/// `unsent` is how many of this person's changes the board doesn't have, and `is_kept` says
+/// whether the device has them.
+pub(super) fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64, is_kept: bool) {
     let (icon, heading) = match refusal {
         Refusal::WrongKey => ("key", "This link doesn’t work"),
         Refusal::Revoked => ("key", "This link has been replaced"),
@@ -36,11 +37,14 @@ pub(super) fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64) {
     let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });
     dom::set_shown(&dom::by_id("notice-owner"), has_better && would_help);
     let work = dom::by_id("notice-work");
-    let text = format!(
-        "This device is keeping {} of yours, to send when you next open the board with a link \
-         that can edit.",
-        counted(unsent, "unsaved change")
-    );
+    let changes = counted(unsent, "unsaved change");
+    let text = match is_kept {
+        true => format!(
+            "This device is keeping {changes} of yours, to send when you next open the board with \
+             a link that can edit."
+        ),
+        false => format!("Only this tab has {changes} of yours. Download your work before you go."),
+    };
     dom::set_text(&work, &text);
     dom::set_shown(&work, unsent > 0);
 }

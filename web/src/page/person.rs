@@ -42,6 +42,13 @@ pub(super) fn set_own_name(name: &str) {
     browser::remember(NAME, name.trim());
 }
 
+/// Takes a name from another relay's address, unless one was chosen here.
+pub(super) fn suggest_own_name(name: &str) {
+    if browser::recall(NAME).is_none() {
+        set_own_name(name);
+    }
+}
+
 pub fn color(person: PersonId) -> &'static str {
     COLORS[usize::from(person.0[0]) % COLORS.len()]
 }

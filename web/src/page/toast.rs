@@ -2,17 +2,19 @@
 
 use crate::browser::{dom, time};
 
-const MAX_TOASTS: u32 = 3;
+const MAX_NOTICES: usize = 3;
+/// More than fit the window can be scrolled to.
+const MAX_PROBLEMS: usize = 32;
 
 /// Says something, for about as long as it takes to read.
 pub fn toast(message: &str) {
-    let toast = show(message, "toast");
+    let toast = show(message, "passing", MAX_NOTICES);
     time::after(3000 + 50 * message.len() as u32, move || toast.remove());
 }
 
 /// Says what went wrong, until it is dismissed.
 pub fn toast_problem(message: &str) {
-    show(message, "toast problem");
+    show(message, "problem", MAX_PROBLEMS);
 }
 
 pub(super) fn mount() {
@@ -21,18 +23,21 @@ pub(super) fn mount() {
     });
 }
 
-fn show(message: &str, class: &str) -> web_sys::HtmlElement {
+/// A message gives way only to others of its own kind.
+fn show(message: &str, kind: &str, most: usize) -> web_sys::HtmlElement {
     let toasts = dom::by_id("toasts");
-    for shown in dom::find_all(&toasts, ".toast") {
-        let repeated = shown.text_content().as_deref() == Some(message);
-        if repeated || toasts.child_element_count() >= MAX_TOASTS {
-            shown.remove();
+    let mut kept = 1;
+    for shown in dom::find_all(&toasts, &format!(".{kind}")).into_iter().rev() {
+        match kept >= most || shown.text_content().as_deref() == Some(message) {
+            true => shown.remove(),
+            false => kept += 1,
         }
     }
-    let toast = dom::append(&toasts, "div", class);
+    let toast = dom::append(&toasts, "div", &format!("toast {kind}"));
     dom::set_text(&dom::append(&toast, "span", ""), message);
     let dismiss = dom::append(&toast, "button", "");
     dom::set_attribute(&dismiss, "aria-label", "Dismiss");
     dom::set_icon(&dismiss, "close");
+    toasts.set_scroll_top(toasts.scroll_height());
     toast
 }

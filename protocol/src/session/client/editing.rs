@@ -242,6 +242,18 @@ impl Client {
         self.pending.uploading.remove(&blob);
     }
 
+    /// A relay won't take this image, so the edits that wait for it become refused work. When they
+    /// are retried they wait for it again.
+    pub fn blob_refused(&mut self, blob: BlobId, cause: &str) {
+        for number in self.pending.showing(blob) {
+            self.handle_refused(number, Refusal::denied(cause));
+        }
+    }
+
+    pub fn is_waiting_for_blob(&self, blob: BlobId) -> bool {
+        !self.pending.showing(blob).is_empty()
+    }
+
     pub(super) fn handle_saved(&mut self, number: u64) {
         let Some(edit) = self.pending.remove(number) else { return };
         for id in edit.objects.iter().map(Object::id) {

@@ -115,6 +115,13 @@ impl Pending {
         !self.uploading.is_empty() && images.any(|image| self.uploading.contains(&image.blob))
     }
 
+    /// The numbers of the unsent edits that show an image, oldest first.
+    pub fn showing(&self, blob: BlobId) -> Vec<u64> {
+        let shows = |object: &Object| object.get::<Image>().is_some_and(|image| image.blob == blob);
+        let unsent = self.unsent.iter().copied();
+        unsent.filter(|number| self.edits[number].objects.iter().any(shows)).collect()
+    }
+
     pub fn patches(&self, id: ObjectId) -> impl Iterator<Item = &Object> {
         let edits = self.by_object.range((id, 0)..=(id, u64::MAX));
         let objects = edits.flat_map(|(_, number)| &self.edits[number].objects);

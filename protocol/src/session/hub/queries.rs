@@ -168,7 +168,7 @@ impl<S: Store> Hub<S> {
                 self.ledger.store.linked(board, ALL_FRAMES, &mut collect)?;
                 Box::new(|object| object.get() == Some(Kind::Frame))
             }
-            Query::Search { text } if !text.trim().is_empty() => {
+            Query::Search { text } if !Text::searchable(&text).is_empty() => {
                 let needle = Text::searchable(&text);
                 self.ledger.store.search(board, &needle, &mut collect)?;
                 Box::new(move |object| {

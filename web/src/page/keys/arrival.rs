@@ -8,16 +8,22 @@ use crate::address::Address;
 use crate::browser::storage::Storage;
 use crate::browser::{dom, time};
 use crate::keyring::Keyring;
-use crate::page::device::{BOARDS, Device};
+use crate::page::device::{Device, Record};
 use js_sys::Reflect;
 use protocol::board::Millis;
 use protocol::session::Link;
+use std::cell::Cell;
+use std::rc::Rc;
+use web_sys::{Event, PageTransitionEvent};
 
 /// The latest mark and its address. A reload that fails wipes the mark off the entry itself.
 const LAST_MARK: &str = "quadboard.entry";
-const LEFT_AT: &str = "quadboard.left";
+/// When the tab was last known to be open.
+const SEEN_AT: &str = "quadboard.left";
+const SEEN_EVERY_MS: u32 = 2000;
 /// A tab that has been away for longer may have been closed, and reopened by the next person.
 const LONGEST_ABSENCE_MS: Millis = 60_000;
+const LIST_WAIT_MS: u32 = 1500;
 
 /// Where a history entry's key is. The entry holds only this word.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,9 +86,14 @@ impl Arrival {
         let address = Address::parse(address).filter(|read| is_keyless || read.key.is_some())?;
         let (stored, source) = (Stored(address.board), Source::current());
 
-        let record =
-            device.scan(BOARDS, &address.board.to_string()).await.pop().map(|found| found.1);
-        let listed = record.as_ref().and_then(|record| record.text("link").parse::<Link>().ok());
+        // With a key in hand, the list is not worth a blank page.
+        let has_key = address.key.is_some() || stored.any_owner().is_some();
+        let record = match has_key {
+            true => time::within(LIST_WAIT_MS, device.listing(address.board)).await,
+            false => Some(device.listing(address.board).await),
+        };
+        let record = record.and_then(|found| found.ok()?);
+        let listed = record.as_ref().and_then(Record::link);
         let listed = listed.map(|link| Keyring::new(link.key));
         // Earlier versions kept an owner's key in the list itself.
         if let Some(ring) = listed.filter(|_| stored.owner(Storage::Device).is_none())
@@ -102,18 +113,50 @@ impl Arrival {
     }
 }
 
-/// Browsers bring a closed tab back with its storage, so the keys must go some other way. A reload
-/// is no absence, however long the relay was down.
+/// Browsers bring a closed tab back with its storage, so the keys must go some other way. One that
+/// quits gives no warning, so the tab notes the time while it is open.
+///
+/// A reload is no absence, however long the relay was down. Nor is being put to sleep by the browser.
 pub fn forget_if_reopened() {
-    let left_at = Storage::Tab.get(LEFT_AT).and_then(|time| time.parse::<Millis>().ok());
-    if left_at.is_some_and(|left| time::now().abs_diff(left) > LONGEST_ABSENCE_MS) && !is_reload() {
+    let was_asleep =
+        Reflect::get(&dom::document(), &"wasDiscarded".into()).is_ok_and(|it| it == true);
+    if !is_reload() && !was_asleep {
+        forget_if_long_absent();
+    }
+    let is_away = Rc::new(Cell::new(false));
+    let note_time = {
+        let is_away = is_away.clone();
+        move || {
+            if !is_away.get() {
+                Storage::Tab.set(SEEN_AT, &time::now().to_string());
+            }
+        }
+    };
+    note_time();
+    time::every(SEEN_EVERY_MS, note_time.clone());
+    let (noting, leaving) = (note_time.clone(), is_away.clone());
+    dom::on(&dom::document(), "visibilitychange", move |_: Event| noting());
+    dom::on(&dom::window(), "pagehide", move |_: Event| {
+        note_time();
+        leaving.set(true);
+    });
+    // Back may bring the page itself back, with the key in its memory.
+    dom::on(&dom::window(), "pageshow", move |event: PageTransitionEvent| {
+        if event.persisted() && forget_if_long_absent() && Source::current() != Source::Address {
+            let _ = dom::window().location().reload();
+        }
+        is_away.set(false);
+    });
+}
+
+/// Returns whether it did.
+fn forget_if_long_absent() -> bool {
+    let seen_at = Storage::Tab.get(SEEN_AT).and_then(|time| time.parse::<Millis>().ok());
+    let is_long = seen_at.is_some_and(|seen| time::now().abs_diff(seen) > LONGEST_ABSENCE_MS);
+    if is_long {
         Storage::Tab.remove_all(PREFIX);
     }
-    Storage::Tab.remove(LEFT_AT);
-    dom::on(&dom::window(), "pageshow", |_: web_sys::Event| Storage::Tab.remove(LEFT_AT));
-    dom::on(&dom::window(), "pagehide", |_: web_sys::Event| {
-        Storage::Tab.set(LEFT_AT, &time::now().to_string());
-    });
+    is_long
 }
 
 fn is_reload() -> bool {

@@ -4,6 +4,7 @@
 //! person says so. When the relay refuses it, the keys before and after it get a try.
 
 mod arrival;
+pub(super) mod handover;
 mod stored;
 
 pub(super) use arrival::{Arrival, Source, forget_if_reopened};

@@ -4,16 +4,21 @@ mod address_bar;
 mod cursors;
 mod map;
 mod minimap;
+mod moved;
 mod navigation;
+mod new_board;
 mod owner_link;
 mod people;
 mod recent;
 mod search;
 mod share;
 mod status;
+mod title;
 mod toolbar;
-mod top_bar;
+pub(super) mod unsaved;
 mod xray;
+
+pub(super) use navigation::view_of;
 
 use super::device::Device;
 use super::{App, Panel};
@@ -21,19 +26,21 @@ use crate::editor::Key;
 
 pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
+    new_board::mount(app, device);
     let mut panels: Vec<Box<dyn Panel>> = vec![
         Box::new(navigation::mount(app)),
         Box::new(address_bar::mount(app)),
         Box::new(owner_link::mount(app)),
         Box::new(toolbar::mount(app)),
-        Box::new(top_bar::mount(app)),
+        Box::new(title::mount(app)),
+        Box::new(unsaved::mount(app)),
         Box::new(status::mount(app)),
         Box::new(people::mount(app)),
         Box::new(cursors::mount()),
         Box::new(minimap::mount(app)),
         Box::new(search::mount(app)),
         Box::new(xray::mount(app)),
-        Box::new(recent::mount(device)),
+        Box::new(recent::mount(app, device)),
     ];
     panels.extend(crate::editing::mount(app));
     panels.extend(crate::lecture::mount(app));

@@ -4,7 +4,7 @@
 //! offers the way back to someone who has it but came by a weaker link. Share has the same controls.
 
 use super::{changed, share};
-use crate::browser::{self, dom};
+use crate::browser::{self, dom, focus};
 use crate::page::keys::Stored;
 use crate::page::{App, Board, Panel, open_as_owner, toast, toast_problem};
 use protocol::board::Key;
@@ -48,7 +48,7 @@ pub fn mount(app: &App) -> OwnerLink {
             toast_problem("This browser doesn’t allow copying. Download the link instead.");
         }
         field.set_value("");
-        let _ = dom::by_id("surface").focus();
+        focus::to_board();
     });
     for id in ["owner-download", "share-download"] {
         on(id, "click", |board, stored, _| match download(board) {

@@ -6,13 +6,14 @@ use super::changed;
 use super::navigation::view_of;
 use crate::browser::storage::Storage;
 use crate::browser::time;
-use crate::page::device::{BOARDS, Device, EDITS, Record};
+use crate::page::device::{Device, EDITS, Record};
 use crate::page::keys::Stored;
-use crate::page::{Board, Panel, counted, toast_problem};
+use crate::page::{App, Board, Panel, counted, toast_problem};
 use crate::render::Canvas;
 use kurbo::{Rect, Size};
-use protocol::board::{BoardId, Key, Millis};
+use protocol::board::{Key, Millis};
 use protocol::session::{Event, Link, Refusal, Role, Status, View};
+use wasm_bindgen_futures::spawn_local;
 
 const THUMBNAIL: Size = Size::new(480.0, 300.0);
 /// Making a thumbnail takes most of a frame, so it waits for a pause in this person's work.
@@ -23,6 +24,7 @@ const REMOTE_CHANGE_MS: Millis = 30_000;
 const SENDING_MS: u32 = 3000;
 
 pub struct Recent {
+    app: App,
     device: Device,
     listed_as: Option<(String, Role, Key)>,
     is_revoked: bool,
@@ -30,27 +32,29 @@ pub struct Recent {
     due_at: Option<Millis>,
 }
 
-pub(super) fn mount(device: &Device) -> Recent {
-    Recent { device: device.clone(), listed_as: None, is_revoked: false, view: None, due_at: None }
+pub(super) fn mount(app: &App, device: &Device) -> Recent {
+    Recent {
+        app: app.clone(),
+        device: device.clone(),
+        listed_as: None,
+        is_revoked: false,
+        view: None,
+        due_at: None,
+    }
 }
 
 impl Panel for Recent {
     fn refresh(&mut self, board: &mut Board) {
         if board.client.status() == Status::Refused(Refusal::Revoked) {
             if !std::mem::replace(&mut self.is_revoked, true) {
-                wasm_bindgen_futures::spawn_local(mark_replaced(
-                    self.device.clone(),
-                    board.link.clone(),
-                ));
+                let (device, Link { board, key, .. }) = (self.device.clone(), board.link.clone());
+                spawn_local(async move { drop(device.note_replaced(board, key).await) });
             }
             return;
         }
         let Some(facts) = board.client.facts() else { return };
         if self.view.is_none() && facts.role == Role::View && !facts.may_write {
-            wasm_bindgen_futures::spawn_local(mention_unsent(
-                self.device.clone(),
-                board.link.board,
-            ));
+            spawn_local(mention_unsent(self.app.clone(), self.device.clone()));
         }
         if changed(&mut self.view, view_of(board.editor.camera())) {
             self.due_at = Some(board.now() + REST_MS);
@@ -84,42 +88,39 @@ impl Recent {
         let Some((title, role, key)) = self.listed_as.clone() else { return };
         let (device, now) = (self.device.clone(), board.now());
         let mut link = Link { key, at: self.view, ..board.link.clone() };
-        wasm_bindgen_futures::spawn_local(async move {
-            let id = link.board.to_string();
-            let mut record = device.scan(BOARDS, &id).await.pop().map_or_else(Record::new, |r| r.1);
+        spawn_local(async move {
+            let Ok(record) = device.listing(link.board).await else { return };
+            let mut record = record.unwrap_or_else(Record::new);
+            if role == Role::View {
+                record = record.with("view", key.to_string());
+            }
             // Trying out the view link must not cost an editor their own. An owner's key from an
             // earlier version goes once the device has it in its new place.
             let has_moved = Stored(link.board).owner(Storage::Device).is_some();
             let roles = if has_moved { &ROLES[..2] } else { &ROLES };
             let known = roles.iter().position(|&name| name == record.text("role"));
-            match record.text("link").parse::<Link>() {
-                Ok(stronger) if known > Some(role as usize) => link.key = stronger.key,
+            match record.link() {
+                Some(stronger) if known > Some(role as usize) => link.key = stronger.key,
                 _ => record = record.with("role", ROLES[role as usize]),
             }
             if let Some(thumbnail) = thumbnail {
                 record = record.with("thumbnail", thumbnail);
             }
             let record = record.with("link", link.to_string()).with("title", title);
-            let _ = device.write(BOARDS, vec![(id, Some(record.with("opened", now as f64)))]).await;
+            let _ = device.set_listing(link.board, Some(record.with("opened", now as f64))).await;
         });
     }
 }
 
-/// Lets any link that works take the place of this one, however weak it is.
-async fn mark_replaced(device: Device, link: Link) {
-    let id = link.board.to_string();
-    let Some((_, record)) = device.scan(BOARDS, &id).await.pop() else { return };
-    if record.text("link").parse().is_ok_and(|listed: Link| listed.key == link.key) {
-        let _ = device.write(BOARDS, vec![(id, Some(record.with("role", "replaced")))]).await;
-    }
-}
-
 /// An owner who closed the tab while offline has left work that the listed link can't send.
-async fn mention_unsent(device: Device, board: BoardId) {
-    let prefix = format!("{board}/");
-    let at_first = device.count(EDITS, &prefix).await;
+async fn mention_unsent(app: App, device: Device) {
+    let prefix = app.read(|board| board.outbox.records.prefix.clone());
+    let at_first = device.scan(EDITS, &prefix).await.map_or(0, |edits| edits.len());
     time::sleep(SENDING_MS).await;
-    let unsent = device.count(EDITS, &prefix).await.min(at_first);
+    let mut edits = device.scan(EDITS, &prefix).await.unwrap_or_default();
+    // The status speaks for those that this tab has taken up.
+    app.read(|board| edits.retain(|(key, _)| !board.outbox.records.knows(EDITS, key)));
+    let unsent = edits.len().min(at_first) as u64;
     if unsent > 0 {
         toast_problem(&format!(
             "This device is keeping {}, to send when you open the board with a link that can edit.",

@@ -1,5 +1,9 @@
+mod fold;
+
 use super::{Register, Stamp, Tag};
 use crate::wire::Reader;
+use fold::fold;
+use std::ops::Range;
 
 /// The most text that one object holds: about fifteen pages.
 pub const MAX_TEXT_BYTES: usize = 48 * 1024;
@@ -21,9 +25,25 @@ impl Text {
         Self { content: content.into(), replaces: None }
     }
 
-    /// Text as a search compares it: in lower case, with line breaks and runs of spaces as one space.
+    /// Text as a search compares it: in lower case and without accents, with line breaks and runs
+    /// of spaces as one space.
     pub fn searchable(text: &str) -> String {
-        text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+        let mut folded = String::new();
+        fold(text, |_, letter| folded.push(letter));
+        folded
+    }
+
+    /// The bytes of `text` that first match a `needle` which [`Self::searchable`] gave.
+    pub fn find(text: &str, needle: &str) -> Option<Range<usize>> {
+        let start = Self::searchable(text).find(needle)?;
+        let (wanted, mut at, mut found) = (start..start + needle.len(), 0, None::<Range<usize>>);
+        fold(text, |source, letter| {
+            if wanted.contains(&at) {
+                found.get_or_insert(source.clone()).end = source.end;
+            }
+            at += letter.len_utf8();
+        });
+        found
     }
 }
 
