@@ -36,13 +36,14 @@ function sees({ page }, expected) {
 /** From its next load on, the page lists the image files that it is sent in `filesSent`. */
 function listFilesSent({ page }) {
   return page.addInitScript(() => {
-    const plainFetch = fetch;
+    const { send } = XMLHttpRequest.prototype;
     window.filesSent = [];
-    window.fetch = async (...request) => {
-      const response = await plainFetch(...request);
-      const isImage = response.url.includes("/blobs/") && response.ok;
-      if (isImage) filesSent.push(await response.clone().blob());
-      return response;
+    XMLHttpRequest.prototype.send = function (body) {
+      this.addEventListener("load", () => {
+        const isImage = this.responseURL.includes("/blobs/") && this.status === 200;
+        if (isImage) filesSent.push(this.response);
+      });
+      send.call(this, body);
     };
   });
 }

@@ -1,7 +1,7 @@
 /** Features that a supported browser lacks, and why the page works there all the same. */
 export const OPTIONAL = {
   // These are tested for before they are used.
-  "api.Clipboard.readText": "without it, the menu pastes what this tab copied",
+  "api.Clipboard.readText": "without it, the menu offers a box to paste in",
   "api.Element.requestFullscreen": "without it, the projector view offers no full screen",
   "css.selectors.fullscreen": "goes with requestFullscreen, inside a forgiving :is()",
   "javascript.builtins.ArrayBuffer.detached": "wasm-bindgen compares the buffers instead",

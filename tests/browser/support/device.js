@@ -4,10 +4,13 @@
 export function kept({ page }, store = "edits") {
   return page.evaluate(async (store) => {
     const answer = (request) =>
-      new Promise((done) => (request.onsuccess = () => done(request.result)));
-    const database = await answer(indexedDB.open("quadboard"));
-    const found = database.objectStoreNames.contains(store);
-    const count = found ? await answer(database.transaction(store).objectStore(store).count()) : 0;
+      new Promise((done) => (request.onsuccess = request.onerror = () => done(request.result)));
+    const opening = indexedDB.open("quadboard");
+    // Making the database is the page's job.
+    opening.onupgradeneeded = () => opening.transaction.abort();
+    const database = await answer(opening);
+    if (!database) return 0;
+    const count = await answer(database.transaction(store).objectStore(store).count());
     database.close();
     return count;
   }, store);

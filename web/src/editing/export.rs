@@ -7,15 +7,14 @@ use crate::browser::{self, dom, time};
 use crate::page::{App, Board, Panel, show_report, toast, toast_problem};
 use drawing::geometry::rect_of;
 use protocol::board::{Kind, Millis, Object};
-use protocol::session::Status;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
 
-/// How long an export waits for this person's last edits to be saved.
-const SAVING_WAIT_MS: u32 = 15_000;
+/// How long an export waits for this person's last edits to be saved, which may take a failover.
+const SAVING_WAIT_MS: u32 = 30_000;
 const POLL_MS: u32 = 50;
 /// A PNG's pixels to each of the window's, and the least to each unit of the board.
 const SHARPNESS: f64 = 2.0;
@@ -123,7 +122,7 @@ async fn make_file(app: &App, transfer: &Transfer) -> Result<Vec<String>, String
     let format = input("[name=format]:checked").value();
     let (query, ids) = app.read(|board| request(board, &format));
     for _ in 0..SAVING_WAIT_MS / POLL_MS {
-        if transfer.is_cancelled() || app.read(|board| board.client.status() != Status::Saving) {
+        if transfer.is_cancelled() || app.read(|board| board.client.unsaved_edits() == 0) {
             break;
         }
         time::sleep(POLL_MS).await;

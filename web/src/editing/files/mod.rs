@@ -222,9 +222,8 @@ pub(super) fn paste_drawing(app: &App, text: &str, at: Option<Point>) {
         return;
     }
     let drawing = read_drawing(text.as_bytes(), app.read(|board| board.client.board_time()));
-    match drawing.and_then(|drawing| {
-        import(app, drawing, at.map_or(Landing::Pointer, |at| Landing::Clear(Some(at))))
-    }) {
+    match drawing.and_then(|drawing| import(app, drawing, at.map_or(Landing::Pointer, Landing::At)))
+    {
         Ok(report) if report.notes().is_empty() => {}
         Ok(report) => report_on("the clipboard", &report),
         Err(cause) => toast_problem(&format!("The clipboard {cause}. Nothing of it was added.")),

@@ -49,11 +49,12 @@ pub async fn prepare(bytes: Vec<u8>, kind: &str) -> Result<Picture, &'static str
     let size = Size::new(image.natural_width().into(), image.natural_height().into());
     let size = if size.is_zero_area() { USUAL_SIZE } else { size };
     let bytes = match redrawn_as {
-        Some(kind) => redraw(&image, size, kind).map(|bytes| Blob::added(bytes).bytes),
-        None => Some(bytes),
+        Some(kind) => Blob::added(redraw(&image, size, kind).ok_or("can’t be converted")?).bytes,
+        None => bytes,
     };
-    let bytes = bytes.filter(|bytes| bytes.len() <= MAX_IMAGE_BYTES);
-    Ok(Picture { bytes: bytes.ok_or("is too large a picture")?, size })
+    (bytes.len() <= MAX_IMAGE_BYTES)
+        .then_some(Picture { bytes, size })
+        .ok_or("is too large a picture")
 }
 
 async fn decode(bytes: &[u8], kind: &str) -> Result<HtmlImageElement, JsValue> {

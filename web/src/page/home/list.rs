@@ -80,7 +80,7 @@ async fn refresh(device: Device, listings: Rc<Cell<u32>>, shown: Option<js_sys::
     let _ = shown.map(|shown| shown.call0(&shown));
 
     for (index, mut card) in cards.into_iter().enumerate() {
-        if card.item.is_connected() && is_shown() && (index < MAX_CHECKED || card.unsent > 0) {
+        if card.item.is_connected() && (index < MAX_CHECKED || card.unsent > 0) {
             card.check(&device).await;
         }
     }

@@ -168,5 +168,7 @@ fn explain(board: &Board, state: &str) -> Option<String> {
         None => format!("{changes} kept on this device and will be sent {when}."),
         Some(cause) => format!("Keep this tab open: {changes} only here ({cause})."),
     };
-    Some(format!("{}. {work}", cause.trim_end_matches('.')))
+    let is_hatched = state == "offline" && board.renderer.shows_unloaded();
+    let hatching = if is_hatched { " The hatched parts aren’t loaded." } else { "" };
+    Some(format!("{}. {work}{hatching}", cause.trim_end_matches('.')))
 }
