@@ -10,6 +10,7 @@ use protocol::board::{Image, Kind, Object, Placement};
 
 /// Overlapping images make several pieces each. Any more images lie on dark paper.
 const MAX_PIECES: usize = 8192;
+const MAX_PIECES_OF_ONE: usize = 256;
 
 /// The patches of some part of a board. In the light theme there are none.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +55,9 @@ impl Patches {
         let (extent, mut new) = (whole.extent, vec![whole]);
         for old in self.pieces.iter().filter(|old| old.extent.overlaps(extent)) {
             new = new.into_iter().flat_map(|piece| piece.without(old)).collect();
+            if new.len() > MAX_PIECES_OF_ONE {
+                return;
+            }
         }
         self.pieces.extend(new);
     }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startCluster } from "./support/cluster.js";
+import { textField } from "./support/editing.js";
 import { element, scribbles, text } from "./support/elements.js";
 import { at, line } from "./support/person.js";
 import { onPort } from "./support/relay.js";
@@ -51,6 +52,11 @@ scenario("in the dark, ink and words are dark on a picture and light beside it",
   await until("the ink under the pen is readable", () => isReadable("live-layer"));
   await a.lift();
   await until("the settled ink is readable", () => isReadable("settled-layer"));
+
+  await a.keys("t");
+  await a.page.mouse.click(500, 260);
+  const color = () => textField(a).evaluate((field) => getComputedStyle(field).color);
+  await until("what is typed is dark", async () => (await color()) === "rgb(30, 30, 30)");
 });
 
 async function isTiled(person) {

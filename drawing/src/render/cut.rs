@@ -67,8 +67,8 @@ impl Cut {
         if let Some(bits) = self.to_page {
             blank_off_page(&mut pixels, Affine::new(bits.map(f64::from_bits)) * place);
         }
-        let Decoded { is_photo, lost_html, .. } = *whole;
-        Piece { pixels, place, is_photo, lost_html, profile: whole.profile.clone() }
+        let Decoded { is_photo, is_simplified, .. } = *whole;
+        Piece { pixels, place, is_photo, is_simplified, profile: whole.profile.clone() }
     }
 }
 
@@ -105,15 +105,15 @@ pub struct Piece {
     /// From shares of the piece to shares of the whole, upright picture.
     pub place: Affine,
     pub is_photo: bool,
-    pub lost_html: bool,
+    pub is_simplified: bool,
     profile: Option<Vec<u8>>,
 }
 
 impl Piece {
     /// As a JPEG or a PNG.
     pub fn encode(self) -> Option<Vec<u8>> {
-        let Self { pixels, is_photo, lost_html, profile, .. } = self;
-        Decoded { pixels: pixels.into(), orientation: 1, is_photo, lost_html, profile }.encode()
+        let Self { pixels, is_photo, is_simplified, profile, .. } = self;
+        Decoded { pixels: pixels.into(), orientation: 1, is_photo, is_simplified, profile }.encode()
     }
 }
 

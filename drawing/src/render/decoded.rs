@@ -2,7 +2,7 @@
 //!
 //! The pixels stay as the file stores them, since turning a photograph upright would copy it.
 
-use super::{fonts, html_labels};
+use super::{css_variables, fonts, html_labels};
 use crate::Part;
 use crate::file::{MAX_IMAGE_BYTES, media_type, metadata};
 use image::codecs::jpeg::JpegEncoder;
@@ -28,8 +28,8 @@ pub struct Decoded {
     pub orientation: u8,
     /// It is opaque and was compressed with loss, so JPEG suits it.
     pub is_photo: bool,
-    /// It is an SVG with HTML in it, which was drawn as plain text.
-    pub lost_html: bool,
+    /// It is an SVG that had to be rewritten to be drawn, and may look plainer than in a browser.
+    pub is_simplified: bool,
     /// Its colours, if it describes them as RGB.
     pub profile: Option<Vec<u8>>,
 }
@@ -41,15 +41,16 @@ impl Decoded {
         if kind == "image/svg+xml" {
             let side = f64::from(side) / part.shares().size().max_side();
             let markup = str::from_utf8(bytes).ok()?;
-            let plain = html_labels::as_text(markup);
+            let filled = css_variables::filled_in(markup);
+            let plain = html_labels::as_text(filled.as_deref().unwrap_or(markup)).or(filled);
             let pixels =
                 draw_svg(plain.as_deref().unwrap_or(markup), side.min(MAX_SVG_SIDE) as f32)?;
-            let (pixels, lost_html) = (pixels.into(), plain.is_some());
+            let (pixels, is_simplified) = (pixels.into(), plain.is_some());
             return Some(Self {
                 pixels,
                 orientation: 1,
                 is_photo: false,
-                lost_html,
+                is_simplified,
                 profile: None,
             });
         }
@@ -68,7 +69,7 @@ impl Decoded {
         let is_photo = !color.has_alpha() && (kind == "image/jpeg" || is_lossy_webp);
         let pixels = DynamicImage::from_decoder(decoder).ok()?;
         let is_empty = pixels.width() == 0 || pixels.height() == 0;
-        (!is_empty).then_some(Self { pixels, orientation, is_photo, lost_html: false, profile })
+        (!is_empty).then_some(Self { pixels, orientation, is_photo, is_simplified: false, profile })
     }
 
     /// From shares of the upright picture to stored pixels.

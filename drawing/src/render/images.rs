@@ -21,7 +21,7 @@ pub(super) struct Paintable {
     pub pixmap: Pixmap,
     /// From its pixels to shares of the whole picture.
     pub place: Affine,
-    pub lost_html: bool,
+    pub is_simplified: bool,
 }
 
 impl<'a> Images<'a> {
@@ -46,8 +46,8 @@ impl<'a> Images<'a> {
 }
 
 impl Paintable {
-    fn of(Piece { pixels, place, lost_html, .. }: Piece) -> Option<Self> {
-        Some(Self { lost_html, ..Self::new(pixels, place)? })
+    fn of(Piece { pixels, place, is_simplified, .. }: Piece) -> Option<Self> {
+        Some(Self { is_simplified, ..Self::new(pixels, place)? })
     }
 
     /// At most `side` pixels across, and placed in the coordinates of its glyph.
@@ -63,6 +63,6 @@ impl Paintable {
         }
         let pixmap = Pixmap::from_vec(pixels.into_raw(), IntSize::from_wh(width, height)?)?;
         let place = place.pre_scale_non_uniform(1.0 / f64::from(width), 1.0 / f64::from(height));
-        Some(Self { pixmap, place, lost_html: false })
+        Some(Self { pixmap, place, is_simplified: false })
     }
 }

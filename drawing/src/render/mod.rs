@@ -2,6 +2,7 @@
 //!
 //! Every export streams from its source, holding one object at a time and a bounded raster.
 
+mod css_variables;
 mod cut;
 mod decoded;
 pub mod fonts;
@@ -29,7 +30,7 @@ use std::{fmt, io};
 const MARGIN: f64 = 12.0;
 
 const NO_IMAGE: &str = "An image is missing or can't be read, so it has a placeholder";
-const PLAIN_LABELS: &str = "An SVG image has HTML in it, of which only the words are drawn";
+const SIMPLIFIED: &str = "An SVG image has HTML or CSS variables in it, of which only the words and plain colours are drawn";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -3,7 +3,7 @@
 use super::cut::Cut;
 use super::fonts::{Bitmap, FontFiles};
 use super::images::{Images, Paintable};
-use super::{NO_IMAGE, PLAIN_LABELS};
+use super::{NO_IMAGE, SIMPLIFIED};
 use crate::file::Report;
 use crate::look::HIGHLIGHTER_OPACITY;
 use crate::picture::faded;
@@ -173,8 +173,8 @@ impl Canvas {
                 .iter()
                 .try_for_each(|part| self.item(part, to_pixels, images));
         };
-        if piece.lost_html {
-            self.report.note(PLAIN_LABELS);
+        if piece.is_simplified {
+            self.report.note(SIMPLIFIED);
         }
         self.stamp(piece, image.transform, image.clip, to_pixels, image.opacity);
         Ok(())

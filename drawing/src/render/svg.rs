@@ -5,7 +5,7 @@
 
 use super::cut::{Cut, Cutter, Piece};
 use super::fonts::{self, FontFiles};
-use super::{Decimal, Matrix, NO_IMAGE, Options, PLAIN_LABELS, decimals_for};
+use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
 use crate::file::{Blob, Report, Source, metadata, svg_size};
 use crate::text::Typeface;
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry};
@@ -196,9 +196,9 @@ impl Svg<'_> {
         let (file, place) = match whole.and_then(|bytes| metadata::strip(&bytes)) {
             Some(stripped) => (Some(stripped.bytes), Affine::IDENTITY),
             None => match self.cutter.cut(cut, side, &|id| self.source.blob(id))? {
-                Some(piece @ Piece { place, lost_html, .. }) => {
-                    if lost_html {
-                        self.report.note(PLAIN_LABELS);
+                Some(piece @ Piece { place, is_simplified, .. }) => {
+                    if is_simplified {
+                        self.report.note(SIMPLIFIED);
                     }
                     (piece.encode(), place)
                 }

@@ -124,6 +124,16 @@ fn html_labels_in_an_svg_are_drawn_as_words_with_a_warning() {
 }
 
 #[test]
+fn an_svg_that_is_coloured_by_variables_is_not_black() {
+    let markup = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9" style="--a:var(--b,#f0f1fe)">
+        <rect width="9" height="9" fill="var(--a)"/></svg>"#;
+    let blobs = [Blob::new(markup.into())];
+    let source = Held::new([showing(&blobs[0], [0.0, 0.0, 9.0, 9.0], None)], &blobs);
+    let picture = painted(&source, Rect::new(0.0, 0.0, 9.0, 9.0), Theme::Light).0;
+    assert_eq!(rgb(&picture, 4, 4), [0xf0, 0xf1, 0xfe]);
+}
+
+#[test]
 fn a_tall_screenshot_keeps_every_row() {
     let stripes = image::GrayImage::from_fn(100, 8000, |_, y| Luma([y as u8 % 2 * 255]));
     let blobs = [png_of(stripes)];

@@ -47,6 +47,8 @@ fn each_kind_of_wrapped_drawing_gives_its_shapes() {
 #[test]
 fn words_edited_in_a_notes_markdown_outrank_its_drawing() {
     assert_eq!(words_in(COMPRESSED.replace(WORDS, "two\nlines").as_bytes()), "two\nlines");
+    let after_another = NOTE.replace("box00001", "b").replace("Elements\n", "Elements\nBox ^b\n\n");
+    assert_eq!(words_in(after_another.as_bytes()), WORDS);
 }
 
 #[test]

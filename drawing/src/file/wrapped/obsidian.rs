@@ -3,7 +3,7 @@
 
 use super::{cut_short, lz_string};
 use crate::file::{ImportError, excalidraw};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 pub struct Note<'a> {
@@ -48,7 +48,8 @@ impl<'a> Note<'a> {
             true => excalidraw::parse(lz_string::unpack(block)?.as_bytes())?,
             false => excalidraw::parse(block.as_bytes())?,
         };
-        let texts = self.texts();
+        let elements = file["elements"].as_array().into_iter().flatten();
+        let texts = self.texts(&elements.filter_map(|element| element["id"].as_str()).collect());
         for element in file["elements"].as_array_mut().into_iter().flatten() {
             let listed = element["id"].as_str().and_then(|id| texts.get(id));
             let Some(listed) = listed.filter(|_| element["type"] == "text") else { continue };
@@ -69,11 +70,12 @@ impl<'a> Note<'a> {
     }
 
     /// By their elements' ids. They can be edited as Markdown, and then outrank the drawing's own.
-    fn texts(&self) -> FxHashMap<&'a str, String> {
+    fn texts(&self, ids: &FxHashSet<&str>) -> FxHashMap<&'a str, String> {
         let list = lines(self.markdown).filter(|line| is_heading(line.0, "Text Elements")).last();
         let (mut texts, mut words) = (FxHashMap::default(), String::new());
         for (line, _) in lines(list.map_or("", |(_, below)| below)) {
-            let is_id = |id: &str| id.len() == 8 && !id.contains(' ');
+            // The plugin's own ids have eight letters, and may outlive their elements.
+            let is_id = |id: &str| ids.contains(id) || id.len() == 8 && !id.contains(' ');
             match line.rsplit_once(" ^").filter(|(_, id)| is_id(id)) {
                 Some((last, id)) => {
                     texts.insert(id, (std::mem::take(&mut words) + last).trim().to_owned());

@@ -87,3 +87,23 @@ fn debian_package(character: char, cluster: &str) -> Option<&'static str> {
         _ => "fonts-noto-core",
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_character_names_the_package_that_has_it() {
+        for (text, remedy) in [
+            ("課", Some("apt install fonts-noto-cjk\"")),
+            ("ட", Some("apt install fonts-noto-core\"")),
+            ("👩‍🔧", Some("apt install fonts-noto-color-emoji\"")),
+            ("\u{e000}", None),
+        ] {
+            let (key, mut report) = ((FaceId::of(Font::Sans), 0), Report::default());
+            Glyph { key, offset: Default::default(), advance: 1.0, text }.report_to(&mut report);
+            let note = report.notes().concat();
+            assert_eq!(note.contains(remedy.unwrap_or("apt")), remedy.is_some(), "{note}");
+        }
+    }
+}

@@ -7,7 +7,7 @@ mod resources;
 
 use super::cut::Cut;
 use super::fonts::FontFiles;
-use super::{Decimal, Matrix, NO_IMAGE, Options, PLAIN_LABELS, decimals_for};
+use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
 use crate::file::{Report, Source};
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, slides};
 use file::{File, hex};
@@ -229,13 +229,13 @@ impl Page<'_> {
 
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
         let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
-        let Some(Written { number, place, lost_html, .. }) = self.resources.image(cut) else {
+        let Some(Written { number, place, is_simplified, .. }) = self.resources.image(cut) else {
             self.report.note(NO_IMAGE);
             let placeholder = Item::placeholder(image.clip);
             return placeholder.iter().try_for_each(|part| self.item(part, to_page));
         };
-        if lost_html {
-            self.report.note(PLAIN_LABELS);
+        if is_simplified {
+            self.report.note(SIMPLIFIED);
         }
         writeln!(self.out, "q {}", self.resources.alpha((image.opacity * 255.0).round() as u8))?;
         write_path(&image.clip.to_path(1.0), 4, self.out)?;

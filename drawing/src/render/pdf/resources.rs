@@ -35,7 +35,7 @@ pub struct Written {
     pub number: usize,
     /// From shares of it to shares of the whole picture.
     pub place: Affine,
-    pub lost_html: bool,
+    pub is_simplified: bool,
     object: Reference,
 }
 
@@ -94,9 +94,9 @@ impl Resources {
         if !self.images.contains_key(&cut) {
             let number = self.images.len();
             let piece = self.cutter.cut(cut, side, &|id| source.blob(id))?;
-            let written = piece.map(|Piece { pixels, place, is_photo, lost_html, .. }| {
+            let written = piece.map(|Piece { pixels, place, is_photo, is_simplified, .. }| {
                 let object = write_image(&pixels, is_photo, file);
-                object.map(|object| Written { number, place, lost_html, object })
+                object.map(|object| Written { number, place, is_simplified, object })
             });
             self.images.insert(cut, written.transpose()?);
         }
