@@ -17,7 +17,7 @@ async function newTab(stage, { page }, act) {
   const tab = Object.assign(new Person(opened), { addresses: [opened.url()] });
   opened.on("framenavigated", (frame) => tab.addresses.push(frame.url()));
   stage.people.push(tab);
-  await tab.page.locator("#open-lesson").waitFor();
+  await tab.settles();
   return tab;
 }
 
@@ -25,6 +25,8 @@ async function leaveTheFrozenRelay({ stage }) {
   const [first, second] = await startCluster(stage, ["library", "lab"]);
   const links = await first.newBoard();
   const a = await stage.joinOverWire(at(links.owner, 640, 360));
+  const editor = await stage.joinOverWire(links.edit);
+  editor.wire.cut();
   a.wire.stall();
   await bring(a, "drop", { files: [await plainPicture(a)] });
   const { bytes } = await exportAs(a, "Excalidraw");
@@ -40,12 +42,21 @@ async function leaveTheFrozenRelay({ stage }) {
   assert.equal(new URL(there.page.url()).port, String(second.port));
   assert.ok(there.addresses.every((address) => !address.includes(keyOf(links.owner))));
 
+  // This browser allows a new tab only straight after a click.
   await a.page.bringToFront();
-  const fresh = await newTab(stage, a, () => chooseFromMenu(a, "New board"));
+  await a.page.evaluate(() => {
+    const open = window.open.bind(window);
+    window.open = (url) => (window.event?.type === "click" ? open(url) : null);
+  });
+  await chooseFromMenu(a, "New board");
+  const fresh = await newTab(stage, a, () => press(a, "Open it"));
   await fresh.page.getByRole("heading", { name: "Save your owner link" }).waitFor();
   const owner = await sharedLink(fresh, "Owner");
   assert.ok(owner.startsWith(second.home) && keyOf(owner) !== keyOf(links.owner));
   assert.ok(fresh.addresses.every((address) => !address.includes(keyOf(owner))));
+
+  const moved = await newTab(stage, editor, () => editor.page.getByText("Open it there").click());
+  await until("the editor has their own link", () => moved.page.url().includes(keyOf(links.edit)));
 }
 
 scenario("requests, New board and an owner's key leave a frozen relay", leaveTheFrozenRelay, {
@@ -75,15 +86,34 @@ scenario("an export can be cancelled, and one left behind says if it fails", asy
     .waitFor();
 });
 
-scenario("a request that is never answered ends, though the socket lives", async (given) => {
+scenario("a request ends when it stands still, but not for being slow", async (given) => {
   const a = await given.stage.visit("about:blank");
+  // Each step of an upload seems to take 15 s.
   await a.page.addInitScript(() => {
-    const now = performance.now.bind(performance);
-    performance.now = () => now() + (window.skipped ?? 0);
+    const [now, { send }] = [performance.now.bind(performance), XMLHttpRequest.prototype];
+    Object.assign(window, { skipped: 0, uploads: 0 });
+    performance.now = () => now() + window.skipped;
+    XMLHttpRequest.prototype.send = function (body) {
+      if (body?.type === "image/svg+xml") {
+        window.uploads += 1;
+        this.upload.addEventListener("progress", () => (window.skipped += 15_000));
+      }
+      send.call(this, body);
+    };
   });
   await a.page.goto(given.links.edit);
   await a.settles();
-  await a.page.route("**/api/boards", () => a.page.evaluate(() => (window.skipped = 60_000)));
+  const network = await a.page.context().newCDPSession(a.page);
+  const slow = { offline: false, latency: 0, downloadThroughput: -1, uploadThroughput: 100_000 };
+  await network.send("Network.emulateNetworkConditions", slow);
+  const content = `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">
+    <path d="M0 0${" h1".repeat(50_000)}"/></svg>`;
+  await bring(a, "drop", { files: [{ name: "large.svg", type: "image/svg+xml", content }] });
+  await stored(given.relay, given.links.view, "it is saved", (all) => all.length === 1);
+  const [skipped, uploads] = await a.page.evaluate(() => [window.skipped, window.uploads]);
+  assert.ok(skipped > 30_000 && uploads === 1, `${uploads} uploads in ${skipped} ms`);
+
+  await a.page.route("**/api/boards", () => a.page.evaluate(() => (window.skipped += 60_000)));
   await chooseFromMenu(a, "New board");
   await a.page.getByText("No board was made: the relay stopped answering").waitFor();
 });

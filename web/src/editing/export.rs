@@ -45,7 +45,7 @@ pub fn mount(app: &App) -> Export {
     });
     let shared = export.clone();
     dom::on(&dialog(), "close", move |_: Event| {
-        if shared.0.borrow().is_some() {
+        if shared.0.borrow().as_ref().is_some_and(|job| !job.transfer.is_cancelled()) {
             toast("The export goes on. To watch or cancel it, choose Export again.");
         }
     });
