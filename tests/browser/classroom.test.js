@@ -111,6 +111,7 @@ scenario("history names whose work goes, and asks first", async ({ stage, relay,
   await confirm(teacher);
   await teacher.page.getByRole("button", { name: /^Undo: Took back/ }).waitFor();
   assert.equal(await strokes(), 1);
+  assert.match((await listed())[0], /^Took back/);
 
   // Bea writes while History is open, and Cal while the question is.
   await teacher.keys("Home");

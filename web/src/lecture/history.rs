@@ -288,6 +288,8 @@ impl Controls {
         let json = json.map_err(garbled)?;
         self.set_busy(true);
         let answer = post(&self.app, path, &json).await;
+        // The caller reads afresh, and no reading in the background may overtake that.
+        self.state.borrow_mut().read_at = None;
         self.set_busy(false);
         let _ = slider().focus();
         answer
