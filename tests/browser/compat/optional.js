@@ -3,6 +3,7 @@ export const OPTIONAL = {
   // These are tested for before they are used.
   "api.Clipboard.readText": "without it, the menu offers a box to paste in",
   "api.Element.requestFullscreen": "without it, the projector view offers no full screen",
+  "api.PointerEvent.getCoalescedEvents": "without it, ink has one sample a frame",
   "css.selectors.fullscreen": "goes with requestFullscreen, inside a forgiving :is()",
   "javascript.builtins.ArrayBuffer.detached": "wasm-bindgen compares the buffers instead",
 

@@ -13,9 +13,7 @@ pub fn mount() {
             close(&popup.id());
         }
         let toggle = dom::closest(&event, "[data-toggles]");
-        if let Some(id) = toggle.and_then(|button| button.get_attribute("data-toggles"))
-            && dom::by_id(&id).class_list().contains("popup")
-        {
+        if let Some(id) = toggle.and_then(|button| button.get_attribute("data-toggles")) {
             if is_open(&id) { close(&id) } else { open(&id) }
         }
     });
