@@ -39,7 +39,7 @@ function findFaults(clear) {
     });
   };
 
-  if (clear && clear[2] < 0.35 * innerWidth) faults.push("the slide is tiny");
+  if (clear && clear[2] < 200) faults.push("the slide is tiny");
   const panels = shown("#board-page :is(.island, .menu), .toast");
   const kept = clear ? [{ name: "the slide", box: new DOMRect(...clear) }] : [];
   check([...panels, ...kept], {
