@@ -14,6 +14,8 @@ use protocol::board::{Change, Image, Kind, Object, Path, PlacedCrop, Placement, 
 /// by this share of its width.
 const LINE_SLACK: f64 = 0.4;
 const WIDTH_SLACK: f64 = 0.05;
+/// How far from a shape other programs may end an arrow that is bound to it.
+const FOREIGN_REACH: f64 = 20.0;
 
 /// The change that brings a connector back to shapes that it no longer touches.
 pub fn reattached(
@@ -32,7 +34,11 @@ fn are_as_drawn(line: &Object, shape: &Object) -> bool {
     let Some(((drawn, routed), (made, placed))) = stamps(line).zip(stamps(shape)) else {
         return false;
     };
-    let is_put_back = routed.step > 0 && routed.repairs() == 0;
+    // An undo may also put back an arrow that was waiting for its repair.
+    let points = connector::points(line);
+    let around = geometry::upright_box(&shape.get_or_default()).inset(FOREIGN_REACH);
+    let is_near = points.first().into_iter().chain(points.last()).any(|&end| around.contains(end));
+    let is_put_back = routed.step > 0 && routed.repairs() == 0 && is_near;
     let is_unmoved = placed == made && made.session == drawn.session;
     [drawn, routed].map(Some).contains(&line.stamp(Path::TAG))
         && (is_unmoved && (routed == drawn || is_put_back) || is_put_back && placed == routed)

@@ -536,3 +536,20 @@ fn a_label_that_was_undone_takes_nobody_elses_words_with_it() {
         assert_eq!(world.texts(), ["theirs"]);
     }
 }
+
+#[test]
+fn redoing_and_undoing_again_takes_no_work_that_came_during_the_first_undo() {
+    for waits in [false, true] {
+        let mut world = World::new();
+        let id = world.make(A, Tool::Rectangle, &[(300.0, 300.0)]);
+        world.drop_out(A);
+        world.carry(B, id, (50.0, 50.0));
+        world.undo(A);
+        world.people[A].is_offline = !waits;
+        world.pass(1000);
+        world.redo(A);
+        world.settle();
+        world.undo_and_wait(A);
+        assert!(world.stored(id).cell().is_some());
+    }
+}

@@ -6,6 +6,7 @@ use crate::rules::records_on;
 use crate::world::{BOARD, BOARDS, KEYS, World};
 use protocol::board::{BoardId, Object, ObjectId};
 use protocol::region::{Bounds, Cell};
+use protocol::session::hub::purge::PurgedUpload;
 use protocol::session::hub::{Entry, Summary};
 use protocol::session::{Holding, KeptEdit, Refusal, Status};
 use protocol::wire;
@@ -19,9 +20,14 @@ pub struct Promises {
     pub kept_out_of: BTreeSet<BoardId>,
 }
 
+/// With the reason why it was refused, if it was.
+fn read(kept: &KeptEdit) -> (Vec<Object>, Option<String>) {
+    let (_, _, patches, refused): (u8, u64, _, _) = wire::decode(&kept.record).unwrap();
+    (patches, refused)
+}
+
 fn patches_in(kept: &KeptEdit) -> Vec<Object> {
-    let (_, _, patches, _): (u8, u64, _, Option<String>) = wire::decode(&kept.record).unwrap();
-    patches
+    read(kept).0
 }
 
 /// Whether a disk has each of a patch's writes, or a later one, or has erased the board.
@@ -35,9 +41,15 @@ impl World {
     /// A browser drops its only copy of an edit, so this is the moment at which it must be safe.
     pub fn forget(&mut self, index: usize, key: &str) {
         let browser = &mut self.browsers[index];
-        let patches = patches_in(&browser.storage.remove(key).expect("it was kept"));
+        let (patches, refused) = read(&browser.storage.remove(key).expect("it was kept"));
         let (board, kept_at) = (browser.board(), browser.kept_at.remove(key).expect("it was kept"));
         let browser = &self.browsers[index];
+        if refused.is_some() {
+            let kept = Vec::from_iter(browser.storage.values().flat_map(patches_in));
+            let is_kept = |object: &Object| kept.iter().any(|patch| patch.id() == object.id());
+            self.require(patches.iter().all(is_kept), "refused work was dropped");
+            return self.reach("refused work sent again");
+        }
         let is_damaged = |p: &Object| self.watch.damaged.contains(&Row::Object(board, p.id()));
         let on_disk =
             |relay: &&Relay| patches.iter().all(|p| has(&relay.disk, board, p) || is_damaged(p));
@@ -109,7 +121,12 @@ impl World {
                     "relays 0 and {index} hold different boards: {ours:?}, {theirs:?}"
                 ));
             }
-            let mut entries = ours.log.iter().chain(&theirs.log);
+            // One keeper may have carried out a purge whose record it lost before any other had it.
+            let mut entries =
+                ours.log.iter().chain(&theirs.log).filter(|((origin, number), entry)| {
+                    let purge = Row::Object(entry.board, PurgedUpload::record(*origin, *number));
+                    !self.watch.lost.contains(&purge)
+                });
             if let Some((_, entry)) =
                 entries.find(|(key, _)| ours.log.contains_key(key) != theirs.log.contains_key(key))
             {

@@ -172,7 +172,9 @@ impl World {
             }
             let is_awake = self.now >= relay.paused_until;
             let claims = debtor.hub.standing() == Standing::Current && self.now >= debt.due_at;
-            self.require(!(claims && is_awake), "a keeper that lacks entries passes for current");
+            let Debt { entries, since, .. } = &debt;
+            let broken = format_args!("a keeper that lacks entries passes for current: {} lacks {entries:?} of {}, met at {since}", debtor.id, creditor.id);
+            self.require(!(claims && is_awake), broken);
             true
         });
         self.watch.debts = debts;

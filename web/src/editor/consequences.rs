@@ -98,14 +98,15 @@ impl Context<'_> {
         changes.into_iter().map(noted).collect()
     }
 
-    /// The held connectors that are bound to any of `shapes`, where those are now.
-    fn connectors_of(&self, shapes: &[Object]) -> BTreeSet<ObjectId> {
+    /// The held connectors that are bound to any of `shapes`, where those are now or `also` there.
+    fn connectors_of(&self, shapes: &[Object], also: Option<Bounds>) -> BTreeSet<ObjectId> {
         let Some(area) = shapes.iter().filter_map(Object::bounds).reduce(Bounds::union) else {
             return BTreeSet::new();
         };
         let ids = ids_of(shapes);
         // Ends stop a little short of their shapes.
-        let near = self.client.objects_in(area.grown(64 + area.longest_side() / 4));
+        let mut near = self.client.objects_in(area.grown(64 + area.longest_side() / 4));
+        near.extend(also.into_iter().flat_map(|area| self.client.objects_in(area)));
         let linked = self.editor.selection.linked.iter().filter_map(|&id| self.client.object(id));
         let bound = near.into_iter().chain(linked).filter(|object| {
             is_connector(object)
@@ -120,7 +121,8 @@ impl Context<'_> {
 
     pub fn with_connectors(&self, changes: Vec<Change>) -> Vec<Change> {
         let mut outcome = Outcome::of(self, changes);
-        let mut connectors = self.connectors_of(&self.held_shapes(outcome.after.keys().copied()));
+        let mut connectors =
+            self.connectors_of(&self.held_shapes(outcome.after.keys().copied()), None);
         // Shapes that were only recoloured or deleted leave their connectors alone.
         let placed = outcome.placed();
         let moved = ids_of(&placed);
@@ -202,7 +204,10 @@ impl Context<'_> {
             })
         };
         let mut outcome = Outcome::of(self, touched.iter().filter_map(mend_box).collect());
-        let mut connectors = self.connectors_of(&self.held_shapes(touched.iter().map(Object::id)));
+        let mut connectors = self.connectors_of(
+            &self.held_shapes(touched.iter().map(Object::id)),
+            Some(self.editor.camera.view_bounds()),
+        );
         connectors.extend(touched.iter().filter(|object| is_connector(object)).map(Object::id));
         for id in connectors {
             let Some(line) = outcome.object(self, id) else { continue };

@@ -30,6 +30,8 @@ struct Reversal {
     after: Object,
     /// The registers to put back, each with the run that replaced its value.
     runs: FxHashMap<Tag, u64>,
+    /// Whether the step, or the one that it undoes, made the object.
+    is_making: bool,
 }
 
 type Step = FxHashMap<ObjectId, Reversal>;
@@ -41,6 +43,8 @@ struct Own {
     /// Numbers an unbroken run of our writes. Writing over someone else's starts a new one.
     run: u64,
     follows_another: bool,
+    /// Whether it left the register unset.
+    is_empty: bool,
 }
 
 #[derive(Default)]
@@ -116,16 +120,16 @@ impl History {
             let unknown = if made.is_some() { Change::delete(id) } else { Change::new(id) };
             let after = before.unwrap_or(patch).clone();
             let before = before.cloned().unwrap_or_else(|| unknown.into());
-            Reversal { before, after, runs: FxHashMap::default() }
+            Reversal { before, after, runs: FxHashMap::default(), is_making: made.is_some() }
         });
         if reversal.after != *patch {
             reversal.after = with_on_top(&reversal.after, patch);
         }
         // With no earlier values known, only a making or a deletion can be taken back.
         let is_known = reversal.before.write(Kind::TAG).is_some();
-        let unmade = made.map(|made| Write { tag: Deleted::TAG, ..made });
-        for Write { tag, stamp, .. } in patch.writes().filter(|_| made.is_none()).chain(unmade) {
-            let run = self.note_own(id, tag, stamp, before.and_then(|before| before.stamp(tag)));
+        let unmade = made.map(|made| Write { tag: Deleted::TAG, value: &[], ..made });
+        for write @ Write { tag, .. } in patch.writes().filter(|_| made.is_none()).chain(unmade) {
+            let run = self.note_own(id, write, before.and_then(|before| before.stamp(tag)));
             if is_known || tag == Deleted::TAG {
                 reversal.runs.entry(tag).or_insert(run);
             }
@@ -133,13 +137,14 @@ impl History {
         self.steps(self.way_back).push_back(step);
     }
 
-    fn note_own(&mut self, id: ObjectId, tag: Tag, stamp: Stamp, replaced: Option<Stamp>) -> u64 {
+    fn note_own(&mut self, id: ObjectId, write: Write, replaced: Option<Stamp>) -> u64 {
+        let (Write { tag, stamp, .. }, is_empty) = (write, write.value.is_empty());
         let own = match self.own.get(&(id, tag)) {
-            Some(&own) if own.is_latest(replaced) => Own { stamp, ..own },
+            Some(&own) if own.is_latest(replaced) => Own { stamp, is_empty, ..own },
             _ => {
                 self.runs += 1;
                 let follows_another = replaced.is_some_and(|old| old.session != stamp.session);
-                Own { stamp, run: self.runs, follows_another }
+                Own { stamp, run: self.runs, follows_another, is_empty }
             }
         };
         self.own.insert((id, tag), own);
@@ -170,6 +175,13 @@ impl History {
             // Such as a stroke for its pieces. Half of that would double the ink, or lose it.
             let is_swap =
                 step.values().any(Reversal::deletes) && step.values().any(Reversal::restores);
+            // What a relay has brought back, or what has stayed deleted, is past this step's reach.
+            let is_ours_deleted =
+                |id| self.own.get(&(id, Deleted::TAG)).is_some_and(|own| !own.is_empty);
+            step.retain(|&id, reversal| match shown(id).filter(|object| object.cell().is_some()) {
+                Some(_) => !reversal.restores() || is_swap,
+                None => !reversal.deletes() || !is_ours_deleted(id) || is_swap,
+            });
             let count = step.len();
             step.retain(|&id, reversal| match shown(id) {
                 _ if !reversal.deletes() => true,
@@ -193,7 +205,7 @@ impl History {
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
                 reverted.patches.push((patch, restores.then(|| after.clone())));
-                inverse.insert(id, Reversal { before, after, runs });
+                inverse.insert(id, Reversal { before, after, runs, is_making: reversal.is_making });
             }
             if !inverse.is_empty() {
                 self.way_back =
@@ -211,14 +223,13 @@ impl History {
     fn has_others_work(&self, object: &Object, reversal: &Reversal) -> bool {
         let own = |tag| self.own.get(&(object.id(), tag));
         let Some(made) = own(Deleted::TAG) else { return true };
-        let returned =
-            self.returned.get(&object.id()).filter(|_| reversal.before.write(Kind::TAG).is_some());
+        let returned = self.returned.get(&object.id()).filter(|_| !reversal.is_making);
         let is_others = |write: Write| {
             if returned.is_some_and(|returned| returned.write(write.tag) == Some(write)) {
                 return false;
             }
             let is_by_another = write.stamp.session != made.stamp.session
-                || own(write.tag).is_some_and(|own| own.follows_another);
+                || reversal.is_making && own(write.tag).is_some_and(|own| own.follows_another);
             let left = reversal.after.write(write.tag).map_or(&[][..], |left| left.value);
             // A bend writes a connector's bindings again, as they were.
             let is_bend = matches!(write.tag, StartBinding::TAG | EndBinding::TAG)
@@ -240,6 +251,7 @@ impl History {
             if let Some(own) = own.filter(|own| own.run == run && own.is_latest(current)) {
                 own.stamp = own.stamp.max(current.unwrap_or_default()).next_undo();
                 let value = reversal.before.write(tag).map_or(&[][..], |write| write.value);
+                own.is_empty = value.is_empty();
                 writes.push(Write { tag, stamp: own.stamp, value });
             }
         }

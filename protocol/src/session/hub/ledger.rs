@@ -179,8 +179,9 @@ impl<S: Store> Ledger<S> {
                     let merged = before.merge(patch);
                     for &lost in &merged.superseded {
                         superseded.push((board, Object::from_writes(id, [lost])));
-                        if lost.tag == Text::TAG {
-                            let arrived_late = patch.write(Text::TAG) == Some(lost);
+                        let arrived_late = patch.write(lost.tag) == Some(lost);
+                        // An undo or a redo brings no words that have not come before.
+                        if lost.tag == Text::TAG && !(arrived_late && lost.stamp.step > 0) {
                             let first_news = arrived_late && self.is_news(&entry, id, lost)?;
                             let rescued = text_conflict::rescue(&merged.object, lost, first_news);
                             outcome.rescued.extend(rescued);
