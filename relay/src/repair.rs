@@ -59,7 +59,9 @@ impl Waiting {
                     _ => Reason::Edit,
                 };
                 // Most edits are strokes or whole new objects, which nothing can have crossed.
-                let stands_alone = object == patch || object.get() == Some(Kind::Stroke);
+                let is_new =
+                    object == patch && patch.stamp(Kind::TAG) == patch.stamp(Placement::TAG);
+                let stands_alone = is_new || object.get() == Some(Kind::Stroke);
                 let is_linked = connector::targets(object) != [None; 2]
                     || object.get::<ParentFrame>().is_some()
                     || object.get::<Piece>().is_some();

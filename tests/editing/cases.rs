@@ -553,3 +553,20 @@ fn redoing_and_undoing_again_takes_no_work_that_came_during_the_first_undo() {
         assert!(world.stored(id).cell().is_some());
     }
 }
+
+#[test]
+fn taking_back_whoever_undeleted_a_note_leaves_what_others_then_wrote_in_it() {
+    let mut world = World::new();
+    let id = world.note(A, (300.0, 300.0), "agenda");
+    world.by(C, |it| it.open_text(id));
+    world.drop_out(C);
+    world.pass(5000);
+    world.delete(B, id);
+    world.settle();
+    world.by(C, |it| it.type_on(" cat"));
+    world.by(C, Person::finish_typing);
+    world.add_words(A, id, " ann");
+    world.take_back(C);
+    world.settle();
+    assert_eq!(world.texts(), ["agenda cat ann"]);
+}

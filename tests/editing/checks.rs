@@ -44,8 +44,10 @@ pub fn no_undo_took_anothers_work(world: &World) {
     {
         // A piece of a stroke gives way to smaller ones.
         let object = world.relay.object(work.object).filter(|it| it.get::<Piece>().is_none());
-        let stands =
-            |it: &Object| it.stamp(work.tag).map(|it| it.before_repairs()) == Some(work.stamp);
+        let stands = |it: &Object| {
+            it.deliberate_writes()
+                .any(|it| (it.tag, it.stamp.before_repairs()) == (work.tag, work.stamp))
+        };
         let is_gone = object
             .as_ref()
             .is_some_and(|it| stands(it) && it.write(Kind::TAG).is_some() && it.cell().is_none());

@@ -1,44 +1,56 @@
 //! A deletion says what its author had seen, so that it takes nothing else with it.
 
 use super::{
-    Deleted, EndBinding, Object, ParentFrame, Path, PlacedCrop, Placement, Register, Stamp,
-    StartBinding, Tag, Text, Write,
+    Deleted, EndBinding, Object, ParentFrame, Path, PlacedCrop, Placement, Register, SessionId,
+    Stamp, StartBinding, Tag, Text, Write,
 };
 use crate::wire::Reader;
 
 /// A fuller reading of the register [`Deleted`]. One that has only the flag beats any edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Deletion {
-    pub cause: Cause,
-    /// Of the text, or for an undo of the latest write by anyone else.
-    pub seen: Stamp,
+pub enum Deletion {
+    /// It beats any edit but a text later than this one.
+    Deleted { text: Stamp },
+    /// The making was undone, which beats nobody else's work. `others` is a digest of the writes of
+    /// theirs that were there, and were no reason to leave it.
+    Undone { others: u64 },
+    /// As `Deleted`. An owner took back the making.
+    TakenBack { text: Stamp },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// It beats any edit but words that its author had not seen.
-    Deleted = 2,
-    /// It beats nothing that anyone else has done unseen.
-    Undone = 3,
-    /// As `Deleted`. An owner took back the object's making.
-    TakenBack = 4,
+impl Deletion {
+    /// Of an object as its deleter sees it.
+    pub fn of(object: Option<&Object>) -> Self {
+        Self::Deleted { text: object.and_then(|it| it.stamp(Text::TAG)).unwrap_or_default() }
+    }
+
+    pub fn undoing(object: Option<&Object>, by: SessionId) -> Self {
+        Self::Undone { others: object.map_or(0, |object| object.digest_of_others(by)) }
+    }
 }
 
 impl Register for Deletion {
     const TAG: Tag = Deleted::TAG;
 
     fn encode(&self) -> Vec<u8> {
-        let mut out = vec![self.cause as u8];
-        self.seen.put(&mut out);
+        let (cause, text) = match self {
+            Self::Deleted { text } => (2, text),
+            Self::Undone { others } => return [&[3], &others.to_be_bytes()[..]].concat(),
+            Self::TakenBack { text } => (4, text),
+        };
+        let mut out = vec![cause];
+        text.put(&mut out);
         out
     }
 
     fn decode(value: &[u8]) -> Option<Self> {
         let mut from = Reader(value);
-        let number = from.byte()?;
-        let mut causes = [Cause::Deleted, Cause::Undone, Cause::TakenBack].into_iter();
-        let cause = causes.find(|&cause| cause as u8 == number)?;
-        Some(Self { cause, seen: Stamp::read(&mut from)? })
+        match from.byte()? {
+            2 => Some(Self::Deleted { text: Stamp::read(&mut from)? }),
+            3 => Some(Self::Undone { others: u64::from_be_bytes(from.array()?) }),
+            4 => Some(Self::TakenBack { text: Stamp::read(&mut from)? }),
+            _ => None,
+        }
     }
 }
 
@@ -54,18 +66,31 @@ impl Object {
         })
     }
 
+    fn digest_of_others(&self, own: SessionId) -> u64 {
+        let others = self.deliberate_writes().filter(|write| write.stamp.session != own);
+        others.fold(0, |digest, Write { tag, stamp, .. }| {
+            let mut name = vec![tag];
+            stamp.before_repairs().put(&mut name);
+            digest ^ xxhash_rust::xxh3::xxh3_64(&name)
+        })
+    }
+
     /// The patch that brings it back, if its deletion would take work that the deleter never saw.
     /// Every relay makes the same one.
     pub fn revival(&self) -> Option<Self> {
-        let (Deletion { cause, seen }, deleted) = (self.get()?, self.stamp(Deleted::TAG)?);
-        let has_words = self.get::<Text>().is_some_and(|text| !text.content.trim().is_empty());
-        let is_unseen_work = |write: Write| {
-            (cause == Cause::Undone || write.tag == Text::TAG && has_words)
-                && write.stamp.session != deleted.session
-                && write.stamp.original() > seen.original()
+        let deleted = self.stamp(Deleted::TAG)?;
+        let takes_unseen_work = match self.get()? {
+            Deletion::Undone { others } => {
+                ![0, others].contains(&self.digest_of_others(deleted.session))
+            }
+            Deletion::Deleted { text } | Deletion::TakenBack { text } => {
+                let typed = self.stamp(Text::TAG)?;
+                typed.session != deleted.session
+                    && typed.original() > text.original()
+                    && !self.get::<Text>()?.content.trim().is_empty()
+            }
         };
         let cleared = Write { tag: Deleted::TAG, stamp: deleted.next_repair(), value: &[] };
-        let is_revived = self.deliberate_writes().any(is_unseen_work);
-        is_revived.then(|| Self::from_writes(self.id(), [cleared]))
+        takes_unseen_work.then(|| Self::from_writes(self.id(), [cleared]))
     }
 }

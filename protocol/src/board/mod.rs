@@ -15,7 +15,7 @@ pub mod style;
 mod text;
 
 pub use change::{Change, MAX_EDIT_BYTES};
-pub use deletion::{Cause, Deletion};
+pub use deletion::Deletion;
 pub(crate) use id::derive;
 pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId};
 pub use object::{Merged, Object, Write};

@@ -7,7 +7,7 @@ use crate::world::{BOARD, BOARDS, KEYS, World};
 use protocol::board::{BoardId, Object, ObjectId};
 use protocol::region::{Bounds, Cell};
 use protocol::session::hub::purge::PurgedUpload;
-use protocol::session::hub::{Entry, Summary};
+use protocol::session::hub::{BOARD_RECORD, Entry, Summary};
 use protocol::session::{Holding, KeptEdit, Refusal, Status};
 use protocol::wire;
 use std::collections::BTreeSet;
@@ -139,7 +139,9 @@ impl World {
         }
         let is_lost = |(board, patch): &&(BoardId, Object)| {
             !has(first, *board, patch)
-                && !self.watch.lost.contains(&Row::Object(*board, patch.id()))
+                && [patch.id(), BOARD_RECORD]
+                    .iter()
+                    .all(|&id| !self.watch.lost.contains(&Row::Object(*board, id)))
         };
         if let Some((_, lost)) = self.promises.saved.iter().find(is_lost) {
             return Some(format!("a saved edit is lost: {lost:?}"));

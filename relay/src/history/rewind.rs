@@ -8,8 +8,8 @@ use crate::storage::Reader;
 use crate::storage::past::{Board, By, Edit, Flow, GO_ON, STOP, Tables, each_edit};
 use anyhow::Result;
 use protocol::board::{
-    BoardId, Cause, Deleted, Deletion, Kind, Millis, Object, PersonId, Purged, Register, SessionId,
-    Stamp, Tag, Text, Write,
+    BoardId, Deleted, Deletion, Kind, Millis, Object, PersonId, PlacedCrop, Placement, Purged,
+    Register, SessionId, Stamp, Tag, Text, Write,
 };
 use protocol::session::hub::purge::{BLANK, CONTENT_TAGS};
 use rusqlite::params;
@@ -145,7 +145,9 @@ impl Versions<'_> {
             let writes = self.current.writes().filter(lacking).chain(past.writes());
             return Ok(Object::from_writes(past.id(), writes));
         }
-        Ok(past)
+        // Nor does undoing one person's undelete take what others have written there since.
+        let revival = past.revival().filter(|_| self.by_one);
+        Ok(revival.map_or_else(|| past.clone(), |revival| past.merge(&revival).object))
     }
 
     /// A value that a restore merely put back is still its first author's.
@@ -183,7 +185,7 @@ impl Versions<'_> {
 }
 
 fn is_taken_back(value: &[u8]) -> bool {
-    Deletion::decode(value).is_some_and(|deletion| deletion.cause == Cause::TakenBack)
+    matches!(Deletion::decode(value), Some(Deletion::TakenBack { .. }))
 }
 
 fn says_the_same(a: Write, b: Write) -> bool {
@@ -220,6 +222,12 @@ pub(super) fn each_patch_in(
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    Deleted,
+    TakenBack,
+}
+
 /// The patch that makes an object as it was, if it differs.
 ///
 /// Each write is stamped just above the one that it replaces. So whatever anyone has written since
@@ -238,7 +246,9 @@ fn patch(current: &Object, past: &Object, session: SessionId, by_one: bool) -> O
         Some(_) => {
             for now in current.writes().filter(|write| write.tag != Deleted::TAG) {
                 let then = past.write(now.tag).unwrap_or(Write { value: &[], ..now });
-                if says_the_same(then, now) {
+                // A placement's crop counts only under the same stamp.
+                let goes_along = now.tag == PlacedCrop::TAG && values.contains_key(&Placement::TAG);
+                if says_the_same(then, now) && !goes_along {
                     continue;
                 }
                 // Text that didn't name what it replaces would be taken for a clash, and both be kept.
@@ -252,11 +262,13 @@ fn patch(current: &Object, past: &Object, session: SessionId, by_one: bool) -> O
     // A deletion that didn't name these writes would be taken for one that had missed them.
     if cause != deleted_as(current) || cause.is_some() && !values.is_empty() {
         let rewritten = values.contains_key(&Text::TAG).then(|| stamp(Text::TAG));
-        let seen = rewritten.or(current.stamp(Text::TAG)).unwrap_or_default();
-        values.insert(
-            Deleted::TAG,
-            cause.map_or(Vec::new(), |cause| Deletion { cause, seen }.encode()),
-        );
+        let text = rewritten.or(current.stamp(Text::TAG)).unwrap_or_default();
+        let value = match cause {
+            Some(Cause::Deleted) => Deletion::Deleted { text }.encode(),
+            Some(Cause::TakenBack) => Deletion::TakenBack { text }.encode(),
+            None => Vec::new(),
+        };
+        values.insert(Deleted::TAG, value);
     }
     let writes = values.iter().map(|(&tag, value)| Write { tag, stamp: stamp(tag), value });
     (!values.is_empty()).then(|| Object::from_writes(current.id(), writes))

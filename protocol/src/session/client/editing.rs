@@ -2,11 +2,11 @@
 
 use super::pending::{Edit, KeptEdit};
 use super::refused::{own_patches, with_on_top};
-use super::undo::{Direction, Reverted};
+use super::undo::{Direction, Reversed, Reverted};
 use super::{Client, Event};
 use crate::board::{
-    BlobId, Cause, Change, Deleted, Deletion, Kind, MAX_EDIT_BYTES, Millis, Object, ObjectId,
-    Order, Register, Stamp, Text, Write,
+    BlobId, Change, Deleted, Deletion, Kind, MAX_EDIT_BYTES, Millis, Object, ObjectId, Order,
+    Register, Stamp, Text, Write,
 };
 use crate::session::Refusal;
 use crate::wire::Malformed;
@@ -113,11 +113,16 @@ impl Client {
             own.max(before.and_then(|before| before.stamp(write.tag)))
         });
         let stamp = Stamp::after(overwritten.max(), time, self.session);
-        self.naming_what_was_seen(change.stamped(stamp), before, Cause::Deleted)
+        self.naming_what_was_seen(change.stamped(stamp), before, false)
     }
 
     /// Says, in a text or a deletion, how much of other people's work its author had seen.
-    fn naming_what_was_seen(&self, patch: Object, before: Option<&Object>, cause: Cause) -> Object {
+    fn naming_what_was_seen(
+        &self,
+        patch: Object,
+        before: Option<&Object>,
+        unmakes: bool,
+    ) -> Object {
         let text = patch.get::<Text>().map(|text| {
             let replaces = before.and_then(|before| match before.stamp(Text::TAG)? {
                 own if own.session == self.session => before.get::<Text>()?.replaces,
@@ -125,14 +130,9 @@ impl Client {
             });
             Text { replaces, ..text }.encode()
         });
-        let deletion = patch.get::<Deleted>().map(|_| {
-            let writes = before.into_iter().flat_map(Object::writes);
-            let counted = writes.filter(|write| match cause {
-                Cause::Undone => write.stamp.session != self.session,
-                _ => write.tag == Text::TAG,
-            });
-            let seen = counted.map(|write| write.stamp).max().unwrap_or_default();
-            Deletion { cause, seen }.encode()
+        let deletion = patch.get::<Deleted>().map(|_| match unmakes {
+            true => Deletion::undoing(before, self.session).encode(),
+            false => Deletion::of(before).encode(),
         });
         if text.is_none() && deletion.is_none() {
             return patch;
@@ -178,14 +178,13 @@ impl Client {
             return Vec::new();
         }
         let shown = |id| self.overlay.get(&id).or_else(|| self.cache.get(id));
-        let (time, session) = (self.board_time(), self.session);
-        let fresh = |own| Stamp::after(Some(own), time, session);
-        let Reverted { patches: steps, spared } = self.history.revert(direction, shown, fresh);
+        let now = self.board_time();
+        let Reverted { patches: steps, spared } = self.history.revert(direction, shown, now);
         self.undo_spared_work = spared;
         let mut patches = Vec::new();
-        for (patch, restored) in steps {
+        for Reversed { patch, restored, is_making } in steps {
             let id = patch.id();
-            let patch = self.naming_what_was_seen(patch, self.version_shown(id), Cause::Undone);
+            let patch = self.naming_what_was_seen(patch, self.version_shown(id), is_making);
             if restored.is_some() && self.version_shown(id).is_none() {
                 self.set_overlay(id, restored);
             }

@@ -5,8 +5,8 @@
 
 use super::refused::with_on_top;
 use crate::board::{
-    Change, Deleted, EndBinding, Kind, Object, ObjectId, Register, Stamp, StartBinding, Tag, Text,
-    Write,
+    Change, Deleted, EndBinding, Kind, Millis, Object, ObjectId, Register, Stamp, StartBinding,
+    Tag, Text, Write,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -32,6 +32,8 @@ struct Reversal {
     runs: FxHashMap<Tag, u64>,
     /// Whether the step, or the one that it undoes, made the object.
     is_making: bool,
+    /// When the step was undone or redone.
+    since: Millis,
 }
 
 type Step = FxHashMap<ObjectId, Reversal>;
@@ -55,16 +57,22 @@ pub struct History {
     way_back: Direction,
     own: FxHashMap<(ObjectId, Tag), Own>,
     runs: u64,
-    /// What we have undeleted, as it came back: others may have written to it while it was away.
-    returned: FxHashMap<ObjectId, Object>,
+    /// What we have made or undeleted, and a relay has since said is gone from where we look.
+    gone: FxHashSet<ObjectId>,
 }
 
 #[derive(Default)]
 pub struct Reverted {
-    /// Each with the object that it brings back, if any.
-    pub patches: Vec<(Object, Option<Object>)>,
+    pub patches: Vec<Reversed>,
     /// Whether something was left on the board because of someone else's work.
     pub spared: bool,
+}
+
+pub struct Reversed {
+    pub patch: Object,
+    /// The object that it brings back, if any.
+    pub restored: Option<Object>,
+    pub is_making: bool,
 }
 
 fn is_deleted(object: &Object) -> bool {
@@ -106,7 +114,7 @@ impl History {
             self.undo.drain(..self.undo.len().div_ceil(11));
             let kept: FxHashSet<_> = self.undo.iter().flat_map(Step::keys).collect();
             self.own.retain(|(id, _), _| kept.contains(id));
-            self.returned.retain(|id, _| kept.contains(id));
+            self.gone.retain(|id| kept.contains(id));
         }
         self.undo.push_back(Step::default());
     }
@@ -120,7 +128,13 @@ impl History {
             let unknown = if made.is_some() { Change::delete(id) } else { Change::new(id) };
             let after = before.unwrap_or(patch).clone();
             let before = before.cloned().unwrap_or_else(|| unknown.into());
-            Reversal { before, after, runs: FxHashMap::default(), is_making: made.is_some() }
+            Reversal {
+                before,
+                after,
+                runs: FxHashMap::default(),
+                is_making: made.is_some(),
+                since: 0,
+            }
         });
         if reversal.after != *patch {
             reversal.after = with_on_top(&reversal.after, patch);
@@ -151,24 +165,20 @@ impl History {
         own.run
     }
 
-    /// Takes note of the relay's copy of an object.
-    pub fn note_confirmed(&mut self, object: &Object) {
-        let Some(undeleted) = object.stamp(Deleted::TAG) else { return };
-        let known = self.returned.get(&object.id()).and_then(|known| known.stamp(Deleted::TAG));
-        if self.latest_stamp(object.id(), Deleted::TAG) == Some(undeleted)
-            && known != Some(undeleted)
-        {
-            self.returned.insert(object.id(), object.clone());
+    pub fn note_presence(&mut self, id: ObjectId, is_here: bool) {
+        if is_here {
+            self.gone.remove(&id);
+        } else if self.own.contains_key(&(id, Deleted::TAG)) {
+            self.gone.insert(id);
         }
     }
 
     /// Takes back the latest step of which anything is left, and notes how to take that back.
-    /// `fresh` gives a stamp that beats what anyone has written so far.
     pub fn revert<'a>(
         &mut self,
         direction: Direction,
         shown: impl Fn(ObjectId) -> Option<&'a Object>,
-        fresh: impl Fn(Stamp) -> Stamp,
+        now: Millis,
     ) -> Reverted {
         let mut reverted = Reverted::default();
         while let Some(mut step) = self.steps(direction).pop_back() {
@@ -176,11 +186,13 @@ impl History {
             let is_swap =
                 step.values().any(Reversal::deletes) && step.values().any(Reversal::restores);
             // What a relay has brought back, or what has stayed deleted, is past this step's reach.
-            let is_ours_deleted =
-                |id| self.own.get(&(id, Deleted::TAG)).is_some_and(|own| !own.is_empty);
+            let is_gone = |id| {
+                self.gone.contains(&id)
+                    || self.own.get(&(id, Deleted::TAG)).is_some_and(|own| !own.is_empty)
+            };
             step.retain(|&id, reversal| match shown(id).filter(|object| object.cell().is_some()) {
                 Some(_) => !reversal.restores() || is_swap,
-                None => !reversal.deletes() || !is_ours_deleted(id) || is_swap,
+                None => !reversal.deletes() || !is_gone(id) || is_swap,
             });
             let count = step.len();
             step.retain(|&id, reversal| match shown(id) {
@@ -198,14 +210,16 @@ impl History {
                 if let Some(own) =
                     self.own.get_mut(&(id, Deleted::TAG)).filter(|_| is_swap && restores)
                 {
-                    own.stamp = fresh(own.stamp);
+                    // It must beat the deletion by anyone else who rubbed at that stroke.
+                    own.stamp = Stamp::after(Some(own.stamp), now, own.stamp.session);
                 }
                 let Some(patch) = self.reverse(&reversal, shown(id)) else { continue };
                 let before = shown(id).unwrap_or(&reversal.after).clone();
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
-                reverted.patches.push((patch, restores.then(|| after.clone())));
-                inverse.insert(id, Reversal { before, after, runs, is_making: reversal.is_making });
+                let (restored, is_making) = (restores.then(|| after.clone()), reversal.is_making);
+                reverted.patches.push(Reversed { patch, restored, is_making });
+                inverse.insert(id, Reversal { before, after, runs, is_making, since: now });
             }
             if !inverse.is_empty() {
                 self.way_back =
@@ -223,9 +237,9 @@ impl History {
     fn has_others_work(&self, object: &Object, reversal: &Reversal) -> bool {
         let own = |tag| self.own.get(&(object.id(), tag));
         let Some(made) = own(Deleted::TAG) else { return true };
-        let returned = self.returned.get(&object.id()).filter(|_| !reversal.is_making);
         let is_others = |write: Write| {
-            if returned.is_some_and(|returned| returned.write(write.tag) == Some(write)) {
+            // An edit that had lost to a deletion is no reason not to redo that. Words never lose.
+            if !reversal.is_making && write.tag != Text::TAG && write.stamp.time <= reversal.since {
                 return false;
             }
             let is_by_another = write.stamp.session != made.stamp.session

@@ -175,7 +175,7 @@ impl Client {
         let id = object.id();
         self.peers.stroke_arrived(id);
         self.note_order(&object);
-        self.history.note_confirmed(&object);
+        self.history.note_presence(id, true);
         if let Some(bounds) = object.bounds().filter(|&bounds| self.is_tiled(Cell::of(bounds))) {
             self.arrivals += 1;
             let was_hidden = self.fresh.insert(id, self.arrivals).is_none();
@@ -197,6 +197,7 @@ impl Client {
 
     pub(super) fn remove_confirmed(&mut self, id: ObjectId) {
         self.fresh.remove(&id);
+        self.history.note_presence(id, false);
         self.changing(id, true, |client| client.cache.remove(id));
     }
 

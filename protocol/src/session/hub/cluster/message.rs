@@ -58,6 +58,8 @@ tagged_enum! {
             /// A keeper's entries, which the others must have in order to be current. They come
             /// with the first hello of a view, unless they are too many to list.
             has: Option<Holdings>,
+            /// With `has`, the other members of that view. A hello can wait in a queue past its view.
+            among: Option<Vec<MemberId>>,
         },
         2 => Entries { entries: Vec<Entry> },
         /// Which of the receiver's own entries are on the sender's disk.

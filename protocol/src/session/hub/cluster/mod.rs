@@ -95,6 +95,7 @@ impl Cluster {
             name: self.name.clone(),
             is_edge: self.is_edge,
             report: Some(self.report),
+            among: has.is_some().then(|| self.peers.keys().copied().collect()),
             has,
         };
         self.send_ordered(&hello, false);
@@ -326,6 +327,9 @@ impl<S: Store> Hub<S> {
     }
 
     fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
+        let is_of_this_view = matches!(&message, PeerMessage::Hello { among: Some(among), .. }
+            if among.len() == self.cluster.peers.len()
+                && self.cluster.peers.keys().all(|member| *member == from || among.contains(member)));
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
             PeerMessage::Hello {
@@ -337,6 +341,7 @@ impl<S: Store> Hub<S> {
                 is_edge,
                 report,
                 has,
+                among: _,
             } => {
                 let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
                 if has_started_over {
@@ -346,7 +351,7 @@ impl<S: Store> Hub<S> {
                 (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
                 (peer.name, peer.is_edge) = (name, is_edge);
                 peer.report = Report { can_write: writable, ..report.unwrap_or_default() };
-                peer.is_introduced |= is_edge || has.is_some();
+                peer.is_introduced |= is_edge || is_of_this_view;
                 if peer.is_introduced && peer.is_sound_keeper() {
                     self.cluster.settling = 0;
                 }
