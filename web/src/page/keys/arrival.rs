@@ -25,6 +25,11 @@ const SEEN_EVERY_MS: u32 = 2000;
 const LONGEST_ABSENCE_MS: Millis = 60_000;
 const LIST_WAIT_MS: u32 = 1500;
 
+thread_local! {
+    /// Once this page has marked its entry, an entry without a mark is a pasted link.
+    static HAS_MARKED: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Where a history entry's key is. The entry holds only this word.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Source {
@@ -37,7 +42,13 @@ impl Source {
     pub fn current() -> Self {
         let state = dom::window().history().and_then(|history| history.state());
         let word = state.ok().and_then(|state| state.as_string()).or_else(|| {
-            Some(Storage::Tab.get(LAST_MARK)?.strip_suffix(&crate::page::address())?.to_owned())
+            // A reload also loses the mark if the place was rewritten while it was on its way.
+            let compared = |text: String| match text.split_once("&at=") {
+                Some((link, _)) if is_reload() && !HAS_MARKED.get() => link.to_owned(),
+                _ => text,
+            };
+            let last = compared(Storage::Tab.get(LAST_MARK)?);
+            Some(last.strip_suffix(&compared(crate::page::address()))?.to_owned())
         });
         match word.as_deref() {
             Some("hidden") => Self::Hidden,
@@ -56,6 +67,7 @@ impl Source {
         let history = dom::window().history();
         let marked = history.and_then(|it| it.replace_state_with_url(&word.into(), "", address));
         if marked.is_ok() {
+            HAS_MARKED.set(true);
             Storage::Tab.set(LAST_MARK, &format!("{word}{}", crate::page::address()));
         }
         marked.is_ok()
