@@ -73,8 +73,9 @@ scenario(
     );
     await b.keys("v");
     await b.page.mouse.dblclick(550, 250);
-    await b.page.locator(".toast", { hasText: /is (working on that|typing there)/ }).waitFor();
-    assert.equal(await textField(b).isVisible(), false);
+    await b.page.locator(".toast", { hasText: "so your words go below it" }).waitFor();
+    assert.equal(await textField(b).inputValue(), "");
+    await b.keys("Escape");
 
     await a.page.keyboard.type("three");
     await a.keys("Escape");
@@ -86,10 +87,11 @@ scenario(
     );
     assert.equal(all.length, 2);
     await until("the text is free again", async () => {
+      if (await textField(b).isVisible()) await b.keys("Escape");
+      await b.page.mouse.click(400, 250);
       await b.keys("Enter");
-      return textField(b).isVisible();
+      return (await textField(b).inputValue()) === "One two three";
     });
-    assert.equal(await textField(b).inputValue(), "One two three");
   },
 );
 

@@ -11,7 +11,7 @@ use crate::wire::Reader;
 pub enum Deletion {
     /// It beats any edit but a text later than this one.
     Deleted { text: Stamp },
-    /// The making was undone, which beats nobody else's work. `others` is a digest of the writes of
+    /// The making was undone, which beats nobody else's work. `others` is a digest of the values of
     /// theirs that were there, and were no reason to leave it.
     Undone { others: u64 },
     /// As `Deleted`. An owner took back the making.
@@ -68,10 +68,12 @@ impl Object {
 
     fn digest_of_others(&self, own: SessionId) -> u64 {
         let others = self.deliberate_writes().filter(|write| write.stamp.session != own);
-        others.fold(0, |digest, Write { tag, stamp, .. }| {
-            let mut name = vec![tag];
-            stamp.before_repairs().put(&mut name);
-            digest ^ xxhash_rust::xxh3::xxh3_64(&name)
+        others.fold(0, |digest, Write { tag, value, .. }| {
+            let words = Text::decode(value).filter(|_| tag == Text::TAG).map(|text| text.content);
+            match words.as_ref().map_or(value, |words| words.trim().as_bytes()) {
+                [] if tag == Text::TAG => digest,
+                value => digest ^ xxhash_rust::xxh3::xxh3_64_with_seed(value, tag.into()),
+            }
         })
     }
 

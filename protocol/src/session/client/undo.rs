@@ -238,8 +238,10 @@ impl History {
         let own = |tag| self.own.get(&(object.id(), tag));
         let Some(made) = own(Deleted::TAG) else { return true };
         let is_others = |write: Write| {
-            // An edit that had lost to a deletion is no reason not to redo that. Words never lose.
-            if !reversal.is_making && write.tag != Text::TAG && write.stamp.time <= reversal.since {
+            // An edit that had lost to a deletion is no reason not to redo that. New words never lose.
+            let has_new_words =
+                write.tag == Text::TAG && write.stamp.step == 0 && !says_the_same(write, &[]);
+            if !reversal.is_making && !has_new_words && write.stamp.time <= reversal.since {
                 return false;
             }
             let is_by_another = write.stamp.session != made.stamp.session
@@ -282,5 +284,6 @@ impl Own {
 
 fn says_the_same(write: Write, value: &[u8]) -> bool {
     let words = |value| Text::decode(value).unwrap_or_default().content;
-    write.value == value || write.tag == Text::TAG && words(write.value) == words(value)
+    write.value == value
+        || write.tag == Text::TAG && words(write.value).trim() == words(value).trim()
 }
