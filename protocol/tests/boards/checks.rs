@@ -58,7 +58,7 @@ impl World {
             let writes = patches.iter().flat_map(|p| p.writes().map(|write| (p.id(), write)));
             writes.map(|(id, write)| (id, write.tag, write.value.to_vec())).collect()
         };
-        if copies < 2
+        if (copies < 2 || patches.iter().any(is_damaged))
             && browser.storage.values().any(|k| values(&patches_in(k)) == values(&patches))
         {
             return self.reach("an edit stamped again");

@@ -60,7 +60,7 @@ fn saying_saved_before_the_sync_is_caught() {
 fn settling_for_one_disk_is_caught() {
     let (mut world, _) = World::with_a_note_in_hand();
     world.partition(&[0]);
-    world.hub(0).handle_view(&[]);
+    world.hub(0).handle_view(Default::default(), &[]);
     world.run_for(100);
 }
 

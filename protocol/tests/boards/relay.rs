@@ -6,7 +6,7 @@ use bytes::Bytes;
 use protocol::board::Millis;
 use protocol::group::{self, Groups};
 use protocol::ring::{self, MemberId, Order};
-use protocol::session::hub::{Batch, Hub, Limits, Origin, Outgoing, TICK_MS};
+use protocol::session::hub::{Batch, Hub, Limits, Origin, Outgoing, TICK_MS, ViewName};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -213,7 +213,8 @@ impl Process {
                     let since = |other| (other, self.others.get(&other).copied().unwrap_or(now));
                     self.others = others.iter().copied().map(since).collect();
                     self.edges = others.iter().copied().filter(|&other| is_edge(other)).collect();
-                    self.hub.handle_view(if self.ignores_newcomers { &[] } else { &others });
+                    let others: &[_] = if self.ignores_newcomers { &[] } else { &others };
+                    self.hub.handle_view(ViewName::at(&view.position), others);
                 }
                 group::Event::Message(message) => {
                     let from = Some(message.sender.0).filter(|&from| from != self.id);

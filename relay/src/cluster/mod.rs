@@ -12,7 +12,7 @@ use crate::relay::{Hub, Relay};
 use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order, Stream};
-use protocol::session::hub::Outgoing;
+use protocol::session::hub::{Outgoing, ViewName};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -89,7 +89,7 @@ impl Cluster {
                 if !others.is_empty() || !view.left.is_empty() {
                     tracing::info!(relays = others.len() + 1, "the cluster has changed");
                 }
-                hub.handle_view(&others);
+                hub.handle_view(ViewName::at(&view.position), &others);
             }
             Event::Message(message) => {
                 let from = Some(message.sender).filter(|&sender| sender != me);

@@ -95,7 +95,7 @@ impl Scene {
         hub.create_board(BOARD, KEYS, "").expect("it has room");
         if let Some(other) = other_relay {
             hub.join_cluster("relay".into(), None);
-            hub.handle_view(&[other]);
+            hub.handle_view(Default::default(), &[other]);
             wait_until_serving(&mut hub);
         }
         let watcher = hub.connect();

@@ -28,7 +28,7 @@ mod text_conflict;
 mod watch;
 
 pub use admission::Caller;
-pub use cluster::{MemberId, Outgoing};
+pub use cluster::{MemberId, Outgoing, ViewName};
 pub use connection::{ConnectionId, ConnectionMap};
 pub use edge::FeedPosition;
 pub use edits::Ticket;

@@ -42,6 +42,18 @@ impl Default for Report {
     }
 }
 
+/// The same for every member of one view, and different for any other view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ViewName(u64);
+
+impl ViewName {
+    /// Names the view that began at a place in the backbone's order.
+    pub fn at(position: &impl Serialize) -> Self {
+        let hash = blake3::hash(&crate::wire::encode(position));
+        Self(u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash is 32 bytes")))
+    }
+}
+
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum PeerMessage {
@@ -58,8 +70,8 @@ tagged_enum! {
             /// A keeper's entries, which the others must have in order to be current. They come
             /// with the first hello of a view, unless they are too many to list.
             has: Option<Holdings>,
-            /// With `has`, the other members of that view. A hello can wait in a queue past its view.
-            among: Option<Vec<MemberId>>,
+            /// With `has`, that view. A hello can wait in a queue past its view.
+            view: Option<ViewName>,
         },
         2 => Entries { entries: Vec<Entry> },
         /// Which of the receiver's own entries are on the sender's disk.

@@ -9,7 +9,7 @@ mod interest;
 mod message;
 mod peers;
 
-pub use message::{MemberId, Outgoing, Report};
+pub use message::{MemberId, Outgoing, Report, ViewName};
 
 use super::lesson::Bulletin;
 use super::roster::{Elsewhere, Presence};
@@ -49,6 +49,7 @@ pub struct Cluster {
     ticks: u64,
     /// The ticks that the others still have to show up in, unless a sound keeper has.
     settling: u64,
+    view: ViewName,
     peers: BTreeMap<MemberId, Peer>,
     /// The latest last.
     urls_met: VecDeque<String>,
@@ -95,7 +96,7 @@ impl Cluster {
             name: self.name.clone(),
             is_edge: self.is_edge,
             report: Some(self.report),
-            among: has.is_some().then(|| self.peers.keys().copied().collect()),
+            view: has.is_some().then_some(self.view),
             has,
         };
         self.send_ordered(&hello, false);
@@ -255,8 +256,9 @@ impl<S: Store> Hub<S> {
     }
 
     /// The ring has changed. `others` are its members apart from this relay.
-    pub fn handle_view(&mut self, others: &[MemberId]) {
+    pub fn handle_view(&mut self, view: ViewName, others: &[MemberId]) {
         let cluster = &mut self.cluster;
+        cluster.view = view;
         cluster.peers.retain(|member, _| others.contains(member));
         if others.iter().any(|member| !cluster.peers.contains_key(member)) {
             cluster.forget_questions();
@@ -327,9 +329,6 @@ impl<S: Store> Hub<S> {
     }
 
     fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
-        let is_of_this_view = matches!(&message, PeerMessage::Hello { among: Some(among), .. }
-            if among.len() == self.cluster.peers.len()
-                && self.cluster.peers.keys().all(|member| *member == from || among.contains(member)));
         let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
         match message {
             PeerMessage::Hello {
@@ -341,7 +340,7 @@ impl<S: Store> Hub<S> {
                 is_edge,
                 report,
                 has,
-                among: _,
+                view,
             } => {
                 let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
                 if has_started_over {
@@ -351,7 +350,7 @@ impl<S: Store> Hub<S> {
                 (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
                 (peer.name, peer.is_edge) = (name, is_edge);
                 peer.report = Report { can_write: writable, ..report.unwrap_or_default() };
-                peer.is_introduced |= is_edge || is_of_this_view;
+                peer.is_introduced |= is_edge || view == Some(self.cluster.view);
                 if peer.is_introduced && peer.is_sound_keeper() {
                     self.cluster.settling = 0;
                 }
