@@ -236,6 +236,10 @@ fn work_under_way_when_the_right_to_write_goes_is_kept_and_sent_when_it_returns(
     world.settle();
     assert_eq!((world.texts(), world.relay.objects().len()), (vec!["agenda typed".into()], 3));
     assert!(world.people.iter().all(|it| it.status() == Status::Saved && it.device.is_empty()));
+
+    // The typist's next Backspace was meant for a letter.
+    world.by(A, |it| it.run(Command::Delete));
+    assert_eq!(world.texts(), ["agenda typed"]);
 }
 
 fn rub_at(world: &mut World, who: usize, x: f64) {

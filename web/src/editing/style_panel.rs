@@ -27,6 +27,7 @@ pub struct StylePanel {
     selection: Vec<ObjectId>,
     /// Whether any object has changed since the selection was last read.
     stale: bool,
+    may_write: Option<bool>,
 }
 
 pub fn mount(app: &App) -> StylePanel {
@@ -73,7 +74,7 @@ pub fn mount(app: &App) -> StylePanel {
             dom::set_state(&toggle, "aria-expanded", false);
         }
     });
-    StylePanel { rows, shown: None, selection: Vec::new(), stale: true }
+    StylePanel { rows, shown: None, selection: Vec::new(), stale: true, may_write: None }
 }
 
 fn build(parent: &Element, name: &str, control: &Control) -> HtmlElement {
@@ -188,6 +189,7 @@ fn show_value(row: &HtmlElement, value: Option<u32>, theme: Theme) {
 impl Panel for StylePanel {
     fn refresh(&mut self, board: &mut Board) {
         let selection = board.editor.selection();
+        self.stale |= changed(&mut self.may_write, board.client.may_write());
         let unchanged = !self.stale && self.selection == selection;
         // Reading a large selection is slow, and the panel mustn't flicker under a growing box.
         if board.editor.is_busy() || (unchanged && !selection.is_empty()) {

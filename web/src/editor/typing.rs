@@ -261,7 +261,8 @@ impl Context<'_> {
     pub fn tick_typing(&mut self) -> bool {
         if self.editor.typing.is_some() && !self.client.may_write() {
             self.finish_typing();
-            self.notice("You can no longer write here.");
+            // The next Backspace is meant for a letter, and rights may be back by then.
+            self.select([]);
         }
         self.follow_others();
         let Some(typing) = &self.editor.typing else { return false };

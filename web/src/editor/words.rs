@@ -43,7 +43,7 @@ pub fn merged(base: &str, mine: &str, theirs: &str) -> String {
     edits.sort_by_key(|(stretch, _)| stretch.start);
     let [(first, first_text), (second, second_text)] = &edits;
     let both = first.start..first.end.max(second.end);
-    let middle = if first.end < second.start {
+    let middle = if first.start < second.start && first.end <= second.start {
         let between = base[first.end..second.start].concat();
         [in_place_of(first, &base, first_text), between, in_place_of(second, &base, second_text)]
     } else {
@@ -74,6 +74,7 @@ mod tests {
         assert_eq!(merged("a b c d e", "a c d e", "a b c d"), "a c d");
         assert_eq!(merged("Agenda", "Agenda tea", "Agenda\nbudget"), "Agenda\nbudget tea");
         assert_eq!(merged("ca", "cat", "car"), "car cat");
+        assert_eq!(merged("Lec", "Lec by Bo", "Lecture one"), "Lecture one by Bo");
         assert_eq!(merged("", "一", "二"), "二 一");
         assert_eq!(merged("a", "a b c", "a b"), "a b c");
         assert_eq!(added("From Ann, with", "From Bob, with"), "Bob,");

@@ -3,7 +3,7 @@
 use super::{is_owner, order, show_bar, steady};
 use crate::browser::dom;
 use crate::page::panels::changed;
-use crate::page::{App, Board, Panel, toast, toast_problem};
+use crate::page::{App, Board, Panel, toast_problem, toast_rights};
 use protocol::board::PersonId;
 use protocol::session::lesson::{Listed, Named, Order};
 use protocol::session::{Client, Event, Role};
@@ -111,10 +111,10 @@ impl Panel for Pen {
         }
 
         match (self.writes.replace((facts.may_write, has_pen)), facts.may_write) {
-            (Some((true, true)), false) => toast("You no longer have the pen."),
-            (Some((true, false)), false) => toast("The owner has made the board read-only."),
+            (Some((true, true)), false) => toast_rights("You no longer have the pen."),
+            (Some((true, false)), false) => toast_rights("The owner has made the board read-only."),
             (Some((false, _)), true) if facts.role == Role::Edit && !lesson.rules.read_only => {
-                toast("You can edit the board again.");
+                toast_rights("You can edit the board again.");
             }
             _ => {}
         }

@@ -24,7 +24,7 @@ pub use app::{App, Board, Panel};
 pub use home::links_in;
 pub use panels::unsaved::board_of_download;
 pub use report::show_report;
-pub use toast::{toast, toast_problem};
+pub use toast::{toast, toast_problem, toast_rights};
 
 use crate::browser::dom;
 use device::Device;

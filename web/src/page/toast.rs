@@ -8,7 +8,15 @@ const MAX_PROBLEMS: usize = 32;
 
 /// Says something, for about as long as it takes to read.
 pub fn toast(message: &str) {
-    let toast = show(message, "passing", MAX_NOTICES);
+    pass(show(message, "passing", MAX_NOTICES), message);
+}
+
+/// Says what this person may do now, in place of what was last said about that.
+pub fn toast_rights(message: &str) {
+    pass(show(message, "rights", 1), message);
+}
+
+fn pass(toast: web_sys::HtmlElement, message: &str) {
     time::after(3000 + 50 * message.len() as u32, move || toast.remove());
 }
 

@@ -63,7 +63,11 @@ pub fn mount(app: &App) -> AddressBar {
                     (state.at, state.written, state.is_leaving) = (to.at, None, false);
                     go_to(board, to.at);
                 }
-                None => state.is_leaving = dom::window().location().reload().is_ok(),
+                None => {
+                    // Unmarked, a pasted link would pass for the entry before it, reloaded.
+                    Source::current().mark(None);
+                    state.is_leaving = dom::window().location().reload().is_ok();
+                }
             }
         });
     });
