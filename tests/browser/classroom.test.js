@@ -12,6 +12,8 @@ const button = (person, name) => person.page.getByRole("button", { name, exact: 
 
 /** A double click as a person makes it: the page has time to change between its two halves. */
 async function clickTwice(person, target, hasChanged) {
+  // Any sooner after a press nearby, and the first half would be the second half of that one.
+  await person.page.waitForTimeout(500);
   await target.click({ trial: true });
   const { x, y, width, height } = await target.boundingBox();
   const input = await person.page.context().newCDPSession(person.page);
@@ -54,6 +56,11 @@ scenario("no control of a lesson moves under the pointer", async ({ stage, relay
   await until("the list is in order", async () => (await names())[0] === "Annie");
 
   await press(teacher, "Buzzer", "Ask");
+  // The banner slides in.
+  await ann.page.evaluate(() => {
+    const ending = document.getAnimations().filter((it) => it.effect.getTiming().iterations === 1);
+    return Promise.allSettled(ending.map((it) => it.finished));
+  });
   const buzz = await button(ann, "Buzz").boundingBox();
   await ann.page.touchscreen.tap(buzz.x + buzz.width - 6, buzz.y + buzz.height / 2);
   await says(ann, "You were first!");

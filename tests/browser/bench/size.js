@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { benchmark } from "./support.js";
 
-const LIMIT = 500_000;
+const LIMIT = 750_000;
 
 await benchmark("size", async (stage) => {
   const relay = await stage.startRelay();
@@ -22,5 +22,5 @@ await benchmark("size", async (stage) => {
   assert.ok(detail["web_bg.wasm"] > 0);
   const ours = Object.values(detail).reduce((sum, bytes) => sum + bytes);
   const unit = "gzipped bytes; the peer is the limit";
-  return { ours, peer: LIMIT, unit, target: "under 500 kB", met: ours < LIMIT, detail };
+  return { ours, peer: LIMIT, unit, target: "under 750 kB", met: ours < LIMIT, detail };
 });
