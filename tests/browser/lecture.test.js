@@ -181,8 +181,9 @@ async function oneTextBox({ stage }) {
   await ann.page.keyboard.type(" forty");
   await until("Ann's typing is saved", async () => (await words())[0] === "Answer: forty");
   await open(bob);
-  await bob.page.getByText("Ann is working on that.").first().waitFor();
-  assert.ok(await bob.page.locator("#text-field").isHidden());
+  await bob.page.getByText("Ann is working on that, so your words go below it.").first().waitFor();
+  const field = bob.page.locator("#text-field");
+  assert.equal(await field.inputValue(), "");
 
   // Ann and her relay go without a word, so her claim can only expire.
   await ann.page.keyboard.type("-two");
@@ -191,7 +192,7 @@ async function oneTextBox({ stage }) {
   await ann.page.close();
   await until("Bob gets the box", async () => {
     await open(bob);
-    return bob.page.locator("#text-field").isVisible();
+    return (await field.isVisible()) && (await field.inputValue()) !== "";
   });
   await bob.keys("End", "!", "Escape");
   await bob.settles();

@@ -109,7 +109,8 @@ scenario("search, the minimap, fit-all and people lead to far places", async (gi
   await stage.join(at(links.edit, -30_000, 5000));
   await a.page.getByRole("button", { name: "2 people here" }).click();
   await a.page.locator("#people-list button:enabled").click();
-  await arrivesNear(-30_000, 5000, 5);
+  // Their view is fitted between the bars, whose middle is not quite that of the window.
+  await arrivesNear(-30_000, 5000, 50);
 
   await a.page.getByRole("button", { name: "Minimap" }).click();
   await until("the minimap leads to the middle of it all", async () => {
