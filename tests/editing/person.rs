@@ -34,6 +34,8 @@ pub struct Person {
     pub is_offline: bool,
     pub held: Modifiers,
     pub notices: Vec<String>,
+    /// How often the right to write went while a text was open.
+    pub interruptions: usize,
     socket: Option<Socket>,
     now: Millis,
 }
@@ -53,6 +55,7 @@ impl Person {
             delay: 0,
             is_offline: false,
             held: Modifiers::default(),
+            interruptions: 0,
             notices: Vec::new(),
             socket: None,
             now,
@@ -109,6 +112,7 @@ impl Person {
                 self.client.handle_frame(&frame);
             }
         }
+        self.interruptions += usize::from(self.field().is_some() && !self.client.may_write());
         self.editor.tick(&mut self.client, now);
         let mut answers = Vec::new();
         for event in self.handle_events() {
