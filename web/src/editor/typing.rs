@@ -276,9 +276,8 @@ impl Context<'_> {
     }
 
     pub fn save_typing(&mut self) {
-        if self.client.may_write() {
-            self.follow_others();
-        }
+        // A save says that it replaces the latest words held, so the field must have taken them in.
+        self.follow_others();
         let Some(mut typing) = self.editor.typing.take() else { return };
         let is_nothing = typing.is_blank() && typing.base.get() == Some(Kind::Text);
         if typing.unsaved_since.take().is_some() && !is_nothing {
