@@ -8,7 +8,9 @@ use crate::geometry::{self, rect_of};
 use crate::text::{TextBox, TextStyle};
 use crate::{Measure, connector, fit};
 use kurbo::{Point, Size};
-use protocol::board::{Change, Image, Kind, Object, Path, PlacedCrop, Placement, Register, Text};
+use protocol::board::{
+    Change, Foreign, Image, Kind, Object, Path, PlacedCrop, Placement, Register, Text,
+};
 
 /// Machines measure text differently, so a box may be off by this share of its font's size, and
 /// by this share of its width.
@@ -38,7 +40,8 @@ fn are_as_drawn(line: &Object, shape: &Object) -> bool {
     let points = connector::points(line);
     let around = geometry::upright_box(&shape.get_or_default()).inset(FOREIGN_REACH);
     let is_near = points.first().into_iter().chain(points.last()).any(|&end| around.contains(end));
-    let is_put_back = routed.step > 0 && routed.repairs() == 0 && is_near;
+    let is_imported = line.write(Foreign::TAG).is_some() || made == drawn;
+    let is_put_back = is_imported && routed.step > 0 && routed.repairs() == 0 && is_near;
     let is_unmoved = placed == made && made.session == drawn.session;
     [drawn, routed].map(Some).contains(&line.stamp(Path::TAG))
         && (is_unmoved && (routed == drawn || is_put_back) || is_put_back && placed == routed)

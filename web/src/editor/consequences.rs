@@ -197,11 +197,7 @@ impl Context<'_> {
     pub fn repair_after_undo(&mut self, touched: &[Object]) {
         let measure = &*self.editor.measure;
         let mend_box = |object: &Object| {
-            repair::recropped(object, measure).or_else(|| {
-                let own = self.client.session();
-                let is_shared = object.writes().any(|write| write.stamp.session != own);
-                repair::refitted(object, measure).filter(|_| is_shared)
-            })
+            repair::recropped(object, measure).or_else(|| repair::refitted(object, measure))
         };
         let mut outcome = Outcome::of(self, touched.iter().filter_map(mend_box).collect());
         let mut connectors = self.connectors_of(

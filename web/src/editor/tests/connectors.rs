@@ -149,9 +149,8 @@ fn an_arrow_that_another_program_routed_is_left_alone_by_a_recolouring_and_an_un
     let [a, _, arrow] = diagram(&mut ann);
     let theirs = [Point::new(215.0, 120.0), Point::new(490.0, 140.0)];
     ann.wait(10_000);
-    ann.client
-        .commit(vec![connector::place(ann.object(arrow), &theirs, &drawing::Estimate)])
-        .unwrap();
+    let routed = connector::place(ann.object(arrow), &theirs, &drawing::Estimate);
+    ann.client.commit(vec![routed.set(&protocol::board::Foreign("{}".into()))]).unwrap();
     ann.select(&[a]);
     ann.run(Command::SetStyle(Property::Fill, 0xffec_99ff));
     ann.drag(&[(150.0, 130.0), (150.0, 530.0)]);
