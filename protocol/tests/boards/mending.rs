@@ -1,6 +1,7 @@
 //! Damage to a simulated disk, and the rebuild that the driver makes of what can still be read.
 
 use crate::disk::{Contents, Disk, Row};
+use protocol::session::hub::BOARD_RECORD;
 use protocol::session::hub::{Entry, Origin, Sequences, Summary};
 
 impl Disk {
@@ -21,9 +22,13 @@ impl Disk {
     /// is logged again under `fresh`, so that keepers to come get it. Gives the entries dropped.
     pub fn rebuild(&self, fresh: Origin) -> Vec<(Entry, Vec<Row>)> {
         let health = &mut *self.1.borrow_mut();
-        let damaged = std::mem::take(&mut health.damaged);
+        let mut damaged = std::mem::take(&mut health.damaged);
         health.damage_found = false;
         let contents = &mut *self.contents_mut();
+        // A board's deletion needs no value, so the real store restores it from the log.
+        damaged.retain(
+            |row| !matches!(*row, Row::Object(board, BOARD_RECORD) if contents.is_purged(board)),
+        );
         let broken = contents.log.values().filter_map(|entry| {
             let mut rows = contents.rows_of(entry);
             rows.retain(|row| damaged.contains(row));

@@ -38,8 +38,8 @@ struct Debt {
 #[derive(Default)]
 pub struct Watch {
     debts: Vec<Debt>,
-    /// When each entry first came to a disk.
-    written_at: BTreeMap<(Origin, u64), Millis>,
+    /// When each entry came to each keeper's disk, unless it was there when the keeper started.
+    written_at: BTreeMap<(Origin, (Origin, u64)), Millis>,
     /// Notes that were written after these links were revoked.
     pub secrets: BTreeMap<ObjectId, Vec<Key>>,
     /// Set once a keeper has been left halfway through catching up. It may then have what followed a
@@ -142,7 +142,8 @@ impl World {
                     Vec::from_iter(contents.log.iter().filter(is_owed).map(|(key, _)| *key));
                 let is_meeting = since == now && said_at + SAMPLE_MS > now;
                 let was_said = |key: &(Origin, u64)| {
-                    self.watch.written_at.get(key).is_some_and(|&at| at + SAMPLE_MS < said_at)
+                    let at = self.watch.written_at.get(&(creditor.origin, *key));
+                    at.is_none_or(|&at| at + SAMPLE_MS < said_at)
                 };
                 let (at_once, later) =
                     entries.into_iter().partition(|key| is_meeting && was_said(key));
@@ -288,7 +289,7 @@ impl World {
             );
             was_held_back |= entry.origin == own && *latest > clock;
             *latest = entry.time.max(*latest);
-            self.watch.written_at.entry((entry.origin, entry.number)).or_insert(self.now);
+            self.watch.written_at.entry((own, (entry.origin, entry.number))).or_insert(self.now);
             let deleted = entry.patches.iter().filter(|patch| patch.write(Deleted::TAG).is_some());
             self.watch.once_deleted.extend(deleted.map(|patch| patch.id()));
         }
