@@ -1,7 +1,7 @@
 import { joinOverWireAs } from "./support/classroom.js";
 import { scenario } from "./support/scenario.js";
 
-scenario("an owner who reloads while the camera comes to rest is still the owner", async (given) => {
+scenario("an owner who reloads as the camera comes to rest is still the owner", async (given) => {
   const owner = await joinOverWireAs(given.stage, given.links.owner, "Teacher");
   // The address is rewritten 0.4 s after the pan, while the reload is still on its way.
   owner.wire.delay = 1000;
