@@ -5,7 +5,7 @@ import { joinOverWireAs, onScreen, SLIDES, seesSlide, threeSlides } from "./supp
 import { confirm, joinAs, PHONE, press } from "./support/lesson.js";
 import { line } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
-import { until } from "./support/wait.js";
+import { restingBox, until } from "./support/wait.js";
 
 const says = (person, words) => person.page.getByText(words, { exact: true }).first().waitFor();
 const button = (person, name) => person.page.getByRole("button", { name, exact: true });
@@ -15,7 +15,7 @@ async function clickTwice(person, target, hasChanged) {
   // Any sooner after a press nearby, and the first half would be the second half of that one.
   await person.page.waitForTimeout(500);
   await target.click({ trial: true });
-  const { x, y, width, height } = await target.boundingBox();
+  const { x, y, width, height } = await restingBox(target);
   const input = await person.page.context().newCDPSession(person.page);
   const began = Date.now() / 1000;
   for (const clickCount of [1, 2]) {
@@ -56,15 +56,10 @@ scenario("no control of a lesson moves under the pointer", async ({ stage, relay
   await until("the list is in order", async () => (await names())[0] === "Annie");
 
   await press(teacher, "Buzzer", "Ask");
-  // The banner slides in.
-  await ann.page.evaluate(() => {
-    const ending = document.getAnimations().filter((it) => it.effect.getTiming().iterations === 1);
-    return Promise.allSettled(ending.map((it) => it.finished));
-  });
-  const buzz = await button(ann, "Buzz").boundingBox();
+  const buzz = await restingBox(button(ann, "Buzz"));
   await ann.page.touchscreen.tap(buzz.x + buzz.width - 6, buzz.y + buzz.height / 2);
   await says(ann, "You were first!");
-  assert.deepEqual(await button(ann, "Buzzed").boundingBox(), buzz);
+  assert.deepEqual(await restingBox(button(ann, "Buzzed")), buzz);
   await teacher.settles();
   assert.deepEqual(await relay.elements(links.view), [], "a second click drew on the board");
 });

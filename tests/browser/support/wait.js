@@ -13,3 +13,13 @@ export async function until(what, condition, patience = PATIENCE) {
     await sleep(25);
   }
 }
+
+/** Where an element is once it has appeared, and whatever it is in has finished sliding in. */
+export async function restingBox(locator) {
+  await locator.waitFor();
+  await locator.evaluate(() => {
+    const ending = document.getAnimations().filter((it) => it.effect.getTiming().iterations === 1);
+    return Promise.allSettled(ending.map((it) => it.finished));
+  });
+  return locator.boundingBox();
+}
