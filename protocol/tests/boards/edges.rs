@@ -3,11 +3,11 @@
 use crate::browser::screen_at;
 use crate::editing::{note, recolour};
 use crate::faults::FOR_GOOD;
-use crate::world::{BOARD, KEYS, World};
+use crate::world::{BOARD, CLASS, KEYS, World};
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{Change, ObjectId};
 use protocol::session::hub::{Stats, Store};
-use protocol::session::{Holding, Status};
+use protocol::session::{Holding, Refusal, Role, Status};
 
 impl World {
     /// One person, on a relay, has drawn 200 notes on the first screen.
@@ -113,4 +113,34 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
     world.run_for(3000);
     // The three boards' records remain.
     assert_eq!(world.stats(1).objects_in_memory, 15);
+}
+
+#[test]
+fn an_edge_that_missed_a_revocation_learns_of_it_with_anything_that_another_edge_sends() {
+    for by_copy in [true, false] {
+        let mut world = World::with_edges(0, 1, 2);
+        let author = world.add_browser_on(CLASS, KEYS.owner, 1);
+        let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
+        world.client(ousted).look_at(screen_at(if by_copy { 50_000 } else { 0 }, 0));
+        world.settle();
+        world.partition(&[2]);
+        world.run_for(3000);
+        world.replace_link(0, Role::View);
+        world.run_for(1000);
+        world.relays[0].process = None;
+        world.run_for(3000);
+        if !by_copy {
+            let id = world.client(author).new_id();
+            world.edit(author, note(id, 0.0, 0.0, 20.0));
+        }
+
+        world.cuts.clear();
+        world.run_for(3000);
+        world.client(ousted).look_at(screen_at(0, 0));
+        world.run_for(3000);
+        assert_eq!(world.client(ousted).status(), Status::Refused(Refusal::Revoked));
+        assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
+        world.heal();
+        world.settle();
+    }
 }

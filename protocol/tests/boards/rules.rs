@@ -42,11 +42,6 @@ pub struct Watch {
     written_at: BTreeMap<(Origin, (Origin, u64)), Millis>,
     /// Notes that were written after these links were revoked.
     pub secrets: BTreeMap<ObjectId, Vec<Key>>,
-    /// Set once a keeper has been left halfway through catching up. It may then have what followed a
-    /// revocation without the revocation, and works alone with that.
-    catch_up_was_cut_short: bool,
-    /// The keepers that are catching up, and the members of their views.
-    catching_up: BTreeMap<Origin, BTreeMap<u64, Millis>>,
     /// Objects that some keeper has had together with their image.
     pictures: BTreeMap<(BoardId, ObjectId), BlobId>,
     once_deleted: BTreeSet<ObjectId>,
@@ -92,7 +87,6 @@ impl World {
     }
 
     fn note_standings(&mut self) {
-        let mut catching_up = BTreeMap::new();
         for (index, relay) in self.relays.iter_mut().enumerate() {
             let standing = relay.process.as_ref().map(|process| process.hub.standing());
             if self.is_traced {
@@ -106,19 +100,6 @@ impl World {
             if standing != Some(Standing::Current) || relay.has_fault(self.now) || is_cut {
                 relay.unwell_at = self.now;
             }
-            let Some(process) = relay.process.as_ref().filter(|_| !relay.is_edge) else { continue };
-            match process.hub.standing() {
-                Standing::Current => {}
-                Standing::Partial(_) => self.watch.catch_up_was_cut_short = true,
-                Standing::Behind(_) => {
-                    _ = catching_up.insert(process.origin, process.others.clone())
-                }
-            }
-        }
-        for (origin, members) in std::mem::replace(&mut self.watch.catching_up, catching_up) {
-            let keeper = self.running_keepers().find(|(_, process)| process.origin == origin);
-            self.watch.catch_up_was_cut_short |=
-                keeper.is_none_or(|(_, p)| members.keys().any(|m| !p.others.contains_key(m)));
         }
     }
 
@@ -245,8 +226,7 @@ impl World {
     pub fn check_shown(&mut self, browser: usize, id: ObjectId) {
         let (key, relay) = (self.browsers[browser].caller().key, self.browsers[browser].relay);
         let is_secret = self.watch.secrets.get(&id).is_some_and(|revoked| revoked.contains(&key));
-        let is_excused = self.watch.catch_up_was_cut_short
-            || self.records_were_damaged(self.browsers[browser].board());
+        let is_excused = self.records_were_damaged(self.browsers[browser].board());
         self.require(
             !is_secret || is_excused,
             format_args!("a revoked link on relay {relay} was shown what came after"),

@@ -3,6 +3,8 @@
 //! Viewers see an edit before it is on any disk. Its author keeps it until it is.
 
 use super::ledger::{Applied, Outcome};
+use super::purge::purges_board;
+use super::records::{BOARD_RECORD, Records, Revocations, Revoked};
 use super::room::{Channel, regions_holding};
 use super::store::{Author, Batch, Entry};
 use super::{ConnectionId, Hub, Store, Stored};
@@ -14,7 +16,7 @@ use crate::region::{Cell, Region};
 use crate::session::{Refusal, ToClient};
 use crate::wire;
 use bytes::Bytes;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// How far a stamp may be beyond both the relay's clock and the stamps that it overwrites.
@@ -177,6 +179,11 @@ impl<S: Store> Hub<S> {
         board: BoardId,
         changes: Vec<Change>,
     ) -> Result<Ticket, Refusal> {
+        let patches = self.stamp(board, changes)?;
+        self.log_for(board, None, patches)
+    }
+
+    fn stamp(&mut self, board: BoardId, changes: Vec<Change>) -> Stored<Vec<Object>> {
         let (session, now) =
             (SessionId::of(PersonId::default(), self.origin.0), self.board_time(board));
         let mut patches = Vec::new();
@@ -185,7 +192,7 @@ impl<S: Store> Hub<S> {
             let latest = held.iter().flat_map(Object::writes).map(|write| write.stamp).max();
             patches.push(change.stamped(Stamp::after(latest, now, session)));
         }
-        self.log_for(board, None, patches)
+        Ok(patches)
     }
 
     /// Logs a patch that puts right what a merge has left awry. Nobody waits for it.
@@ -247,6 +254,7 @@ impl<S: Store> Hub<S> {
         let entry = Entry { origin: self.origin, number, board, time, author, patches, blob };
         // An image is let go of once it is on this disk, however long the second copy takes.
         let bytes = entry.size() - entry.blob.as_ref().map_or(0, Bytes::len);
+        let revoked = self.revocations((!self.is_alone()).then_some(board))?;
         let outcome = self.ledger.apply(entry.clone())?;
         self.entries_made = number;
         self.counters.edits += 1;
@@ -261,13 +269,57 @@ impl<S: Store> Hub<S> {
             room.roster.count_message(bytes);
         }
         self.edge.iter_mut().for_each(|edge| edge.retain(&entry));
-        self.cluster.share(entry);
+        self.cluster.share(entry, revoked);
         self.follow_up(board, outcome);
         Ok(())
     }
 
-    /// Takes in another relay's entry. Returns false if it must come again later.
-    pub(super) fn apply_remote(&mut self, entry: Entry) -> bool {
+    /// What must go with these boards' content to another relay.
+    pub(super) fn revocations(
+        &self,
+        boards: impl IntoIterator<Item = BoardId>,
+    ) -> Stored<Revocations> {
+        let mut revocations = Revocations::new();
+        for board in BTreeSet::from_iter(boards) {
+            let grants = match self.rooms.get(&board) {
+                Some(room) => room.records.revoked_grants(),
+                None => Records(self.ledger.records(board)?).revoked_grants(),
+            };
+            revocations.extend((!grants.is_empty()).then_some((board, grants)));
+        }
+        Ok(revocations)
+    }
+
+    /// Revokes what another relay knows to be revoked. The entry that did it may be out of reach, so
+    /// this relay logs one of its own.
+    pub(super) fn adopt_revocations(&mut self, revocations: Revocations) -> Result<(), Refusal> {
+        for (board, grants) in revocations {
+            let mut changes = Vec::new();
+            for grant in grants {
+                if self.ledger.object(board, grant)?.is_none_or(|it| it.get::<Revoked>().is_none()) {
+                    changes.push(Change::new(grant).set(&Revoked));
+                }
+            }
+            if !changes.is_empty()
+                && !self.ledger.object(board, BOARD_RECORD)?.as_ref().is_some_and(purges_board)
+            {
+                let patches = self.stamp(board, changes)?;
+                self.log(board, None, patches, None, Waiter::Nobody)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes in another relay's entries. Returns false if some must come again later.
+    pub(super) fn apply_remote(&mut self, entries: Vec<Entry>, revoked: Revocations) -> bool {
+        let is_revocation = |entry: &Entry| entry.patches.iter().any(|it| it.get::<Revoked>().is_some());
+        let (revoking, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_revocation);
+        revoking.into_iter().all(|entry| self.apply_entry(entry))
+            && self.adopt_revocations(revoked).is_ok()
+            && rest.into_iter().all(|entry| self.apply_entry(entry))
+    }
+
+    fn apply_entry(&mut self, entry: Entry) -> bool {
         if self.ledger.has(entry.origin, entry.number) {
             return true;
         }

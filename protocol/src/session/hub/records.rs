@@ -4,7 +4,7 @@
 //! A grant's id is the hash of its key, and no key is stored in the clear. A revocation is a
 //! register that nothing ever clears, so no merge can undo it.
 
-use crate::board::{Change, Key, Object, ObjectId, derive, flag_register, packed_register};
+use crate::board::{BoardId, Change, Key, Object, ObjectId, derive, flag_register, packed_register};
 use crate::session::{Links, Refusal, Role};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,6 +100,10 @@ impl Keys {
     }
 }
 
+/// The revoked grants of some boards. They go with any content that one relay sends to another, so
+/// no relay can have what was written after a revocation and still honour the link.
+pub type Revocations = BTreeMap<BoardId, Vec<ObjectId>>;
+
 #[derive(Default)]
 pub struct Records(pub BTreeMap<ObjectId, Object>);
 
@@ -132,6 +136,10 @@ impl Records {
             edit: own(Role::Edit).or_else(|| open(grant.get::<EditKey>()?.0)),
             view: own(Role::View).or_else(|| open(grant.get::<ViewKey>()?.0)),
         }
+    }
+
+    pub fn revoked_grants(&self) -> Vec<ObjectId> {
+        self.0.values().filter(|grant| grant.get::<Revoked>().is_some()).map(Object::id).collect()
     }
 
     fn live_grants(&self, role: Role) -> impl Iterator<Item = &Object> {

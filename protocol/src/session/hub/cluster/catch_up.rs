@@ -5,6 +5,7 @@
 //! and `standing` decides what follows from that.
 
 use super::{Cluster, MemberId, Outgoing, Peer, PeerMessage};
+use crate::session::hub::records::Revocations;
 use crate::session::hub::{Entry, Holdings, Hub, Origin, Store, Stored, TICK_MS, holdings};
 use crate::wire;
 use std::ops::ControlFlow;
@@ -214,9 +215,13 @@ impl<S: Store> Hub<S> {
             let Ok((entries, covered, more)) = self.entries_missing_from(&have, at_once) else {
                 continue;
             };
+            let Ok(revoked) = self.revocations(entries.iter().map(|entry| entry.board)) else {
+                continue;
+            };
             let first = entries.first().map(|entry| (entry.origin, entry.number));
             self.cluster.peers.entry(to).and_modify(|peer| peer.supplier.sending = Some(first));
-            let bytes = wire::encode(&PeerMessage::Supply { entries, covered, more, round });
+            let revoked = Some(revoked);
+            let bytes = wire::encode(&PeerMessage::Supply { entries, covered, more, round, revoked });
             self.cluster.direct.push_back(Outgoing::Supply { to, bytes });
         }
     }
@@ -273,13 +278,14 @@ impl<S: Store> Hub<S> {
         &mut self,
         from: MemberId,
         entries: Vec<Entry>,
+        revoked: Revocations,
         covered: Holdings,
         more: bool,
         round: Option<u64>,
     ) {
         self.counters.caught_up_entries += entries.len() as u64;
         let brings_any = !entries.is_empty();
-        let all_applied = entries.into_iter().all(|entry| self.apply_remote(entry));
+        let all_applied = self.apply_remote(entries, revoked);
         if all_applied {
             for (origin, numbers) in covered {
                 numbers.ranges().for_each(|range| self.ledger.note_held(origin, range));

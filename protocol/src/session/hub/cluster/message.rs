@@ -6,6 +6,7 @@ use crate::session::Claim;
 use crate::session::hub::edge::EdgeMessage;
 use crate::session::hub::lesson::Bulletin;
 use crate::session::hub::live::Routed;
+use crate::session::hub::records::Revocations;
 use crate::session::hub::roster::Presence;
 use crate::session::hub::{Entry, Holdings, Origin, Sequences};
 use crate::wire::tagged_enum;
@@ -73,7 +74,7 @@ tagged_enum! {
             /// With `has`, that view. A hello can wait in a queue past its view.
             view: Option<ViewName>,
         },
-        2 => Entries { entries: Vec<Entry> },
+        2 => Entries { entries: Vec<Entry>, revoked: Option<Revocations> },
         /// Which of the receiver's own entries are on the sender's disk.
         3 => Receipt { origin: Origin, stored: Sequences },
         /// The sender is waiting for a receipt for its entries up to this one. Once that is
@@ -82,7 +83,13 @@ tagged_enum! {
         /// The answer repeats `round`.
         5 => Want { have: Holdings, round: Option<u64> },
         /// `covered` also counts entries that the sender once had and has erased.
-        6 => Supply { entries: Vec<Entry>, covered: Holdings, more: bool, round: Option<u64> },
+        6 => Supply {
+            entries: Vec<Entry>,
+            covered: Holdings,
+            more: bool,
+            round: Option<u64>,
+            revoked: Option<Revocations>,
+        },
         /// A long supply is still on its way.
         13 => Supplying,
         /// Regions that have gained their first viewer on the sender, or lost their last.

@@ -12,6 +12,7 @@ mod peers;
 pub use message::{MemberId, Outgoing, Report, ViewName};
 
 use super::lesson::Bulletin;
+use super::records::Revocations;
 use super::roster::{Elsewhere, Presence};
 use super::{Batch, Entry, Holdings, Hub, Origin, Store, TICK_MS, holdings};
 use crate::board::BoardId;
@@ -59,6 +60,8 @@ pub struct Cluster {
     overflowed: bool,
     direct: VecDeque<Outgoing>,
     unshared: Vec<Entry>,
+    /// Of the boards of `unshared`.
+    unshared_revocations: Revocations,
     presence: BTreeMap<BoardId, Elsewhere>,
     interest: interest::Interest,
     catch_up: catch_up::CatchUp,
@@ -140,11 +143,12 @@ impl Cluster {
         is_pulled
     }
 
-    pub fn share(&mut self, entry: Entry) {
+    pub fn share(&mut self, entry: Entry, revoked: Revocations) {
         if self.note_if_pulled(&entry) {
             self.remind(entry.origin, entry.number);
         } else if !self.peers.is_empty() {
             self.unshared.push(entry);
+            self.unshared_revocations.extend(revoked);
         }
     }
 
@@ -176,12 +180,15 @@ impl Cluster {
     pub fn flush(&mut self) {
         let (mut entries, mut size) = (Vec::new(), 0);
         let mut unshared = std::mem::take(&mut self.unshared).into_iter().peekable();
+        let revocations = std::mem::take(&mut self.unshared_revocations);
         while let Some(entry) = unshared.next() {
             size += entry.size();
             entries.push(entry);
             if unshared.peek().is_none_or(|next| size + next.size() > RING_MESSAGE_BYTES) {
-                let entries = std::mem::take(&mut entries);
-                self.send_ordered(&PeerMessage::Entries { entries }, false);
+                let entries: Vec<Entry> = std::mem::take(&mut entries);
+                let mut revoked = revocations.clone();
+                revoked.retain(|board, _| entries.iter().any(|entry| entry.board == *board));
+                self.send_ordered(&PeerMessage::Entries { entries, revoked: Some(revoked) }, false);
                 size = 0;
             }
         }
@@ -302,7 +309,9 @@ impl<S: Store> Hub<S> {
             (PeerMessage::Watching { changes }, None) if from.is_none() => {
                 self.handle_watching(interest::THIS_RELAY, changes);
             }
-            (PeerMessage::Entries { entries }, _) if from.is_some() => self.handle_entries(entries),
+            (PeerMessage::Entries { entries, revoked }, _) if from.is_some() => {
+                self.handle_entries(entries, revoked.unwrap_or_default());
+            }
             (message, Some(from)) => self.handle_from_member(from, message),
             (_, None) => {}
         }
@@ -311,20 +320,18 @@ impl<S: Store> Hub<S> {
         }
     }
 
-    fn handle_entries(&mut self, entries: Vec<Entry>) {
-        for entry in entries {
+    fn handle_entries(&mut self, entries: Vec<Entry>, revoked: Revocations) {
+        let mut sent = Holdings::new();
+        for entry in &entries {
+            holdings::note(&mut sent, entry.origin, entry.number);
             if let Some(edge) = &mut self.edge {
                 edge.note_time(entry.board, entry.time);
             }
-            // An edge hears of others' edits from its keeper, as long as one can take them.
-            let (origin, number) = (entry.origin, entry.number);
-            if !self.leaves_entries_to_keepers() && !self.apply_remote(entry) {
-                let mut dropped = Holdings::new();
-                holdings::note(&mut dropped, origin, number);
-                self.cluster.learn_of(&dropped, &self.ledger.holdings);
-                self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
-                self.review_standing();
-            }
+        }
+        // An edge hears of others' edits from its keeper, as long as one can take them.
+        if !self.leaves_entries_to_keepers() && !self.apply_remote(entries, revoked) {
+            self.cluster.learn_of(&sent, &self.ledger.holdings);
+            self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
         }
     }
 
@@ -388,8 +395,8 @@ impl<S: Store> Hub<S> {
                 self.pull();
             }
             PeerMessage::Want { have, round } => self.handle_want(from, have, round),
-            PeerMessage::Supply { entries, covered, more, round } => {
-                self.handle_supply(from, entries, covered, more, round);
+            PeerMessage::Supply { entries, covered, more, round, revoked } => {
+                self.handle_supply(from, entries, revoked.unwrap_or_default(), covered, more, round);
             }
             PeerMessage::Supplying => self.cluster.handle_supplying(from),
             PeerMessage::Lesson { bulletin } => self.handle_bulletin(Some(from), bulletin),

@@ -2,6 +2,7 @@
 
 use crate::board::{BoardId, Millis, Object, ObjectId};
 use crate::region::Region;
+use crate::session::hub::records::Revocations;
 use crate::session::hub::{Holdings, Origin, Summary};
 use crate::session::{Answer, Query};
 use crate::wire::tagged_enum;
@@ -17,7 +18,12 @@ tagged_enum! {
         /// Edge to edge: asks for a region or, with none named, for the records of the boards
         /// that come `after` one. While there are more, the answer says `through` which it goes.
         3 => Copy { of: Option<(BoardId, Region)>, after: Option<BoardId> },
-        4 => Copied { of: Option<(BoardId, Region)>, objects: Vec<(BoardId, Object)>, through: Option<BoardId> },
+        4 => Copied {
+            of: Option<(BoardId, Region)>,
+            objects: Vec<(BoardId, Object)>,
+            through: Option<BoardId>,
+            revoked: Option<Revocations>,
+        },
     }
 }
 

@@ -115,8 +115,10 @@ impl<S: Store> Hub<S> {
             }
             EdgeMessage::Down { feed, number, news } => self.handle_down(from, feed, number, news),
             EdgeMessage::Copy { of, after } if self.is_edge() => self.send_copy(from, of, after),
-            EdgeMessage::Copied { of, objects, through } => {
-                self.handle_copy(from, of, objects, through)
+            EdgeMessage::Copied { of, objects, through, revoked } => {
+                if self.adopt_revocations(revoked.unwrap_or_default()).is_ok() {
+                    self.handle_copy(from, of, objects, through);
+                }
             }
             _ => {}
         }

@@ -162,7 +162,10 @@ impl<S: Store> Hub<S> {
             }
             None => return,
         };
-        self.cluster.transfer_edge_message(to, EdgeMessage::Copied { of, objects, through });
+        if let Ok(revoked) = self.revocations(of.map(|(board, _)| board)) {
+            let copied = EdgeMessage::Copied { of, objects, through, revoked: Some(revoked) };
+            self.cluster.transfer_edge_message(to, copied);
+        }
     }
 
     pub(super) fn handle_copy(
