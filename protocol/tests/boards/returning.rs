@@ -136,6 +136,30 @@ fn a_follower_stays_with_someone_who_comes_back_and_after_coming_back() {
 }
 
 #[test]
+fn a_follower_gets_the_view_of_a_leader_who_moved_just_before_their_relay_restarted() {
+    let mut times_found = 0;
+    for leader_is_later_by in (0..40).step_by(4) {
+        let mut world = World::new(0, 1);
+        let [leader, follower] = [(); 2].map(|()| world.add_browser(KEYS.view, 0));
+        world.pass();
+        let seat = world.client(leader).seat();
+        world.client(follower).follow(seat);
+        world.pass();
+        world.client(leader).look_at(screen_at(7000, 0));
+        world.run_for(4);
+        world.disconnect(follower, 100);
+        world.disconnect(leader, 100 + leader_is_later_by);
+        world.start_relay(0);
+        world.pass();
+        if let Some((_, view)) = world.lesson(follower).followed {
+            assert_eq!(view, Some(screen_at(7000, 0)));
+            times_found += 1;
+        }
+    }
+    assert!(times_found > 0);
+}
+
+#[test]
 fn a_hand_keeps_its_place_unless_it_is_lowered_meanwhile() {
     for_each_break(|mut world, how| {
         for student in [FAR, NEAR] {

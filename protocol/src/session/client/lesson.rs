@@ -181,6 +181,8 @@ impl Client {
         let (seat, lesson) = (self.seat(), &mut self.lesson);
         let former_seat = std::mem::replace(&mut lesson.seat, seat);
         (lesson.has_returned, lesson.is_followed) = (former_seat.is_some(), false);
+        // The new seat shows nothing until it is told to.
+        lesson.shown = None;
         let (round, text) = (lesson.clock.round, lesson.search.clone());
         let hand = Request::Hand { raised: lesson.hand_raised, since: lesson.hand_since };
         let person = lesson.leader.as_ref().map(|who| who.person);

@@ -296,7 +296,8 @@ impl<S: Store> Hub<S> {
         for (board, grants) in revocations {
             let mut changes = Vec::new();
             for grant in grants {
-                if self.ledger.object(board, grant)?.is_none_or(|it| it.get::<Revoked>().is_none()) {
+                if self.ledger.object(board, grant)?.is_none_or(|it| it.get::<Revoked>().is_none())
+                {
                     changes.push(Change::new(grant).set(&Revoked));
                 }
             }
@@ -312,7 +313,8 @@ impl<S: Store> Hub<S> {
 
     /// Takes in another relay's entries. Returns false if some must come again later.
     pub(super) fn apply_remote(&mut self, entries: Vec<Entry>, revoked: Revocations) -> bool {
-        let is_revocation = |entry: &Entry| entry.patches.iter().any(|it| it.get::<Revoked>().is_some());
+        let is_revocation =
+            |entry: &Entry| entry.patches.iter().any(|it| it.get::<Revoked>().is_some());
         let (revoking, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_revocation);
         revoking.into_iter().all(|entry| self.apply_entry(entry))
             && self.adopt_revocations(revoked).is_ok()

@@ -4,7 +4,9 @@
 //! A grant's id is the hash of its key, and no key is stored in the clear. A revocation is a
 //! register that nothing ever clears, so no merge can undo it.
 
-use crate::board::{BoardId, Change, Key, Object, ObjectId, derive, flag_register, packed_register};
+use crate::board::{
+    BoardId, Change, Key, Object, ObjectId, derive, flag_register, packed_register,
+};
 use crate::session::{Links, Refusal, Role};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};

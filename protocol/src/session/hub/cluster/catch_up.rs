@@ -221,7 +221,8 @@ impl<S: Store> Hub<S> {
             let first = entries.first().map(|entry| (entry.origin, entry.number));
             self.cluster.peers.entry(to).and_modify(|peer| peer.supplier.sending = Some(first));
             let revoked = Some(revoked);
-            let bytes = wire::encode(&PeerMessage::Supply { entries, covered, more, round, revoked });
+            let bytes =
+                wire::encode(&PeerMessage::Supply { entries, covered, more, round, revoked });
             self.cluster.direct.push_back(Outgoing::Supply { to, bytes });
         }
     }

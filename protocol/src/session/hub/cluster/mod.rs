@@ -396,7 +396,14 @@ impl<S: Store> Hub<S> {
             }
             PeerMessage::Want { have, round } => self.handle_want(from, have, round),
             PeerMessage::Supply { entries, covered, more, round, revoked } => {
-                self.handle_supply(from, entries, revoked.unwrap_or_default(), covered, more, round);
+                self.handle_supply(
+                    from,
+                    entries,
+                    revoked.unwrap_or_default(),
+                    covered,
+                    more,
+                    round,
+                );
             }
             PeerMessage::Supplying => self.cluster.handle_supplying(from),
             PeerMessage::Lesson { bulletin } => self.handle_bulletin(Some(from), bulletin),
