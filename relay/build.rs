@@ -7,7 +7,8 @@ use std::process::Command;
 use std::{env, fs};
 use zopfli::{Format, Options};
 
-const PAGE_SOURCES: [&str; 6] = ["index.html", "Trunk.toml", "web", "drawing", "protocol", "fonts"];
+const PAGE_SOURCES: [&str; 8] =
+    ["index.html", "Trunk.toml", "web", "editor", "client", "drawing", "protocol", "fonts"];
 
 const PREREQUISITES: &str = "\
 A release build compiles the page to wasm. Run `make build`, which sets up the tools, or run

@@ -8,8 +8,8 @@ use crate::{Measure, fitted};
 use kurbo::{Line, ParamCurveNearest, Point};
 use protocol::board::style::{FillColor, StrokeWidth};
 use protocol::board::{
-    Change, Deleted, Foreign, Kind, Object, ObjectId, Order, Path, PathPoint, Piece, Placement,
-    Register,
+    Change, Deleted, Foreign, Kind, Object, ObjectId, Path, PathPoint, Piece, Placement, Register,
+    ZOrder,
 };
 
 /// A stretch of a stroke, in shares of its length.
@@ -116,7 +116,7 @@ pub fn pieces(stroke: &Object, gaps: &[Span], seed: &[u8], measure: &dyn Measure
         let (path, placement) =
             Path::place(&stretch(&points, span), (width / 32.0).max(0.003), 0.0);
         let copy = Change::copy_of(stroke, id).without::<Foreign>().without::<FillColor>();
-        let copy = copy.set(&stroke.get_or_default::<Order>()).set(&path).set(&placement);
+        let copy = copy.set(&stroke.get_or_default::<ZOrder>()).set(&path).set(&placement);
         fitted(None, copy.set(&piece), measure)
     };
     left.iter().enumerate().map(make).collect()

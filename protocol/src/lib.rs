@@ -18,6 +18,4 @@ pub mod ring;
 #[doc(hidden)]
 pub mod session;
 #[doc(hidden)]
-pub mod sorting;
-#[doc(hidden)]
 pub mod wire;

@@ -1,9 +1,6 @@
 //! The two encodings under everything else: MessagePack for messages, and variable-length
 //! integers for the few values that are sent by the million.
 
-#[cfg(any(target_arch = "wasm32", test))]
-mod tree;
-
 use serde::{Serialize, de::DeserializeOwned};
 
 /// Deeper than any of our messages, and far too shallow to exhaust a stack.
@@ -27,8 +24,7 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
 }
 
 pub fn append<T: Serialize + ?Sized>(out: &mut Vec<u8>, value: &T) {
-    // `expect` would put the text of every I/O error in the page.
-    assert!(rmp_serde::encode::write(out, value).is_ok(), "our types always encode into memory");
+    rmp_serde::encode::write(out, value).expect("our types always encode into memory");
 }
 
 pub fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Malformed> {
@@ -37,14 +33,6 @@ pub fn decode<T: DeserializeOwned>(mut bytes: &[u8]) -> Result<T, Malformed> {
 
 /// Decodes the value at the front of `bytes` and steps past it.
 pub fn decode_next<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Malformed> {
-    #[cfg(target_arch = "wasm32")]
-    return T::deserialize(parse::<tree::Tree>(bytes)?)
-        .map_err(|error| Malformed(error.to_string()));
-    #[cfg(not(target_arch = "wasm32"))]
-    parse(bytes)
-}
-
-fn parse<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Malformed> {
     let mut decoder = rmp_serde::Deserializer::new(bytes);
     decoder.set_max_depth(MAX_DEPTH);
     T::deserialize(&mut decoder).map_err(|error| Malformed(error.to_string()))
@@ -102,6 +90,8 @@ impl<'a> Reader<'a> {
 /// A tag is never reused. A reader skips fields that it doesn't know, and gives `Unknown` for a
 /// tag that it doesn't know, so newer and older versions can talk. A field added to a released
 /// variant must be an `Option`, which is `None` when the sender is older.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! tagged_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$variant_meta:meta])* $tag:literal => $variant:ident
@@ -154,10 +144,10 @@ macro_rules! tagged_enum {
         }
     };
 }
-pub(crate) use tagged_enum;
+pub use tagged_enum;
 
 /// The next field of a tagged record. A missing one reads as nil, which only an `Option` accepts.
-pub(crate) fn next_field<'de, T, A>(fields: &mut A) -> Result<T, A::Error>
+pub fn next_field<'de, T, A>(fields: &mut A) -> Result<T, A::Error>
 where
     T: serde::Deserialize<'de>,
     A: serde::de::SeqAccess<'de>,

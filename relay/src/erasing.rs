@@ -4,8 +4,8 @@
 use crate::history;
 use crate::relay::Relay;
 use anyhow::{Result, bail};
+use hub::Holdings;
 use protocol::board::BoardId;
-use protocol::session::hub::Holdings;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use bytesize::ByteSize;
 use drawing::file::MAX_IMAGE_BYTES;
-use protocol::session::{MAX_FRAME_BYTES, hub};
+use protocol::session::MAX_FRAME_BYTES;
 
 /// Enough to take hold of an object and drag it, for a few times a second.
 const LEAST_LIVE_RATE: ByteSize = ByteSize::kib(32);

@@ -5,7 +5,7 @@
 //! socket wouldn't take at once.
 
 use crate::relay::Hub;
-use protocol::session::hub::{ConnectionId, ConnectionMap, Transmit};
+use hub::{ConnectionId, ConnectionMap, Transmit};
 use socket2::SockRef;
 use std::io;
 use std::pin::Pin;

@@ -1,5 +1,5 @@
+use hub::Keys;
 use protocol::board::Key;
-use protocol::session::hub::Keys;
 
 pub fn bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

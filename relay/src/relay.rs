@@ -6,14 +6,14 @@
 use crate::cluster::Cluster;
 use crate::outlet::Sockets;
 use crate::repairing::{Repairer, repair_for_ever};
-use crate::saving::{Order, Saver};
+use crate::saving::{Job, Saver};
 use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
 use crate::{erasing, random, scrubbing};
 use anyhow::{Context, Result};
+use hub::{Limits, Origin, TICK_MS, Ticket};
 use protocol::board::{BoardId, Millis};
 use protocol::session::Refusal;
-use protocol::session::hub::{self, Limits, Origin, TICK_MS, Ticket};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -59,7 +59,7 @@ pub struct Relay {
     /// The hub may have something for the backbone.
     pub swept: Notify,
     /// It holds one batch at most, since the hub waits for each to be durable.
-    orders: mpsc::Sender<Order>,
+    jobs: mpsc::Sender<Job>,
     durable: watch::Sender<u64>,
     health: Mutex<Health>,
     reader_permits: Arc<Semaphore>,
@@ -77,7 +77,7 @@ impl Relay {
         if writer.is_none() {
             hub.become_edge();
         }
-        let (orders, for_the_writer) = mpsc::channel();
+        let (jobs, for_the_writer) = mpsc::channel();
         let relay = Arc::new(Self {
             name,
             tiles: Tiles::new(&folder),
@@ -91,7 +91,7 @@ impl Relay {
             }),
             stirred: Notify::new(),
             swept: Notify::new(),
-            orders,
+            jobs,
             durable: watch::Sender::new(0),
             health: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
@@ -133,7 +133,7 @@ impl Relay {
             && let Some(batch) = core.hub.poll_batch()
         {
             // Once the database is closed, nothing more is saved or said to be.
-            let _ = self.orders.send(Order::Write(batch));
+            let _ = self.jobs.send(Job::Write(batch));
         }
         while let Some(ticket) = core.hub.poll_saved() {
             core.waiting.remove(&ticket).map(|waiter| waiter.send(()));
@@ -201,17 +201,17 @@ impl Relay {
 
     /// Stops reporting what damage has destroyed.
     pub async fn accept_losses(&self) -> Result<()> {
-        self.order(Order::AcceptLosses).await
+        self.job(Job::AcceptLosses).await
     }
 
     /// Leaves everything that is saved in the one database file. Nothing is saved afterwards.
     pub async fn close(&self) -> Result<()> {
-        if self.is_edge() { Ok(()) } else { self.order(Order::Close).await }
+        if self.is_edge() { Ok(()) } else { self.job(Job::Close).await }
     }
 
-    async fn order(&self, order: fn(oneshot::Sender<Result<()>>) -> Order) -> Result<()> {
+    async fn job(&self, job: fn(oneshot::Sender<Result<()>>) -> Job) -> Result<()> {
         let (reply, replied) = oneshot::channel();
-        let _ = self.orders.send(order(reply));
+        let _ = self.jobs.send(job(reply));
         let replied = tokio::time::timeout(SAVE_TIMEOUT, replied).await;
         replied.context("the disk is busy")?.context("the database is closed")?
     }
@@ -235,7 +235,7 @@ impl Relay {
         loop {
             if damage.borrow_and_update().is_some() {
                 self.handle_damage();
-                let _ = self.orders.send(Order::Mend);
+                let _ = self.jobs.send(Job::Mend);
             }
             if damage.changed().await.is_err() {
                 return;

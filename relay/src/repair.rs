@@ -6,12 +6,12 @@
 
 use drawing::geometry::rect_of;
 use drawing::{Measure, connector, pieces, repair};
+use hub::{Batch, Store, Stored};
 use protocol::board::{
     BoardId, Change, Kind, Object, ObjectId, ParentFrame, Path, Piece, Placement, Register, Text,
     Write,
 };
 use protocol::region::{Bounds, Region};
-use protocol::session::hub::{Batch, Store, Stored};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 

@@ -5,7 +5,7 @@ use crate::relay::Relay;
 use crate::repair::{Turn, Waiting};
 use anyhow::Result;
 use drawing::render::fonts::FontFiles;
-use protocol::session::hub::Batch;
+use hub::Batch;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use tokio::sync::Notify;

@@ -4,7 +4,7 @@
 use crate::relay::Relay;
 use crate::storage::{Database, Erasing, Writer};
 use anyhow::Result;
-use protocol::session::hub::Batch;
+use hub::Batch;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
@@ -17,7 +17,7 @@ const MEND_REST_FACTOR: u32 = 10;
 /// How many times to wait for readers to let go of a damaged database.
 const INSTALL_ATTEMPTS: u32 = 600;
 
-pub enum Order {
+pub enum Job {
     Write(Arc<Batch>),
     /// Damage has been found.
     Mend,
@@ -57,7 +57,7 @@ impl Saver {
         saver
     }
 
-    pub fn run(mut self, orders: &mpsc::Receiver<Order>) {
+    pub fn run(mut self, jobs: &mpsc::Receiver<Job>) {
         loop {
             let due = match self.database.damage() {
                 Some(_) => Some(self.mend_at),
@@ -65,13 +65,13 @@ impl Saver {
             };
             let patience =
                 due.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now()));
-            match orders.recv_timeout(patience) {
-                Ok(Order::Write(batch)) if batch.number > self.obsolete_batch => {
+            match jobs.recv_timeout(patience) {
+                Ok(Job::Write(batch)) if batch.number > self.obsolete_batch => {
                     self.batch = Some((batch, Instant::now()));
                 }
-                Ok(Order::Write(_) | Order::Mend) | Err(mpsc::RecvTimeoutError::Timeout) => {}
-                Ok(Order::AcceptLosses(reply)) => drop(reply.send(self.accept_losses())),
-                Ok(Order::Close(reply)) => return drop(reply.send(self.writer.close())),
+                Ok(Job::Write(_) | Job::Mend) | Err(mpsc::RecvTimeoutError::Timeout) => {}
+                Ok(Job::AcceptLosses(reply)) => drop(reply.send(self.accept_losses())),
+                Ok(Job::Close(reply)) => return drop(reply.send(self.writer.close())),
                 Err(mpsc::RecvTimeoutError::Disconnected) => return,
             }
             self.do_what_is_due();

@@ -3,11 +3,11 @@
 use crate::checks::area;
 use crate::person::{At, Person};
 use crate::world::World;
+use editor::{Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, Tool};
 use fastrand::Rng;
 use kurbo::Size;
 use protocol::board::{BlobId, Kind, Object};
-use protocol::session::lesson::Order;
-use web::editor::{Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, Tool};
+use protocol::session::lesson::LessonCommand;
 
 /// A coarse grid makes presses land on what earlier ones made.
 fn spot(rng: &mut Rng) -> At {
@@ -228,11 +228,11 @@ pub fn act(world: &mut World, who: usize, rng: &mut Rng) -> &'static str {
             "looks far away"
         }
         95..98 => {
-            world.order(Order::ReadOnly { on: rng.u8(..3) == 0 });
+            world.order(LessonCommand::ReadOnly { on: rng.u8(..3) == 0 });
             "may be held to reading"
         }
         98 => {
-            world.order(Order::GivePen {
+            world.order(LessonCommand::GivePen {
                 to: rng.bool().then(|| world.people[who].client.person()),
             });
             "may get or lose the pen"

@@ -4,7 +4,7 @@ use crate::world::{Bug, PEOPLE, World, is_traced};
 use crate::{actions, checks};
 use fastrand::Rng;
 use protocol::board::Kind;
-use protocol::session::lesson::Order;
+use protocol::session::lesson::LessonCommand;
 use std::collections::BTreeMap;
 use std::panic::catch_unwind;
 
@@ -48,7 +48,7 @@ fn run(seed: u64, bug: Option<Bug>) -> Reached {
     checks::no_word_is_lost(&world);
     let stranded = world.people.iter().filter(|it| it.client.refused_work().is_some()).count();
 
-    world.order(Order::ReadOnly { on: false });
+    world.order(LessonCommand::ReadOnly { on: false });
     world.settle();
     assert!(world.people.iter().all(|it| it.device.is_empty()), "work is stranded");
     checks::no_word_is_lost(&world);

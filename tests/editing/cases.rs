@@ -5,11 +5,11 @@ use crate::checks::{area, drawing_is_coherent};
 use crate::diary::{proportions, words_of};
 use crate::person::{At, Person};
 use crate::world::World;
+use client::Status;
 use drawing::connector;
+use editor::{Command, Editor, Input, Landing, Property, Tool};
 use protocol::board::{Change, Kind, Object, ObjectId, Placement};
-use protocol::session::Status;
-use protocol::session::lesson::Order;
-use web::editor::{Command, Editor, Input, Landing, Property, Tool};
+use protocol::session::lesson::LessonCommand;
 
 const A: usize = 0;
 const B: usize = 1;
@@ -220,7 +220,7 @@ fn work_under_way_when_the_right_to_write_goes_is_kept_and_sent_when_it_returns(
         it.point(Input::PointerMove, (700.0, 150.0));
     });
     world.drop_out(C);
-    world.order(Order::ReadOnly { on: true });
+    world.order(LessonCommand::ReadOnly { on: true });
     world.make(C, Tool::Ellipse, &[(700.0, 600.0)]);
     world.act(B, |it| it.point(Input::PointerUp, (700.0, 200.0)));
     world.settle();
@@ -232,7 +232,7 @@ fn work_under_way_when_the_right_to_write_goes_is_kept_and_sent_when_it_returns(
         assert_eq!(person.client.refused_work().unwrap().0.len(), 1);
     }
 
-    world.order(Order::ReadOnly { on: false });
+    world.order(LessonCommand::ReadOnly { on: false });
     world.settle();
     assert_eq!((world.texts(), world.relay.objects().len()), (vec!["agenda typed".into()], 3));
     assert!(world.people.iter().all(|it| it.status() == Status::Saved && it.device.is_empty()));

@@ -3,6 +3,7 @@
 use crate::diary::{is_out_of_shape, words_of};
 use crate::person::Person;
 use crate::world::{Bug, PEOPLE, World};
+use client::Status;
 use drawing::geometry::upright_box;
 use drawing::{Estimate, connector, hit};
 use kurbo::Rect;
@@ -10,7 +11,6 @@ use protocol::board::{
     Groups, Kind, Locked, Object, ObjectId, ParentFrame, Piece, PlacedCrop, Placement, Register,
     Tag, Text,
 };
-use protocol::session::Status;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn area(object: &Object) -> Rect {
@@ -199,7 +199,7 @@ pub fn let_go(world: &mut World) {
     for who in PEOPLE {
         world.act(who, |it| {
             it.held = Default::default();
-            it.take(web::editor::Tool::Select);
+            it.take(editor::Tool::Select);
             it.look_home();
         });
     }

@@ -1,16 +1,17 @@
 //! Someone at a page: what the shell does between the editor, the client, a socket and the device.
 
 use crate::world::{BOARD, Bug};
+use client::{Client, Config, Event, KeptEdit, Status};
+use editor::{Command, Editor, Input, Modifiers, Pointer, Request, TextField, Tool};
+use hub::{ConnectionId, Hub, Transmit};
 use kurbo::{Point, Size};
 use protocol::board::{Deleted, Key, Kind, Millis, Object, ObjectId, Register, Text, Write};
 use protocol::region::Bounds;
-use protocol::session::hub::{ConnectionId, Hub, Transmit};
-use protocol::session::{Answer, Client, Config, Event, KeptEdit, Status, ToRelay};
+use protocol::session::{Answer, ToRelay};
 use protocol::wire;
 use quadboard::storage::Reader;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
-use web::editor::{self, Command, Editor, Input, Modifiers, Pointer, Request, TextField, Tool};
 
 /// On the board, which is also in the window unless the camera has moved.
 pub type At = (f64, f64);

@@ -2,9 +2,9 @@
 
 use crate::diary::words_of;
 use crate::world::{BOARD, Bug, is_traced};
+use hub::{Author, Hub, Keys, Limits, Origin, Store, TICK_MS};
 use protocol::board::{Key, Kind, Millis, Object, ObjectId, PersonId, Register, SessionId, Text};
 use protocol::region::Region;
-use protocol::session::hub::{Author, Hub, Keys, Limits, Origin, Store, TICK_MS};
 use quadboard::history::{Undone, each_patch};
 use quadboard::repair::Waiting;
 use quadboard::storage::{DataFolder, Reader, Writer};

@@ -4,9 +4,9 @@ use crate::checks;
 use crate::diary::{Deed, Diary};
 use crate::person::Person;
 use crate::relay::{KEYS, Relay};
+use client::Status;
 use protocol::board::{BoardId, Kind, Millis};
-use protocol::session::Status;
-use protocol::session::lesson::Order;
+use protocol::session::lesson::LessonCommand;
 
 pub const BOARD: BoardId = BoardId([7; 12]);
 pub const PEOPLE: [usize; 3] = [0, 1, 2];
@@ -93,14 +93,14 @@ impl World {
     }
 
     pub fn undo(&mut self, who: usize) {
-        self.revert(who, web::editor::Command::Undo);
+        self.revert(who, editor::Command::Undo);
     }
 
     pub fn redo(&mut self, who: usize) {
-        self.revert(who, web::editor::Command::Redo);
+        self.revert(who, editor::Command::Redo);
     }
 
-    fn revert(&mut self, who: usize, command: web::editor::Command) {
+    fn revert(&mut self, who: usize, command: editor::Command) {
         self.act(who, Person::finish_typing);
         self.observe(who, Deed::Undo, |person| person.run(command));
     }
@@ -117,8 +117,8 @@ impl World {
         self.people[who].reload(&mut self.relay.hub, self.bug);
     }
 
-    pub fn order(&mut self, order: Order) {
-        assert!(self.owner.client.order(order));
+    pub fn order(&mut self, order: LessonCommand) {
+        assert!(self.owner.client.command(order));
     }
 
     pub fn take_back(&mut self, who: usize) {

@@ -1,8 +1,9 @@
 //! Links can be taken away, and one policy covers sockets and HTTP.
 
+use client::Client;
 use protocol::board::{BlobId, Key};
-use protocol::session::lesson::Order;
-use protocol::session::{Client, Link, Refusal, Role};
+use protocol::session::lesson::LessonCommand;
+use protocol::session::{Link, Refusal, Role};
 use quadboard::remote::{Api, Session};
 use tests::people::join;
 use tests::relay::{Relay, fails, succeeds};
@@ -19,8 +20,8 @@ fn shared_by(link: &Link) -> Link {
     Link { key: keys["view"].as_str().unwrap().parse().unwrap(), ..link.clone() }
 }
 
-async fn order(owner: &mut Session, order: Order, is_done: impl FnMut(&Client) -> bool) {
-    assert!(owner.client.order(order));
+async fn order(owner: &mut Session, order: LessonCommand, is_done: impl FnMut(&Client) -> bool) {
+    assert!(owner.client.command(order));
     owner.until("the order to be carried out", is_done).await.unwrap();
 }
 
@@ -86,13 +87,15 @@ async fn the_door_and_removal_hold_over_http_as_they_do_on_a_socket() {
     let exports = |api: Api| api.get(EXPORT).map(drop).map_err(|error| error.to_string());
     let as_person = |secret| Api::of_board(&links.view).with_person(secret);
 
-    let remove = Order::Remove { person: removed.client.person() };
+    let remove = LessonCommand::Remove { person: removed.client.person() };
     order(&mut owner, remove, |client| client.lesson().roll.removed.len() == 1).await;
     assert!(exports(as_person(goes)).unwrap_err().contains("removed you"));
     assert_eq!(exports(Api::of_board(&links.view)), Ok(()));
 
-    order(&mut owner, Order::Door { closed: true }, |client| client.lesson().rules.door_closed)
-        .await;
+    order(&mut owner, LessonCommand::Door { closed: true }, |client| {
+        client.lesson().rules.door_closed
+    })
+    .await;
     for newcomer in [Api::of_board(&links.view), as_person(Key([3; 16]))] {
         assert!(exports(newcomer).unwrap_err().contains("closed it to newcomers"));
     }
@@ -105,7 +108,7 @@ async fn only_the_holder_of_the_pen_can_upload_with_a_view_link() {
     let links = relay.new_board();
     let mut owner = join(&links.owner, "Teacher").await;
     let holder = Session::open_as(&links.view, "Holder", Key([1; 16])).await.unwrap();
-    let give = Order::GivePen { to: Some(holder.client.person()) };
+    let give = LessonCommand::GivePen { to: Some(holder.client.person()) };
     order(&mut owner, give, |client| client.lesson().rules.pen.is_some()).await;
 
     let (path, api) = (format!("blobs/{}", BlobId::of(b"picture")), Api::of_board(&links.view));

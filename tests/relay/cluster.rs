@@ -1,7 +1,8 @@
 //! Several relays on loopback.
 
+use client::Status;
 use protocol::board::Object;
-use protocol::session::{InkStyle, Status};
+use protocol::session::InkStyle;
 use quadboard::remote::Api;
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -39,7 +40,7 @@ async fn a_stroke_arrives_though_its_relay_dies_under_the_pen_and_only_watchers_
     far.loaded().await.unwrap();
     let mut writer = join(&links.edit, "A").await;
     // The roster goes round the ring behind the news of where its people look.
-    let far_has_moved = |client: &protocol::session::Client| {
+    let far_has_moved = |client: &client::Client| {
         client.roster().0 == 3 && client.roster().1.iter().any(|m| m.viewport.left() == 50_000)
     };
     writer.until("the whole roster", far_has_moved).await.unwrap();

@@ -75,7 +75,7 @@ async fn a_keeper_that_is_full_sends_its_pages_away_and_honours_nothing_that_it_
 
     fill(&links.edit, 3000).await;
     Api::links(&links.owner, Some(Role::Edit)).unwrap();
-    let has_the_note = |client: &protocol::session::Client| {
+    let has_the_note = |client: &client::Client| {
         client.objects_in(client.viewport()).iter().any(|object| object.get::<Text>().is_some())
     };
     viewer.until("the note, from the other keeper", has_the_note).await.unwrap();

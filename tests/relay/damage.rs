@@ -3,10 +3,10 @@
 use crate::disk_use::SmallDisk;
 use crate::history::{note, save};
 use crate::purging::picture;
+use hub::{Entry, Store, Stored, Visit, image_target};
 use protocol::board::{BlobId, BoardId, Change, Image, Object, ObjectId, Text};
 use protocol::region::Region;
 use protocol::session::history::{Rewind, Rewound, Timeline};
-use protocol::session::hub::{Entry, Store, Stored, Visit, image_target};
 use protocol::session::{Link, Role};
 use quadboard::remote::{Api, BoardLinks, Session};
 use quadboard::storage::{DATABASE, DataFolder, Reader};
@@ -401,7 +401,7 @@ async fn a_backup_brings_back_no_link_whose_revocation_was_damaged() {
     Api::links(&links.owner, Some(Role::Edit)).unwrap();
     cluster[0].stop();
     let database = rusqlite::Connection::open(cluster[0].data().join(DATABASE)).unwrap();
-    let grant = protocol::session::hub::grant_of(links.edit.key).0;
+    let grant = hub::grant_of(links.edit.key).0;
     assert_eq!(database.execute("UPDATE objects SET checksum = 0 WHERE id = ?", [grant]), Ok(1));
     drop(database);
 

@@ -50,9 +50,8 @@ async fn its_artists_are_named_bots_whose_ink_is_live_and_then_saved() {
     let mut visitor = Session::open(&view_link(line.as_bytes()), "Visitor").await.unwrap();
     let screen = Bounds::new(-640, -360, 640, 360);
     visitor.client.look_at(screen);
-    let is_here = |client: &protocol::session::Client, name| {
-        client.roster().1.iter().any(|member| member.name == name)
-    };
+    let is_here =
+        |client: &client::Client, name| client.roster().1.iter().any(|member| member.name == name);
     visitor
         .until("both bots", |client| is_here(client, "Bot 1") && is_here(client, "Bot 2"))
         .await

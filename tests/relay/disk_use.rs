@@ -5,12 +5,12 @@
 
 use crate::history::{moment, note, save};
 use crate::purging::{holds, picture};
+use hub::{Batch, Entry, Origin, Store};
 use nix::sched::{CloneFlags, unshare};
 use protocol::board::{BoardId, Change};
 use protocol::region::Cell;
 use protocol::session::Link;
 use protocol::session::history::{Rewind, Rewound};
-use protocol::session::hub::{Batch, Entry, Origin, Store};
 use quadboard::remote::{Api, Session};
 use quadboard::storage::{DATABASE, DataFolder};
 use std::fs;

@@ -13,7 +13,7 @@ async fn ink_shows_before_the_pen_lifts_even_to_a_latecomer() {
     let (id, points) = (writer.client.new_id(), squiggle(100.0, 100.0, 30));
     writer.client.ink(id, InkStyle::default(), &points);
     writer.flush().await;
-    let has_ink = |client: &protocol::session::Client| {
+    let has_ink = |client: &client::Client| {
         let ink = client.peers().flat_map(|peer| &peer.ink);
         ink.flat_map(|ink| ink.runs()).any(|run| run.len() == points.len())
     };

@@ -1,6 +1,6 @@
 //! "Saved" means on the disk, whatever becomes of the process or the disk.
 
-use protocol::session::Status;
+use client::Status;
 use std::collections::BTreeSet;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;

@@ -2,7 +2,8 @@
 
 mod forwarding;
 
-use protocol::session::{Answer, Query, Status};
+use client::Status;
+use protocol::session::{Answer, Query};
 use quadboard::remote::Api;
 use std::collections::BTreeSet;
 use std::time::Duration;

@@ -189,5 +189,5 @@ async fn a_reader_that_stalls_is_dropped_and_holds_nobody_up() {
         writer.saved().await.unwrap();
         assert!(rewrites < 1000, "the relay queued 60 MB for one reader");
     }
-    assert_eq!(writer.client.status(), protocol::session::Status::Saved);
+    assert_eq!(writer.client.status(), client::Status::Saved);
 }

@@ -1,5 +1,6 @@
 //! Going back: looking at the past, restoring it, and taking back one person's changes.
 
+use client::Client;
 use futures_util::SinkExt;
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{
@@ -7,7 +8,7 @@ use protocol::board::{
     Text,
 };
 use protocol::session::history::{Rewind, Rewound, Timeline};
-use protocol::session::{Client, Link, Refusal, ToRelay, VERSION};
+use protocol::session::{Link, Refusal, ToRelay, VERSION};
 use protocol::wire;
 use quadboard::remote::{Api, Session};
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@ use image::{ImageFormat, Rgb, RgbImage};
 use protocol::board::{BlobId, Change, Foreign, Hyperlink, Image, Kind, ObjectId, Placement};
 use protocol::region::Cell;
 use protocol::session::Link;
-use protocol::session::lesson::Order;
+use protocol::session::lesson::LessonCommand;
 use quadboard::remote::{Api, Session};
 use std::io::{Cursor, Read, Write};
 use std::net::TcpStream;
@@ -160,7 +160,7 @@ async fn only_the_viewer_with_the_pen_gets_an_image_whole_and_may_add_one() {
     let blob = teacher.api().put_image(&worksheet()).unwrap();
     place(&mut teacher, Image { blob, crop: LEFT_HALF }).await;
     let (mut ann, bob) = (join(&links.view, "Ann").await, join(&links.view, "Bob").await);
-    teacher.client.order(Order::GivePen { to: Some(ann.client.person()) });
+    teacher.client.command(LessonCommand::GivePen { to: Some(ann.client.person()) });
     teacher.flush().await;
     ann.until("the pen", |client| client.may_write()).await.unwrap();
 

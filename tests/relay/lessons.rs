@@ -1,8 +1,9 @@
 //! Lessons on real relays: the buzzer over a slow link, a crowd, and a class behind one address.
 
+use client::Client;
 use futures_util::future::join_all;
-use protocol::session::lesson::Order;
-use protocol::session::{Client, Link, Refusal};
+use protocol::session::lesson::LessonCommand;
+use protocol::session::{Link, Refusal};
 use quadboard::remote::{Api, Session};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -70,7 +71,7 @@ async fn with_300_ms_of_delay_the_quicker_student_still_wins_the_buzzer() {
     teacher.until("both", |client| client.lesson().roll.matches == 3).await.unwrap();
 
     // The slow student's press reaches a relay half a second before the quick one's.
-    teacher.client.order(Order::OpenBuzzer { question: "Ready?".into() });
+    teacher.client.command(LessonCommand::OpenBuzzer { question: "Ready?".into() });
     let seen = tokio::join!(react(&mut quick, 200), react(&mut slow, 300), result(&mut teacher));
     let expected = vec![("Quick".to_owned(), 200), ("Slow".to_owned(), 300)];
     assert_eq!(seen, (expected.clone(), expected.clone(), expected));
@@ -103,7 +104,7 @@ async fn joining_a_thousand_costs_no_more_than_joining_a_few_and_the_owner_can_f
     let mut teacher = join(&links.owner, "Teacher").await;
     teacher.until("the roll", |client| client.lesson().roll.matches > 1000).await.unwrap();
     assert_eq!(teacher.client.lesson().roll.people.len(), 50);
-    teacher.client.order(Order::Search { text: "DENT 0777".into() });
+    teacher.client.command(LessonCommand::Search { text: "DENT 0777".into() });
     teacher.until("the search", |client| client.lesson().roll.matches == 1).await.unwrap();
     assert_eq!(teacher.client.lesson().roll.people[0].who.person, crowd[777].client.person());
 }
@@ -148,7 +149,7 @@ async fn a_read_only_board_takes_no_images_from_an_editor() {
     let relay = Relay::start();
     let links = relay.new_board();
     let mut teacher = join(&links.owner, "Teacher").await;
-    teacher.client.order(Order::ReadOnly { on: true });
+    teacher.client.command(LessonCommand::ReadOnly { on: true });
     teacher.until("the rule", |client| client.lesson().rules.read_only).await.unwrap();
     let refused = Api::put_blob(&links.edit, b"image").unwrap_err().to_string();
     assert!(refused.contains(&Refusal::ReadOnly.to_string()), "{refused}");
@@ -160,7 +161,7 @@ async fn import_tells_an_editor_that_the_board_is_read_only() {
     let relay = Relay::start();
     let links = relay.new_board();
     let mut teacher = join(&links.owner, "Teacher").await;
-    teacher.client.order(Order::ReadOnly { on: true });
+    teacher.client.command(LessonCommand::ReadOnly { on: true });
     teacher.until("the rule", |client| client.lesson().rules.read_only).await.unwrap();
     let file = concat!(
         env!("CARGO_MANIFEST_DIR"),

@@ -178,7 +178,7 @@ async fn work_past_the_data_limit_waits_with_its_author_until_the_limit_is_raise
     let links = relay.new_board();
     let mut writer = join(&links.edit, "A").await;
     let ids = (0..1500).map(|x| draw(&mut writer, x.into(), 0.0)).collect();
-    let is_told = |client: &protocol::session::Client| client.facts().unwrap().trouble.is_some();
+    let is_told = |client: &client::Client| client.facts().unwrap().trouble.is_some();
     writer.until("the relay says that it can't save", is_told).await.unwrap();
     assert!(writer.client.unsaved_edits() > 0);
     assert_eq!(relay.metric("quadboard_can_save"), 0.0);
@@ -196,7 +196,7 @@ async fn a_relay_that_cannot_save_still_replaces_a_link_and_closes_a_board() {
     let (links, doomed) = (relay.new_board(), relay.new_board());
     let mut vandal = join(&links.edit, "Vandal").await;
     (0..1500).for_each(|x| _ = draw(&mut vandal, x.into(), 0.0));
-    let is_told = |client: &protocol::session::Client| client.facts().unwrap().trouble.is_some();
+    let is_told = |client: &client::Client| client.facts().unwrap().trouble.is_some();
     vandal.until("the relay says that it can't save", is_told).await.unwrap();
 
     let new = Api::links(&links.owner, Some(protocol::session::Role::Edit)).unwrap();

@@ -1,10 +1,11 @@
 //! Overview tiles, fetched as the page fetches them.
 
+use client::Holding;
 use drawing::render::Pixmap;
 use protocol::board::style::{Color, StrokeColor, StrokeWidth};
 use protocol::board::{Change, Key, ObjectId};
 use protocol::region::{Bounds, Cell};
-use protocol::session::{Holding, Link};
+use protocol::session::Link;
 use quadboard::remote::{Api, Session};
 use tests::conditions::eventually;
 use tests::people::{squiggle, stroke};

@@ -3,8 +3,6 @@
 //! The first modules have no browser in them, and are tested natively. The rest is the shell:
 //! `browser` wraps the browser's interfaces, `render` paints, and `page` joins everything up.
 
-pub mod address;
-pub mod editor;
 pub mod keyring;
 pub mod raster;
 pub mod redial;

@@ -4,9 +4,8 @@
 //! and stand in, stretched, while a zoom is being repainted. What a bitmap is, and how it gets
 //! painted, is left to the renderer.
 
-use crate::editor::Camera;
+use editor::Camera;
 use kurbo::{Affine, Point, Rect, Size, Vec2};
-use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
 
 /// A square's side in device pixels.
@@ -75,7 +74,8 @@ impl Lens {
             .map(|(column, row)| Square { scale: scale.to_bits(), column, row })
             .collect();
         let middle = self.view().center();
-        squares.order_by_key(|square| (square.area().center().distance(middle) * scale) as u64);
+        squares
+            .sort_by_cached_key(|square| (square.area().center().distance(middle) * scale) as u64);
         squares
     }
 }
@@ -183,7 +183,7 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         let overlaps = |other: &Square| !other.area().intersect(area).is_zero_area();
         let mut found: Vec<_> = self.squares.keys().copied().filter(overlaps).collect();
         let unlikeness = |other: &Square| (other.scale() / missing.scale()).log2().abs();
-        found.order_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)).then(a.scale.cmp(&b.scale)));
+        found.sort_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)).then(a.scale.cmp(&b.scale)));
         // Whatever lies under squares that cover everything would be painted in vain.
         let mut kept = 0;
         for of_one_scale in found.chunk_by(|a, b| a.scale == b.scale).rev() {

@@ -5,7 +5,6 @@
 //! route, even when shapes overlap.
 
 use kurbo::{Point, Rect, Vec2};
-use protocol::sorting::Sort;
 
 const HEADINGS: [(isize, isize); 4] = [(1, 0), (0, 1), (-1, 0), (0, -1)];
 
@@ -107,7 +106,7 @@ fn grid_lines(
         let (clearance, (low, high)) = (CLEARANCE.clamp(side / 20.0, side), of_area(shape));
         lines.extend([low - clearance, high + clearance]);
     }
-    lines.order_by(f64::total_cmp);
+    lines.sort_by(f64::total_cmp);
     lines.dedup();
     (lines, middle)
 }

@@ -16,7 +16,6 @@ pub use report::Report;
 
 use protocol::board::{BlobId, Change, Millis, Object};
 use protocol::region::Bounds;
-use protocol::sorting::Sort;
 use std::io;
 
 const IMAGE_LEFT_OUT: &str = "An image is missing or can't be read, so it is not in the export";
@@ -109,7 +108,7 @@ impl<'a> Held<'a> {
     /// The objects may be in any order. Deleted ones are left out.
     pub fn new(objects: impl IntoIterator<Item = Object>, blobs: &'a [Blob]) -> Self {
         let mut objects: Vec<_> = objects.into_iter().collect();
-        objects.order_by_key(Object::paint_order);
+        objects.sort_by_cached_key(Object::paint_order);
         Self { objects, blobs }
     }
 }

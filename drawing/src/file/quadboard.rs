@@ -10,8 +10,8 @@ use super::{
 use crate::look::sketch;
 use protocol::board::style::{Roughness, Seed};
 use protocol::board::{
-    Binding, BlobId, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId, Order,
-    ParentFrame, StartBinding, Text,
+    Binding, BlobId, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId,
+    ParentFrame, StartBinding, Text, ZOrder,
 };
 use protocol::wire::{Reader, put_unsigned};
 use rustc_hash::FxHashMap;
@@ -117,7 +117,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
             }
             (OBJECT, object) => {
                 let object = Object::from_bytes(object).map_err(|e| ImportError::Damaged(e.0))?;
-                let order = Order::top(now, imported.changes.len() as u32);
+                let order = ZOrder::top(now, imported.changes.len() as u32);
                 let change = renamed(&object, seed).set(&order);
                 change.check_size().map_err(|error| ImportError::TooLarge(error.0))?;
                 imported.report.count(name_of(object.get()));

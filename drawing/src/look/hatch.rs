@@ -3,7 +3,6 @@
 use crate::geometry;
 use kurbo::{Affine, BezPath, Line, Point, Shape};
 use protocol::board::style::FillStyle;
-use protocol::sorting::Sort;
 
 const SLANT: f64 = -0.855;
 
@@ -46,7 +45,7 @@ fn rows(outline: &BezPath, angle: f64, gap: f64) -> Vec<Line> {
         let mut cuts: Vec<Point> = crossed
             .map(|edge| edge.p0.lerp(edge.p1, (y - edge.p0.y) / (edge.p1.y - edge.p0.y)))
             .collect();
-        cuts.order_by(|a, b| a.x.total_cmp(&b.x));
+        cuts.sort_by(|a, b| a.x.total_cmp(&b.x));
         lines.extend(cuts.chunks_exact(2).map(|cut| back * Line::new(cut[0], cut[1])));
         if lines.len() > MAX_LINES {
             break;

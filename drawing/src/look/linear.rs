@@ -6,7 +6,6 @@ use crate::picture::Item;
 use kurbo::{BezPath, Circle, ParamCurve, PathSeg, Point, Rect, Shape, Vec2};
 use protocol::board::style::{Arrowhead, EndHead, StartHead};
 use protocol::board::{Kind, Object, Placement};
-use protocol::sorting::Sort;
 
 /// The items are already turned, because the label stays upright.
 pub fn items(object: &Object, placement: &Placement, label: Option<Rect>) -> Vec<Item> {
@@ -110,7 +109,7 @@ fn outside(path: &BezPath, hole: &BezPath) -> BezPath {
         }
         let crossings = rim.iter().flat_map(|&edge| segment.intersect_line(edge));
         let mut cuts: Vec<f64> = crossings.map(|at| at.segment_t).chain([0.0, 1.0]).collect();
-        cuts.order_by(f64::total_cmp);
+        cuts.sort_by(f64::total_cmp);
         let pieces = cuts.windows(2).filter(|cut| cut[1] - cut[0] > 1e-6);
         let pieces = pieces.map(|cut| segment.subsegment(cut[0]..cut[1]));
         kept.extend(pieces.filter(|piece| !geometry::encloses(&rim, piece.eval(0.5))));

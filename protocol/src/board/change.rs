@@ -19,7 +19,7 @@ impl Change {
         Self { id, values: Vec::new() }
     }
 
-    /// A new object. Unless an [`Order`](super::Order) is set, it goes on top when it is stamped.
+    /// A new object. Unless an [`ZOrder`](super::Order) is set, it goes on top when it is stamped.
     pub fn create(id: ObjectId, kind: Kind, placement: &Placement) -> Self {
         Self::new(id).set(&kind).set(placement)
     }

@@ -58,7 +58,7 @@ byte_string!(
 );
 
 /// The first bytes of a hash that no other `purpose` shares.
-pub(crate) fn derive<const N: usize>(purpose: &str, parts: &[&[u8]]) -> [u8; N] {
+pub fn derive<const N: usize>(purpose: &str, parts: &[&[u8]]) -> [u8; N] {
     let mut hasher = blake3::Hasher::new_derive_key(purpose);
     for part in parts {
         hasher.update(part);

@@ -16,15 +16,14 @@ mod text;
 
 pub use change::{Change, MAX_EDIT_BYTES};
 pub use deletion::Deletion;
-pub(crate) use id::derive;
-pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId};
+pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId, derive};
 pub use object::{Merged, Object, Write};
 pub use path::{MAX_PATH_POINTS, Path, PathPoint};
 pub use placement::Placement;
 pub use register::{
-    Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Order,
-    ParentFrame, Piece, PlacedCrop, Purged, Register, StartBinding, Tag,
+    Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, ParentFrame,
+    Piece, PlacedCrop, Purged, Register, StartBinding, Tag, ZOrder,
 };
-pub(crate) use register::{flag_register, packed_register};
+pub use register::{flag_register, packed_register};
 pub use stamp::{Millis, Stamp};
 pub use text::{MAX_TEXT_BYTES, Text};

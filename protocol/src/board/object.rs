@@ -6,11 +6,10 @@
 //! the one before it. An empty value means "not set".
 
 use super::{
-    Change, Deleted, EndBinding, Groups, Kind, ObjectId, Order, ParentFrame, Placement, Purged,
-    Register, Stamp, StartBinding, Tag,
+    Change, Deleted, EndBinding, Groups, Kind, ObjectId, ParentFrame, Placement, Purged, Register,
+    Stamp, StartBinding, Tag, ZOrder,
 };
 use crate::region::{Bounds, Cell};
-use crate::sorting::Sort;
 use crate::wire::{Malformed, Reader, put_unsigned};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -52,7 +51,7 @@ impl Object {
             writes.retain(|write| write.tag == Purged::TAG);
         }
         if !writes.is_sorted() {
-            writes.order_by(Ord::cmp);
+            writes.sort_by(Ord::cmp);
         }
         writes.dedup();
 
@@ -141,7 +140,7 @@ impl Object {
     }
 
     /// Objects are painted in rising order of this.
-    pub fn paint_order(&self) -> (Order, ObjectId) {
+    pub fn paint_order(&self) -> (ZOrder, ObjectId) {
         (self.get_or_default(), self.id())
     }
 

@@ -19,6 +19,8 @@ pub trait Register: Sized {
 }
 
 /// A register whose value is its type in MessagePack. Values that fail `valid` read as not set.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! packed_register {
     ($name:ty = $tag:literal $(, valid: $valid:expr)?) => {
         impl $crate::board::Register for $name {
@@ -62,6 +64,8 @@ macro_rules! choice_register {
 }
 
 /// A register that is either set or not.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! flag_register {
     ($(#[$meta:meta])* $name:ident = $tag:literal) => {
         $(#[$meta])*
@@ -81,7 +85,8 @@ macro_rules! flag_register {
         }
     };
 }
-pub(crate) use {choice_register, flag_register, packed_register};
+pub(crate) use choice_register;
+pub use {flag_register, packed_register};
 
 flag_register! {
     /// Gone for good. It beats every stamp, and a merge with it drops all other registers.
@@ -116,9 +121,9 @@ flag_register! { Locked = 20 }
 ///
 /// A key starts with a time, because no browser knows the board's topmost key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Order(Vec<u8>);
+pub struct ZOrder(Vec<u8>);
 
-impl Order {
+impl ZOrder {
     const TOPS: u64 = 1 << 63;
 
     /// Above everything stacked before `time`, and above lower `index`es of the same time.
@@ -170,7 +175,7 @@ impl Order {
     }
 }
 
-impl Register for Order {
+impl Register for ZOrder {
     const TAG: Tag = 4;
 
     fn encode(&self) -> Vec<u8> {
@@ -274,12 +279,12 @@ mod tests {
     fn later_tops_are_higher_and_later_bottoms_lower() {
         let now = 1_800_000_000_000;
         let keys = [
-            Order::bottom(now + 1, 0),
-            Order::bottom(now, 1),
-            Order::bottom(now, 0),
-            Order::top(now, 0),
-            Order::top(now, 1),
-            Order::top(now + 1, 0),
+            ZOrder::bottom(now + 1, 0),
+            ZOrder::bottom(now, 1),
+            ZOrder::bottom(now, 0),
+            ZOrder::top(now, 0),
+            ZOrder::top(now, 1),
+            ZOrder::top(now + 1, 0),
         ];
         assert!(keys.is_sorted_by(|a, b| a < b));
     }
@@ -287,12 +292,12 @@ mod tests {
     #[test]
     fn there_is_always_room_between_two_keys() {
         let mut rng = fastrand::Rng::with_seed(4);
-        let (mut low, mut high) = (Order::top(5, 0), Order::top(5, 1));
+        let (mut low, mut high) = (ZOrder::top(5, 0), ZOrder::top(5, 1));
         for _ in 0..500 {
-            let middle = Order::between(&low, &high);
+            let middle = ZOrder::between(&low, &high);
             assert!(low < middle && middle < high);
             *(if rng.bool() { &mut low } else { &mut high }) = middle;
         }
-        assert!(Order::between(&low, &low) > low);
+        assert!(ZOrder::between(&low, &low) > low);
     }
 }

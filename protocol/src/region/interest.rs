@@ -1,5 +1,4 @@
 use super::{Bounds, Cell, Region};
-use crate::sorting::inserted;
 use std::collections::BTreeSet;
 
 /// No viewport needs more, wherever it is. A relay refuses a session that watches more.
@@ -44,7 +43,7 @@ impl Interest {
             wanted = wanted.union(self.ahead_of_pan(viewport));
         }
         let worth_keeping = wanted.grown(2 * margin);
-        let mut regions: BTreeSet<_> = inserted(Region::covering(wanted, self.level));
+        let mut regions = BTreeSet::from_iter(Region::covering(wanted, self.level));
         regions.extend(
             Region::covering(worth_keeping, self.level).filter(|r| self.regions.contains(r)),
         );

@@ -25,7 +25,7 @@ tagged_enum! {
         5 => Press { round: u64, reaction_ms: u32 },
         /// Answers `Call`: that much time has passed here without a press.
         6 => CheckIn { round: u64 },
-        7 => Order { order: Order },
+        7 => Command { command: LessonCommand },
         /// This page had that seat before it reloaded or lost its connection.
         8 => Return { seat: Seat },
     }
@@ -34,7 +34,7 @@ tagged_enum! {
 tagged_enum! {
     /// What only an owner may ask.
     #[derive(Clone, Debug, PartialEq)]
-    pub enum Order {
+    pub enum LessonCommand {
         /// A board has one pen. With nobody named, the owner takes it back.
         1 => GivePen { to: Option<PersonId> },
         2 => ReadOnly { on: bool },
@@ -128,26 +128,4 @@ pub struct Buzzer {
 pub struct Press {
     pub who: Named,
     pub reaction_ms: u32,
-}
-
-/// What a page keeps over a reload, to carry on where it was. The relays keep the rest.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Part {
-    pub(super) seat: Option<Seat>,
-    pub(super) presented_from: Option<Seat>,
-    pub(super) focus: Option<Bounds>,
-    pub(super) leader: Option<(Seat, Named)>,
-    pub(super) clock: GameClock,
-    pub(super) reaction_ms: Option<u32>,
-}
-
-/// Times one person's reaction to one question, by their device's clock.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(super) struct GameClock {
-    pub round: u64,
-    pub started: Millis,
-    /// How long the question had been open when this person came in.
-    pub missed_ms: u32,
-    pub on_screen: bool,
-    pub check_in_after: Option<u32>,
 }

@@ -15,6 +15,10 @@ pub const VERSION: u16 = 1;
 pub const MAX_FRAME_BYTES: usize = 256 * 1024;
 pub const MAX_NAME_CHARS: usize = 40;
 pub const MAX_TITLE_CHARS: usize = 200;
+/// A claim on more objects than this covers the first of them.
+pub const MAX_CLAIMED: usize = 256;
+/// A claim that isn't repeated ends after this long.
+pub const CLAIM_LAPSE_MS: u64 = 4000;
 
 /// One connection's short name, the same on every relay.
 #[derive(
@@ -248,6 +252,6 @@ pub struct Claim {
 }
 
 /// Cuts text to a length, without the characters that would break a line of a list or a log.
-pub(super) fn tidy(text: &str, most_chars: usize) -> String {
+pub fn tidy(text: &str, most_chars: usize) -> String {
     text.trim().chars().filter(|c| !c.is_control()).take(most_chars).collect()
 }

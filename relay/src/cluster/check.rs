@@ -7,7 +7,7 @@ use crate::relay::Relay;
 use crate::storage::{Loss, Scrub};
 use anyhow::Result;
 use backbone::MemberId;
-use protocol::session::hub::Store;
+use hub::Store;
 use protocol::wire;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -12,7 +12,7 @@ use crate::relay::{Hub, Relay};
 use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order, Stream};
-use protocol::session::hub::{Outgoing, ViewName};
+use hub::{Outgoing, ViewName};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;

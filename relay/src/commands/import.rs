@@ -5,7 +5,7 @@ use crate::{limits, random, relay::now};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
-use protocol::board::{Change, Order};
+use protocol::board::{Change, ZOrder};
 use protocol::session::Role;
 use std::io::Read;
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ impl Import {
         let total = changes.len();
         let mut progress = Progress::new("objects", total);
         // The session stacks them by the relay's clock, which this machine's may not match.
-        let changes = changes.into_iter().map(|change| change.without::<Order>());
+        let changes = changes.into_iter().map(|change| change.without::<ZOrder>());
         // An old export of this board may hold one of its keys, which viewers would then be sent.
         let changes = changes.map(|change| {
             without_keys(&change.preview(), link.board).into_iter().fold(change, Change::then)

@@ -7,9 +7,9 @@
 use super::sorted::Gathered;
 use crate::storage::Reader;
 use anyhow::Result;
+use hub::Store;
 use protocol::board::BoardId;
 use protocol::region::{Bounds, Region};
-use protocol::session::hub::Store;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};

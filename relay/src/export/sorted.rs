@@ -8,9 +8,9 @@ use crate::storage::Reader;
 use crate::transfer::Folder;
 use anyhow::Result;
 use drawing::file::{Source, Visit};
-use protocol::board::{BlobId, BoardId, Object, ObjectId, Order, Register};
+use hub::Store;
+use protocol::board::{BlobId, BoardId, Object, ObjectId, Register, ZOrder};
 use protocol::region::{Bounds, Region};
-use protocol::session::hub::Store;
 use rusqlite::{Connection, params};
 use std::io;
 use tempfile::{NamedTempFile, TempPath};
@@ -51,7 +51,7 @@ impl Gathered {
         };
         let object = without_keys(&object, self.board).map(|it| object.with(&it)).unwrap_or(object);
         let (cell, id, [x0, y0, x1, y1]) = (u64::from(cell), object.id().0, bounds.into());
-        let stacking = object.write(Order::TAG).map_or(&[][..], |write| write.value);
+        let stacking = object.write(ZOrder::TAG).map_or(&[][..], |write| write.value);
         self.database
             .prepare_cached("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(params![cell, stacking, id, x0, y0, x1, y1, object.as_bytes()])?;

@@ -3,9 +3,9 @@
 use super::plan::Plan;
 use crate::storage::past::{Board, By, GO_ON, Tables, each_edit};
 use anyhow::Result;
+use hub::purge::{BLANK, CONTENT_TAGS, PurgedUpload};
 use protocol::board::{Change, Deleted, Image, Millis, Object, Purged, Stamp, Write};
 use protocol::region::Region;
-use protocol::session::hub::purge::{BLANK, CONTENT_TAGS, PurgedUpload};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 

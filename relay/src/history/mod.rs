@@ -18,9 +18,9 @@ use crate::relay::Relay;
 use crate::storage::Reader;
 use crate::storage::past::{Board, By, GO_ON, Tables, each_edit};
 use anyhow::{Context, Result};
+use hub::purge::purges_board;
+use hub::{BOARD_RECORD, Holdings};
 use protocol::board::{BoardId, Millis, PersonId};
-use protocol::session::hub::purge::purges_board;
-use protocol::session::hub::{BOARD_RECORD, Holdings};
 use std::sync::Arc;
 use tokio::sync::Semaphore;
 

@@ -7,11 +7,11 @@ use super::{PURGER, is_rewinder, on_board};
 use crate::storage::Reader;
 use crate::storage::past::{Board, By, Edit, Flow, GO_ON, STOP, Tables, each_edit};
 use anyhow::Result;
+use hub::purge::{BLANK, CONTENT_TAGS};
 use protocol::board::{
     BoardId, Deleted, Deletion, Kind, Millis, Object, PersonId, PlacedCrop, Placement, Purged,
     Register, SessionId, Stamp, Tag, Text, Write,
 };
-use protocol::session::hub::purge::{BLANK, CONTENT_TAGS};
 use rusqlite::params;
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,10 +4,9 @@
 //! An editing link gets the file as it is stored. A view link gets no metadata, and only the parts
 //! that objects show, unless its holder has the pen.
 
-use super::State;
 use super::access::Access;
-use super::body;
 use super::failure::Failure;
+use super::{State, body};
 use crate::images::{self, ViewersCopy};
 use crate::relay::Relay;
 use crate::storage::IMAGE_CHUNK_BYTES;

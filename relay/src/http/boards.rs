@@ -5,9 +5,9 @@ use super::access::{Access, until_serving};
 use super::failure::Failure;
 use crate::random;
 use axum::Json;
+use hub::Keys;
 use protocol::board::{BoardId, Key};
 use protocol::session::Role;
-use protocol::session::hub::Keys;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]

@@ -1,10 +1,9 @@
 //! Exports. Each is written to a spool first, so that a failure is an error and not half a
 //! download, and the notes on what was left out can go in a header.
 
-use super::State;
 use super::access::Access;
-use super::body;
 use super::failure::Failure;
+use super::{State, body};
 use crate::export::{Export, Format, Part, parse_region};
 use crate::painter;
 use crate::relay::Relay;
@@ -15,9 +14,9 @@ use axum::http::{HeaderName, StatusCode, header};
 use axum::response::IntoResponse;
 use drawing::Theme;
 use drawing::render::Options;
+use hub::{Standing, Store};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::board::{BoardId, Kind};
-use protocol::session::hub::{Standing, Store};
 use protocol::session::{Refusal, Role};
 use serde::Deserialize;
 use std::io::{BufWriter, IntoInnerError};

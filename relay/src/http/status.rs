@@ -4,7 +4,7 @@ use crate::cluster::{KeeperState, Report};
 use crate::status::{Custody, Member, Ring, Status, role};
 use axum::Json;
 use axum::http::StatusCode;
-use protocol::session::hub::Standing;
+use hub::Standing;
 
 /// Says whether to send people here. What is wrong but doesn't stop that follows the "ok".
 pub async fn health(app: State) -> Result<String, Failure> {

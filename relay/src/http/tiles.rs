@@ -7,8 +7,8 @@ use super::failure::Failure;
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use hub::Store;
 use protocol::region::{Cell, Region};
-use protocol::session::hub::Store;
 use serde::Deserialize;
 use std::time::Duration;
 

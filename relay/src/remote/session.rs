@@ -4,9 +4,10 @@
 use super::Api;
 use crate::{random, relay::now};
 use anyhow::{Result, anyhow, bail};
+use client::{Client, Config, Event, Status};
 use futures_util::{SinkExt, StreamExt};
 use protocol::board::Key;
-use protocol::session::{Answer, Client, Config, Event, Link, Query, Refusal, Status};
+use protocol::session::{Answer, Link, Query, Refusal};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use tokio::net::TcpStream;

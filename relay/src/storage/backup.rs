@@ -16,8 +16,8 @@ use super::row::{
 use super::tables::{GO_ON, STOP, Tables};
 use super::{Reader, Scrub, disk, erasure, format_1};
 use anyhow::{Context, Result, ensure};
+use hub::Holdings;
 use protocol::board::ObjectId;
-use protocol::session::hub::Holdings;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;

@@ -11,9 +11,9 @@ use super::losses;
 use super::row::{BOARDS, LOG, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use anyhow::Result;
+use hub::purge::{BLANK, CONTENT_TAGS, PurgedImage, purges_board};
+use hub::{BOARD_RECORD, Batch, Entry, Holdings, Origin, image_target};
 use protocol::board::{BoardId, Object, Purged, Register, Write};
-use protocol::session::hub::purge::{BLANK, CONTENT_TAGS, PurgedImage, purges_board};
-use protocol::session::hub::{BOARD_RECORD, Batch, Entry, Holdings, Origin, image_target};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 

@@ -9,9 +9,9 @@ use super::row::{
 };
 use super::tables::{Flow, GO_ON, STOP, Tables, Values, borrowed, owned};
 use anyhow::Result;
+use hub::{CellSummary, Summary, Visit, index_targets};
 use protocol::board::{BoardId, Millis, Object, ObjectId, SessionId, Stamp, Tag, Text, Write};
 use protocol::region::{Cell, Region};
-use protocol::session::hub::{CellSummary, Summary, Visit, index_targets};
 use protocol::wire;
 
 /// The cell number of what is not on the board.

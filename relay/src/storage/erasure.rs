@@ -13,8 +13,8 @@ use super::row::{
 };
 use super::tables::{GO_ON, STOP, Tables, borrowed, owned};
 use anyhow::Result;
+use hub::{Holdings, Origin};
 use protocol::board::{BlobId, BoardId};
-use protocol::session::hub::{Holdings, Origin};
 use rusqlite::types::Value;
 use std::collections::BTreeMap;
 

@@ -8,8 +8,8 @@ use super::row::{BOARD_IDS, ERASURES, HOLDINGS, IMAGES, LOG, Row, SUPERSEDED, da
 use super::settling::Runs;
 use super::{images, log};
 use anyhow::Result;
+use hub::{CellSummary, Origin};
 use protocol::board::{BlobId, Object, ObjectId};
-use protocol::session::hub::{CellSummary, Origin};
 use protocol::wire;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, params};

@@ -7,8 +7,8 @@ use super::images::Image;
 use super::row::{Damage, GAPS, HOLDINGS, LOG, Row, values, verify};
 use super::tables::{Flow, GO_ON, STOP, Tables};
 use anyhow::Result;
+use hub::{Author, Entry, Holdings, Origin, Sequences, Visit};
 use protocol::board::{BlobId, Millis, Object, ObjectId, PersonId, Purged, Register, Write};
-use protocol::session::hub::{Author, Entry, Holdings, Origin, Sequences, Visit};
 use protocol::wire;
 use std::ops::{Range, RangeInclusive};
 

@@ -9,11 +9,9 @@ use super::row::{BOARD_IDS, ERASURES, IMAGES, OBJECTS, values};
 use super::tables::{GO_ON, STOP, Tables};
 use super::{erasure, log};
 use anyhow::Result;
+use hub::{CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit};
 use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, Write};
 use protocol::region::{Cell, Region};
-use protocol::session::hub::{
-    CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit,
-};
 use serde::Serialize;
 use std::cell::Cell as Mutable;
 use std::ops::Range;

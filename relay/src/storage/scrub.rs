@@ -14,9 +14,9 @@ use super::row::{
 use super::tables::{Cursor, GO_ON, STOP, Tables};
 use super::{Reader, erasure};
 use anyhow::Result;
+use hub::Origin;
 use protocol::board::BoardId;
 use protocol::region::{Cell, Region};
-use protocol::session::hub::Origin;
 use std::ops::ControlFlow;
 
 const SLICE_BYTES: usize = 256 << 10;

@@ -7,10 +7,11 @@ use crate::server::{Opening, Pen, Recording, Server, Sighting, Welcome};
 use crate::settings::Settings;
 use crate::socket::frame;
 use anyhow::{Context, Result, bail, ensure};
+use client::{Client, Config};
 use protocol::board::{Key, Object, ObjectId, Path, PathPoint, Placement};
 use protocol::region::Bounds;
 use protocol::session::{
-    Answer, Client, Config, InkStyle, Link, LiveUpdate, Query, Seat, ToClient, ToRelay, VERSION,
+    Answer, InkStyle, Link, LiveUpdate, Query, Seat, ToClient, ToRelay, VERSION,
 };
 use protocol::wire;
 use quadboard::remote::Session;

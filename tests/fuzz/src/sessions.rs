@@ -3,15 +3,14 @@
 use crate::drawings::every_kind;
 use crate::{joined, packets};
 use bytes::Bytes;
-use protocol::board::{BlobId, BoardId, Change, Key, Object, ObjectId, PathPoint, Write};
-use protocol::region::{Bounds, Cell, Region};
-use protocol::session::hub::{
+use client::{Client, Config, Event, KeptEdit};
+use hub::{
     CellSummary, ConnectionId, Entry, Holdings, Hub, Keys, Limits, Origin, Outgoing, Store, Stored,
     Transmit, Visit,
 };
-use protocol::session::{
-    Client, Config, Event, InkStyle, KeptEdit, Link, LiveUpdate, Query, ToClient,
-};
+use protocol::board::{BlobId, BoardId, Change, Key, Object, ObjectId, PathPoint, Write};
+use protocol::region::{Bounds, Cell, Region};
+use protocol::session::{InkStyle, Link, LiveUpdate, Query, ToClient};
 use protocol::wire;
 use std::ops::Range;
 

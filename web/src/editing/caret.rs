@@ -2,8 +2,8 @@
 //! clear of the controls.
 
 use crate::browser::{dom, room};
-use crate::editor::Command;
 use crate::page::{App, Board};
+use editor::Command;
 use kurbo::{Rect, Vec2};
 use web_sys::{Event, HtmlTextAreaElement};
 

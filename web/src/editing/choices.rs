@@ -1,6 +1,6 @@
 //! What each row of the style panel is called, and what it offers.
 
-use crate::editor::Property;
+use editor::Property;
 use protocol::board::style::{
     Arrowhead, Brush, Corners, Dash, FillStyle, Font, Route, TextAlign, VerticalAlign,
 };

@@ -4,13 +4,12 @@
 
 use super::files::{self, Prefer};
 use crate::browser::{dom, time};
-use crate::editor::Request;
 use crate::page::{App, Board, Panel, toast};
 use crate::render::Fonts;
 use drawing::file::{Blob, excalidraw};
+use editor::Request;
 use kurbo::Point;
 use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text};
-use protocol::sorting::Sort;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -123,7 +122,8 @@ fn paste_words(text: &str) -> bool {
     let drawing = is_drawing(text).then(|| files::read_drawing(text.as_bytes(), time::now()));
     let Some(Ok(drawing)) = drawing else { return false };
     let mut objects: Vec<_> = drawing.changes.iter().map(Change::preview).collect();
-    objects.order_by_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
+    objects
+        .sort_by_cached_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
     let texts = objects.iter().filter_map(|object| Some(object.get::<Text>()?.content));
     let words = texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
     if words.is_empty() {

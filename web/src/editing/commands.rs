@@ -1,9 +1,9 @@
 //! Buttons that name a command in `data-command`, wherever they are.
 
 use crate::browser::{self, dom};
-use crate::editor::{Axis, Command, Restack, Settings, Side};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
+use editor::{Axis, Command, Restack, Settings, Side};
 use web_sys::{Element, Event};
 
 const GRID: &str = "quadboard.grid";

@@ -2,8 +2,8 @@
 
 use super::commands;
 use crate::browser::{dom, popup, room};
-use crate::editor::Request;
 use crate::page::{App, Board, Panel};
+use editor::Request;
 use kurbo::Point;
 use web_sys::{Event, HtmlElement, KeyboardEvent};
 

@@ -3,12 +3,11 @@
 //! Everyone on this board can read it, so a key to another board is looked at first: an owner's is
 //! never stored, and one that may be more than a view key only after a warning.
 
-use crate::address::Address;
 use crate::browser::{dom, http, time};
-use crate::editor::{Command, address_from};
 use crate::page::{App, links_in};
+use editor::{Command, address_from};
 use protocol::board::Key;
-use protocol::session::Links;
+use protocol::session::{Address, Links};
 use std::cell::RefCell;
 use std::rc::Rc;
 use web_sys::{Event, HtmlDialogElement, HtmlInputElement};

@@ -13,8 +13,8 @@ mod style_panel;
 mod text_field;
 
 use crate::browser::dom::{self, is_apple};
-use crate::editor::Request;
 use crate::page::{App, Board, Panel};
+use editor::Request;
 
 pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
     files::mount(app);

@@ -3,13 +3,13 @@
 use super::choices::{Choice, Control, ROWS};
 use super::commands;
 use crate::browser::{dom, focus, popup};
-use crate::editor::{Command, Key, Property};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
+use client::Event as News;
 use drawing::Theme;
+use editor::{Command, Key, Property};
 use protocol::board::ObjectId;
 use protocol::board::style::Color;
-use protocol::session::Event as News;
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;

@@ -6,12 +6,12 @@
 
 use super::caret::{self, Follower};
 use crate::browser::{dom, focus};
-use crate::editor::TextField;
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel};
 use crate::render::Fonts;
 use drawing::Theme;
 use drawing::text::Typeface;
+use editor::TextField;
 use kurbo::Affine;
 use protocol::board::style::TextAlign;
 use protocol::board::{Millis, ObjectId};

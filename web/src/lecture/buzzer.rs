@@ -4,7 +4,7 @@ use super::{is_owner, order, rows};
 use crate::browser::dom;
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, grouped};
-use protocol::session::lesson::{Buzzer, Order};
+use protocol::session::lesson::{Buzzer, LessonCommand};
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
@@ -21,7 +21,7 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
         event.prevent_default();
         let field: HtmlInputElement = dom::typed("buzzer-asked");
         // A question that couldn't be sent is still there for the next try.
-        if app.with(|board| order(board, Order::OpenBuzzer { question: field.value() })) {
+        if app.with(|board| order(board, LessonCommand::OpenBuzzer { question: field.value() })) {
             field.set_value("");
         }
         dom::typed::<HtmlDialogElement>("buzzer-dialog").close();
@@ -33,14 +33,14 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
     app.on_click("buzzer-reward", |board| {
         let winner = board.client.lesson().buzzer.as_ref().and_then(|b| b.quickest.first());
         if let Some(person) = winner.map(|press| press.who.person) {
-            order(board, Order::GivePen { to: Some(person) });
-            order(board, Order::CloseBuzzer);
+            order(board, LessonCommand::GivePen { to: Some(person) });
+            order(board, LessonCommand::CloseBuzzer);
         }
     });
     let dismissed = Rc::new(Cell::new(0));
     let dismiss = dismissed.clone();
     app.on_click("buzzer-close", move |board| match &board.client.lesson().buzzer {
-        Some(_) if is_owner(board) => _ = order(board, Order::CloseBuzzer),
+        Some(_) if is_owner(board) => _ = order(board, LessonCommand::CloseBuzzer),
         buzzer => dismiss.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
     });
     BuzzerCard { is_projector, dismissed, shown: None }

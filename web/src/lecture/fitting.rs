@@ -1,9 +1,9 @@
 //! Holds the window on an area of the board, in the part of it that no control covers.
 
 use crate::browser::room;
-use crate::editor::{Camera, Command};
 use crate::page::Board;
 use drawing::geometry::rect_of;
+use editor::{Camera, Command};
 use kurbo::{Point, Rect};
 use protocol::board::Millis;
 use protocol::region::Bounds;

@@ -19,7 +19,7 @@ use crate::browser::http::{self, Failure};
 use crate::browser::{self, dom};
 use crate::page::{App, Board, Panel, toast};
 use protocol::session::Role;
-use protocol::session::lesson::Order;
+use protocol::session::lesson::LessonCommand;
 
 pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
     // After a click, the keys should still work the board.
@@ -43,8 +43,8 @@ fn is_owner(board: &Board) -> bool {
 }
 
 /// Returns whether it was sent.
-fn order(board: &mut Board, order: Order) -> bool {
-    let sent = board.client.order(order);
+fn order(board: &mut Board, order: LessonCommand) -> bool {
+    let sent = board.client.command(order);
     if !sent {
         toast("That can’t be done while you are offline.");
     }

@@ -4,9 +4,10 @@ use super::{is_owner, order, show_bar, steady};
 use crate::browser::dom;
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, toast_problem, toast_rights};
+use client::{Client, Event};
 use protocol::board::PersonId;
-use protocol::session::lesson::{Listed, Named, Order};
-use protocol::session::{Client, Event, Role};
+use protocol::session::Role;
+use protocol::session::lesson::{LessonCommand, Listed, Named};
 
 #[derive(Default)]
 pub struct Pen {
@@ -32,17 +33,17 @@ pub fn mount(app: &App) -> Pen {
     for id in ["raise-hand", "menu-hand"] {
         app.on_click(id, |board| board.client.raise_hand(!board.client.lesson().hand_raised));
     }
-    app.on_click("take-pen", |board| _ = order(board, Order::GivePen { to: None }));
+    app.on_click("take-pen", |board| _ = order(board, LessonCommand::GivePen { to: None }));
     // These act on whoever the bar names, which can be a frame behind the client.
     let named = || dom::by_id("hands-bar").get_attribute("data-person")?.parse().ok();
     app.on_click("call-on-first", move |board| {
         if let Some(person) = named() {
-            order(board, Order::GivePen { to: Some(person) });
+            order(board, LessonCommand::GivePen { to: Some(person) });
         }
     });
     app.on_click("lower-first", move |board| {
         if let Some(person) = named() {
-            order(board, Order::LowerHand { of: Some(person) });
+            order(board, LessonCommand::LowerHand { of: Some(person) });
         }
     });
     Pen::default()

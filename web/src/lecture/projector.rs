@@ -3,7 +3,8 @@
 use crate::browser::dom;
 use crate::browser::storage::Storage;
 use crate::page::{App, Board, is_projector, toast};
-use protocol::session::{Client, Config, Link};
+use client::{Client, Config};
+use protocol::session::Link;
 
 /// Starts the name of a window that is told who opened it, and is where that window stores it.
 const OPENER: &str = "quadboard.opener";

@@ -7,8 +7,9 @@ use crate::browser::storage::Storage;
 use crate::browser::time;
 use crate::page::{Board, is_projector};
 use crate::slides::Slide;
+use client::Part;
 use protocol::board::Millis;
-use protocol::session::lesson::{Named, Part};
+use protocol::session::lesson::Named;
 
 /// Whoever opens the tab later than this is starting afresh.
 const LONGEST_RELOAD_MS: Millis = 60_000;

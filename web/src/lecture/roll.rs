@@ -5,9 +5,10 @@ use super::{distinct_names, is_owner, order, rows, steady};
 use crate::browser::{dom, focus};
 use crate::page::panels::changed;
 use crate::page::{App, Board, Panel, grouped, person, toast};
+use client::Lesson;
 use protocol::board::PersonId;
-use protocol::session::lesson::{Listed, Named, Order, Roll, Rules};
-use protocol::session::{Lesson, Role, Seat};
+use protocol::session::lesson::{LessonCommand, Listed, Named, Roll, Rules};
+use protocol::session::{Role, Seat};
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::{Event, HtmlElement, HtmlInputElement, KeyboardEvent};
@@ -42,16 +43,16 @@ pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
         }
     });
     app.on_click("rule-read-only", |board| {
-        order(board, Order::ReadOnly { on: !board.client.lesson().rules.read_only });
+        order(board, LessonCommand::ReadOnly { on: !board.client.lesson().rules.read_only });
     });
     app.on_click("rule-door", |board| {
-        order(board, Order::Door { closed: !board.client.lesson().rules.door_closed });
+        order(board, LessonCommand::Door { closed: !board.client.lesson().rules.door_closed });
     });
-    app.on_click("lower-hands", |board| _ = order(board, Order::LowerHand { of: None }));
+    app.on_click("lower-hands", |board| _ = order(board, LessonCommand::LowerHand { of: None }));
     app.on(&dom::by_id("rule-seats"), "change", |app, _: Event| app.with(limit_seats));
     app.on(&dom::by_id("roll-search"), "input", |app, _: Event| {
         let text = dom::typed::<HtmlInputElement>("roll-search").value();
-        app.with(|board| board.client.order(Order::Search { text }));
+        app.with(|board| board.client.command(LessonCommand::Search { text }));
     });
     let confirm = confirm.clone();
     app.on(&dom::by_id("roll"), "click", move |app, event: Event| {
@@ -86,9 +87,9 @@ fn limit_seats(board: &mut Board) {
     let field: HtmlInputElement = dom::typed("rule-seats");
     let typed = field.value();
     let is_sent = match typed.trim() {
-        "" => order(board, Order::Seats { limit: None }),
+        "" => order(board, LessonCommand::Seats { limit: None }),
         digits => match digits.parse() {
-            Ok(limit) => order(board, Order::Seats { limit: Some(limit) }),
+            Ok(limit) => order(board, LessonCommand::Seats { limit: Some(limit) }),
             Err(_) => {
                 toast("The seat limit is a whole number in digits alone, or empty for no limit.");
                 false
@@ -116,15 +117,15 @@ fn act_on_row(app: &App, confirm: &Confirm, event: &Event) -> Option<()> {
                 "They are shown out, and that browser stays out until you let it back in. The link \
                  still works in another, so close the door or replace the link as well.",
                 "Remove",
-                move |app| app.with(|board| _ = order(board, Order::Remove { person })),
+                move |app| app.with(|board| _ = order(board, LessonCommand::Remove { person })),
             );
             return Some(());
         }
-        "pen" => {
-            Order::GivePen { to: Some(person).filter(|_| !row.class_list().contains("has-pen")) }
-        }
-        "lower" => Order::LowerHand { of: Some(person) },
-        _ => Order::Readmit { person },
+        "pen" => LessonCommand::GivePen {
+            to: Some(person).filter(|_| !row.class_list().contains("has-pen")),
+        },
+        "lower" => LessonCommand::LowerHand { of: Some(person) },
+        _ => LessonCommand::Readmit { person },
     };
     app.with(|board| order(board, decided));
     Some(())

@@ -6,8 +6,9 @@ use super::App;
 use crate::browser::socket::{Socket, SocketEvent};
 use crate::browser::{self, dom};
 use crate::redial::Redial;
+use client::{Client, Status};
 use protocol::board::Millis;
-use protocol::session::{Client, Refusal, Status};
+use protocol::session::Refusal;
 
 /// A machine that is switched off answers nothing, and the browser would wait minutes for it.
 const DIAL_TIMEOUT_MS: Millis = 4000;

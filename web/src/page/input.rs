@@ -5,7 +5,7 @@ mod pointers;
 
 use super::App;
 use crate::browser::dom;
-use crate::editor::{Input, Modifiers, Wheel};
+use editor::{Input, Modifiers, Wheel};
 use kurbo::{Size, Vec2};
 use web_sys::{Event, MouseEvent, WheelEvent};
 

@@ -4,9 +4,8 @@
 //! This remembers, so that a part which was seen a moment ago is not taken for one that never was.
 
 use super::Overviews;
+use client::{Client, Holding, Status};
 use protocol::region::{Bounds, Cell, Region};
-use protocol::session::{Client, Holding, Status};
-use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
 
 const MAX_REMEMBERED: usize = 2048;
@@ -74,7 +73,7 @@ impl Coverage {
                 survey.stand_ins.push(region);
             }
         }
-        survey.stand_ins.order_by(Ord::cmp);
+        survey.stand_ins.sort_by(Ord::cmp);
         survey.stand_ins.dedup();
         survey
     }

@@ -21,17 +21,16 @@ pub use overviews::{Overviews, TileRequest};
 pub use painter::Painter;
 
 use crate::browser::dom;
-use crate::editor::{Editor, Overlay};
 use crate::raster::Lens;
+use client::{Client, Event, Status};
 use coverage::{Coverage, Survey};
 use drawing::geometry::{bounds_of, rect_of};
 use drawing::{Patches, Theme};
+use editor::{Editor, Overlay};
 use kurbo::{Point, Rect};
 use live::Live;
 use protocol::board::{Change, Millis, ObjectId};
 use protocol::region::Bounds;
-use protocol::session::{Client, Event, Status};
-use protocol::sorting::Sort;
 use scene::Scene;
 use settled::Settled;
 use web_sys::FontFaceLoadStatus;
@@ -177,7 +176,7 @@ impl Renderer {
     fn hide(&mut self, overlay: &Overlay, client: &Client) {
         let dragged = client.peers().flat_map(|peer| &peer.previews).map(Change::id);
         let mut hidden: Vec<_> = dragged.chain(overlay.hidden.iter().copied()).collect();
-        hidden.order_by(Ord::cmp);
+        hidden.sort_by(Ord::cmp);
         let before = std::mem::replace(&mut self.hidden, hidden);
         if before == self.hidden {
             return;

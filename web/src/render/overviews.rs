@@ -4,12 +4,11 @@
 
 use super::Canvas;
 use super::tile::Shown;
+use client::{Client, Holding};
 use drawing::geometry::rect_of;
 use kurbo::Rect;
 use protocol::board::Millis;
 use protocol::region::{Bounds, Region};
-use protocol::session::{Client, Holding};
-use protocol::sorting::Sort;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use web_sys::ImageBitmap;
@@ -107,7 +106,7 @@ impl Overviews {
                 wanted.push((TileRequest { region, version, budget }, tile.serial));
             }
         }
-        wanted.order_by_key(|&(request, serial)| {
+        wanted.sort_by_cached_key(|&(request, serial)| {
             let (reach, (x, y)) = (request.region.cell.reach(), view.centre());
             let distance = reach.centre().0.abs_diff(x) + reach.centre().1.abs_diff(y);
             (!reach.intersects(view), serial, distance)
@@ -198,7 +197,7 @@ impl Overviews {
         let mut regions: Vec<_> = tiled(client).map(|(region, _)| region).collect();
         regions.extend(&self.stand_ins);
         // Large objects are mostly backgrounds.
-        regions.order_by_key(|&region| (std::cmp::Reverse(region.cell.level()), region));
+        regions.sort_by_cached_key(|&region| (std::cmp::Reverse(region.cell.level()), region));
         regions.into_iter().filter_map(move |region| {
             let reach = Some(rect_of(region.cell.reach())).filter(|reach| reach.overlaps(area))?;
             let tile = self.tiles.get(&region)?;
@@ -215,7 +214,7 @@ impl Overviews {
         let spare = self.tiles.iter().filter(|(_, tile)| tile.watched_at != now && !tile.fetching);
         let mut spare: Vec<_> =
             spare.map(|(&r, tile)| (tile.watched_at, r, tile.bytes())).collect();
-        spare.order_by_key(|entry| std::cmp::Reverse(entry.0));
+        spare.sort_by_cached_key(|entry| std::cmp::Reverse(entry.0));
         let mut kept = 0;
         for (index, (_, region, bytes)) in spare.into_iter().enumerate() {
             kept += bytes;

@@ -1,15 +1,15 @@
 //! What there is to paint in a part of the board, and whether all of it has arrived.
 
 use super::{Canvas, Fonts, Images, Overviews, Painter, tile::Shown};
-use crate::editor::GRID_SIZE;
 use crate::raster::Lens;
+use client::{Client, Holding};
 use drawing::geometry::{bounds_of, rect_of};
 use drawing::{Part, Patches, Theme};
+use editor::GRID_SIZE;
 use kurbo::{Affine, Point, Rect};
 use protocol::board::style::Color;
 use protocol::board::{Object, ObjectId, Register, Text};
 use protocol::region::Bounds;
-use protocol::session::{Client, Holding};
 use std::hash::{BuildHasher, Hash};
 use web_sys::FontFaceLoadStatus;
 

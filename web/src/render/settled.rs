@@ -10,7 +10,6 @@ use crate::raster::{Cache, Lens, SIDE, Square};
 use drawing::Patches;
 use kurbo::{Rect, Size};
 use protocol::board::Object;
-use protocol::sorting::Sort;
 
 /// A zoom counts as going on for this long after its last step.
 const ZOOM_REST_MS: f64 = 120.0;
@@ -126,7 +125,7 @@ impl Settled {
         let can_wait = |square| hurried && self.cache.is_covered(square);
         let mut due: Vec<_> =
             squares.iter().filter(|&&s| self.is_due(s, scene, now) && !can_wait(s)).collect();
-        due.order_by_key(|&&square| {
+        due.sort_by_cached_key(|&&square| {
             let underway = self.job.as_ref().is_some_and(|job| job.square == square);
             (!underway, self.cache.get(square).map(|cached| cached.painted_in))
         });

@@ -8,8 +8,8 @@ use crate::file::report::excerpt;
 use crate::file::{ImportError, Imported, media_type};
 use crate::{Estimate, Patches, Theme, connector, geometry, painted_bounds};
 use protocol::board::{
-    Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Order, Path,
-    Placement, StartBinding,
+    Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Path, Placement,
+    StartBinding, ZOrder,
 };
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -74,7 +74,7 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
         }
         let change = bound(change, &ends, &|name| shapes.get(ids.get(name)?));
         for piece in in_pieces(change) {
-            let piece = piece.set(&Order::top(now, imported.changes.len() as u32));
+            let piece = piece.set(&ZOrder::top(now, imported.changes.len() as u32));
             piece.check_size().map_err(|_| {
                 ImportError::TooLarge(format!("{name} holds over 64 KiB of text, points or data"))
             })?;

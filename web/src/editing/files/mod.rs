@@ -3,9 +3,9 @@
 mod pictures;
 
 use crate::browser::{self, dom, focus, time};
-use crate::editor::Landing;
 use crate::page::{App, Board, board_of_download, counted, show_report, toast, toast_problem};
 use drawing::file::{self, Blob, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type};
+use editor::Landing;
 use kurbo::Point;
 use pictures::Picture;
 use protocol::board::{BlobId, BoardId, Millis};

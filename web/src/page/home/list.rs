@@ -1,7 +1,6 @@
 //! The list of recent boards. Each card is checked with the relay, and its unsent work is sent.
 
 use super::{is_shown, sending};
-use crate::address::Address;
 use crate::browser::http::Request;
 use crate::browser::storage::Storage;
 use crate::browser::{dom, time};
@@ -9,8 +8,7 @@ use crate::page::device::{BOARDS, Device, Record};
 use crate::page::keys::Stored;
 use crate::page::{counted, home_url, toast_problem};
 use protocol::board::{BoardId, Key};
-use protocol::session::{Link, Refusal};
-use protocol::sorting::Sort;
+use protocol::session::{Address, Link, Refusal};
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
@@ -95,7 +93,7 @@ async fn read(device: &Device) -> Vec<(Link, Record, u64)> {
             boards.push((link, record, unsent));
         }
     }
-    boards.order_by(|a, b| b.1.number("opened").total_cmp(&a.1.number("opened")));
+    boards.sort_by(|a, b| b.1.number("opened").total_cmp(&a.1.number("opened")));
     boards
 }
 

@@ -1,6 +1,5 @@
 //! Asks for a board, and keeps its owner link on this device.
 
-use crate::address::Address;
 use crate::browser::http::{self, Failure, Request, Response};
 use crate::browser::storage::Storage;
 use crate::browser::{self, dom, time};
@@ -11,7 +10,7 @@ use crate::page::keys::Stored;
 use crate::page::keys::handover::Handover;
 use js_sys::{JSON, Reflect};
 use protocol::board::{BoardId, Key};
-use protocol::session::{Link, Links};
+use protocol::session::{Address, Link, Links};
 use wasm_bindgen::JsValue;
 
 /// The board's own page lists it too, so a slow store is no reason to wait.

@@ -9,8 +9,8 @@ use crate::browser::{self, time};
 use crate::page::device::{Device, EDITS, IMAGES};
 use crate::page::outbox::record_of;
 use crate::page::{home_url, person};
+use client::{Client, Config, Event, KeptEdit};
 use protocol::board::{BoardId, Key, Millis};
-use protocol::session::{Client, Config, Event, KeptEdit};
 use std::cell::RefCell;
 use std::rc::Rc;
 

@@ -3,8 +3,8 @@
 //! While the editor has a text open, no key is a command, wherever the focus has got to.
 
 use crate::browser::{dom, focus};
-use crate::editor::{Input, Key, Modifiers};
 use crate::page::App;
+use editor::{Input, Key, Modifiers};
 use wasm_bindgen::JsCast;
 use web_sys::{Event, KeyboardEvent};
 

@@ -2,8 +2,8 @@
 
 use super::modifiers;
 use crate::browser::{dom, focus, popup};
-use crate::editor::{Button, Device, Input, Pointer, Tool};
 use crate::page::App;
+use editor::{Button, Device, Input, Pointer, Tool};
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;

@@ -4,14 +4,13 @@
 //! the page has taken a key out of is marked, and a reload or a duplicate of the tab keeps the mark.
 
 use super::stored::{PREFIX, Stored};
-use crate::address::Address;
 use crate::browser::storage::Storage;
 use crate::browser::{dom, time};
 use crate::keyring::Keyring;
 use crate::page::device::{Device, Record};
 use js_sys::Reflect;
 use protocol::board::Millis;
-use protocol::session::Link;
+use protocol::session::{Address, Link};
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::{Event, PageTransitionEvent};

@@ -5,13 +5,12 @@
 //! that it could give is a key to try, as it could in a link.
 
 use super::{Source, Stored};
-use crate::address::Address;
 use crate::browser::storage::Storage;
 use crate::browser::{dom, time};
 use crate::keyring::Keyring;
 use crate::page::{Board, address, person};
 use js_sys::Promise;
-use protocol::session::Role;
+use protocol::session::{Address, Role};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{MessageEvent, Url, Window};

@@ -14,8 +14,9 @@ use super::Board;
 use crate::browser;
 use crate::browser::storage::Storage;
 use crate::keyring::Keyring;
+use client::Status;
 use protocol::board::Key;
-use protocol::session::{Link, Refusal, Role, Status};
+use protocol::session::{Link, Refusal, Role};
 
 pub struct Keys {
     ring: Keyring,

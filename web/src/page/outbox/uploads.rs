@@ -6,8 +6,8 @@
 use crate::browser::http::Failure;
 use crate::page::device::IMAGES;
 use crate::page::{App, Board};
+use client::Client;
 use protocol::board::{BlobId, Millis};
-use protocol::session::Client;
 use std::collections::BTreeMap;
 use web_sys::Blob;
 

@@ -4,12 +4,12 @@
 //! what a key is, the address bar doesn't hold it at all.
 
 use super::navigation::{go_to, view_of};
-use crate::address::Address;
 use crate::browser::dom;
 use crate::page::keys::{Source, Stored};
 use crate::page::{App, Board, Panel, address, is_projector};
+use client::Status;
 use protocol::board::{Key, Millis};
-use protocol::session::{Refusal, Role, Status, View};
+use protocol::session::{Address, Refusal, Role, View};
 use std::cell::RefCell;
 use std::rc::Rc;
 

@@ -1,16 +1,17 @@
 //! What the minimap and the X-ray's map share: the board's outline, and a small canvas to draw it on.
 
 use crate::browser::dom;
-use crate::editor::{Camera, Paint};
 use crate::page::{Board, person};
 use crate::render::{Canvas, color_of};
+use client::{Client, Event};
 use drawing::Theme;
 use drawing::geometry::rect_of;
+use editor::{Camera, Paint};
 use kurbo::{Affine, Circle, Point, Rect, Shape, Size};
 use protocol::board::Millis;
 use protocol::board::style::Color;
 use protocol::region::Bounds;
-use protocol::session::{Answer, Client, Event, Query};
+use protocol::session::{Answer, Query};
 
 /// Even the largest outline then costs under a kilobyte a second.
 const REFRESH_MS: Millis = 5000;

@@ -3,12 +3,12 @@
 use super::map::{Map, Outline};
 use super::{changed, is_letter};
 use crate::browser::{self, dom};
-use crate::editor::{Camera, Command, Key, Modifiers, Paint};
 use crate::page::{App, Board, Panel};
 use crate::render::color_of;
+use client::Event;
 use drawing::geometry::rect_of;
+use editor::{Camera, Command, Key, Modifiers, Paint};
 use kurbo::Vec2;
-use protocol::session::Event;
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::PointerEvent;

@@ -22,7 +22,7 @@ pub(super) use navigation::view_of;
 
 use super::device::Device;
 use super::{App, Panel};
-use crate::editor::Key;
+use editor::Key;
 
 pub(super) fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);

@@ -3,12 +3,11 @@
 //! That matters only while the first doesn't answer, since a reload would go there. So it is asked
 //! now and then, and until it answers the person is offered this board at the other's address.
 
-use crate::address::Address;
 use crate::browser::http::Request;
 use crate::browser::{dom, time};
 use crate::page::keys::handover::Handover;
 use crate::page::{App, Board, home_url, is_projector, toast, toast_problem};
-use protocol::session::Role;
+use protocol::session::{Address, Role};
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::{Event, Url};

@@ -2,11 +2,12 @@
 
 use super::changed;
 use crate::browser::dom;
-use crate::editor::{Camera, Command};
 use crate::page::{App, Board, Panel};
+use client::{Event, Status};
 use drawing::geometry::rect_of;
+use editor::{Camera, Command};
 use kurbo::Point;
-use protocol::session::{Answer, Event, Query, Status, View};
+use protocol::session::{Answer, Query, View};
 
 /// A link without a place opens at the origin, unless all the board's content is elsewhere.
 enum Arrival {

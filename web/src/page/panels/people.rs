@@ -2,11 +2,12 @@
 
 use super::changed;
 use crate::browser::{dom, popup};
-use crate::editor::Command;
 use crate::page::{App, Board, Panel, grouped, person};
+use client::Client;
 use drawing::geometry::rect_of;
+use editor::Command;
 use protocol::board::PersonId;
-use protocol::session::{Client, Member, Role, Seat};
+use protocol::session::{Member, Role, Seat};
 use web_sys::{Event, HtmlInputElement};
 
 const MAX_FACES: usize = 3;

@@ -10,9 +10,10 @@ use crate::page::device::{Device, EDITS, Record};
 use crate::page::keys::Stored;
 use crate::page::{App, Board, Panel, counted, toast_problem};
 use crate::render::Canvas;
+use client::{Event, Status};
 use kurbo::{Rect, Size};
 use protocol::board::{Key, Millis};
-use protocol::session::{Event, Link, Refusal, Role, Status, View};
+use protocol::session::{Link, Refusal, Role, View};
 use wasm_bindgen_futures::spawn_local;
 
 const THUMBNAIL: Size = Size::new(480.0, 300.0);

@@ -5,8 +5,8 @@ use super::{changed, unsaved};
 use crate::browser::dom;
 use crate::page::{App, Board, Panel, counted, notice};
 use crate::render;
+use client::{Client, Status};
 use protocol::board::Millis;
-use protocol::session::{Client, Status};
 
 /// A state shorter than this changes only `data-state`. Words that flickered with every stroke
 /// would distract, and a screen reader would read each one out.

@@ -3,8 +3,8 @@
 use super::changed;
 use crate::browser::{dom, focus};
 use crate::page::{App, Board, Panel, toast_problem};
+use client::Event;
 use protocol::board::Millis;
-use protocol::session::Event;
 use std::cell::RefCell;
 use std::rc::Rc;
 use web_sys::{HtmlInputElement, KeyboardEvent};

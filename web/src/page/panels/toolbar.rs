@@ -2,8 +2,8 @@
 
 use super::changed;
 use crate::browser::{dom, popup};
-use crate::editor::{Command, Request, Tool};
 use crate::page::{App, Board, Panel, toast};
+use editor::{Command, Request, Tool};
 use web_sys::{Element, Event, MouseEvent};
 
 #[derive(Default)]

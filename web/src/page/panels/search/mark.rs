@@ -1,12 +1,12 @@
 //! Shows where in an object's text the match is.
 
 use crate::browser::dom;
-use crate::editor::Camera;
 use crate::page::Board;
 use crate::render::Fonts;
 use drawing::Measure;
 use drawing::geometry::rect_of;
 use drawing::text::TextBox;
+use editor::Camera;
 use kurbo::{Affine, Rect};
 use protocol::board::{Object, Text};
 

@@ -8,13 +8,13 @@ mod results;
 
 use super::{changed, is_letter};
 use crate::browser::{dom, popup};
-use crate::editor::{Command, Key};
 use crate::page::{App, Board, Panel, counted};
+use client::{Client, Event};
+use editor::{Command, Key};
 use mark::Mark;
 use protocol::board::{Millis, Object, ObjectId, Text};
 use protocol::region::Bounds;
-use protocol::session::{Answer, Client, Event, Query};
-use protocol::sorting::Sort;
+use protocol::session::{Answer, Query};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -133,7 +133,9 @@ impl State {
         let mut seen = FxHashSet::default();
         let matches = |text: Text| Text::searchable(&text.content).contains(&self.needle);
         found.retain(|object| object.get().is_some_and(matches) && seen.insert(object.id()));
-        found.order_by_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
+        found.sort_by_cached_key(|object| {
+            object.bounds().map(|bounds| (bounds.top(), bounds.left()))
+        });
         let remark = match found.len() > MAX_RESULTS {
             true if remark.is_empty() => " so far. There may be more",
             _ => remark,

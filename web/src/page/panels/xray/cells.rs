@@ -3,11 +3,12 @@
 use super::super::map::{Map, Outline};
 use crate::browser::{dom, time};
 use crate::page::{Board, counted, grouped};
+use client::{Client, Event, Holding};
 use drawing::geometry::rect_of;
 use kurbo::{Point, Rect, Shape, Size, Vec2};
 use protocol::board::style::Color;
 use protocol::region::{Cell, Region};
-use protocol::session::{Answer, Client, Event, Holding};
+use protocol::session::Answer;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 

@@ -4,8 +4,9 @@
 
 use crate::browser::dom;
 use crate::page::{Board, grouped};
+use client::Event;
 use protocol::board::Millis;
-use protocol::session::{Answer, Event, Query};
+use protocol::session::{Answer, Query};
 use std::collections::VecDeque;
 
 const INTERVAL_MS: Millis = 1000;

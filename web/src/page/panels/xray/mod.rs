@@ -9,11 +9,12 @@ mod relays;
 use super::map::Outline;
 use super::{changed, is_letter};
 use crate::browser::dom;
-use crate::editor::{Key, Modifiers};
 use crate::page::{App, Board, Panel};
 use cells::Cells;
+use client::Event;
+use editor::{Key, Modifiers};
 use figures::Figures;
-use protocol::session::{Event, Query};
+use protocol::session::Query;
 use std::cell::Cell;
 use std::rc::Rc;
 

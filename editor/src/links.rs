@@ -1,0 +1,117 @@
+//! The web or mail address that an object may carry.
+//!
+//! One that leads to this board is stored without its key, and is followed by moving the camera.
+
+use super::{Command, Context, Editor, Request};
+use client::Client;
+use kurbo::Point;
+use protocol::board::{Change, Hyperlink};
+use protocol::session::{Address, View};
+
+const MAX_BYTES: usize = 8192;
+const OTHER_SCHEME: &str = "A link must start with https://, http:// or mailto:";
+
+fn may_open(address: &str) -> bool {
+    let lower = address.to_ascii_lowercase();
+    Hyperlink::SCHEMES.iter().any(|scheme| lower.starts_with(scheme))
+}
+
+/// What was typed as an address, with the scheme that people leave out. Nothing means no link.
+pub fn address_from(typed: &str) -> Result<String, &'static str> {
+    let typed = typed.trim();
+    let host = typed.split(['/', '?', '#']).next().unwrap_or_default();
+    let has_port = |(_, port): (_, &str)| port.parse::<u16>().is_ok();
+    match typed {
+        _ if typed.len() > MAX_BYTES => Err("A link can be 8 kB long at most."),
+        _ if typed.is_empty() || may_open(typed) => Ok(typed.into()),
+        _ if !host.contains('.') || host.contains(' ') => Err(OTHER_SCHEME),
+        _ if !host.split_once(':').is_none_or(has_port) => Err(OTHER_SCHEME),
+        _ => Ok([if host.contains('@') { "mailto:" } else { "https://" }, typed].concat()),
+    }
+}
+
+/// The place that an address names on this board, through whichever relay.
+fn place_in(client: &Client, address: &str) -> Option<Address> {
+    Some(Address::parse(address).filter(|to| to.board == client.config().board)?.without_key())
+}
+
+/// A new object, with no key to this board in its link.
+pub(super) fn without_own_key(client: &Client, change: Change) -> Change {
+    match change.get().and_then(|Hyperlink(address)| place_in(client, &address)) {
+        Some(place) => change.set(&Hyperlink(place.to_string())),
+        None => change,
+    }
+}
+
+/// What is shown under an object that has a link. A room may be reading it.
+pub(super) fn caption(client: &Client, address: &str) -> String {
+    match Address::parse(address) {
+        Some(to) if to.board == client.config().board => "A place on this board".into(),
+        Some(to) => format!("Another board at {}", to.base),
+        None => address.into(),
+    }
+}
+
+impl Editor {
+    pub(super) fn link(&self, client: &Client) -> Option<String> {
+        let [id] = self.selection.ids[..] else { return None };
+        let Hyperlink(address) = client.object(id)?.get()?;
+        Some(place_in(client, &address).map_or(address, |place| place.to_string()))
+    }
+}
+
+impl Context<'_> {
+    pub fn open_link(&mut self) {
+        let address = self.editor.link(self.client).unwrap_or_default();
+        match place_in(self.client, &address).map(|place| place.at) {
+            Some(Some(View { x, y, zoom })) => {
+                self.run(Command::GlideTo { centre: Point::new(x, y), zoom });
+            }
+            Some(None) => self.run(Command::FitAll),
+            None if may_open(address.trim()) => {
+                self.request(Request::OpenLink(address.trim().into()));
+            }
+            None => self
+                .notice("Only links that start with https://, http:// or mailto: can be opened."),
+        }
+    }
+
+    /// The owner link may well be on the clipboard, since its maker is asked to copy it.
+    pub fn without_owner_key(&mut self, text: String) -> String {
+        let links = self.client.facts().map(|facts| facts.links).unwrap_or_default();
+        let [owner, view] = [links.owner, links.view].map(|key| key.map(|key| key.to_string()));
+        let Some(owner) = owner.filter(|owner| text.contains(owner)) else { return text };
+        self.notice("That was your owner link. The view link was pasted in its place.");
+        text.replace(&owner, &view.unwrap_or_default())
+    }
+
+    pub fn set_link(&mut self, address: String) {
+        let change = Change::new(self.editor.selection.ids[0]);
+        self.commit(vec![match address.is_empty() {
+            true => change.clear::<Hyperlink>(),
+            false => without_own_key(self.client, change.set(&Hyperlink(address))),
+        }]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_is_taken_as_people_type_it() {
+        for (typed, address) in [
+            (" HTTP://example.org ", "HTTP://example.org"),
+            ("example.org/a:b?c=d@e", "https://example.org/a:b?c=d@e"),
+            ("example.org:8080", "https://example.org:8080"),
+            ("ann@example.org", "mailto:ann@example.org"),
+            ("  ", ""),
+        ] {
+            assert_eq!(address_from(typed).as_deref(), Ok(address));
+        }
+        let long = "example.org/".repeat(700);
+        for typed in ["javascript:top.close()", "file:///a.txt", "see p. 4", "notes", &long] {
+            assert!(address_from(typed).is_err(), "{typed}");
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Selects what a box or a lasso surrounds. A lasso also takes the strokes that it touches.
+
+use super::{Gesture, Next, Sample};
+use crate::pose::hull;
+use crate::selection::is_locked;
+use crate::{Context, Editor, Mark, Overlay, Paint};
+use client::Client;
+use drawing::geometry::{bounds_of, polyline};
+use drawing::hit;
+use kurbo::{Point, Rect, Shape};
+use protocol::board::{Kind, Object, ObjectId};
+use protocol::session::Query;
+
+/// A lasso's points are at least this many pixels apart.
+const LASSO_STEP: f64 = 6.0;
+
+pub struct Marquee {
+    /// A box's two corners, or a lasso's loop.
+    pub points: Vec<Point>,
+    pub is_lasso: bool,
+    /// What was selected before, and stays so.
+    pub kept: Vec<ObjectId>,
+}
+
+impl Marquee {
+    fn area(&self) -> Rect {
+        hull(self.points.iter().copied()).unwrap_or_default()
+    }
+
+    fn catch(&self, cx: &Context) -> Vec<ObjectId> {
+        let area = self.area();
+        let is_caught = |object: &&Object| match self.is_lasso {
+            _ if is_locked(object) => false,
+            true if object.get() == Some(Kind::Stroke) => hit::touches_lasso(object, &self.points),
+            true => hit::inside_lasso(object, &self.points),
+            false => hit::inside_box(object, area),
+        };
+        let caught = cx.objects_in(area).into_iter().filter(is_caught).map(Object::id);
+        cx.with_groups(caught.chain(self.kept.iter().copied()))
+    }
+}
+
+impl Gesture for Marquee {
+    fn moved(mut self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
+        if !self.is_lasso {
+            self.points.truncate(1);
+        } else if self.points.last()?.distance(to.at) < cx.pixels(LASSO_STEP) {
+            return Some(self);
+        }
+        self.points.push(to.at);
+        cx.editor.selection.ids = self.catch(cx);
+        Some(self)
+    }
+
+    fn released(self: Box<Self>, cx: &mut Context, _: Sample) -> Next {
+        cx.select(self.catch(cx));
+        if cx.lacks(self.area()) {
+            let so_far = cx.editor.selection.ids.clone();
+            cx.fetch(Query::Within { area: bounds_of(self.area()) }, move |cx, _, complete| {
+                if cx.editor.selection.ids == so_far {
+                    cx.select(self.catch(cx));
+                    cx.admit_partial_selection(complete);
+                }
+            });
+        }
+        None
+    }
+
+    fn stopped(self: Box<Self>, cx: &mut Context) {
+        cx.select(self.kept);
+    }
+
+    fn show(&self, editor: &Editor, _: &Client, overlay: &mut Overlay) {
+        let points: Vec<_> = self.points.iter().map(|&at| editor.camera.screen_point(at)).collect();
+        let path = match self.is_lasso {
+            true => polyline(&points),
+            false => hull(points).unwrap_or_default().to_path(0.1),
+        };
+        let mark = Mark::line(path, Paint::Accent, 1.0).filled(Paint::AccentWash);
+        overlay.marks.push(Mark { dashed: self.is_lasso, ..mark });
+    }
+}

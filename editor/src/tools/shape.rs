@@ -1,0 +1,88 @@
+//! Rectangles, ellipses, diamonds, notes and frames. A drag sets the size, and a click the usual one.
+
+use super::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
+use crate::{Context, Tool};
+use kurbo::{Point, Rect, Size, Vec2};
+use protocol::board::{Change, Kind, Object, Placement, Text};
+use protocol::region::Bounds;
+
+struct Outline {
+    tool: Tool,
+    blank: Change,
+    corner: Point,
+}
+
+pub fn begin(cx: &mut Context, tool: Tool, at: Sample) -> Next {
+    let corner = snapped(cx, at, BOTH_AXES, &[]);
+    Some(Box::new(Outline { tool, blank: blank(cx, tool)?, corner }))
+}
+
+/// Makes a shape of the usual size.
+pub fn place_shape(cx: &mut Context, tool: Tool, centre: Point) {
+    let size = match tool {
+        Tool::Note => Size::new(200.0, 200.0),
+        Tool::Frame => Size::new(960.0, 540.0),
+        Tool::Diamond => Size::new(200.0, 120.0),
+        _ => Size::new(160.0, 80.0),
+    };
+    let Some(blank) = blank(cx, tool) else { return };
+    let mut area = Rect::from_center_size(centre, size * cx.style_scale());
+    if let Some(snapper) = cx.snapper(Default::default(), centre, &[]) {
+        area = area + snapper.snap(area, BOTH_AXES).offset;
+    }
+    let change = placed(cx, blank, area);
+    finish(cx, tool, change);
+}
+
+fn blank(cx: &mut Context, tool: Tool) -> Option<Change> {
+    let blank = cx.blank(tool)?;
+    if tool != Tool::Frame {
+        return Some(blank);
+    }
+    let number =
+        |frame: &Object| frame.get::<Text>()?.content.strip_prefix("Frame ")?.parse::<u16>().ok();
+    let frames = cx.client.objects_in(Bounds::EVERYWHERE).into_iter();
+    let last = frames.filter(|object| object.get() == Some(Kind::Frame)).filter_map(number).max();
+    Some(blank.set(&Text::new(format!("Frame {}", u32::from(last.unwrap_or(0)) + 1))))
+}
+
+fn placed(cx: &Context, blank: Change, area: Rect) -> Change {
+    let least = cx.pixels(1.0);
+    let (width, height) = (area.width().max(least), area.height().max(least));
+    cx.fitted(None, blank.set(&Placement::upright(area.x0, area.y0, width, height, 0.0)))
+}
+
+fn finish(cx: &mut Context, tool: Tool, change: Change) {
+    let id = change.id();
+    if cx.commit(vec![change]) {
+        made(cx, id);
+        if tool == Tool::Note {
+            cx.start_typing(id, Some(cx.editor.steps));
+        }
+    }
+}
+
+impl Gesture for Outline {
+    fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
+        if to.dragged {
+            let mut span = snapped(cx, to, BOTH_AXES, &[]) - self.corner;
+            if to.held.shift {
+                let side = span.x.abs().max(span.y.abs());
+                span = Vec2::new(side.copysign(span.x), side.copysign(span.y));
+                cx.editor.guides.clear();
+            }
+            let start = if to.held.alt { self.corner - span } else { self.corner };
+            let area = Rect::from_points(start, self.corner + span);
+            cx.draft(vec![placed(cx, self.blank.clone(), area)]);
+        }
+        Some(self)
+    }
+
+    fn released(self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
+        match cx.editor.draft.pop() {
+            Some(change) => finish(cx, self.tool, change),
+            None => place_shape(cx, self.tool, at.at),
+        }
+        None
+    }
+}

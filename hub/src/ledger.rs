@@ -1,0 +1,359 @@
+//! Every board's current state: the store, under whatever is still on its way to the store.
+//!
+//! Objects merge here and nowhere else in a relay, by id and never by cell.
+
+use super::images::AwaitedImages;
+use super::purge::{PurgedUpload, purges_board};
+use super::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit, image_target};
+use super::{BOARD_RECORD, Holdings, Origin, holdings, text_conflict};
+use bytes::Bytes;
+use protocol::board::{BlobId, BoardId, Image, Millis, Object, ObjectId, Register, Text, Write};
+use protocol::region::{Cell, Region};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+/// Summaries are read for every join and edit. So many cost about 3 MB.
+const MAX_CACHED_SUMMARIES: usize = 25_000;
+
+const FIRST_ID: ObjectId = ObjectId([0; 16]);
+const LAST_ID: ObjectId = ObjectId([0xff; 16]);
+
+/// An object that an entry changed.
+pub struct Applied {
+    pub before: Option<Object>,
+    pub after: Object,
+    pub patch: Object,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub applied: Vec<Applied>,
+    /// Patches that keep work which the entry replaced, deleted or lost to, unseen.
+    pub rescued: Vec<Object>,
+    /// Images that the entry purged though they are in use. They must be logged again at once.
+    pub images_in_use: BTreeMap<BlobId, Bytes>,
+}
+
+/// What every write to a board needs to know of it.
+#[derive(Clone, Copy)]
+struct BoardState {
+    is_purged: bool,
+    latest_time: Millis,
+}
+
+pub struct Ledger<S> {
+    pub store: S,
+    own_origin: Origin,
+    pub(super) gathering: Batch,
+    pub(super) gathering_bytes: usize,
+    /// The batch with the disk, and its size.
+    writing: Option<(Arc<Batch>, usize)>,
+    /// The objects of both batches that are on a board.
+    placed: BTreeSet<(BoardId, Cell, ObjectId)>,
+    summaries: FxHashMap<(BoardId, Cell), CellSummary>,
+    /// Of the boards that were lately written to.
+    boards: FxHashMap<BoardId, BoardState>,
+    pub awaited_images: AwaitedImages,
+    pub holdings: Holdings,
+    pub durable: Holdings,
+}
+
+impl<S: Store> Ledger<S> {
+    pub fn new(store: S, own_origin: Origin) -> Stored<Self> {
+        let holdings = store.holdings()?;
+        Ok(Self {
+            store,
+            own_origin,
+            gathering: Batch { number: 1, ..Batch::default() },
+            gathering_bytes: 0,
+            writing: None,
+            placed: BTreeSet::new(),
+            summaries: FxHashMap::default(),
+            boards: FxHashMap::default(),
+            awaited_images: AwaitedImages::default(),
+            durable: holdings.clone(),
+            holdings,
+        })
+    }
+
+    /// Newest first.
+    fn batches(&self) -> impl Iterator<Item = &Batch> {
+        [&self.gathering].into_iter().chain(self.writing.as_ref().map(|(batch, _)| &**batch))
+    }
+
+    fn unwritten(&self, board: BoardId, id: ObjectId) -> Option<&Object> {
+        self.batches().find_map(|batch| batch.objects.get(&(board, id)))
+    }
+
+    pub fn object(&self, board: BoardId, id: ObjectId) -> Stored<Option<Object>> {
+        match self.unwritten(board, id) {
+            Some(object) => Ok(Some(object.clone())),
+            None => self.store.object(board, id),
+        }
+    }
+
+    pub fn records(&self, board: BoardId) -> Stored<BTreeMap<ObjectId, Object>> {
+        let mut records = BTreeMap::new();
+        for batch in self.batches() {
+            let objects = batch.objects.range((board, FIRST_ID)..=(board, LAST_ID));
+            for (&(_, id), record) in objects.take_while(|((_, id), _)| id.is_record()) {
+                records.entry(id).or_insert_with(|| record.clone());
+            }
+        }
+        for record in self.store.records(board)? {
+            records.entry(record.id()).or_insert(record);
+        }
+        Ok(records)
+    }
+
+    pub fn unwritten_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.batches().flat_map(|batch| &batch.entries)
+    }
+
+    /// The objects of a region that the store doesn't have as they are now.
+    pub fn unwritten_in(&self, board: BoardId, region: Region) -> impl Iterator<Item = &Object> {
+        let (first, last) = region.cells().into_inner();
+        let placed = self.placed.range((board, first, FIRST_ID)..=(board, last, LAST_ID));
+        placed.filter_map(move |&(_, _, id)| self.unwritten(board, id))
+    }
+
+    pub fn scan(&self, board: BoardId, region: Region, visit: Visit<Object>) -> Stored<()> {
+        if self.unwritten_in(board, region).cloned().try_for_each(&mut *visit).is_break() {
+            return Ok(());
+        }
+        self.store.scan(board, region, &mut |object| match self.unwritten(board, object.id()) {
+            Some(_) => ControlFlow::Continue(()),
+            None => visit(object),
+        })
+    }
+
+    pub fn summary(&mut self, board: BoardId, region: Region) -> Stored<Summary> {
+        Ok(self.cell_summary(board, region.cell)?.of_region(region))
+    }
+
+    pub fn cell_summary(&mut self, board: BoardId, cell: Cell) -> Stored<CellSummary> {
+        if let Some(summary) = self.summaries.get(&(board, cell)) {
+            return Ok(*summary);
+        }
+        if self.summaries.len() >= MAX_CACHED_SUMMARIES {
+            self.summaries.clear();
+        }
+        let unwritten = self.batches().find_map(|batch| batch.summaries.get(&(board, cell)));
+        let summary =
+            unwritten.map_or_else(|| self.store.summary(board, cell), |&held| Ok(held))?;
+        self.summaries.insert((board, cell), summary);
+        Ok(summary)
+    }
+
+    pub fn has(&self, origin: Origin, number: u64) -> bool {
+        holdings::has(&self.holdings, origin, number)
+    }
+
+    pub fn note_held(&mut self, origin: Origin, numbers: Range<u64>) {
+        let held = self.holdings.entry(origin).or_default();
+        held.insert(numbers);
+        self.gathering.holdings.insert(origin, held.clone());
+    }
+
+    /// Merges and logs an entry, whole or, if the store can't be read, not at all.
+    pub fn apply(&mut self, entry: Entry) -> Stored<Outcome> {
+        let board = entry.board;
+        let (state, purges) = (self.board_state(board)?, entry.patches.iter().any(purges_board));
+        if state.is_purged && !purges || self.is_purged_upload(&entry)? {
+            self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+            return Ok(Outcome::default());
+        }
+        let (mut outcome, mut superseded) = (Outcome::default(), Vec::new());
+        let mut changed = BTreeMap::<ObjectId, Object>::new();
+        for patch in &entry.patches {
+            let id = patch.id();
+            let before = changed
+                .get(&id)
+                .cloned()
+                .map_or_else(|| self.object(board, id), |o| Ok(Some(o)))?;
+            let after = match &before {
+                None => patch.clone(),
+                Some(before) => {
+                    let merged = before.merge(patch);
+                    for &lost in &merged.superseded {
+                        superseded.push((board, Object::from_writes(id, [lost])));
+                        let arrived_late = patch.write(lost.tag) == Some(lost);
+                        // An undo or a redo brings no words that have not come before.
+                        if lost.tag == Text::TAG && !(arrived_late && lost.stamp.step > 0) {
+                            let first_news = arrived_late && self.is_news(&entry, id, lost)?;
+                            let rescued = text_conflict::rescue(&merged.object, lost, first_news);
+                            outcome.rescued.extend(rescued);
+                        }
+                    }
+                    merged.object
+                }
+            };
+            if before.as_ref() != Some(&after) {
+                outcome.rescued.extend(after.revival());
+                changed.insert(id, after.clone());
+                outcome.applied.push(Applied { before, after, patch: patch.clone() });
+            }
+        }
+        let records = outcome.applied.iter().map(|a| &a.after).filter(|o| o.id().is_record());
+        let purged: Vec<PurgedUpload> = records.filter_map(Object::get).collect();
+        for &PurgedUpload { blob, .. } in &purged {
+            if self.is_in_use(board, blob)? {
+                outcome.images_in_use.extend(self.image(board, blob)?.map(|image| (blob, image)));
+            }
+        }
+
+        self.put(board, &outcome.applied)?;
+        let latest_time = state.latest_time.max(entry.time);
+        self.boards.insert(board, BoardState { is_purged: state.is_purged || purges, latest_time });
+        for image in entry.patches.iter().filter_map(Object::get::<Image>) {
+            self.awaited_images.remove(board, image.blob);
+        }
+        self.gathering.purged_uploads.extend(purged.iter().map(|p| (board, p.origin, p.number)));
+        self.gathering.superseded.extend(superseded);
+        self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+        // A small patch to a large object makes a large batch.
+        let objects: usize = outcome.applied.iter().map(|a| a.after.as_bytes().len()).sum();
+        self.gathering_bytes += entry.size() + objects;
+        self.gathering.entries.push(entry);
+        Ok(outcome)
+    }
+
+    /// Makes changed objects current, with the summaries of their cells.
+    pub(super) fn put(&mut self, board: BoardId, applied: &[Applied]) -> Stored<()> {
+        let summaries = self.summaries_after(board, applied)?;
+        for Applied { before, after, .. } in applied {
+            if let Some(cell) = before.as_ref().and_then(Object::cell) {
+                self.placed.remove(&(board, cell, after.id()));
+            }
+            self.placed.extend(after.cell().map(|cell| (board, cell, after.id())));
+            self.gathering.objects.insert((board, after.id()), after.clone());
+        }
+        self.summaries.extend(summaries.iter().copied());
+        self.gathering.summaries.extend(summaries);
+        Ok(())
+    }
+
+    fn board_state(&mut self, board: BoardId) -> Stored<BoardState> {
+        if let Some(&state) = self.boards.get(&board) {
+            return Ok(state);
+        }
+        if self.boards.len() >= MAX_CACHED_SUMMARIES {
+            self.boards.clear();
+        }
+        let unwritten = self.unwritten_entries().filter(|entry| entry.board == board);
+        let state = BoardState {
+            is_purged: self.object(board, BOARD_RECORD)?.as_ref().is_some_and(purges_board),
+            latest_time: unwritten.map(|e| e.time).fold(self.store.latest_time(board)?, Ord::max),
+        };
+        self.boards.insert(board, state);
+        Ok(state)
+    }
+
+    /// The greatest time of any of a board's entries.
+    pub fn latest_time(&mut self, board: BoardId) -> Stored<Millis> {
+        Ok(self.board_state(board)?.latest_time)
+    }
+
+    /// A keeper that was away may bring an upload that has been purged since.
+    fn is_purged_upload(&self, entry: &Entry) -> Stored<bool> {
+        let record = || self.object(entry.board, PurgedUpload::record(entry.origin, entry.number));
+        Ok(entry.blob.is_some() && record()?.is_some())
+    }
+
+    /// Whether an object on the board shows an image, or is about to.
+    fn is_in_use(&self, board: BoardId, blob: BlobId) -> Stored<bool> {
+        let mut is_shown = false;
+        self.store.linked(board, image_target(blob), &mut |id| {
+            is_shown = self.unwritten(board, id).is_none();
+            if is_shown { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        let mut unwritten = self.unwritten_in(board, Region::EVERYTHING);
+        Ok(is_shown
+            || unwritten.any(|object| object.get().is_some_and(|image: Image| image.blob == blob))
+            || self.awaited_images.contains(board, blob))
+    }
+
+    fn image(&self, board: BoardId, blob: BlobId) -> Stored<Option<Bytes>> {
+        let entries = self.unwritten_entries().filter(|entry| entry.board == board);
+        match entries.filter_map(|entry| entry.blob.as_ref()).find(|b| BlobId::of(b) == blob) {
+            Some(image) => Ok(Some(image.clone())),
+            None => self.store.image(board, blob),
+        }
+    }
+
+    /// Whether a write comes straight from its author, and is not a repeat: then nobody saw it.
+    fn is_news(&self, entry: &Entry, id: ObjectId, write: Write) -> Stored<bool> {
+        let lost = (entry.board, Object::from_writes(id, [write]));
+        let repeat = self.batches().any(|batch| batch.superseded.contains(&lost));
+        Ok(entry.origin == self.own_origin
+            && !repeat
+            && !self.store.was_superseded(entry.board, id, write)?)
+    }
+
+    fn summaries_after(
+        &mut self,
+        board: BoardId,
+        applied: &[Applied],
+    ) -> Stored<Vec<((BoardId, Cell), CellSummary)>> {
+        // In order of level, so that each cell has heard from its children before it is read.
+        let mut changes = BTreeMap::<(u8, Cell), CellSummary>::new();
+        for Applied { before, after, .. } in applied {
+            let gone = before.iter().map(|before| (before.cell(), Summary::of(before).negated()));
+            for (cell, difference) in gone.chain([(after.cell(), Summary::of(after))]) {
+                let Some(cell) = cell else { continue };
+                let change = changes.entry((cell.level(), cell)).or_default();
+                change.own.add(difference);
+                change.subtree.add(difference);
+            }
+        }
+        let mut summaries = Vec::new();
+        while let Some(((_, cell), change)) = changes.pop_first() {
+            let mut summary = self.cell_summary(board, cell)?;
+            summary.own.add(change.own);
+            summary.subtree.add(change.subtree);
+            summaries.push(((board, cell), summary));
+            if let Some(parent) = cell.parent() {
+                changes.entry((parent.level(), parent)).or_default().subtree.add(change.subtree);
+            }
+        }
+        Ok(summaries)
+    }
+
+    /// Whatever has gathered, unless the disk is still busy with the last batch.
+    pub fn poll_batch(&mut self) -> Option<Arc<Batch>> {
+        if self.writing.is_some() || self.gathering.holdings.is_empty() {
+            return None;
+        }
+        let next = Batch { number: self.gathering.number + 1, ..Batch::default() };
+        let batch = Arc::new(std::mem::replace(&mut self.gathering, next));
+        self.writing = Some((batch.clone(), std::mem::take(&mut self.gathering_bytes)));
+        Some(batch)
+    }
+
+    pub fn handle_durable(&mut self, number: u64) -> Option<Arc<Batch>> {
+        let (batch, _) = self.writing.take_if(|(batch, _)| batch.number == number)?;
+        for (&(board, id), object) in &batch.objects {
+            if let Some(cell) = object.cell().filter(|_| self.unwritten(board, id).is_none()) {
+                self.placed.remove(&(board, cell, id));
+            }
+        }
+        self.durable.extend(batch.holdings.clone());
+        Some(batch)
+    }
+
+    /// The batch that must be durable for everything so far to be.
+    pub fn latest_batch(&self) -> u64 {
+        self.gathering.number - u64::from(self.gathering.holdings.is_empty())
+    }
+
+    pub fn durable_batch(&self) -> u64 {
+        self.gathering.number - 1 - u64::from(self.writing.is_some())
+    }
+
+    /// The bytes that wait for the disk.
+    pub fn backlog(&self) -> usize {
+        self.gathering_bytes + self.writing.as_ref().map_or(0, |(_, bytes)| *bytes)
+    }
+}
