@@ -245,7 +245,7 @@ impl Client {
     /// are retried they wait for it again.
     pub fn blob_refused(&mut self, blob: BlobId, cause: &str) {
         for number in self.pending.showing(blob) {
-            self.handle_refused(number, Refusal::denied(cause));
+            self.handle_refused(number, Refusal::Denied { cause: cause.to_owned(), code: None });
         }
     }
 

@@ -278,7 +278,7 @@ impl Client {
             News::Call { round, after_ms } if round == lesson.clock.round => {
                 lesson.clock.check_in_after = Some(after_ms);
             }
-            News::Declined { cause } => self.events.push(Event::Declined(cause)),
+            News::Declined { cause, .. } => self.events.push(Event::Declined(cause)),
             News::Call { .. } | News::Unknown => {}
         }
     }

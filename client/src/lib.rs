@@ -24,8 +24,8 @@ pub use view::Holding;
 use protocol::board::{BoardId, Key, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
 use protocol::region::{Interest, Region};
 use protocol::session::{
-    Answer, Facts, LiveUpdate, MAX_NAME_CHARS, Member, Query, Refusal, Seat, ToClient, ToRelay,
-    VERSION, tidy,
+    Answer, Cause, Facts, LiveUpdate, MAX_NAME_CHARS, Member, Query, Refusal, Seat, ToClient,
+    ToRelay, VERSION, tidy,
 };
 use protocol::wire;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -241,7 +241,8 @@ impl Client {
             match wire::decode_next(&mut frame) {
                 Ok(message) => self.handle_message(message),
                 Err(cause) => {
-                    self.farewell = Some(Refusal::later(format!("The relay sent {cause}.")));
+                    self.farewell =
+                        Some(Refusal::later(Cause::MalformedReply { error: cause.to_string() }));
                     self.hang_up();
                 }
             }

@@ -1,7 +1,7 @@
 //! Names for connections, and tables that keep them in the order in which they were made.
 //!
-//! The kernel's memory for sockets lies in much the same order. Going round a hall that way makes
-//! each write about a tenth cheaper, and lets the processor fetch our own tables ahead.
+//! Writing to sockets in that order keeps the kernel's memory accesses close together, which makes
+//! each write about a tenth cheaper.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};

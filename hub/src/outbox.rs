@@ -3,9 +3,10 @@
 //! A slow reader first loses live updates, and past the bound its connection. It then reconnects
 //! and compares digests, which costs less than sending it the backlog would have.
 
-use super::{ConnectionId, ConnectionMap};
+use crate::connection::{ConnectionId, ConnectionMap};
 use protocol::board::Millis;
-use protocol::session::{Refusal, ToClient};
+use protocol::session::lesson::News;
+use protocol::session::{Cause, Refusal, ToClient};
 use protocol::wire;
 use std::collections::VecDeque;
 
@@ -25,6 +26,13 @@ const CROWDED_BYTES: usize = MAX_TOTAL_BYTES / 8;
 const SHARE_WHEN_CROWDED: usize = 12 * 1024;
 const BEAT_MS: u64 = 1700;
 
+pub enum Transmit {
+    Frame(Vec<u8>),
+    Nothing,
+    /// Everything has been taken, the goodbye included.
+    Close,
+}
+
 #[derive(Default)]
 struct Outbox {
     full_frames: VecDeque<Vec<u8>>,
@@ -32,6 +40,7 @@ struct Outbox {
     bytes: usize,
     /// Whether the driver knows that there is something to take.
     announced: bool,
+    /// Its goodbye is queued.
     closing: bool,
     sent_at: Millis,
 }
@@ -51,6 +60,7 @@ impl Outbox {
 #[derive(Default)]
 pub struct Outboxes {
     boxes: ConnectionMap<Outbox>,
+    /// The connections that have something to take, since the last sweep.
     pub ready: Vec<ConnectionId>,
     /// Closed for falling behind. Their seats must go now, however long their sockets linger.
     pub overflowed: Vec<ConnectionId>,
@@ -75,6 +85,15 @@ impl Outboxes {
         self.send_bytes(id, &wire::encode(message));
     }
 
+    pub fn tell(&mut self, id: ConnectionId, news: News) {
+        self.send(id, &ToClient::Lesson { news });
+    }
+
+    pub fn send_to_all(&mut self, ids: impl IntoIterator<Item = ConnectionId>, message: &ToClient) {
+        let message = wire::encode(message);
+        ids.into_iter().for_each(|id| self.send_bytes(id, &message));
+    }
+
     /// Queues whole messages that must arrive.
     pub fn send_bytes(&mut self, id: ConnectionId, messages: &[u8]) {
         self.queue(id, messages, false);
@@ -97,7 +116,7 @@ impl Outboxes {
             self.discard(id);
             self.overflows += 1;
             self.overflowed.push(id);
-            return self.close(id, Refusal::later("The connection fell too far behind."));
+            return self.close(id, Refusal::later(Cause::SlowReader));
         }
         outbox.open_frame.reserve(SMALL_FRAME.saturating_sub(outbox.open_frame.len()));
         outbox.open_frame.extend_from_slice(messages);
@@ -171,25 +190,24 @@ impl Outboxes {
         }
     }
 
-    pub fn take_frame(&mut self, id: ConnectionId, now: Millis) -> Option<Vec<u8>> {
-        let outbox = self.boxes.get_mut(&id)?;
+    pub fn poll_transmit(&mut self, id: ConnectionId, now: Millis) -> Transmit {
+        let Some(outbox) = self.boxes.get_mut(&id) else { return Transmit::Close };
         if outbox.bytes == 0 || self.is_held && !outbox.closing {
             outbox.announced = false;
-            return None;
+            return if outbox.closing { Transmit::Close } else { Transmit::Nothing };
         }
         let frame = outbox.full_frames.pop_front().unwrap_or_else(|| outbox.close_frame());
         outbox.bytes -= frame.len();
         outbox.sent_at = now;
         self.total_bytes -= frame.len();
         self.sent_bytes += frame.len() as u64;
-        Some(frame)
+        Transmit::Frame(frame)
     }
 
     pub fn beat(&mut self, now: Millis) {
         let quiet = |outbox: &Outbox| outbox.bytes == 0 && now.abs_diff(outbox.sent_at) >= BEAT_MS;
         let due: Vec<_> = self.boxes.iter().filter(|(_, o)| quiet(o)).map(|(&id, _)| id).collect();
-        let beat = wire::encode(&ToClient::Beat);
-        due.into_iter().for_each(|id| self.send_bytes(id, &beat));
+        self.send_to_all(due, &ToClient::Beat);
     }
 }
 
@@ -218,7 +236,7 @@ mod tests {
         assert!(!outboxes.is_backed_up(ConnectionId(0)));
         (1..1000).for_each(|id| outboxes.send_bytes(ConnectionId(id), &[0; 100_000]));
         assert!(outboxes.is_backed_up(ConnectionId(0)) && !outboxes.is_backed_up(bystander));
-        outboxes.take_frame(ConnectionId(0), 0);
+        outboxes.poll_transmit(ConnectionId(0), 0);
         assert!(!outboxes.is_backed_up(ConnectionId(0)));
     }
 }

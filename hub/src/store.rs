@@ -1,13 +1,14 @@
 //! What a hub needs of a disk. Reads are immediate. Writes leave the hub as numbered batches, and
 //! the driver says when each is durable.
 
-use super::records::record_id;
-use super::{Holdings, Origin};
+use crate::holdings::{Holdings, Origin};
+use crate::records::record_id;
 use bytes::Bytes;
 use protocol::board::{
     BlobId, BoardId, Image, Kind, Millis, Object, ObjectId, PersonId, Piece, Write,
 };
 use protocol::region::{Cell, Region};
+use protocol::session::{Cause, Refusal};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
@@ -15,6 +16,12 @@ use std::ops::{ControlFlow, Range};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the relay cannot read its data: {0}")]
 pub struct StoreError(pub String);
+
+impl From<StoreError> for Refusal {
+    fn from(StoreError(error): StoreError) -> Self {
+        Self::later(Cause::CannotRead { error })
+    }
+}
 
 pub type Stored<T> = Result<T, StoreError>;
 pub type Visit<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;

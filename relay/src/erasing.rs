@@ -36,7 +36,7 @@ pub async fn progress(relay: &Arc<Relay>, purges: Purges) -> Progress {
     // In this order: a purge is queued for erasure as it is written.
     let read =
         relay.read(move |reader| Ok(reader.holds(&entries)? && reader.is_erased(board)?)).await;
-    let cannot_save = relay.lock().hub.trouble().map(str::to_owned);
+    let cannot_save = relay.lock().hub.boards().trouble().map(ToString::to_string);
     match read {
         Ok(true) => Progress::Erased,
         Ok(false) => {
@@ -50,7 +50,7 @@ pub async fn progress(relay: &Arc<Relay>, purges: Purges) -> Progress {
 pub async fn wait(relay: &Arc<Relay>, board: BoardId) -> Result<()> {
     const PURGED: &str = "It can no longer be read, but its bytes are still on the disk of";
     const REMEDY: &str = "They will be erased as soon as that is possible.";
-    let trouble = relay.lock().hub.trouble().map(str::to_owned);
+    let trouble = relay.lock().hub.boards().trouble().map(ToString::to_string);
     if let Some(cause) = trouble.filter(|_| relay.cluster().is_none()) {
         bail!("{PURGED} this relay. {cause} {REMEDY} If the relay stops first, delete it again.");
     }

@@ -77,8 +77,8 @@ async fn is_live(relay: &Arc<Relay>, board: BoardId) -> Result<bool> {
 async fn await_serving(relay: &Relay) -> Result<Option<String>> {
     let started = Instant::now();
     loop {
-        let (standing, trouble) =
-            relay.with(|hub| (hub.standing(), hub.trouble().map(str::to_owned)));
+        let (standing, trouble) = relay
+            .with(|hub| (hub.boards().standing(), hub.boards().trouble().map(ToString::to_string)));
         match (standing, trouble) {
             (Standing::Behind(cause), _) => ensure!(
                 started.elapsed() < CATCH_UP_TIMEOUT,
@@ -87,7 +87,7 @@ async fn await_serving(relay: &Relay) -> Result<Option<String>> {
             ),
             (_, Some(trouble)) => return Ok(Some(trouble)),
             (Standing::Partial(cause), None) => {
-                return Ok(relay.flushed().await.map(|()| Some(cause.into()))?);
+                return Ok(relay.flushed().await.map(|()| Some(cause.to_string()))?);
             }
             (Standing::Current, None) => return Ok(relay.flushed().await.map(|()| None)?),
         }

@@ -80,6 +80,7 @@ impl Outlet {
 
     /// Takes the hub's next frame, and says whether there was one.
     fn refill(&mut self, hub: &mut Hub, id: ConnectionId) -> bool {
+        hub.respond(id);
         match hub.poll_transmit(id) {
             Transmit::Frame(frame) => self.load(OpCode::Data(Data::Binary), frame),
             Transmit::Close if !self.ending => {

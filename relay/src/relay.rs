@@ -13,7 +13,7 @@ use crate::{erasing, random, scrubbing};
 use anyhow::{Context, Result};
 use hub::{Limits, Origin, TICK_MS, Ticket};
 use protocol::board::{BoardId, Millis};
-use protocol::session::Refusal;
+use protocol::session::{Cause, Refusal};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -55,7 +55,7 @@ pub struct Relay {
     pub repairer: Repairer,
     core: Mutex<Core>,
     /// The hub may have something for the sockets.
-    stirred: Notify,
+    needs_sweep: Notify,
     /// The hub may have something for the backbone.
     pub swept: Notify,
     /// It holds one batch at most, since the hub waits for each to be durable.
@@ -73,10 +73,8 @@ pub fn now() -> Millis {
 impl Relay {
     pub fn start(name: String, folder: DataFolder, limits: Limits) -> Result<Arc<Self>> {
         let writer = folder.exists().then(|| folder.writer()).transpose()?;
-        let mut hub = Hub::new(folder.reader()?, Origin(random::number()), limits, now())?;
-        if writer.is_none() {
-            hub.become_edge();
-        }
+        let start = if writer.is_some() { Hub::keeper } else { Hub::edge };
+        let hub = start(folder.reader()?, Origin(random::number()), limits, now())?;
         let (jobs, for_the_writer) = mpsc::channel();
         let relay = Arc::new(Self {
             name,
@@ -89,7 +87,7 @@ impl Relay {
                 waiting: HashMap::new(),
                 writer_is_resting: false,
             }),
-            stirred: Notify::new(),
+            needs_sweep: Notify::new(),
             swept: Notify::new(),
             jobs,
             durable: watch::Sender::new(0),
@@ -138,7 +136,7 @@ impl Relay {
         while let Some(ticket) = core.hub.poll_saved() {
             core.waiting.remove(&ticket).map(|waiter| waiter.send(()));
         }
-        self.stirred.notify_one();
+        self.needs_sweep.notify_one();
         result
     }
 
@@ -149,8 +147,8 @@ impl Relay {
     ) -> Result<(), Refusal> {
         let (waiter, saved) = oneshot::channel();
         self.with_core(|core| {
-            if let Some(trouble) = core.hub.trouble() {
-                return Err(Refusal::later(trouble));
+            if let Some(trouble) = core.hub.boards().trouble() {
+                return Err(Refusal::later(trouble.clone()));
             }
             write(&mut core.hub).map(|ticket| drop(core.waiting.insert(ticket, waiter)))
         })?;
@@ -166,7 +164,7 @@ impl Relay {
         &self,
         write: impl FnOnce(&mut Hub) -> Result<Ticket, Refusal>,
     ) -> Result<Option<String>, Refusal> {
-        let trouble = self.lock().hub.trouble().map(str::to_owned);
+        let trouble = self.lock().hub.boards().trouble().map(ToString::to_string);
         match trouble {
             Some(cause) => self.with(write).map(|_| Some(cause)),
             None => self.save(write).await.map(|()| None),
@@ -175,7 +173,8 @@ impl Relay {
 
     /// Waits until readers see every edit that the hub has taken so far.
     pub async fn flushed(&self) -> Result<(), Refusal> {
-        let (latest, mut durable) = (self.lock().hub.latest_batch(), self.durable.subscribe());
+        let (latest, mut durable) =
+            (self.lock().hub.boards().latest_batch(), self.durable.subscribe());
         let flushed = durable.wait_for(|&durable| durable >= latest);
         let in_time = tokio::time::timeout(SAVE_TIMEOUT, flushed).await.is_ok();
         if in_time { Ok(()) } else { Err(self.not_saved()) }
@@ -272,13 +271,13 @@ impl Relay {
             core.waiting.clear();
             let mut health = self.health();
             (health.mends, health.losses) = (health.mends + 1, losses);
-            self.durable.send_replace(core.hub.latest_batch());
-            Ok(Some(core.hub.latest_batch()))
+            self.durable.send_replace(core.hub.boards().latest_batch());
+            Ok(Some(core.hub.boards().latest_batch()))
         })
     }
 
     fn not_saved(&self) -> Refusal {
-        Refusal::later(self.lock().hub.trouble().unwrap_or("The relay is slow to save."))
+        Refusal::later(self.lock().hub.boards().trouble().cloned().unwrap_or(Cause::SlowToSave))
     }
 
     /// Reads the disk on another thread.
@@ -300,7 +299,7 @@ impl Relay {
         let mut next_round = Vec::new();
         loop {
             if next_round.is_empty() {
-                self.stirred.notified().await;
+                self.needs_sweep.notified().await;
             }
             let started = Instant::now();
             next_round.extend(self.lock().hub.sweep());

@@ -48,7 +48,7 @@ pub async fn repair_for_ever(relay: Arc<Relay>) {
 /// Fails if it is to be tried again.
 async fn take_turn(relay: &Arc<Relay>, turn: Arc<Turn>) -> Result<()> {
     // Halfway through catching up, a board only seems to be awry.
-    relay.lock().hub.standing().check()?;
+    relay.lock().hub.boards().standing().check()?;
     relay.flushed().await?;
     let board = turn.board;
     let found = relay.read(move |reader| {

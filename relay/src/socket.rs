@@ -5,7 +5,7 @@ use crate::relay::{Core, Relay};
 use futures_util::StreamExt;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
-use protocol::session::Refusal;
+use protocol::session::{Cause, Refusal};
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
@@ -96,11 +96,11 @@ pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: u
                         relay.lock().sockets.send_control(id, Control::Close, &[]);
                     }
                     Some(Ok(_)) => {
-                        relay.with(|hub| hub.dismiss(id, Refusal::denied("Messages must be binary.")));
+                        relay.with(|hub| hub.close(id, Refusal::denied(Cause::NotBinary)));
                     }
                     Some(Err(Error::Capacity(_))) => {
-                        let cause = format!("A message is over the limit of {max_message_bytes} bytes.");
-                        relay.with(|hub| hub.dismiss(id, Refusal::Denied { cause }));
+                        let cause = Cause::MessageTooLarge { limit: max_message_bytes };
+                        relay.with(|hub| hub.close(id, Refusal::denied(cause)));
                         reading = false;
                     }
                     Some(Err(_)) | None => break,

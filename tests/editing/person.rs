@@ -106,8 +106,10 @@ impl Person {
             while let Some((_, frame)) = up.pop_front_if(|(due, _)| *due <= now) {
                 hub.handle_frame(*id, &frame);
             }
+            hub.respond(*id);
             while let Transmit::Frame(frame) = hub.poll_transmit(*id) {
                 down.push_back((now + self.delay, frame));
+                hub.respond(*id);
             }
             while let Some((_, frame)) = down.pop_front_if(|(due, _)| *due <= now) {
                 self.client.handle_frame(&frame);

@@ -35,7 +35,7 @@ impl Relay {
         let folder = DataFolder::open(place.path()).unwrap();
         let (writer, reader) = (folder.writer().unwrap(), folder.reader().unwrap());
         let mut hub =
-            Hub::new(folder.reader().unwrap(), Origin(1), Limits::default(), now).unwrap();
+            Hub::keeper(folder.reader().unwrap(), Origin(1), Limits::default(), now).unwrap();
         hub.create_board(BOARD, KEYS, "").unwrap();
         Self {
             hub,
@@ -110,7 +110,7 @@ impl Relay {
 
     /// In any state.
     pub fn object(&self, id: ObjectId) -> Option<Object> {
-        self.hub.object(BOARD, id).unwrap()
+        self.hub.boards().object(BOARD, id).unwrap()
     }
 
     /// What is on the board and on the disk, bottom first.

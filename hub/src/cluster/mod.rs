@@ -1,487 +1,338 @@
-//! Boards across relays. Entries go round the ring as they are made, and whatever a relay missed it
-//! pulls from another. Merging doesn't depend on order, so a relay that is cut off keeps working.
+//! The other relays. Entries are broadcast as they are made, and whatever a relay missed it pulls from
+//! another. Merging doesn't depend on order, so a relay that is cut off keeps working.
 //!
-//! All that this needs of a backbone is in [`Outgoing`], [`Hub::handle_view`] and
-//! [`Hub::handle_peer`].
+//! This part knows who has which entries, but reads and applies none: `boards` does.
 
 mod catch_up;
 mod interest;
-mod message;
 mod peers;
+mod queue;
+mod sharing;
+mod supplier;
 
-pub use message::{MemberId, Outgoing, Report, ViewName};
+pub use catch_up::Supplied;
+pub use peers::Peer;
+pub use supplier::Want;
 
-use super::lesson::Bulletin;
-use super::records::Revocations;
-use super::roster::{Elsewhere, Presence};
-use super::{Batch, Entry, Holdings, Hub, Origin, Store, TICK_MS, holdings};
-use message::PeerMessage;
-use peers::Peer;
+use crate::holdings::{self, Holdings, Origin};
+use crate::messages::lesson::LessonMessage;
+use crate::messages::{PeerMessage, Presence, Report};
+use crate::records::Revocations;
+use crate::store::Entry;
+use crate::time::{Now, TICK_MS};
+use crate::transport::ViewName;
+use catch_up::CatchUp;
+use interest::Interest;
+use peers::Peers;
 use protocol::board::BoardId;
-use protocol::region::Cell;
+use protocol::region::{Cell, Region};
+use protocol::ring::{MemberId, Order};
 use protocol::session::Claim;
-use protocol::wire;
+use queue::SendQueue;
+use sharing::Sharing;
 use std::collections::{BTreeMap, VecDeque};
 
 /// A relay that has just started gives the others this long to show up before it trusts its data.
 const SETTLING_TICKS: u64 = 2000 / TICK_MS;
-const RING_MESSAGE_BYTES: usize = 96 * 1024;
-/// A larger image is left for each keeper to pull, which it has this long to do before it is behind.
-const RING_IMAGE_BYTES: usize = 64 * 1024;
-const IMAGE_TICKS: u64 = 60_000 / TICK_MS;
-const MAX_RECENT_IMAGES: usize = 1024;
 /// So many ranges of entries fit a hello.
 const MAX_RANGES_LISTED: usize = 4000;
-/// While the ring is this far behind, entries are left for the others to pull.
-const MAX_ORDERED_BYTES: usize = 16 << 20;
-const MAX_DIRECT_MESSAGES: usize = 4096;
+/// The latest ranges are those that anyone is waiting for.
+const MAX_RANGES_IN_RECEIPT: usize = 256;
 const MAX_ALIASES: usize = 16;
+const MAX_URL_BYTES: usize = 300;
 const MAX_URLS_MET: usize = 1024;
+
+/// What this relay says of itself in its hello.
+#[derive(Default)]
+struct Identity {
+    origin: Origin,
+    is_edge: bool,
+    name: String,
+    public_url: Option<String>,
+    /// The other addresses that its pages have been loaded from.
+    aliases: Vec<String>,
+    report: Report,
+}
 
 #[derive(Default)]
 pub struct Cluster {
-    /// Ours, once the relay is to join a cluster.
-    hello: Option<(Origin, Option<String>)>,
-    name: String,
-    pub is_edge: bool,
-    aliases: Vec<String>,
-    report: Report,
-    /// Since the relay started.
-    ticks: u64,
+    me: Identity,
+    /// Whether the relay belongs to a cluster, even if nobody else is in reach.
+    is_joined: bool,
     /// The ticks that the others still have to show up in, unless a sound keeper has.
     settling: u64,
     view: ViewName,
-    peers: BTreeMap<MemberId, Peer>,
     /// The latest last.
     urls_met: VecDeque<String>,
-    ordered: VecDeque<Outgoing>,
-    ordered_bytes: usize,
-    /// Whether something that isn't repeated was dropped from `ordered`.
-    overflowed: bool,
-    direct: VecDeque<Outgoing>,
-    unshared: Vec<Entry>,
-    /// Of the boards of `unshared`.
-    unshared_revocations: Revocations,
-    presence: BTreeMap<BoardId, Elsewhere>,
-    interest: interest::Interest,
-    catch_up: catch_up::CatchUp,
-    /// The uploads that other keepers may still be pulling, each with the tick at which it came.
-    recent_images: VecDeque<(u64, Origin, u64)>,
+    /// The other relays' shares of each board's roster.
+    presence: BTreeMap<BoardId, BTreeMap<MemberId, Presence>>,
+    pub(crate) peers: Peers,
+    pub(crate) interest: Interest,
+    pub(crate) catch_up: CatchUp,
+    pub(crate) sharing: Sharing,
+    pub(crate) queue: SendQueue,
+}
+
+/// What a driver may ask.
+impl Cluster {
+    pub fn is_joined(&self) -> bool {
+        self.is_joined
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.peers.0.is_empty()
+    }
+
+    pub fn is_edge(&self, member: MemberId) -> bool {
+        self.peers.is(member, |peer| peer.is_edge)
+    }
+
+    /// The public URLs of the other relays, also of those that have gone: their pages come here.
+    pub fn urls_met(&self) -> impl Iterator<Item = &str> {
+        self.urls_met.iter().map(String::as_str)
+    }
+
+    /// The other keepers that don't count as copies just now, each with the cause.
+    pub fn warnings(&self) -> Vec<String> {
+        self.peers.warnings()
+    }
 }
 
 impl Cluster {
-    pub fn is_joined(&self) -> bool {
-        self.hello.is_some()
+    pub(crate) fn new(origin: Origin, is_edge: bool) -> Self {
+        Self { me: Identity { origin, is_edge, ..Identity::default() }, ..Self::default() }
     }
 
-    /// Whether the others have had time to show up.
-    pub fn is_settled(&self) -> bool {
-        self.settling == 0
-    }
-
-    pub fn presence(&self, board: BoardId) -> impl Iterator<Item = &Presence> {
-        self.presence.get(&board).into_iter().flat_map(Elsewhere::values)
-    }
-
-    pub fn set_report(&mut self, report: Report) {
-        if std::mem::replace(&mut self.report, report) != report {
-            self.say_hello(None);
-        }
-    }
-
-    fn say_hello(&mut self, has: Option<Holdings>) {
-        let Some((origin, public_url)) = self.hello.clone() else { return };
-        let hello = PeerMessage::Hello {
-            origin,
-            public_url,
-            aliases: self.aliases.clone(),
-            writable: self.report.can_write,
-            name: self.name.clone(),
-            is_edge: self.is_edge,
-            report: Some(self.report),
-            view: has.is_some().then_some(self.view),
-            has,
-        };
-        self.send_ordered(&hello, false);
-    }
-
-    /// Says hello with what this relay holds, after the entries that it has yet to send round.
-    fn say_first_hello(&mut self, held: &Holdings) {
-        self.flush();
-        let mut images = Holdings::new();
-        self.recent_images
-            .iter()
-            .for_each(|&(_, origin, n)| holdings::note(&mut images, origin, n));
-        let has = holdings::lacking(held, &images);
-        let ranges: usize = has.values().map(|numbers| numbers.ranges().count()).sum();
-        self.say_hello((ranges <= MAX_RANGES_LISTED && !self.is_edge).then_some(has));
+    pub(crate) fn join(&mut self, name: String, public_url: Option<String>) {
+        (self.me.name, self.me.public_url) = (name, public_url);
+        (self.is_joined, self.settling) = (true, SETTLING_TICKS);
     }
 
     /// The store was replaced, and this relay has a new origin.
-    pub fn start_over(&mut self, origin: Origin) {
-        if let Some(hello) = &mut self.hello {
-            (hello.0, self.settling) = (origin, SETTLING_TICKS);
-        }
-        self.forget_questions();
-        self.expect_progress();
+    pub(crate) fn start_over(&mut self, origin: Origin) {
+        self.me.origin = origin;
+        self.settling = if self.is_joined { SETTLING_TICKS } else { 0 };
+        self.catch_up.restart();
         // The others hear how it is doing once it knows what it lacks.
-        self.report = Report { is_current: false, is_serving: false, ..Report::default() };
-        for peer in self.peers.values_mut() {
+        self.me.report = Report { is_current: false, is_serving: false, ..Report::default() };
+        for peer in self.peers.0.values_mut() {
             (peer.stored, peer.confirming, peer.waited) = Default::default();
             (peer.is_introduced, peer.is_drained, peer.worth_asking) = (peer.is_edge, false, true);
         }
     }
 
-    /// Returns whether an entry is too large for the ring.
-    pub fn note_if_pulled(&mut self, entry: &Entry) -> bool {
-        let is_pulled = entry.blob.as_ref().is_some_and(|image| image.len() > RING_IMAGE_BYTES);
-        if is_pulled {
-            let images = &mut self.recent_images;
-            images.push_back((self.ticks, entry.origin, entry.number));
-            images.drain(..images.len().saturating_sub(MAX_RECENT_IMAGES));
-        }
-        is_pulled
+    /// Whether the others have had time to show up.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.settling == 0
     }
 
-    pub fn share(&mut self, entry: Entry, revoked: Revocations) {
-        if self.note_if_pulled(&entry) {
-            self.remind(entry.origin, entry.number);
-        } else if !self.peers.is_empty() {
-            self.unshared.push(entry);
-            self.unshared_revocations.extend(revoked);
+    pub(crate) fn set_report(&mut self, report: Report) {
+        if std::mem::replace(&mut self.me.report, report) != report {
+            self.say_hello(None);
         }
     }
 
-    fn remind(&mut self, origin: Origin, through: u64) {
-        let everyone = self.peers.keys().copied().collect();
-        self.send_live(everyone, &PeerMessage::Reminder { origin, through, overdue: None });
+    pub(crate) fn add_alias(&mut self, url: &str) {
+        let aliases = &mut self.me.aliases;
+        let fits = aliases.len() < MAX_ALIASES && url.len() <= MAX_URL_BYTES;
+        if fits && !aliases.iter().any(|alias| alias == url) {
+            aliases.push(url.to_owned());
+            self.say_hello(None);
+        }
     }
 
-    pub fn share_presence(&mut self, board: BoardId, presence: &Presence) {
-        self.send_ordered(&PeerMessage::Presence { board, presence: presence.clone() }, false);
+    fn say_hello(&mut self, has: Option<Holdings>) {
+        let Identity { origin, is_edge, report, .. } = self.me;
+        let hello = PeerMessage::Hello {
+            origin,
+            public_url: self.me.public_url.clone(),
+            aliases: self.me.aliases.clone(),
+            writable: report.can_write,
+            name: self.me.name.clone(),
+            is_edge,
+            report: Some(report),
+            view: has.is_some().then_some(self.view),
+            has,
+        };
+        self.broadcast(&hello);
     }
 
-    pub fn share_bulletin(&mut self, bulletin: Bulletin) {
-        self.send_ordered(&PeerMessage::Lesson { bulletin }, false);
+    /// Says hello with what this relay holds, after the entries that it has yet to send.
+    pub(crate) fn introduce(&mut self, held: &Holdings) {
+        self.flush();
+        let has = self.sharing.without_recent_images(held);
+        let ranges: usize = has.values().map(|numbers| numbers.ranges().count()).sum();
+        self.say_hello((ranges <= MAX_RANGES_LISTED && !self.me.is_edge).then_some(has));
     }
 
-    pub fn has_peer(&self, member: MemberId) -> bool {
-        self.peers.contains_key(&member)
+    pub(crate) fn handle_view(&mut self, view: ViewName, others: &[MemberId]) {
+        self.view = view;
+        self.peers.0.retain(|member, _| others.contains(member));
+        if others.iter().any(|&member| !self.peers.contains(member)) {
+            self.catch_up.restart();
+        }
+        for &member in others {
+            self.peers.get_mut(member).worth_asking = true;
+        }
+        self.presence.clear();
+        self.interest.forget_watchers();
     }
 
-    /// Returns whether the claim will come back from the ring.
-    pub fn share_claim(&mut self, board: BoardId, cell: Cell, claim: &Claim) -> bool {
+    pub(crate) fn handle_hello(&mut self, from: MemberId, hello: PeerMessage, held: &Holdings) {
+        let PeerMessage::Hello {
+            origin,
+            public_url,
+            mut aliases,
+            writable,
+            name,
+            is_edge,
+            report,
+            has,
+            view,
+        } = hello
+        else {
+            return;
+        };
+        let peer = self.peers.get_mut(from);
+        let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
+        if has_started_over {
+            let supplier = peer.supplier.started_over();
+            *peer = Peer { supplier, worth_asking: true, ..Peer::default() };
+        }
+        (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
+        (peer.name, peer.is_edge) = (name, is_edge);
+        peer.report = Report { can_write: writable, ..report.unwrap_or_default() };
+        peer.is_introduced |= is_edge || view == Some(self.view);
+        if peer.is_introduced && peer.is_sound_keeper() {
+            self.settling = 0;
+        }
+        self.learn_of(&has.unwrap_or_default(), held);
+        if has_started_over {
+            self.introduce(held);
+        }
+        aliases.extend(public_url);
+        self.urls_met.retain(|url| !aliases.contains(url));
+        self.urls_met.extend(aliases);
+        self.urls_met.drain(..self.urls_met.len().saturating_sub(MAX_URLS_MET));
+    }
+
+    /// Notes that another relay has these entries. A keeper is behind until it has them too.
+    pub(crate) fn learn_of(&mut self, entries: &Holdings, held: &Holdings) {
+        if !self.me.is_edge {
+            self.catch_up.learn_of(&mut self.peers, entries, held);
+        }
+    }
+
+    /// Another relay awaits a receipt for `entries`.
+    pub(crate) fn handle_reminder(
+        &mut self,
+        from: MemberId,
+        entries: &Holdings,
+        is_overdue: bool,
+        held: &Holdings,
+    ) {
+        if !holdings::lacking(entries, held).is_empty() {
+            let peer = self.peers.get_mut(from);
+            (peer.worth_asking, peer.has_reminded) = (true, true);
+        }
+        if is_overdue {
+            self.learn_of(entries, held);
+        }
+    }
+
+    /// Tells a relay which of the entries of an origin are on this disk.
+    pub(crate) fn send_receipt(&mut self, to: MemberId, origin: Origin, durable: &Holdings) {
+        if let Some(stored) = durable.get(&origin) {
+            let mut ranges: Vec<(u64, u64)> = stored.clone().into();
+            ranges.drain(..ranges.len().saturating_sub(MAX_RANGES_IN_RECEIPT));
+            self.queue.send_live(vec![to], &PeerMessage::Receipt { origin, stored: ranges.into() });
+        }
+    }
+
+    pub(crate) fn share(&mut self, now: Now, entry: Entry, revoked: Revocations) {
+        if self.sharing.note_if_large(now, &entry) {
+            self.remind(entry.number);
+        } else if !self.is_alone() {
+            self.sharing.push(entry, revoked);
+        }
+    }
+
+    /// Asks everyone for a receipt for our entries up to this one.
+    pub(crate) fn remind(&mut self, through: u64) {
+        self.send_to_all(&PeerMessage::Reminder { origin: self.me.origin, through, overdue: None });
+    }
+
+    pub(crate) fn send_to_all(&mut self, message: &PeerMessage) {
+        self.queue.send_live(self.peers.those(|_| true), message);
+    }
+
+    pub(crate) fn broadcast(&mut self, message: &PeerMessage) {
+        if self.is_joined && !self.is_alone() {
+            self.queue.broadcast(Order::Agreed, message);
+        }
+    }
+
+    pub(crate) fn share_lesson(&mut self, message: LessonMessage) {
+        self.broadcast(&PeerMessage::Lesson { message });
+    }
+
+    /// Returns whether the claim will come back, in the order in which every relay gets it.
+    pub(crate) fn share_claim(&mut self, board: BoardId, cell: Cell, claim: &Claim) -> bool {
         // The edit that ends a drag must arrive before the claim is let go.
         self.flush();
-        self.send_ordered(&PeerMessage::Claim { board, cell, claim: claim.clone() }, true)
+        let message = PeerMessage::Claim { board, cell, claim: claim.clone() };
+        !self.is_alone() && self.queue.broadcast(Order::Safe, &message)
+    }
+
+    pub(crate) fn set_watching(&mut self, board: BoardId, region: Region, watching: bool) {
+        if !self.is_alone() {
+            self.interest.changes.insert((board, region), watching);
+        }
+    }
+
+    /// The other edge that has held a region longest.
+    pub(crate) fn leader_of(&self, board: BoardId, region: Region) -> Option<MemberId> {
+        let mut others = self.interest.watchers_of(board, region).iter().flatten().copied();
+        others.find(|&member| self.is_edge(member))
+    }
+
+    /// The names of the relays that watch a region which this one does: edges first, and within
+    /// each kind the longest-standing first.
+    pub(crate) fn holders_of(&self, board: BoardId, region: Region) -> Vec<String> {
+        let mut watchers = self.interest.watchers_of(board, region).to_vec();
+        watchers.extend((!watchers.contains(&None)).then_some(None));
+        let describe = |watcher: Option<_>| match watcher.and_then(|it| self.peers.0.get(&it)) {
+            Some(peer) => (!peer.is_edge, peer.name.clone()),
+            None => (!self.me.is_edge, self.me.name.clone()),
+        };
+        let mut holders = Vec::from_iter(watchers.into_iter().map(describe));
+        holders.sort_by_key(|(is_keeper, _)| *is_keeper);
+        holders.into_iter().map(|(_, name)| name).collect()
+    }
+
+    pub(crate) fn presence(&self, board: BoardId) -> impl Iterator<Item = &Presence> {
+        self.presence.get(&board).into_iter().flat_map(BTreeMap::values)
+    }
+
+    pub(crate) fn handle_presence(&mut self, from: MemberId, board: BoardId, presence: Presence) {
+        let shares = self.presence.entry(board).or_default();
+        shares.insert(from, presence);
+        shares.retain(|_, share| share.count > 0);
+        if shares.is_empty() {
+            self.presence.remove(&board);
+        }
+    }
+
+    pub(crate) fn tick(&mut self, now: Now) {
+        self.settling = self.settling.saturating_sub(1);
+        self.sharing.tick(now);
+        let supplied = self.peers.those(|peer| peer.supplier.is_making_progress());
+        self.queue.send_live(supplied, &PeerMessage::Supplying);
     }
 
     /// Turns what has gathered since the last sweep into as few messages as will hold it.
-    pub fn flush(&mut self) {
-        let (mut entries, mut size) = (Vec::new(), 0);
-        let mut unshared = std::mem::take(&mut self.unshared).into_iter().peekable();
-        let revocations = std::mem::take(&mut self.unshared_revocations);
-        while let Some(entry) = unshared.next() {
-            size += entry.size();
-            entries.push(entry);
-            if unshared.peek().is_none_or(|next| size + next.size() > RING_MESSAGE_BYTES) {
-                let entries: Vec<Entry> = std::mem::take(&mut entries);
-                let mut revoked = revocations.clone();
-                revoked.retain(|board, _| entries.iter().any(|entry| entry.board == *board));
-                self.send_ordered(&PeerMessage::Entries { entries, revoked: Some(revoked) }, false);
-                size = 0;
-            }
-        }
-        self.flush_interest();
-    }
-
-    fn send_ordered(&mut self, message: &PeerMessage, safe: bool) -> bool {
-        if self.peers.is_empty() {
-            return false;
-        }
-        let bytes = wire::encode(message);
-        if self.ordered_bytes > MAX_ORDERED_BYTES || bytes.len() > 2 * RING_MESSAGE_BYTES {
-            self.overflowed = true;
-            return false;
-        }
-        self.ordered_bytes += bytes.len();
-        self.ordered.push_back(Outgoing::Ordered { safe, bytes });
-        true
-    }
-
-    fn send_live(&mut self, to: Vec<MemberId>, message: &PeerMessage) {
-        if !to.is_empty() && self.direct.len() < MAX_DIRECT_MESSAGES {
-            self.direct.push_back(Outgoing::Live { to, bytes: wire::encode(message) });
-        }
-    }
-
-    fn transfer(&mut self, to: MemberId, message: &PeerMessage) {
-        if self.direct.len() < MAX_DIRECT_MESSAGES {
-            self.direct.push_back(Outgoing::Transfer { to, bytes: wire::encode(message) });
-        }
-    }
-}
-
-impl<S: Store> Hub<S> {
-    /// Says that this relay belongs to a cluster, whether or not the others can be reached.
-    pub fn join_cluster(&mut self, name: String, public_url: Option<String>) {
-        self.cluster.name = name;
-        self.cluster.hello = Some((self.origin, public_url));
-        self.cluster.settling = SETTLING_TICKS;
-        self.review_standing();
-    }
-
-    /// Says that this relay's page was loaded from an address, so that the others will take it in.
-    pub fn note_alias(&mut self, url: &str) {
-        let aliases = &mut self.cluster.aliases;
-        if aliases.len() < MAX_ALIASES && url.len() <= 300 && !aliases.iter().any(|a| a == url) {
-            aliases.push(url.to_owned());
-            self.cluster.say_hello(None);
-        }
-    }
-
-    pub fn is_alone(&self) -> bool {
-        self.cluster.peers.is_empty()
-    }
-
-    pub fn is_in_cluster(&self) -> bool {
-        self.cluster.is_joined()
-    }
-
-    /// The public URLs of the other relays, also of those that have gone: their pages come here.
-    pub fn relays_met(&self) -> impl Iterator<Item = &str> {
-        self.cluster.urls_met.iter().map(String::as_str)
-    }
-
-    /// The other keepers that don't count as copies just now, each with the cause.
-    pub fn warnings(&self) -> Vec<String> {
-        self.cluster.warnings()
-    }
-
-    pub fn is_edge_member(&self, member: MemberId) -> bool {
-        self.cluster.peers.get(&member).is_some_and(|peer| peer.is_edge)
-    }
-
-    /// The ring has changed. `others` are its members apart from this relay.
-    pub fn handle_view(&mut self, view: ViewName, others: &[MemberId]) {
-        let cluster = &mut self.cluster;
-        cluster.view = view;
-        cluster.peers.retain(|member, _| others.contains(member));
-        if others.iter().any(|member| !cluster.peers.contains_key(member)) {
-            cluster.forget_questions();
-            cluster.expect_progress();
-        }
-        for &member in others {
-            cluster.peers.entry(member).or_default().worth_asking = true;
-        }
-        cluster.presence.clear();
-        cluster.interest.forget_others();
-        self.introduce();
-        self.choose_upstream();
-        self.pull();
-        self.report_saved();
-        self.review_standing();
-    }
-
-    fn leaves_entries_to_keepers(&self) -> bool {
-        self.is_edge() && self.cluster.writable_keepers() > 0
-    }
-
-    /// Tells the ring all that the others keep about this relay.
-    pub(super) fn introduce(&mut self) {
-        self.cluster.overflowed = false;
-        self.cluster.say_first_hello(&self.ledger.holdings);
-        for (&board, room) in &mut self.rooms {
-            for &region in room.channels.keys() {
-                self.cluster.set_watching(board, region, true);
-            }
-            room.roster.changed();
-        }
-        self.introduce_lessons();
-    }
-
-    /// `from` is `None` for this relay's own messages, as the ring delivers them.
-    pub fn handle_peer(&mut self, from: Option<MemberId>, bytes: &[u8]) {
-        let Ok(message) = wire::decode(bytes) else { return };
-        let is_live = matches!(message, PeerMessage::Live { .. });
-        match (message, from.filter(|from| self.cluster.peers.contains_key(from))) {
-            (PeerMessage::Claim { board, cell, claim }, _) => self.settle_claim(board, cell, claim),
-            (PeerMessage::Watching { changes }, None) if from.is_none() => {
-                self.handle_watching(interest::THIS_RELAY, changes);
-            }
-            (PeerMessage::Entries { entries, revoked }, _) if from.is_some() => {
-                self.handle_entries(entries, revoked.unwrap_or_default());
-            }
-            (message, Some(from)) => self.handle_from_member(from, message),
-            (_, None) => {}
-        }
-        if !is_live {
-            self.review_standing();
-        }
-    }
-
-    fn handle_entries(&mut self, entries: Vec<Entry>, revoked: Revocations) {
-        let mut sent = Holdings::new();
-        for entry in &entries {
-            holdings::note(&mut sent, entry.origin, entry.number);
-            if let Some(edge) = &mut self.edge {
-                edge.note_time(entry.board, entry.time);
-            }
-        }
-        // An edge hears of others' edits from its keeper, as long as one can take them.
-        if !self.leaves_entries_to_keepers() && !self.apply_remote(entries, revoked) {
-            self.cluster.learn_of(&sent, &self.ledger.holdings);
-            self.cluster.peers.values_mut().for_each(|peer| peer.worth_asking = true);
-        }
-    }
-
-    fn handle_from_member(&mut self, from: MemberId, message: PeerMessage) {
-        let peer = self.cluster.peers.get_mut(&from).expect("the caller checked");
-        match message {
-            PeerMessage::Hello {
-                origin,
-                public_url,
-                mut aliases,
-                writable,
-                name,
-                is_edge,
-                report,
-                has,
-                view,
-            } => {
-                let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
-                if has_started_over {
-                    let supplier = peer.supplier.started_over();
-                    *peer = Peer { supplier, worth_asking: true, ..Peer::default() };
-                }
-                (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
-                (peer.name, peer.is_edge) = (name, is_edge);
-                peer.report = Report { can_write: writable, ..report.unwrap_or_default() };
-                peer.is_introduced |= is_edge || view == Some(self.cluster.view);
-                if peer.is_introduced && peer.is_sound_keeper() {
-                    self.cluster.settling = 0;
-                }
-                self.cluster.learn_of(&has.unwrap_or_default(), &self.ledger.holdings);
-                if has_started_over {
-                    self.cluster.say_first_hello(&self.ledger.holdings);
-                }
-                let met = &mut self.cluster.urls_met;
-                aliases.extend(public_url);
-                met.retain(|url| !aliases.contains(url));
-                met.extend(aliases);
-                met.drain(..met.len().saturating_sub(MAX_URLS_MET));
-                self.choose_upstream();
-                self.pull();
-                self.report_saved();
-            }
-            PeerMessage::Edge { message } => self.handle_edge_message(from, message),
-            PeerMessage::Leaving => {
-                peer.worth_asking = true;
-                self.pull();
-            }
-            PeerMessage::Receipt { origin, stored } if origin == self.origin => {
-                stored.ranges().for_each(|range| peer.stored.insert(range));
-                self.report_saved();
-            }
-            PeerMessage::Reminder { origin, through, overdue } => {
-                let all = Holdings::from([(origin, vec![(1, through.saturating_add(1))].into())]);
-                if !holdings::lacking(&all, &self.ledger.holdings).is_empty() {
-                    (peer.worth_asking, peer.has_reminded) = (true, true);
-                }
-                if overdue == Some(true) {
-                    self.cluster.learn_of(&all, &self.ledger.holdings);
-                }
-                self.send_receipt(from, origin);
-                self.pull();
-            }
-            PeerMessage::Want { have, round } => self.handle_want(from, have, round),
-            PeerMessage::Supply { entries, covered, more, round, revoked } => {
-                self.handle_supply(
-                    from,
-                    entries,
-                    revoked.unwrap_or_default(),
-                    covered,
-                    more,
-                    round,
-                );
-            }
-            PeerMessage::Supplying => self.cluster.handle_supplying(from),
-            PeerMessage::Lesson { bulletin } => self.handle_bulletin(Some(from), bulletin),
-            PeerMessage::Watching { changes } => self.handle_watching(from, changes),
-            PeerMessage::Live { board, updates } => {
-                if let Some(room) = self.rooms.get_mut(&board) {
-                    self.rooms_with_live.insert(board);
-                    self.counters.remote_live_updates += updates.len() as u64;
-                    updates.into_iter().for_each(|update| room.hear(self.now, None, update));
-                }
-            }
-            PeerMessage::Presence { board, presence } => {
-                let shares = self.cluster.presence.entry(board).or_default();
-                shares.insert(from, presence);
-                shares.retain(|_, share| share.count > 0);
-                if shares.is_empty() {
-                    self.cluster.presence.remove(&board);
-                }
-                if let Some(room) = self.rooms.get_mut(&board) {
-                    room.roster.changed_elsewhere();
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Tells the origins of a batch's entries that they have a second copy.
-    pub(super) fn cluster_stored(&mut self, batch: &Batch) {
-        let origins = self.cluster.peers.iter().filter_map(|(&id, peer)| Some((id, peer.origin?)));
-        let owed: Vec<_> = origins.filter(|(_, o)| batch.holdings.contains_key(o)).collect();
-        owed.into_iter().for_each(|(member, origin)| self.send_receipt(member, origin));
-        self.supply();
-        self.pull();
-    }
-
-    fn send_receipt(&mut self, to: MemberId, origin: Origin) {
-        if let Some(stored) = self.ledger.durable.get(&origin) {
-            // The latest ranges are those that anyone is waiting for.
-            let ranges: Vec<(u64, u64)> = stored.clone().into();
-            let stored = ranges[ranges.len().saturating_sub(256)..].to_vec().into();
-            self.cluster.send_live(vec![to], &PeerMessage::Receipt { origin, stored });
-        }
-    }
-
-    pub(super) fn tick_cluster(&mut self) {
-        let cluster = &mut self.cluster;
-        cluster.ticks += 1;
-        cluster.settling = cluster.settling.saturating_sub(1);
-        cluster.recent_images.retain(|&(since, ..)| cluster.ticks - since < IMAGE_TICKS);
-        if cluster.overflowed && cluster.ordered.is_empty() {
-            self.introduce();
-        }
-        // One that was made since the last tick may have had no time at all.
-        let waiting = self.unsaved.iter().filter(|unsaved| self.ticks - unsaved.since > 1);
-        if let Some(entry) = waiting.map(|unsaved| unsaved.entry).max() {
-            self.cluster.remind(self.origin, entry);
-        }
-        let oldest_unsaved = self.unsaved.first().map_or(u64::MAX, |unsaved| unsaved.entry);
-        let first = if self.is_edge() { oldest_unsaved } else { 1 };
-        self.cluster.tick_receipts(self.origin, first, self.entries_made);
-        self.tick_catch_up();
-        self.report_saved();
-    }
-
-    /// The next thing to give the backbone. If the ring has no room for an ordered message, hand
-    /// it back with [`Self::defer_ordered`], and pass `ring_has_room: false` until it has.
-    pub fn poll_peer(&mut self, ring_has_room: bool) -> Option<Outgoing> {
-        let cluster = &mut self.cluster;
-        let next = cluster.direct.pop_front();
-        let next = next.or_else(|| ring_has_room.then(|| cluster.ordered.pop_front()).flatten());
-        if let Some(Outgoing::Ordered { bytes, .. }) = &next {
-            cluster.ordered_bytes -= bytes.len();
-        }
-        next
-    }
-
-    pub fn defer_ordered(&mut self, safe: bool, bytes: Vec<u8>) {
-        self.cluster.ordered_bytes += bytes.len();
-        self.cluster.ordered.push_front(Outgoing::Ordered { safe, bytes });
+    pub(crate) fn flush(&mut self) {
+        self.sharing.flush(&mut self.queue);
+        self.interest.flush(&mut self.queue);
     }
 }

@@ -1,9 +1,13 @@
 //! What this relay knows of the others in its view, and the one rule for who counts as a copy.
 
-use super::catch_up::Supplier;
-use super::{Cluster, MemberId, PeerMessage, Report};
-use crate::edge::EdgeMessage;
-use crate::{Holdings, Origin, Sequences, TICK_MS, holdings};
+use super::queue::SendQueue;
+use super::supplier::Supplier;
+use crate::holdings::{self, Holdings, Origin, Sequences};
+use crate::messages::{PeerMessage, Report};
+use crate::time::TICK_MS;
+use protocol::ring::MemberId;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 /// A keeper is asked for its receipt after this long, and no longer waited for after the second.
 const REMIND_TICKS: u64 = 1000 / TICK_MS;
@@ -12,6 +16,7 @@ const OVERDUE_TICKS: u64 = 5000 / TICK_MS;
 /// Until its hello comes it counts as a sound keeper, so that nothing is called saved too soon.
 #[derive(Default)]
 pub struct Peer {
+    /// `None` until its hello comes.
     pub origin: Option<Origin>,
     pub name: String,
     pub public_url: Option<String>,
@@ -39,6 +44,7 @@ impl Peer {
         self.origin.is_some() && !self.is_edge
     }
 
+    /// Whether it is a keeper that is current and can save.
     pub fn is_sound_keeper(&self) -> bool {
         self.is_keeper() && self.report.is_current && self.report.can_write
     }
@@ -58,17 +64,47 @@ impl Peer {
     }
 }
 
-impl Cluster {
+#[derive(Default)]
+pub struct Peers(pub BTreeMap<MemberId, Peer>);
+
+impl Peers {
+    pub fn contains(&self, member: MemberId) -> bool {
+        self.0.contains_key(&member)
+    }
+
+    /// For a member that has just been heard from, and so is in the view.
+    pub fn get_mut(&mut self, member: MemberId) -> &mut Peer {
+        self.0.entry(member).or_default()
+    }
+
+    pub fn is(&self, member: MemberId, test: impl Fn(&Peer) -> bool) -> bool {
+        self.0.get(&member).is_some_and(test)
+    }
+
+    pub fn any(&self, test: impl Fn(&Peer) -> bool) -> bool {
+        self.0.values().any(test)
+    }
+
+    pub fn those(&self, test: impl Fn(&Peer) -> bool) -> Vec<MemberId> {
+        self.0.iter().filter(|(_, peer)| test(peer)).map(|(&member, _)| member).collect()
+    }
+
+    /// The eligible member that comes after another, going round.
+    pub fn next_after(&self, after: u64, eligible: impl Fn(&Peer) -> bool) -> Option<MemberId> {
+        let distance = |member: &MemberId| member.0.wrapping_sub(after.wrapping_add(1));
+        self.those(eligible).into_iter().min_by_key(distance)
+    }
+
     /// How many other keepers count as copies. An edit is saved once two keepers have it, or all
     /// that count.
     pub fn copy_keepers(&self) -> usize {
-        self.peers.values().filter(|peer| !peer.is_edge && peer.why_no_copy().is_none()).count()
+        self.0.values().filter(|peer| !peer.is_edge && peer.why_no_copy().is_none()).count()
     }
 
     /// How many other relays have one of our entries on a sound disk.
     pub fn copies_of(&self, entry: u64) -> usize {
         let has_it = |peer: &&Peer| peer.stored.contains(entry) && !peer.report.is_damaged;
-        self.peers.values().filter(has_it).count()
+        self.0.values().filter(has_it).count()
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -76,83 +112,55 @@ impl Cluster {
             let (name, cause) = (peer.name.escape_debug(), peer.why_no_copy()?);
             Some(format!("keeper {name} does not count as a copy: {cause}."))
         };
-        self.peers.values().filter(|peer| peer.is_keeper()).filter_map(warning).collect()
+        self.0.values().filter(|peer| peer.is_keeper()).filter_map(warning).collect()
     }
 
-    /// Sees how each keeper is getting on with these entries of ours.
-    pub(super) fn tick_receipts(&mut self, origin: Origin, first: u64, last: u64) {
-        let mut reminders = Vec::new();
-        for (&member, peer) in self.peers.iter_mut().filter(|(_, peer)| !peer.is_edge) {
-            if peer.stored.missing_from(first..peer.confirming + 1).is_empty() {
-                (peer.confirming, peer.waited) = (last, 0);
+    /// Sees how each keeper is getting on with these entries of ours, and reminds the slow ones.
+    pub fn tick_receipts(
+        &mut self,
+        queue: &mut SendQueue,
+        origin: Origin,
+        entries: RangeInclusive<u64>,
+        can_supply_them: bool,
+    ) {
+        for (&member, peer) in self.0.iter_mut().filter(|(_, peer)| !peer.is_edge) {
+            if peer.stored.missing_from(*entries.start()..peer.confirming + 1).is_empty() {
+                (peer.confirming, peer.waited) = (*entries.end(), 0);
                 continue;
             }
             peer.waited += u64::from(!peer.supplier.is_making_progress());
             if peer.waited >= REMIND_TICKS {
-                // An edge can't supply all that it has made, so its word makes nobody behind.
-                let overdue = Some(peer.waited > OVERDUE_TICKS && !self.is_edge);
-                let through = peer.confirming;
-                reminders.push((member, PeerMessage::Reminder { origin, through, overdue }));
+                let overdue = Some(peer.waited > OVERDUE_TICKS && can_supply_them);
+                let reminder = PeerMessage::Reminder { origin, through: peer.confirming, overdue };
+                queue.send_live(vec![member], &reminder);
             }
         }
-        reminders.into_iter().for_each(|(to, reminder)| self.send_live(vec![to], &reminder));
     }
 
-    pub fn has_keeper(&self) -> bool {
-        self.peers.values().any(Peer::is_keeper)
+    /// Whether a relay has joined, and has yet to say what it has.
+    pub fn has_stranger(&self) -> bool {
+        self.any(|peer| !peer.is_introduced)
     }
 
-    /// Whether some other keeper is current and can save.
-    pub fn has_sound_keeper(&self) -> bool {
-        self.peers.values().any(Peer::is_sound_keeper)
-    }
-
-    pub fn is_current(&self, member: MemberId) -> bool {
-        self.peers.get(&member).is_some_and(|peer| peer.report.is_current)
-    }
-
-    pub fn was_reminded(&self) -> bool {
-        self.peers.values().any(|peer| peer.has_reminded)
-    }
-
-    pub fn writable_keepers(&self) -> usize {
-        self.peers.values().filter(|peer| !peer.is_edge && peer.report.can_write).count()
+    pub fn has_writable_keeper(&self) -> bool {
+        self.any(|peer| !peer.is_edge && peer.report.can_write)
     }
 
     /// The keepers that an edge can follow: the sound ones or, failing that, any that serve.
-    pub fn keepers(&self) -> Vec<MemberId> {
-        let any = !self.has_sound_keeper();
-        let usable = |peer: &Peer| {
-            peer.is_sound_keeper() || any && peer.is_keeper() && peer.report.is_serving
-        };
-        self.peers.iter().filter(|(_, peer)| usable(peer)).map(|(&member, _)| member).collect()
-    }
-
-    fn edges(&self) -> Vec<MemberId> {
-        self.peers.iter().filter(|(_, peer)| peer.is_edge).map(|(&member, _)| member).collect()
-    }
-
-    pub fn other_edge(&self, turn: u64) -> Option<MemberId> {
-        let edges = self.edges();
-        edges.get(turn.checked_rem(edges.len() as u64)? as usize).copied()
+    pub fn keepers_to_follow(&self) -> Vec<MemberId> {
+        match self.any(Peer::is_sound_keeper) {
+            true => self.those(Peer::is_sound_keeper),
+            false => self.those(|peer| peer.is_keeper() && peer.report.is_serving),
+        }
     }
 
     pub fn an_edge_has(&self, origin: Origin, number: u64) -> bool {
-        self.peers.values().any(|peer| peer.is_edge && holdings::has(&peer.retains, origin, number))
+        self.any(|peer| peer.is_edge && holdings::has(&peer.retains, origin, number))
     }
 
     /// Where a page can move to.
     pub fn public_urls(&self) -> Vec<String> {
-        let usable =
-            self.peers.values().filter(|peer| peer.report.can_write && peer.report.is_serving);
+        let usable = self.0.values().filter(|peer| peer.report.can_write && peer.report.is_serving);
         usable.filter_map(|peer| peer.public_url.clone()).collect()
-    }
-
-    pub fn urge_others_to_pull(&mut self) {
-        self.send_live(self.peers.keys().copied().collect(), &PeerMessage::Leaving);
-    }
-
-    pub fn transfer_edge_message(&mut self, to: MemberId, message: EdgeMessage) {
-        self.transfer(to, &PeerMessage::Edge { message });
     }
 }

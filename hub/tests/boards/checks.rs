@@ -83,8 +83,8 @@ impl World {
             let Some(process) = &relay.process else {
                 return Some(format!("relay {index} is down"));
             };
-            if process.others.len() + 1 != self.relays.len() || !process.hub.is_reconciled() {
-                let standing = process.hub.standing();
+            if process.others.len() + 1 != self.relays.len() || !process.hub.boards().is_current() {
+                let standing = process.hub.boards().standing();
                 return Some(format!(
                     "relay {index} has not met all the others, or is {standing:?}"
                 ));
@@ -98,7 +98,7 @@ impl World {
             if relay.disk.is_damaged() {
                 return Some(format!("relay {index} has not been mended"));
             }
-            if let Some(warning) = process.hub.warnings().pop() {
+            if let Some(warning) = process.hub.cluster().warnings().pop() {
                 return Some(format!("relay {index} says that {warning}"));
             }
         }

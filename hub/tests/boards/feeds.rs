@@ -24,17 +24,20 @@ impl World {
         let relay = &self.relays[index];
         let Some(process) = &relay.process else { return };
         let of_board = |board| {
-            let objects = relay.disk.inspect(|| process.hub.objects_in(board, Region::EVERYTHING));
+            let objects =
+                relay.disk.inspect(|| process.hub.boards().objects_in(board, Region::EVERYTHING));
             objects.unwrap().into_iter().map(move |object| (board, object))
         };
         // A deleted board's objects go from a keeper's disk, which is nothing to tell an edge.
         let all_objects = || [BOARD, CLASS].into_iter().flat_map(of_board).collect();
-        for (peer, position) in process.hub.feed_positions() {
+        for (peer, position) in process.hub.boards().feed_positions() {
+            let peer = peer.0;
             if !relay.is_edge {
                 self.feeds.boards.entry((process.id, peer, position)).or_insert_with(all_objects);
                 continue;
             }
-            let state = (position, process.hub.regions_as_the_keeper_has_them(), all_objects());
+            let state =
+                (position, process.hub.boards().regions_as_the_keeper_has_them(), all_objects());
             if self.feeds.last_checked.get(&process.id) == Some(&state) {
                 continue;
             }

@@ -50,7 +50,7 @@ fn saying_saved_before_the_sync_is_caught() {
     world.run_for(20);
     for relay in 0..2 {
         let hub = world.hub(relay);
-        hub.handle_durable(hub.latest_batch());
+        hub.handle_durable(hub.boards().latest_batch());
     }
     world.run_for(1000);
 }

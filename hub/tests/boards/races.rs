@@ -37,7 +37,8 @@ impl World {
         let results = [self.commit_and_see(mover, first)?, self.commit_and_see(rival, second)?];
 
         let holds = |relay: &crate::relay::Relay, cell: Option<Cell>| {
-            let regions = relay.process.iter().flat_map(|p| p.hub.regions_as_the_keeper_has_them());
+            let regions =
+                relay.process.iter().flat_map(|p| p.hub.boards().regions_as_the_keeper_has_them());
             regions.into_iter().any(|(board, region)| {
                 board == BOARD && cell.is_some_and(|cell| region.contains(cell))
             })

@@ -3,7 +3,7 @@
 use crate::disk::Disk;
 use crate::planted::Bug;
 use bytes::Bytes;
-use hub::{Batch, Hub, Limits, Origin, Outgoing, TICK_MS, ViewName};
+use hub::{Batch, Full, Hub, Limits, Origin, TICK_MS, Transport, ViewName};
 use protocol::board::Millis;
 use protocol::group::{self, Groups};
 use protocol::ring::{self, MemberId, Order};
@@ -77,12 +77,10 @@ impl Relay {
 
     pub fn start(&mut self, now: Millis, id: u64, clustered: bool, limits: Limits) {
         let wall_clock = self.wall_clock(now);
-        let mut hub = Hub::new(self.disk.clone(), Origin(id), limits, wall_clock).unwrap();
+        let start = if self.is_edge { Hub::edge } else { Hub::keeper };
+        let mut hub = start(self.disk.clone(), Origin(id), limits, wall_clock).unwrap();
         if clustered {
             hub.join_cluster(id.to_string(), Some(format!("http://{id}")));
-        }
-        if self.is_edge {
-            hub.become_edge();
         }
         let mut groups =
             Groups::new(MemberId(id), ring::Config::default(), Duration::from_millis(now));
@@ -153,9 +151,11 @@ impl Process {
     /// Goes by what the relay tells its admin, which another check holds against the facts.
     pub fn note_copies(&mut self, now: Millis) {
         let hub = &self.hub;
-        let own = !hub.is_edge() && hub.trouble().is_none() && hub.damage().is_none();
+        let own = !hub.boards().is_edge()
+            && hub.boards().trouble().is_none()
+            && hub.boards().damage().is_none();
         let others = self.others.len() - self.edges.len();
-        self.was_short = others + usize::from(own) < 2 + hub.warnings().len();
+        self.was_short = others + usize::from(own) < 2 + hub.cluster().warnings().len();
         if self.was_short {
             self.short_at = now;
         }
@@ -167,9 +167,11 @@ impl Process {
             Packet::Beacon => self.groups.handle_neighbour(now, MemberId(from)),
             Packet::Ring(packet) => self.groups.handle_packet(now, MemberId(from), packet).unwrap(),
             Packet::Live(bytes) | Packet::Transfer(bytes) | Packet::Supply(bytes) => {
-                self.hub.handle_peer(Some(from), &bytes)
+                self.hub.handle_peer(Some(MemberId(from)), &bytes)
             }
-            Packet::SupplyEnded(succeeded) => self.hub.handle_supply_sent(from, succeeded),
+            Packet::SupplyEnded(succeeded) => {
+                self.hub.handle_supply_sent(MemberId(from), succeeded)
+            }
         }
     }
 
@@ -181,23 +183,8 @@ impl Process {
             self.note_copies(now);
         }
         let mut sent = Vec::new();
-        let mut ring_has_room = true;
-        while let Some(outgoing) = self.hub.poll_peer(ring_has_room) {
-            match outgoing {
-                Outgoing::Ordered { safe, bytes } => {
-                    let order = if safe { Order::Safe } else { Order::Agreed };
-                    if self.groups.send(GROUP, &bytes, order).is_err() {
-                        self.hub.defer_ordered(safe, bytes);
-                        ring_has_room = false;
-                    }
-                }
-                Outgoing::Live { to, bytes } => {
-                    sent.extend(to.into_iter().map(|to| (to, Packet::Live(bytes.clone()))));
-                }
-                Outgoing::Transfer { to, bytes } => sent.push((to, Packet::Transfer(bytes))),
-                Outgoing::Supply { to, bytes } => sent.push((to, Packet::Supply(bytes))),
-            }
-        }
+        // What the ring has no room for is offered again at the next step.
+        _ = self.hub.transmit(&mut Network { groups: &mut self.groups, sent: &mut sent });
         if self.groups.poll_timeout().is_some_and(|due| due <= Duration::from_millis(now)) {
             self.groups.handle_timeout(Duration::from_millis(now));
         }
@@ -214,11 +201,12 @@ impl Process {
                     self.others = others.iter().copied().map(since).collect();
                     self.edges = others.iter().copied().filter(|&other| is_edge(other)).collect();
                     let others: &[_] = if self.ignores_newcomers { &[] } else { &others };
-                    self.hub.handle_view(ViewName::at(&view.position), others);
+                    let others = Vec::from_iter(others.iter().copied().map(MemberId));
+                    self.hub.handle_view(ViewName::at(&view.position), &others);
                 }
                 group::Event::Message(message) => {
                     let from = Some(message.sender.0).filter(|&from| from != self.id);
-                    self.hub.handle_peer(from, &message.payload);
+                    self.hub.handle_peer(from.map(MemberId), &message.payload);
                 }
                 _ => {}
             }
@@ -228,5 +216,28 @@ impl Process {
             self.note_copies(now);
         }
         sent
+    }
+}
+
+struct Network<'a> {
+    groups: &'a mut Groups,
+    sent: &'a mut Vec<(u64, Packet)>,
+}
+
+impl Transport for Network<'_> {
+    fn broadcast(&mut self, order: Order, message: &[u8]) -> Result<(), Full> {
+        self.groups.send(GROUP, message, order).map_err(|_| Full)
+    }
+
+    fn send_live(&mut self, to: &[MemberId], message: Vec<u8>) {
+        self.sent.extend(to.iter().map(|to| (to.0, Packet::Live(message.clone()))));
+    }
+
+    fn transfer(&mut self, to: MemberId, message: Vec<u8>) {
+        self.sent.push((to.0, Packet::Transfer(message)));
+    }
+
+    fn supply(&mut self, to: MemberId, message: Vec<u8>) {
+        self.sent.push((to.0, Packet::Supply(message)));
     }
 }

@@ -35,8 +35,8 @@ impl Default for Requests {
 impl World {
     /// The running keeper that takes a relay's requests.
     fn keeper_for(&mut self, relay: usize) -> Option<usize> {
-        let keeper = self.relays[relay].running(self.now)?.hub.keeper();
-        let keeper = if self.relays[relay].is_edge { self.relay_of(keeper?)? } else { relay };
+        let keeper = self.relays[relay].running(self.now)?.hub.boards().keeper();
+        let keeper = if self.relays[relay].is_edge { self.relay_of(keeper?.0)? } else { relay };
         self.relays[keeper].running(self.now).map(|_| keeper)
     }
 
@@ -148,7 +148,7 @@ impl World {
         });
         let secret = ObjectId::nth(&self.rng.u64(..).to_be_bytes(), 0);
         self.watch.secrets.insert(secret, revoked);
-        let _ = self.hub(relay).write_records(CLASS, vec![note(secret, 300.0, 300.0, 40.0)]);
+        let _ = self.hub(relay).write(CLASS, vec![note(secret, 300.0, 300.0, 40.0)]);
         self.reach(if owner == old.owner { "a link replaced" } else { "an owner link replaced" });
     }
 }

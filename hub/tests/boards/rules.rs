@@ -89,7 +89,7 @@ impl World {
 
     fn note_standings(&mut self) {
         for (index, relay) in self.relays.iter_mut().enumerate() {
-            let standing = relay.process.as_ref().map(|process| process.hub.standing());
+            let standing = relay.process.as_ref().map(|process| process.hub.boards().standing());
             if self.is_traced {
                 let view = relay.process.as_ref().map(|process| process.others.len() + 1);
                 let line = format!("relay {index} is {standing:?} in a view of {view:?}");
@@ -117,7 +117,7 @@ impl World {
                 let said_at = creditor.others.get(&debtor.id).map_or(now, |&at| at.min(now));
                 let is_owed = |(key, entry): &(&(Origin, u64), &Entry)| {
                     let is_large = entry.blob.as_ref().is_some_and(|b| b.len() >= LARGE_IMAGE);
-                    !is_large && !holds(debtor.hub.holdings().0, **key)
+                    !is_large && !holds(debtor.hub.boards().holdings(), **key)
                 };
                 let contents = relay.disk.contents();
                 let entries =
@@ -149,12 +149,12 @@ impl World {
             else {
                 return false;
             };
-            debt.entries.retain(|&entry| !holds(debtor.hub.holdings().0, entry));
+            debt.entries.retain(|&entry| !holds(debtor.hub.boards().holdings(), entry));
             if debt.entries.is_empty() || debtor.others.get(&creditor.id) != Some(&debt.since) {
                 return false;
             }
             let is_awake = self.now >= relay.paused_until;
-            let claims = debtor.hub.standing() == Standing::Current && self.now >= debt.due_at;
+            let claims = debtor.hub.boards().standing() == Standing::Current && self.now >= debt.due_at;
             let Debt { entries, since, .. } = &debt;
             let broken = format_args!("a keeper that lacks entries passes for current: {} lacks {entries:?} of {}, met at {since}", debtor.id, creditor.id);
             self.require(!(claims && is_awake), broken);
@@ -171,20 +171,27 @@ impl World {
             let is_found = relay.disk.1.borrow().damage_found;
             let is_known = is_found && self.watch.damage_found.contains(&process.origin);
             damage_found.extend(is_found.then_some(process.origin));
-            self.require(!is_known || !hub.is_reconciled(), "a damaged keeper passes for current");
+            self.require(
+                !is_known || !hub.boards().is_current(),
+                "a damaged keeper passes for current",
+            );
             // One entry can cross the bound, and what it makes the relay rescue is never refused.
             let bound = self.limits.backlog_bytes + 4 * LARGE_IMAGE;
-            self.require(hub.holdings().1 <= bound, "what waits for a disk is past its bound");
-            cases
-                .extend((hub.holdings().1 > self.limits.backlog_bytes).then_some("a full backlog"));
-            cases.extend(match hub.standing() {
+            self.require(
+                hub.boards().backlog() <= bound,
+                "what waits for a disk is past its bound",
+            );
+            cases.extend(
+                (hub.boards().backlog() > self.limits.backlog_bytes).then_some("a full backlog"),
+            );
+            cases.extend(match hub.boards().standing() {
                 Standing::Partial(_) if !relay.is_edge => Some("a keeper serving what it has"),
-                Standing::Behind(_) if hub.trouble().is_some() => {
+                Standing::Behind(_) if hub.boards().trouble().is_some() => {
                     Some("a full keeper standing aside")
                 }
                 _ => None,
             });
-            for warning in hub.warnings() {
+            for warning in hub.cluster().warnings() {
                 let is_named = |process: &Process| warning.contains(&process.id.to_string());
                 let named = self.relays.iter().find(|r| r.process.as_ref().is_some_and(is_named));
                 let unwell_at =

@@ -58,7 +58,7 @@ fn an_empty_keeper_never_honours_a_replaced_link_and_sends_pages_to_one_that_is_
     let (ousted, student) =
         (world.add_browser_on(CLASS, KEYS.edit, 1), world.add_browser(KEYS.view, 1));
     let mut was_served_meanwhile = false;
-    while world.hub(1).standing() != Standing::Current {
+    while world.hub(1).boards().standing() != Standing::Current {
         let answer = world.hub(1).authorize(CLASS, Caller { key: KEYS.edit, person: None });
         assert!(matches!(answer, Err(Refusal::Later { .. })), "{answer:?}");
         was_served_meanwhile |= world.client(student).status() == Status::Saved;
@@ -97,7 +97,7 @@ fn a_keeper_whose_disk_is_full_stands_aside_and_is_current_again_once_it_has_roo
     world.relays[1].disk_full_until = FOR_GOOD;
     world.fill(author, 200);
     world.run_for(5000);
-    assert!(matches!(world.hub(1).standing(), Standing::Behind(_)));
+    assert!(matches!(world.hub(1).boards().standing(), Standing::Behind(_)));
     assert_eq!(world.client(author).status(), Status::Saved);
     assert_eq!(world.client(viewer).objects_in(screen_at(0, 0)).len(), 200);
     assert!(world.client(viewer).relays().is_empty());
@@ -116,10 +116,10 @@ fn a_keeper_that_is_left_alone_halfway_serves_what_it_has_and_says_so() {
     world.relays[1].port_blocked_until = FOR_GOOD;
     world.start_relay(1);
     world.run_for(3000);
-    assert!(matches!(world.hub(1).standing(), Standing::Behind(_)));
+    assert!(matches!(world.hub(1).boards().standing(), Standing::Behind(_)));
     world.relays[0].process = None;
     world.run_for(5000);
-    assert!(matches!(world.hub(1).standing(), Standing::Partial(_)));
+    assert!(matches!(world.hub(1).boards().standing(), Standing::Partial(_)));
     assert!(!world.client(author).facts().unwrap().reconciled);
     world.fill(author, 1);
     world.run_for(500);
@@ -154,8 +154,8 @@ fn a_keeper_that_cannot_fetch_an_image_stops_passing_for_current() {
     world.save_past_a_lasting_fault(0);
     assert!(world.hub(2).may_lack_images());
     world.run_for(20_000);
-    assert!(matches!(world.hub(2).standing(), Standing::Behind(_)));
-    assert_eq!(world.hub(0).warnings().len(), 1);
+    assert!(matches!(world.hub(2).boards().standing(), Standing::Behind(_)));
+    assert_eq!(world.hub(0).cluster().warnings().len(), 1);
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn a_damaged_keeper_is_mended_from_the_other_which_saves_meanwhile() {
     world.fill(author, 1);
     world.run_for(500);
     assert_eq!(world.client(author).status(), Status::Saved);
-    assert!(world.hub(0).warnings()[0].contains("damaged"));
+    assert!(world.hub(0).cluster().warnings()[0].contains("damaged"));
     world.heal();
     world.settle();
     assert!(world.relays[1].disk.contents().objects.contains_key(&(BOARD, id)));
@@ -252,7 +252,7 @@ fn an_edge_gets_the_links_of_thousands_of_boards_in_bounded_transfers() {
     world.relays[2].process = None;
     world.run_for(3000);
     for index in 0..2500 {
-        world.hub(0).write_records(board(index), KEYS.grants()).unwrap();
+        world.hub(0).write(board(index), KEYS.grants()).unwrap();
     }
     world.run_for(100);
     let opens_the_last = |world: &mut World, edge| {
@@ -274,7 +274,8 @@ fn a_delete_through_an_edge_is_saved_though_its_keeper_goes_before_the_second_ha
     world.fill(person, 1);
     world.settle();
     let id = world.client(person).objects_in(screen_at(0, 0))[0].id();
-    let followed = world.hub(2).keeper().and_then(|keeper| world.relay_of(keeper)).unwrap();
+    let followed =
+        world.hub(2).boards().keeper().and_then(|keeper| world.relay_of(keeper.0)).unwrap();
     world.relays[1 - followed].disk_hangs_until = FOR_GOOD;
     world.edit(person, Change::delete(id));
     world.run_for(1500);

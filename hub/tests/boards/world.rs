@@ -212,7 +212,9 @@ impl World {
     pub fn is_on_a_lost_edge(&self, browser: usize) -> bool {
         let relay = self.browsers[browser].wire.as_ref().and_then(|w| self.relay_of(w.process));
         let process = relay.and_then(|relay| self.relays[relay].process.as_ref());
-        process.is_some_and(|process| process.hub.is_edge() && process.hub.keeper().is_none())
+        process.is_some_and(|process| {
+            process.hub.boards().is_edge() && process.hub.boards().keeper().is_none()
+        })
     }
 
     pub fn relay_of(&self, process: u64) -> Option<usize> {
@@ -325,8 +327,10 @@ impl World {
             let Some(wire) = wires.find(|wire| (wire.process, wire.id) == (process.id, id)) else {
                 continue;
             };
+            process.hub.respond(id);
             while let Transmit::Frame(frame) = process.hub.poll_transmit(id) {
                 wire.down.push_back((now + self.rng.u64(..=self.weather.browser_delay), frame));
+                process.hub.respond(id);
             }
         }
         self.check_feeds(index);

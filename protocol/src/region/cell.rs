@@ -172,6 +172,14 @@ impl Region {
         if self.deep { self.cell.subtree() } else { self.cell..=self.cell }
     }
 
+    /// Every region that a cell is part of.
+    pub fn holding(cell: Cell) -> impl Iterator<Item = Self> {
+        let lineage = std::iter::successors(Some(cell), |cell| cell.parent());
+        [Self { cell, deep: false }]
+            .into_iter()
+            .chain(lineage.map(|cell| Self { cell, deep: true }))
+    }
+
     pub fn contains(self, cell: Cell) -> bool {
         self.cells().contains(&cell)
     }

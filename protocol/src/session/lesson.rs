@@ -1,7 +1,7 @@
 //! What a browser and a relay say to each other to run a lesson. Nothing that a viewer is sent grows
 //! with the crowd.
 
-use super::{Role, Seat};
+use super::{Refusal, Role, Seat};
 use crate::board::{Millis, PersonId};
 use crate::region::Bounds;
 use crate::wire::tagged_enum;
@@ -67,7 +67,8 @@ tagged_enum! {
         8 => Buzzer { buzzer: Option<Buzzer>, open_ms: Option<u32> },
         /// Someone has pressed after this long. Check in once as long has passed here.
         9 => Call { round: u64, after_ms: u32 },
-        10 => Declined { cause: String },
+        /// `cause` is the English for `refusal`, and says what was not done if that isn't plain.
+        10 => Declined { cause: String, refusal: Option<Refusal> },
         /// `since` is the hand's place in the queue.
         11 => HandRaised { since: Millis },
         /// Who is being followed at the seat that was `asked` for, and the seat that they have now.

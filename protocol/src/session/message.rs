@@ -1,7 +1,7 @@
 //! What a browser and a relay say to each other. A WebSocket frame holds one or more messages.
 
 use super::lesson::{News, Request};
-use super::{Lane, Links, Role};
+use super::{Cause, Lane, Links, Role};
 use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId};
 use crate::region::{Bounds, Cell, Region};
 use crate::wire::tagged_enum;
@@ -137,9 +137,9 @@ tagged_enum! {
         /// The stamps are from the future, or from another person. Stamp the edit again.
         5 => Stamp,
         /// Nothing is wrong with the request: try again, here or on another relay.
-        6 => Later { cause: String },
+        6 => Later { cause: String, code: Option<Cause> },
         /// Final, for a cause that is fit to show.
-        7 => Denied { cause: String },
+        7 => Denied { cause: String, code: Option<Cause> },
         32 => Purged,
         33 => Removed,
         34 => DoorClosed,
@@ -148,12 +148,12 @@ tagged_enum! {
 }
 
 impl Refusal {
-    pub fn later(cause: impl ToString) -> Self {
-        Self::Later { cause: cause.to_string() }
+    pub fn later(code: Cause) -> Self {
+        Self::Later { cause: code.to_string(), code: Some(code) }
     }
 
-    pub fn denied(cause: impl ToString) -> Self {
-        Self::Denied { cause: cause.to_string() }
+    pub fn denied(code: Cause) -> Self {
+        Self::Denied { cause: code.to_string(), code: Some(code) }
     }
 }
 
@@ -169,7 +169,7 @@ impl std::fmt::Display for Refusal {
             Self::Removed => "The board's owner has removed you from it.",
             Self::DoorClosed => "The board's owner has closed it to newcomers for now.",
             Self::Full => "Every seat at this board is taken. Try again when someone has left.",
-            Self::Later { cause } | Self::Denied { cause } => cause,
+            Self::Later { cause, .. } | Self::Denied { cause, .. } => cause,
             Self::Unknown => "The relay refused, for a reason that this version doesn't know.",
         })
     }

@@ -3,6 +3,7 @@
 //! The two ends of the conversation are the `client` and `hub` crates, which never use each other.
 
 mod address;
+mod cause;
 pub mod history;
 pub mod lesson;
 mod link;
@@ -10,6 +11,7 @@ mod live;
 mod message;
 
 pub use address::Address;
+pub use cause::Cause;
 pub use link::{Link, Links, Role, View};
 pub use live::{InkStyle, Lane, LiveUpdate, MAX_LIVE_BYTES};
 pub use message::{

@@ -12,7 +12,7 @@ use crate::relay::{Hub, Relay};
 use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order, Stream};
-use hub::{Outgoing, ViewName};
+use hub::{Full, Transport, ViewName};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -85,7 +85,7 @@ impl Cluster {
         match event {
             Event::Group(view) if view.group == GROUP => {
                 let others: Vec<_> =
-                    view.members.iter().filter(|&&m| m != me).map(|m| m.0).collect();
+                    view.members.iter().copied().filter(|&member| member != me).collect();
                 if !others.is_empty() || !view.left.is_empty() {
                     tracing::info!(relays = others.len() + 1, "the cluster has changed");
                 }
@@ -93,11 +93,11 @@ impl Cluster {
             }
             Event::Message(message) => {
                 let from = Some(message.sender).filter(|&sender| sender != me);
-                hub.handle_peer(from.map(|sender| sender.0), &message.payload);
+                hub.handle_peer(from, &message.payload);
             }
-            Event::Live { sender, payload } => hub.handle_peer(Some(sender.0), &payload),
+            Event::Live { sender, payload } => hub.handle_peer(Some(sender), &payload),
             Event::Transfer { sender, payload } if payload.first() == Some(&FOR_HUB) => {
-                hub.handle_peer(Some(sender.0), &payload[1..]);
+                hub.handle_peer(Some(sender), &payload[1..]);
             }
             _ => {}
         }
@@ -115,34 +115,7 @@ impl Cluster {
 
     /// Returns whether the ring took all that was for it.
     fn send_all(&self) -> bool {
-        let hub = &mut self.relay.lock().hub;
-        let mut ring_has_room = true;
-        while let Some(outgoing) = hub.poll_peer(ring_has_room) {
-            match outgoing {
-                Outgoing::Ordered { safe, bytes } => {
-                    let order = if safe { Order::Safe } else { Order::Agreed };
-                    if let Err(backbone::Error::Full) =
-                        self.backbone.try_send(GROUP, bytes.clone(), order)
-                    {
-                        hub.defer_ordered(safe, bytes);
-                        ring_has_room = false;
-                    }
-                }
-                Outgoing::Live { to, bytes } => {
-                    let to: Vec<_> = to.into_iter().map(MemberId).collect();
-                    // This lane promises nothing, and the backbone counts what it drops.
-                    let _ = self.backbone.send_live(&to, bytes);
-                }
-                Outgoing::Transfer { to, bytes } => {
-                    // The hub gives up on a member that is this far behind, or asks it again.
-                    if let Some(permit) = self.hub_transfers.permit(MemberId(to)) {
-                        self.begin_transfer(MemberId(to), FOR_HUB, &bytes, permit);
-                    }
-                }
-                Outgoing::Supply { to, bytes } => self.supply(to, &bytes),
-            }
-        }
-        ring_has_room
+        self.relay.lock().hub.transmit(&mut Link(self)).is_ok()
     }
 
     fn transfer(&self, to: MemberId, kind: u8, bytes: &[u8]) {
@@ -162,16 +135,6 @@ impl Cluster {
         });
     }
 
-    /// The hub has one of these on its way to each member at most, so they need no permit.
-    fn supply(&self, to: u64, bytes: &[u8]) {
-        let (backbone, relay) = (self.backbone.clone(), self.relay.clone());
-        let payload = [&[FOR_HUB], bytes].concat();
-        tokio::spawn(async move {
-            let succeeded = backbone.transfer(MemberId(to), payload).await.is_ok();
-            relay.with(|hub| hub.handle_supply_sent(to, succeeded));
-        });
-    }
-
     /// Encrypted bytes both ways, which wait behind no transfer and hold none up.
     pub async fn open_stream(&self, to: MemberId) -> Result<Stream> {
         Ok(self.backbone.open_stream(to).await?)
@@ -184,7 +147,7 @@ impl Cluster {
 
     fn is_edge(&self, member: MemberId) -> bool {
         member == self.backbone.id() && self.relay.is_edge()
-            || self.relay.lock().hub.is_edge_member(member.0)
+            || self.relay.lock().hub.cluster().is_edge(member)
     }
 
     pub fn status(&self) -> Ring {
@@ -214,5 +177,39 @@ impl Cluster {
     pub async fn leave(&self) {
         self.send_all();
         self.backbone.shutdown().await;
+    }
+}
+
+/// The backbone, as the hub sends on it.
+struct Link<'a>(&'a Cluster);
+
+impl Transport for Link<'_> {
+    fn broadcast(&mut self, order: Order, message: &[u8]) -> Result<(), Full> {
+        match self.0.backbone.try_send(GROUP, message.to_vec(), order) {
+            Err(backbone::Error::Full) => Err(Full),
+            _ => Ok(()),
+        }
+    }
+
+    fn send_live(&mut self, to: &[MemberId], message: Vec<u8>) {
+        // This lane promises nothing, and the backbone counts what it drops.
+        let _ = self.0.backbone.send_live(to, message);
+    }
+
+    fn transfer(&mut self, to: MemberId, message: Vec<u8>) {
+        // The hub gives up on a member that is this far behind, or asks it again.
+        if let Some(permit) = self.0.hub_transfers.permit(to) {
+            self.0.begin_transfer(to, FOR_HUB, &message, permit);
+        }
+    }
+
+    /// There is one for each member at most, so they need no permit.
+    fn supply(&mut self, to: MemberId, message: Vec<u8>) {
+        let (backbone, relay) = (self.0.backbone.clone(), self.0.relay.clone());
+        let payload = [&[FOR_HUB], &message[..]].concat();
+        tokio::spawn(async move {
+            let succeeded = backbone.transfer(to, payload).await.is_ok();
+            relay.with(|hub| hub.handle_supply_sent(to, succeeded));
+        });
     }
 }

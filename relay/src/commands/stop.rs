@@ -2,7 +2,7 @@
 
 use crate::relay::Relay;
 use anyhow::{Result, bail, ensure};
-use protocol::session::Refusal;
+use protocol::session::{Cause, Refusal};
 use std::time::{Duration, Instant};
 
 /// How long a relay that is told to stop waits for its last edits to be saved, and its goodbyes sent.
@@ -52,7 +52,7 @@ pub async fn shut_down(relay: &Relay) -> Result<()> {
 }
 
 fn dismiss_everyone(relay: &Relay) {
-    relay.with(|hub| hub.dismiss_everyone(&Refusal::later("The relay is stopping.")));
+    relay.with(|hub| hub.close_all(&Refusal::later(Cause::Stopping)));
 }
 
 /// Waits until another relay has all that an edge holds, or for a second signal.
@@ -61,7 +61,8 @@ pub async fn hand_over(relay: &Relay) -> Result<()> {
     let mut report_at = Instant::now() + Duration::from_secs(2);
     relay.with(|hub| hub.begin_hand_over());
     loop {
-        let (only_here, alone) = relay.with(|hub| (hub.entries_only_here(), hub.is_alone()));
+        let (only_here, alone) =
+            relay.with(|hub| (hub.entries_only_here(), hub.cluster().is_alone()));
         if only_here == 0 {
             return Ok(());
         }

@@ -12,8 +12,8 @@ use anyhow::{Result, bail};
 use bytesize::ByteSize;
 use hub::Author;
 use protocol::board::{BoardId, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
-use protocol::session::Refusal;
 use protocol::session::history::Rewound;
+use protocol::session::{Cause, Refusal};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 use tokio::sync::Semaphore;
@@ -42,7 +42,7 @@ impl Job {
     pub async fn take_back(self, person: PersonId, after: Millis) -> Result<Rewound> {
         let board = self.board;
         let name = read(&self.relay, move |reader| looking::name_of(reader, board, person)).await?;
-        let nobody = Refusal::denied("Nobody with that id has changed this board.");
+        let nobody = Refusal::denied(Cause::UnknownAuthor);
         let name = name.filter(|_| person != PURGER).ok_or(nobody)?;
         let name = match (is_rewinder(&person.0), name.strip_prefix("Undid: ")) {
             (false, _) => format!("Took back changes by {name}"),
@@ -142,11 +142,8 @@ impl Job {
         let (room, needed) =
             (self.relay.read(move |_| relay.folder.room()).await?, growth + RESERVED_BYTES);
         if room < needed {
-            let (needed, room) = (ByteSize(needed), ByteSize(room));
-            let cause = format!(
-                "That needs {needed} on the relay's disk, which has {room}. Make room first."
-            );
-            return Err(Refusal::denied(cause).into());
+            let [needed, room] = [needed, room].map(|bytes| ByteSize(bytes).to_string());
+            return Err(Refusal::denied(Cause::DiskTooFull { needed, room }).into());
         }
         Ok(())
     }

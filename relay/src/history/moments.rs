@@ -8,7 +8,7 @@ use crate::storage::past::{Board, By, STOP, Tables, each_edit};
 use anyhow::Result;
 use chrono::{DateTime, SecondsFormat};
 use protocol::board::Millis;
-use protocol::session::Refusal;
+use protocol::session::{Cause, Refusal};
 
 /// Clocks that are right differ by less than this.
 pub const CLOCK_SKEW_MS: u64 = 60_000;
@@ -24,7 +24,7 @@ pub fn check(tables: Tables, board: &Board, time: Millis, now: Millis) -> Result
     let present = now + CLOCK_SKEW_MS;
     if time > present && time > board.latest_time + CLOCK_SKEW_MS {
         let (time, now) = (exact(time), exact(now));
-        let cause = format!("{time} is in the future: it is now {now}. Check the time's zone.");
+        let cause = Cause::TimeInFuture { time, now };
         return Err(Refusal::denied(cause).into());
     }
     if board.latest_time <= present || time > present {
@@ -36,11 +36,10 @@ pub fn check(tables: Tables, board: &Board, time: Millis, now: Millis) -> Result
         STOP
     })?;
     if time > last_normal {
-        let cause = format!(
-            "That time can't be placed: a relay with a fast clock has written to this board, so every \
-             edit{} is dated in the future. Give one of the moments that its history lists.",
-            if last_normal == 0 { String::new() } else { format!(" after {}", exact(last_normal)) }
-        );
+        let cause = match last_normal {
+            0 => Cause::AllEditsMisdated,
+            time => Cause::LaterEditsMisdated { time: exact(time) },
+        };
         return Err(Refusal::denied(cause).into());
     }
     Ok(())

@@ -40,7 +40,7 @@ fn caller_in(token: &str) -> Option<Caller> {
 pub async fn until_serving(relay: &Relay) -> Result<(), Refusal> {
     let started = Instant::now();
     loop {
-        let serving = relay.lock().hub.standing().check();
+        let serving = relay.lock().hub.boards().standing().check();
         if serving.is_ok() || started.elapsed() > PATIENCE {
             return serving;
         }

@@ -18,7 +18,7 @@ use axum::response::{IntoResponse, Response};
 use drawing::Part;
 use drawing::render::redact::Shown;
 use protocol::board::{BlobId, BoardId};
-use protocol::session::{Refusal, Role};
+use protocol::session::{Cause, Refusal, Role};
 use std::sync::Arc;
 
 /// The parts that a view link's copy holds, so that a page knows when to ask for another.
@@ -87,7 +87,7 @@ pub async fn get(
 
 fn not_found(relay: &Relay) -> Failure {
     match relay.lock().hub.may_lack_images() {
-        true => Refusal::later("This relay may not have that image yet.").into(),
+        true => Refusal::later(Cause::ImageNotHereYet).into(),
         false => Failure::new(StatusCode::NOT_FOUND, "This board has no such image."),
     }
 }

@@ -78,14 +78,14 @@ pub async fn send(
     let selection =
         body::receive(&relay, board, selection, body::MAX_EXPORT_POST, "The request").await?;
     // A relay whose disk is failing is just the one to get a copy from.
-    let can_save = relay.lock().hub.trouble().is_none() && relay.flushed().await.is_ok();
+    let can_save = relay.lock().hub.boards().trouble().is_none() && relay.flushed().await.is_ok();
     let head = WRITING.queue(board).await;
     let folder = Folder::best(relay.folder.path());
     let spool = Spool::growing(folder.clone(), board).await.map_err(body::failure)?;
     let turn = head.take_turn().await;
 
-    let mut notes = Vec::from_iter(match relay.lock().hub.standing() {
-        Standing::Behind(cause) => return Err(Refusal::later(cause).into()),
+    let mut notes = Vec::from_iter(match relay.lock().hub.boards().standing() {
+        Standing::Behind(cause) => return Err(Refusal::later(cause.clone()).into()),
         Standing::Partial(cause) => Some(format!("{cause} So this export may be incomplete.")),
         Standing::Current if can_save => None,
         Standing::Current => Some(UNSAVED.to_owned()),

@@ -12,7 +12,7 @@ use hub::grant_of;
 use protocol::board::Millis;
 use protocol::region::Bounds;
 use protocol::session::history::{Purge, Rewind, Rewound};
-use protocol::session::{Refusal, Role};
+use protocol::session::{Cause, Refusal, Role};
 use protocol::wire;
 use serde::Deserialize;
 
@@ -29,7 +29,7 @@ pub struct Sight {
 
 fn job(app: &State, access: &Access) -> Result<Job, Refusal> {
     if access.role != Role::Owner {
-        return Err(Refusal::denied("That needs the board's owner link."));
+        return Err(Refusal::denied(Cause::NeedsOwnerLink));
     }
     Ok(Job { relay: app.relay.clone(), board: access.board, link: grant_of(access.caller.key) })
 }

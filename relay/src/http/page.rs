@@ -92,7 +92,7 @@ fn index_at(depth: usize) -> Result<File, Failure> {
 fn index(app: &State, depth: usize, request: &HeaderMap) -> Result<Response, Failure> {
     let mut response = respond("index.html", index_at(depth)?, request);
     let agent = request.get(header::USER_AGENT).and_then(|agent| agent.to_str().ok());
-    let in_cluster = app.relay.lock().hub.is_in_cluster();
+    let in_cluster = app.relay.lock().hub.cluster().is_joined();
     let policy = policy::for_browser(agent.unwrap_or_default(), in_cluster);
     let headers = response.headers_mut();
     let policy = HeaderValue::try_from(policy).expect("it is plain ASCII");

@@ -10,12 +10,12 @@ use hub::Standing;
 pub async fn health(app: State) -> Result<String, Failure> {
     let is_whole = app.relay.health().losses.is_empty();
     let hub = &app.relay.lock().hub;
-    let mut warnings = hub.warnings();
-    match (hub.trouble(), hub.standing()) {
+    let mut warnings = hub.cluster().warnings();
+    match (hub.boards().trouble(), hub.boards().standing()) {
         (Some(cause), _) | (None, Standing::Behind(cause)) => {
             return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, cause));
         }
-        (None, Standing::Partial(cause)) => warnings.push(cause.into()),
+        (None, Standing::Partial(cause)) => warnings.push(cause.to_string()),
         (None, Standing::Current) => {}
     }
     warnings.extend((!is_whole).then(|| "Some data is lost to damage.".into()));
@@ -35,10 +35,10 @@ pub async fn report(app: State) -> Json<Status> {
     let health = app.relay.health().clone();
     let hub = &app.relay.lock().hub;
     let stats = hub.stats();
-    let (standing, standing_cause) = match hub.standing() {
+    let (standing, standing_cause) = match hub.boards().standing() {
         Standing::Current => ("current", None),
-        Standing::Partial(cause) => ("partial", Some(cause.to_owned())),
-        Standing::Behind(cause) => ("behind", Some(cause.to_owned())),
+        Standing::Partial(cause) => ("partial", Some(cause.to_string())),
+        Standing::Behind(cause) => ("behind", Some(cause.to_string())),
     };
     let unerased = health
         .erasure_trouble
@@ -46,7 +46,7 @@ pub async fn report(app: State) -> Json<Status> {
     Json(Status {
         name,
         version: env!("CARGO_PKG_VERSION").into(),
-        role: role(hub.is_edge()),
+        role: role(hub.boards().is_edge()),
         browsers: stats.browsers,
         boards_open: stats.boards_open,
         cells_held: stats.cells_held,
@@ -58,13 +58,13 @@ pub async fn report(app: State) -> Json<Status> {
         objects_in_memory: stats.objects_in_memory,
         bytes_fed_to_edges: stats.bytes_fed_to_edges,
         unsaved_edits: stats.unsaved_edits,
-        reconciled: hub.is_reconciled(),
-        trouble: hub.trouble().map(str::to_owned),
+        reconciled: hub.boards().is_current(),
+        trouble: hub.boards().trouble().map(ToString::to_string),
         standing: standing.into(),
         standing_cause,
-        damage: hub.damage().map(str::to_owned),
+        damage: hub.boards().damage().map(str::to_owned),
         losses: health.losses,
-        warnings: hub.warnings().into_iter().chain(unerased).collect(),
+        warnings: hub.cluster().warnings().into_iter().chain(unerased).collect(),
         mends: health.mends,
         edits: stats.edits,
         live_updates: stats.live_updates,

@@ -33,7 +33,7 @@ const MOST_UNSAVED_CHECKS: usize = 256;
 
 /// The parts of an image that the board shows now.
 pub async fn shown(relay: &Arc<Relay>, board: BoardId, image: BlobId) -> Result<Shown> {
-    let can_save = relay.lock().hub.trouble().is_none();
+    let can_save = relay.lock().hub.boards().trouble().is_none();
     let flushed = tokio::time::timeout(WAIT_FOR_DISK, relay.flushed());
     let is_flushed = can_save && matches!(flushed.await, Ok(Ok(())));
 
@@ -58,7 +58,7 @@ pub async fn shown(relay: &Arc<Relay>, board: BoardId, image: BlobId) -> Result<
         // A crop or a delete counts from when it is made, not from when it reaches the disk.
         shown = Shown::default();
         for id in ids {
-            add(&mut shown, image, relay.lock().hub.object(board, id)?);
+            add(&mut shown, image, relay.lock().hub.boards().object(board, id)?);
         }
     }
     Ok(shown)

@@ -5,11 +5,12 @@ use crate::{joined, packets};
 use bytes::Bytes;
 use client::{Client, Config, Event, KeptEdit};
 use hub::{
-    CellSummary, ConnectionId, Entry, Holdings, Hub, Keys, Limits, Origin, Outgoing, Store, Stored,
-    Transmit, Visit,
+    CellSummary, ConnectionId, Entry, Full, Holdings, Hub, Keys, Limits, Origin, Store, Stored,
+    Transmit, Transport, Visit,
 };
 use protocol::board::{BlobId, BoardId, Change, Key, Object, ObjectId, PathPoint, Write};
 use protocol::region::{Bounds, Cell, Region};
+use protocol::ring::{MemberId, Order};
 use protocol::session::{InkStyle, Link, LiveUpdate, Query, ToClient};
 use protocol::wire;
 use std::ops::Range;
@@ -76,7 +77,7 @@ fn person(secret: u8) -> Client {
 
 /// A relay soon gives up on another that sends it nothing.
 fn wait_until_serving(hub: &mut Hub<EmptyDisk>) {
-    while hub.standing().check().is_err() {
+    while hub.boards().standing().check().is_err() {
         hub.tick();
     }
 }
@@ -90,11 +91,11 @@ struct Scene {
 impl Scene {
     fn new(origin: u64, other_relay: Option<u64>) -> Self {
         let mut hub =
-            Hub::new(EmptyDisk, Origin(origin), Limits::default(), NOW).expect("no disk fails");
+            Hub::keeper(EmptyDisk, Origin(origin), Limits::default(), NOW).expect("no disk fails");
         hub.create_board(BOARD, KEYS, "").expect("it has room");
         if let Some(other) = other_relay {
             hub.join_cluster("relay".into(), None);
-            hub.handle_view(Default::default(), &[other]);
+            hub.handle_view(Default::default(), &[MemberId(other)]);
             wait_until_serving(&mut hub);
         }
         let watcher = hub.connect();
@@ -104,11 +105,17 @@ impl Scene {
         scene
     }
 
+    fn for_peers(&mut self) -> Vec<Vec<u8>> {
+        let mut sent = Sent::default();
+        self.hub.transmit(&mut sent).expect("it always has room");
+        sent.0
+    }
+
     fn frames_for(&mut self, id: ConnectionId) -> Vec<Vec<u8>> {
         self.hub.sweep();
-        let next = || match self.hub.poll_transmit(id) {
-            Transmit::Frame(frame) => Some(frame),
-            _ => None,
+        let next = || {
+            self.hub.respond(id);
+            if let Transmit::Frame(frame) = self.hub.poll_transmit(id) { Some(frame) } else { None }
         };
         std::iter::from_fn(next).collect()
     }
@@ -206,32 +213,24 @@ pub fn client_seeds() -> Vec<Vec<u8>> {
 pub fn keeper(bytes: &[u8]) -> bool {
     let mut scene = Scene::new(1, Some(KEEPER));
     for message in packets(bytes) {
-        scene.hub.handle_peer(Some(KEEPER), message);
+        scene.hub.handle_peer(Some(MemberId(KEEPER)), message);
     }
     let understood = scene.hub.title(BOARD).is_ok_and(|title| !title.is_empty());
     scene.settle();
-    while scene.hub.poll_peer(true).is_some() {}
+    scene.for_peers();
     understood
 }
 
 pub fn keeper_seeds() -> Vec<Vec<u8>> {
-    let said = |scene: &mut Scene| -> Vec<_> {
-        let bytes = |outgoing| match outgoing {
-            Outgoing::Ordered { bytes, .. }
-            | Outgoing::Live { bytes, .. }
-            | Outgoing::Supply { bytes, .. }
-            | Outgoing::Transfer { bytes, .. } => bytes,
-        };
-        std::iter::from_fn(|| scene.hub.poll_peer(true)).map(bytes).collect()
-    };
     let mut other = Scene::new(KEEPER, Some(1));
     // First, since a relay serves nobody once it has heard of entries that it lacks.
     other.converse();
-    said(&mut Scene::new(1, Some(KEEPER)))
+    Scene::new(1, Some(KEEPER))
+        .for_peers()
         .iter()
-        .for_each(|bytes| other.hub.handle_peer(Some(1), bytes));
+        .for_each(|bytes| other.hub.handle_peer(Some(MemberId(1)), bytes));
     other.settle();
-    vec![joined(said(&mut other))]
+    vec![joined(other.for_peers())]
 }
 
 /// Live updates, links, and the records that a browser keeps of unsent edits.
@@ -258,4 +257,27 @@ pub fn small_seeds() -> Vec<Vec<u8>> {
         format!("{}&at=1,-2,0.5", Link::new("http://a/b", BOARD, KEYS.view)).into_bytes(),
     ];
     kept.chain(others).collect()
+}
+
+/// Keeps every message for other relays, whichever way it would go.
+#[derive(Default)]
+struct Sent(Vec<Vec<u8>>);
+
+impl Transport for Sent {
+    fn broadcast(&mut self, _: Order, message: &[u8]) -> Result<(), Full> {
+        self.0.push(message.to_vec());
+        Ok(())
+    }
+
+    fn send_live(&mut self, _: &[MemberId], message: Vec<u8>) {
+        self.0.push(message);
+    }
+
+    fn transfer(&mut self, _: MemberId, message: Vec<u8>) {
+        self.0.push(message);
+    }
+
+    fn supply(&mut self, _: MemberId, message: Vec<u8>) {
+        self.0.push(message);
+    }
 }

@@ -98,7 +98,7 @@ impl Forwarder {
 
     async fn tunnel(&self) -> Result<Arc<Tunnel>, Failure> {
         let mut current = self.tunnel.lock().await;
-        let keeper = self.app.relay.lock().hub.keeper().map(MemberId);
+        let keeper = self.app.relay.lock().hub.boards().keeper();
         let (Some(keeper), Some(cluster)) = (keeper, &self.app.cluster) else {
             return Err(unavailable("no keeper is in reach"));
         };

@@ -53,7 +53,7 @@ fn admit(app: &App, origin: &str, request: &Request) -> Result<(), Failure> {
         return Ok(());
     }
     if app.public_url.as_deref().is_some_and(is_origin)
-        || app.relay.lock().hub.relays_met().any(is_origin)
+        || app.relay.lock().hub.cluster().urls_met().any(is_origin)
         || own_page && !acts_without_key(app, request)
     {
         return Ok(());

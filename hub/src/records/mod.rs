@@ -1,0 +1,13 @@
+//! A board's own records: its title, the grants behind its links, its lesson's settings and what was
+//! purged. They are objects like any other, so they merge and replicate the same way, but only relays
+//! read and write them.
+
+mod grants;
+pub mod purge;
+mod settings;
+
+pub use grants::{
+    BOARD_RECORD, Keys, Records, Revocations, Revoked, grant_of, purges_board, record_id,
+    title_change,
+};
+pub use settings::Settings;

@@ -1,0 +1,76 @@
+//! Why a relay refuses, where the refusal alone doesn't say.
+//!
+//! A cause travels as a code with its details, beside its English. So a page can say it in another
+//! language, and one that doesn't know the code still has something to show.
+
+use crate::wire::tagged_enum;
+use std::fmt;
+
+/// Declares each cause with its tag, its details and its English.
+macro_rules! causes {
+    ($($tag:literal => $name:ident $({ $($field:ident: $type:ty),* })? = $english:literal,)*) => {
+        tagged_enum! {
+            #[derive(Clone, Debug, PartialEq, Eq)]
+            pub enum Cause { $($tag => $name $({ $($field: $type),* })?),* }
+        }
+
+        impl fmt::Display for Cause {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                match self {
+                    $(Self::$name $({ $($field),* })? => write!(f, $english $($(, $field = $field)*)?),)*
+                    Self::Unknown => f.write_str("The relay gave a reason that this version doesn't know."),
+                }
+            }
+        }
+    };
+}
+
+causes! {
+    1 => Starting = "The relay has just started, and is looking for its cluster.",
+    2 => Stopping = "The relay is stopping.",
+    3 => CatchingUp = "The relay is catching up with its cluster.",
+    4 => CutOff = "The relay lacks changes that it cannot fetch from its cluster.",
+    5 => NoKeeper = "This relay has no disk, and no keeper is in reach to save to.",
+    6 => Damaged = "The relay has found damage in its data.",
+    7 => Mended = "The relay has just mended its data.",
+    8 => AnotherCanSave = "The relay cannot save, and another in its cluster can.",
+    9 => CannotSave { error: String } = "The relay cannot save: {error}.",
+    10 => CannotRead { error: String } = "The relay cannot read its data: {error}.",
+    11 => BehindWithSaving = "The relay is behind with saving.",
+    12 => LinkNotYetKnown = "The relay is asking the rest of its cluster about this link.",
+    13 => SlowToSave = "The relay is slow to save.",
+    14 => ImageNotHereYet = "This relay may not have that image yet.",
+    15 => DiskTooFull { needed: String, room: String } = "That needs {needed} on the relay's disk, which has {room}. Make room first.",
+
+    20 => Malformed { error: String } = "The page sent {error}.",
+    21 => NotBinary = "Messages must be binary.",
+    22 => NoHello = "The page spoke before it said hello.",
+    23 => SecondHello = "The page said hello twice.",
+    24 => TooManyRegions = "The page watches too many regions.",
+    25 => TooManyRequests = "The page asked for more than it has read.",
+    26 => SlowReader = "The connection fell too far behind.",
+    27 => Reconnected = "The page has connected again.",
+    28 => MalformedReply { error: String } = "The relay sent {error}.",
+    29 => MessageTooLarge { limit: usize } = "A message is over the limit of {limit} bytes.",
+
+    40 => StillSaving = "Your earlier changes are still being saved.",
+    41 => EditTooLarge { size: usize, limit: usize } = "An edit of {size} bytes is over the limit of {limit}.",
+    42 => ObjectTooLarge = "The object would grow too large.",
+    43 => BoardTooLarge { limit: u64 } = "The board has reached this relay's limit of {limit} bytes.",
+    44 => ReservedRegister = "The edit writes something that only a relay may.",
+
+    60 => NeedsEditLink = "That takes the edit link.",
+    61 => ReadOnlyForNow = "The board is read-only for now.",
+    62 => NeedsOwner = "Only an owner can do that.",
+    63 => NeedsOwnerToReplaceLink = "Only the owner can replace a link.",
+    64 => NeedsPenToPresent = "Only an owner, or whoever has the pen, can present.",
+    65 => KeyUsedBefore = "The new key has been used on this board before.",
+    66 => PersonHasLeft = "They have left.",
+    67 => RelayTooOld = "This relay is too old to do that.",
+    68 => NeedsOwnerLink = "That needs the board's owner link.",
+
+    80 => UnknownAuthor = "Nobody with that id has changed this board.",
+    81 => TimeInFuture { time: String, now: String } = "{time} is in the future: it is now {now}. Check the time's zone.",
+    82 => AllEditsMisdated = "That time can't be placed: a relay with a fast clock has written to this board, so every edit is dated in the future. Give one of the moments that its history lists.",
+    83 => LaterEditsMisdated { time: String } = "That time can't be placed: a relay with a fast clock has written to this board, so every edit after {time} is dated in the future. Give one of the moments that its history lists.",
+}
