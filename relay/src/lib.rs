@@ -2,9 +2,11 @@
 //! benchmarks can use its client.
 #![doc(hidden)]
 
+mod clock;
 mod cluster;
 pub mod commands;
 mod create_key;
+mod deleting;
 mod erasing;
 mod export;
 pub mod history;
@@ -23,6 +25,7 @@ mod repairing;
 mod saving;
 mod scrubbing;
 mod socket;
+mod start;
 pub mod status;
 pub mod storage;
 mod tiles;

@@ -2,9 +2,11 @@
 //! folder: a running relay takes requests on a socket in it, and for a stopped one the command
 //! starts a relay of its own that listens nowhere.
 
-use crate::random;
+use crate::cluster::Cluster;
 use crate::relay::Relay;
+use crate::start::start;
 use crate::storage::DataFolder;
+use crate::{deleting, random};
 use anyhow::{Result, anyhow, ensure};
 use hub::{Keys, Limits, Standing};
 use protocol::board::BoardId;
@@ -37,7 +39,11 @@ pub struct Reply {
     pub caveat: Option<String>,
 }
 
-async fn carry_out(relay: &Arc<Relay>, request: Request) -> Result<Reply> {
+async fn carry_out(
+    relay: &Arc<Relay>,
+    cluster: Option<&Cluster>,
+    request: Request,
+) -> Result<Reply> {
     let mut reply = Reply::default();
     match request {
         Request::Recover(board) => {
@@ -58,7 +64,7 @@ async fn carry_out(relay: &Arc<Relay>, request: Request) -> Result<Reply> {
                 let is_erased = relay.read(move |reader| Ok(reader.is_erased(board)?)).await?;
                 ensure!(!is_erased, NO_SUCH_BOARD);
             }
-            relay.erased(board).await?;
+            deleting::until_erased(relay, cluster, board).await?;
         }
         Request::AwaitServing => reply.caveat = await_serving(relay).await?,
         Request::Mend(cause) => relay.folder.database.report_damage(cause),
@@ -99,8 +105,8 @@ pub async fn ask(folder: &Path, request: Request) -> Result<Reply> {
     if let Some(reply) = ask_if_running(folder, request.clone()).await? {
         return Ok(reply);
     }
-    let relay = Relay::start(String::new(), DataFolder::open(folder)?, Limits::default())?;
-    let reply = carry_out(&relay, request).await;
+    let relay = start(String::new(), DataFolder::open(folder)?, Limits::default())?;
+    let reply = carry_out(&relay, None, request).await;
     if let Err(error) = relay.close().await {
         eprintln!("boards.sqlite is not whole without the files beside it: {error:#}");
     }
@@ -121,13 +127,13 @@ pub async fn ask_if_running(_: &Path, _: Request) -> Result<Option<Reply>> {
 pub use socket::listen;
 
 #[cfg(not(unix))]
-pub fn listen(_: Arc<Relay>, _: String) -> Result<()> {
+pub fn listen(_: Arc<Relay>, _: Option<Arc<Cluster>>, _: String) -> Result<()> {
     anyhow::bail!("this system has no Unix sockets")
 }
 
 #[cfg(unix)]
 mod socket {
-    use super::{Relay, Reply, Request, carry_out};
+    use super::{Cluster, Relay, Reply, Request, carry_out};
     use anyhow::{Context, Result};
     use protocol::wire;
     use std::fs;
@@ -140,10 +146,11 @@ mod socket {
 
     const NAME: &str = "admin.socket";
     const MAX_BYTES: u64 = 4096;
-    const PATIENCE: Duration = crate::erasing::LONGEST_WAIT.saturating_add(Duration::from_secs(90));
+    const PATIENCE: Duration =
+        crate::deleting::LONGEST_WAIT.saturating_add(Duration::from_secs(90));
     const MAX_REQUESTS: usize = 16;
 
-    pub fn listen(relay: Arc<Relay>, url: String) -> Result<()> {
+    pub fn listen(relay: Arc<Relay>, cluster: Option<Arc<Cluster>>, url: String) -> Result<()> {
         let path = relay.folder.path().join(NAME);
         // This process holds the folder's lock, so any socket there is a dead relay's.
         let _ = fs::remove_file(&path);
@@ -155,10 +162,14 @@ mod socket {
                 let place = places.clone().acquire_owned().await;
                 match listener.accept().await {
                     Ok((stream, _)) => {
-                        let (relay, url) = (relay.clone(), url.clone());
+                        let (relay, cluster, url) = (relay.clone(), cluster.clone(), url.clone());
                         tokio::spawn(async move {
                             let _place = place;
-                            tokio::time::timeout(PATIENCE, answer(stream, &relay, &url)).await
+                            tokio::time::timeout(
+                                PATIENCE,
+                                answer(stream, &relay, cluster.as_deref(), &url),
+                            )
+                            .await
                         });
                     }
                     Err(_) => tokio::time::sleep(Duration::from_millis(250)).await,
@@ -168,8 +179,13 @@ mod socket {
         Ok(())
     }
 
-    async fn answer(mut stream: UnixStream, relay: &Arc<Relay>, url: &str) -> Result<()> {
-        let reply = carry_out(relay, receive(&mut stream).await?).await;
+    async fn answer(
+        mut stream: UnixStream,
+        relay: &Arc<Relay>,
+        cluster: Option<&Cluster>,
+        url: &str,
+    ) -> Result<()> {
+        let reply = carry_out(relay, cluster, receive(&mut stream).await?).await;
         let reply = reply.map(|reply| Reply { url: Some(url.to_owned()), ..reply });
         let reply = reply.map_err(|error| format!("{error:#}"));
         Ok(stream.write_all(&wire::encode(&reply)).await?)

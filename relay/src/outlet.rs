@@ -4,8 +4,7 @@
 //! and leaves no write buffer resident between frames. A connection's task writes only what the
 //! socket wouldn't take at once.
 
-use crate::relay::Hub;
-use hub::{ConnectionId, ConnectionMap, Transmit};
+use hub::{ConnectionId, ConnectionMap, Hub, Store, Transmit};
 use socket2::SockRef;
 use std::io;
 use std::pin::Pin;
@@ -79,7 +78,7 @@ impl Outlet {
     }
 
     /// Takes the hub's next frame, and says whether there was one.
-    fn refill(&mut self, hub: &mut Hub, id: ConnectionId) -> bool {
+    fn refill(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) -> bool {
         hub.respond(id);
         match hub.poll_transmit(id) {
             Transmit::Frame(frame) => self.load(OpCode::Data(Data::Binary), frame),
@@ -109,7 +108,7 @@ impl Outlet {
 
     /// Writes one frame at most, so that no connection holds up the others. Whatever happens next,
     /// it is the connection's own task that is woken.
-    fn advance(&mut self, hub: &mut Hub, id: ConnectionId) {
+    fn advance(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) {
         if !self.busy {
             self.refill(hub, id);
         }
@@ -150,7 +149,7 @@ impl Sockets {
     }
 
     /// Writes what the sweep had to leave. It is ready when nothing more will be written.
-    pub fn poll_finished(&mut self, hub: &mut Hub, id: ConnectionId) -> Poll<()> {
+    pub fn poll_finished(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) -> Poll<()> {
         let Some(outlet) = self.0.get_mut(&id) else { return Poll::Ready(()) };
         if outlet.busy && !outlet.failed {
             outlet.advance(hub, id);
@@ -160,7 +159,7 @@ impl Sockets {
 
     /// Takes all their frames first: the processor then waits for many cold buffers at once, which
     /// it can't do with a system call between each two.
-    pub fn write(&mut self, hub: &mut Hub, ids: &[ConnectionId]) {
+    pub fn write(&mut self, hub: &mut Hub<impl Store>, ids: &[ConnectionId]) {
         for &id in ids {
             if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
                 outlet.output.warm();
@@ -175,7 +174,7 @@ impl Sockets {
     }
 
     /// If not, the connection's task is woken when that may have changed.
-    pub fn may_read(&mut self, hub: &Hub, id: ConnectionId) -> bool {
+    pub fn may_read(&mut self, hub: &Hub<impl Store>, id: ConnectionId) -> bool {
         let backed_up = hub.is_backed_up(id);
         if let Some(outlet) = self.0.get_mut(&id).filter(|_| backed_up) {
             outlet.holds_input_back = true;

@@ -3,20 +3,17 @@
 //! All of that but the disk runs on one thread, so the lock here is never contended for long. Work
 //! that could take a while belongs in [`Relay::read`].
 
-use crate::cluster::Cluster;
+use crate::clock::now;
 use crate::outlet::Sockets;
-use crate::repairing::{Repairer, repair_for_ever};
-use crate::saving::{Job, Saver};
+use crate::random;
 use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
-use crate::{erasing, random, scrubbing};
 use anyhow::{Context, Result};
-use hub::{Limits, Origin, TICK_MS, Ticket};
-use protocol::board::{BoardId, Millis};
+use hub::{Batch, Limits, Origin, TICK_MS, Ticket};
 use protocol::session::{Cause, Refusal};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak, mpsc};
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::time::{Duration, Instant};
 use tokio::sync::{Notify, Semaphore, oneshot, watch};
 
 pub type Hub = hub::Hub<Reader>;
@@ -32,8 +29,19 @@ const MAX_READERS: usize = 8;
 pub struct Core {
     pub hub: Hub,
     pub sockets: Sockets,
+    /// The requests that wait for their writes to be saved.
     waiting: HashMap<Ticket, oneshot::Sender<()>>,
+    /// It pauses between commits, and the next batch grows meanwhile.
     writer_is_resting: bool,
+}
+
+/// What the writer is asked to do.
+pub enum Job {
+    Write(Arc<Batch>),
+    /// Damage has been found.
+    Mend,
+    AcceptLosses(oneshot::Sender<Result<()>>),
+    Close(oneshot::Sender<Result<()>>),
 }
 
 /// What the writer has to report of the disk.
@@ -52,7 +60,6 @@ pub struct Relay {
     pub name: String,
     pub folder: DataFolder,
     pub tiles: Arc<Tiles>,
-    pub repairer: Repairer,
     core: Mutex<Core>,
     /// The hub may have something for the sockets.
     needs_sweep: Notify,
@@ -60,53 +67,42 @@ pub struct Relay {
     pub swept: Notify,
     /// It holds one batch at most, since the hub waits for each to be durable.
     jobs: mpsc::Sender<Job>,
+    /// The latest batch that is on the disk.
     durable: watch::Sender<u64>,
     health: Mutex<Health>,
     reader_permits: Arc<Semaphore>,
-    cluster: OnceLock<Weak<Cluster>>,
-}
-
-pub fn now() -> Millis {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis)
 }
 
 impl Relay {
-    pub fn start(name: String, folder: DataFolder, limits: Limits) -> Result<Arc<Self>> {
-        let writer = folder.exists().then(|| folder.writer()).transpose()?;
-        let start = if writer.is_some() { Hub::keeper } else { Hub::edge };
+    /// Gives the relay, and the jobs for its writer. Nothing runs until `start` has spawned it.
+    pub fn new(
+        name: String,
+        folder: DataFolder,
+        limits: Limits,
+    ) -> Result<(Self, mpsc::Receiver<Job>)> {
+        let start = if folder.exists() { Hub::keeper } else { Hub::edge };
         let hub = start(folder.reader()?, Origin(random::number()), limits, now())?;
         let (jobs, for_the_writer) = mpsc::channel();
-        let relay = Arc::new(Self {
+        let core = Core {
+            hub,
+            sockets: Sockets::default(),
+            waiting: HashMap::new(),
+            writer_is_resting: false,
+        };
+        let relay = Self {
             name,
             tiles: Tiles::new(&folder),
-            repairer: Repairer::default(),
             folder,
-            core: Mutex::new(Core {
-                hub,
-                sockets: Sockets::default(),
-                waiting: HashMap::new(),
-                writer_is_resting: false,
-            }),
+            core: Mutex::new(core),
             needs_sweep: Notify::new(),
             swept: Notify::new(),
             jobs,
+            /// The latest batch that is on the disk.
             durable: watch::Sender::new(0),
             health: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
-            cluster: OnceLock::new(),
-        });
-        if let Some(writer) = writer {
-            let (saver, database) =
-                (Saver::new(relay.clone(), writer), relay.folder.database.clone());
-            let thread = |name: &str| std::thread::Builder::new().name(name.into());
-            thread("writer").spawn(move || saver.run(&for_the_writer))?;
-            tokio::spawn(relay.clone().watch_for_damage());
-            tokio::spawn(repair_for_ever(relay.clone()));
-            thread("scrub").spawn(move || scrubbing::scrub_for_ever(&database))?;
-        }
-        tokio::spawn(tokio::task::unconstrained(relay.clone().sweep()));
-        tokio::spawn(relay.clone().tick());
-        Ok(relay)
+        };
+        Ok((relay, for_the_writer))
     }
 
     pub fn is_edge(&self) -> bool {
@@ -180,20 +176,6 @@ impl Relay {
         if in_time { Ok(()) } else { Err(self.not_saved()) }
     }
 
-    /// Lets [`Self::erased`] ask the other keepers.
-    pub fn set_cluster(&self, cluster: &Arc<Cluster>) {
-        let _ = self.cluster.set(Arc::downgrade(cluster));
-    }
-
-    pub fn cluster(&self) -> Option<Arc<Cluster>> {
-        self.cluster.get()?.upgrade()
-    }
-
-    /// Waits until what was purged from a board is in no file, here or on a keeper in reach.
-    pub async fn erased(self: &Arc<Self>, board: BoardId) -> Result<()> {
-        erasing::wait(self, board).await
-    }
-
     pub fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().expect("a panic ends the process")
     }
@@ -229,7 +211,7 @@ impl Relay {
     }
 
     /// A read can't tell the hub of damage itself, since it may be the hub that is reading.
-    async fn watch_for_damage(self: Arc<Self>) {
+    pub async fn watch_for_damage(self: Arc<Self>) {
         let mut damage = self.folder.database.watch_damage();
         loop {
             if damage.borrow_and_update().is_some() {
@@ -295,7 +277,7 @@ impl Relay {
 
     /// A quiet relay sends at once. A loaded one goes round its sockets, and each write carries
     /// everything that has gathered for that socket by then.
-    async fn sweep(self: Arc<Self>) {
+    pub async fn sweep(self: Arc<Self>) {
         let mut next_round = Vec::new();
         loop {
             if next_round.is_empty() {
@@ -324,7 +306,7 @@ impl Relay {
         }
     }
 
-    async fn tick(self: Arc<Self>) {
+    pub async fn tick(self: Arc<Self>) {
         loop {
             tokio::time::sleep(Duration::from_millis(TICK_MS)).await;
             self.with(Hub::tick);

@@ -16,7 +16,7 @@ const GATHERING: Duration = Duration::from_millis(150);
 #[derive(Default)]
 pub struct Repairer {
     waiting: Mutex<Waiting>,
-    stirred: Notify,
+    has_work: Notify,
 }
 
 impl Repairer {
@@ -26,20 +26,19 @@ impl Repairer {
 
     pub fn handle_saved(&self, batch: &Batch) {
         if self.waiting().note(batch) {
-            self.stirred.notify_one();
+            self.has_work.notify_one();
         }
     }
-}
 
-pub async fn repair_for_ever(relay: Arc<Relay>) {
-    let repairer = &relay.repairer;
-    loop {
-        repairer.stirred.notified().await;
-        tokio::time::sleep(GATHERING).await;
-        while let Some(turn) = { repairer.waiting().next_turn() }.map(Arc::new) {
-            if take_turn(&relay, turn.clone()).await.is_err() {
-                repairer.waiting().put_back(&turn);
-                tokio::time::sleep(GATHERING).await;
+    pub async fn run(self: Arc<Self>, relay: Arc<Relay>) {
+        loop {
+            self.has_work.notified().await;
+            tokio::time::sleep(GATHERING).await;
+            while let Some(turn) = { self.waiting().next_turn() }.map(Arc::new) {
+                if take_turn(&relay, turn.clone()).await.is_err() {
+                    self.waiting().put_back(&turn);
+                    tokio::time::sleep(GATHERING).await;
+                }
             }
         }
     }

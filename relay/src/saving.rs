@@ -1,13 +1,13 @@
 //! The thread that changes the database. It writes the hub's batches, and between them erases what
 //! was purged. When damage is found it writes nothing more until it has rebuilt the database.
 
-use crate::relay::Relay;
+use crate::relay::{Job, Relay};
+use crate::repairing::Repairer;
 use crate::storage::{Database, Erasing, Writer};
 use anyhow::Result;
 use hub::Batch;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
-use tokio::sync::oneshot;
 
 /// A commit costs about as much for one edit as for twenty, so a busy relay lets them gather.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(25);
@@ -17,16 +17,9 @@ const MEND_REST_FACTOR: u32 = 10;
 /// How many times to wait for readers to let go of a damaged database.
 const INSTALL_ATTEMPTS: u32 = 600;
 
-pub enum Job {
-    Write(Arc<Batch>),
-    /// Damage has been found.
-    Mend,
-    AcceptLosses(oneshot::Sender<Result<()>>),
-    Close(oneshot::Sender<Result<()>>),
-}
-
 pub struct Saver {
     relay: Arc<Relay>,
+    repairer: Arc<Repairer>,
     database: Arc<Database>,
     writer: Writer,
     /// With when to try it.
@@ -39,10 +32,11 @@ pub struct Saver {
 }
 
 impl Saver {
-    pub fn new(relay: Arc<Relay>, writer: Writer) -> Self {
+    pub fn new(relay: Arc<Relay>, repairer: Arc<Repairer>, writer: Writer) -> Self {
         let (database, now) = (relay.folder.database.clone(), Instant::now());
         let mut saver = Self {
             relay,
+            repairer,
             database,
             writer,
             batch: None,
@@ -109,7 +103,7 @@ impl Saver {
             tracing::info!("saving works again");
         }
         self.relay.tiles.handle_saved(&batch);
-        self.relay.repairer.handle_saved(&batch);
+        self.repairer.handle_saved(&batch);
         if written.has_refetched {
             self.review_losses();
         }

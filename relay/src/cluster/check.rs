@@ -1,12 +1,12 @@
 //! Questions for every keeper: whether its disk is sound and what it holds, for `quadboard check`,
 //! and whether it has erased what was purged.
 
-use super::{Cluster, FOR_CHECK};
+use super::outbound::{FOR_CHECK, begin_transfer};
 use crate::erasing::{self, Progress, Purges};
 use crate::relay::Relay;
 use crate::storage::{Loss, Scrub};
 use anyhow::Result;
-use backbone::MemberId;
+use backbone::{Backbone, MemberId};
 use hub::Store;
 use protocol::wire;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ use tokio::sync::{Mutex, Semaphore, watch};
 /// A keeper reads its whole database to answer.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(280);
 const PROGRESS_TIMEOUT: Duration = Duration::from_secs(5);
+/// Past this many at once one is dropped, and its asker times out.
+const MAX_TRANSFERS: usize = 96;
 
 /// Anyone may ask, so a relay does one of these at a time.
 static READING: Semaphore = Semaphore::const_new(1);
@@ -47,8 +49,10 @@ enum Message {
     Progress(u64, Progress),
 }
 
-#[derive(Default)]
 pub struct Checks {
+    backbone: Backbone,
+    relay: Arc<Relay>,
+    transfers: Arc<Semaphore>,
     /// Held by the check that is under way.
     turn: Mutex<()>,
     /// The answers so far, for each round that someone waits for.
@@ -118,9 +122,27 @@ impl KeeperState {
     }
 }
 
-impl Cluster {
+impl Checks {
+    pub fn new(backbone: Backbone, relay: Arc<Relay>) -> Self {
+        let (transfers, (turn, rounds)) =
+            (Arc::new(Semaphore::new(MAX_TRANSFERS)), Default::default());
+        Self { backbone, relay, transfers, turn, rounds }
+    }
+
+    /// This relay too.
+    pub fn is_edge(&self, member: MemberId) -> bool {
+        member == self.backbone.id() && self.relay.is_edge()
+            || self.relay.lock().hub.cluster().is_edge(member)
+    }
+
+    fn transfer(&self, to: MemberId, bytes: &[u8]) {
+        if let Ok(permit) = self.transfers.clone().try_acquire_owned() {
+            begin_transfer(&self.backbone, to, FOR_CHECK, bytes, permit);
+        }
+    }
+
     pub async fn check(&self) -> Report {
-        let _turn = self.checks.turn.lock().await;
+        let _turn = self.turn.lock().await;
         let own = async {
             if self.relay.is_edge() {
                 return None;
@@ -154,13 +176,13 @@ impl Cluster {
         question: impl FnOnce(u64) -> Message,
         timeout: Duration,
     ) -> Vec<(String, Option<Message>)> {
-        let (round, me) = (Round::open(&self.checks), self.backbone.id());
+        let (round, me) = (Round::open(self), self.backbone.id());
         let question = wire::encode(&question(round.number));
         let mut members = self.backbone.status().members;
         members.retain(|member| member.id != me && !self.is_edge(member.id));
-        members.iter().for_each(|member| self.transfer(member.id, FOR_CHECK, &question));
+        members.iter().for_each(|member| self.transfer(member.id, &question));
 
-        let mut rounds = self.checks.rounds.subscribe();
+        let mut rounds = self.rounds.subscribe();
         let all_in = async {
             loop {
                 let present = self.backbone.status().members;
@@ -175,7 +197,7 @@ impl Cluster {
         members.into_iter().map(|member| (member.name, round.take(member.id))).collect()
     }
 
-    pub(super) fn handle_check(self: &Arc<Self>, from: MemberId, bytes: &[u8]) {
+    pub fn handle_message(self: &Arc<Self>, from: MemberId, bytes: &[u8]) {
         let relay = self.relay.clone();
         match wire::decode(bytes) {
             Ok(Message::Ask(round)) => self.answer(from, async move {
@@ -185,7 +207,7 @@ impl Cluster {
                 Message::Progress(round, erasing::progress(&relay, purges).await)
             }),
             Ok(answer @ (Message::Answer(round, _) | Message::Progress(round, _))) => {
-                self.checks.rounds.send_modify(|rounds| {
+                self.rounds.send_modify(|rounds| {
                     rounds.get_mut(&round).map(|answers| answers.insert(from, answer));
                 });
             }
@@ -199,11 +221,11 @@ impl Cluster {
         answer: impl Future<Output = Message> + Send + 'static,
     ) {
         let Ok(permit) = self.transfers.clone().try_acquire_owned() else { return };
-        let cluster = self.clone();
+        let checks = self.clone();
         tokio::spawn(async move {
             let answer = wire::encode(&answer.await);
             drop(permit);
-            cluster.transfer(to, FOR_CHECK, &answer);
+            checks.transfer(to, &answer);
         });
     }
 }

@@ -12,26 +12,21 @@ use crate::relay::{Hub, Relay};
 use crate::status::{Member, Ring, role};
 use anyhow::Result;
 use backbone::{Backbone, Config, Event, Events, MemberId, Order, Stream};
+use check::Checks;
 use hub::{Full, Transport, ViewName};
+use outbound::{FOR_CHECK, FOR_HUB, Outbound, begin_transfer};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 const GROUP: &str = "quadboard";
-/// The first byte of a transfer says who it is for.
-const FOR_HUB: u8 = 0;
-const FOR_CHECK: u8 = 1;
-/// Of kinds other than the hub's. Past this many at once one is dropped, and its asker times out.
-const MAX_TRANSFERS: usize = 96;
 const FULL_RING_PAUSE: Duration = Duration::from_millis(2);
 
 pub struct Cluster {
     backbone: Backbone,
     relay: Arc<Relay>,
-    transfers: Arc<Semaphore>,
-    hub_transfers: outbound::Outbound,
-    checks: check::Checks,
+    hub_transfers: Outbound,
+    pub checks: Arc<Checks>,
     /// Why pages can't be sent to this relay, if they can't.
     url_warning: Option<String>,
 }
@@ -52,16 +47,13 @@ impl Cluster {
         tracing::info!(backbone = %backbone.address(), url, "looking for the cluster");
         relay.with(|hub| hub.join_cluster(relay.name.clone(), url));
 
-        let transfers = Arc::new(Semaphore::new(MAX_TRANSFERS));
         let cluster = Arc::new(Self {
+            checks: Arc::new(Checks::new(backbone.clone(), relay.clone())),
             backbone,
             relay,
-            transfers,
             hub_transfers: Default::default(),
-            checks: Default::default(),
             url_warning,
         });
-        cluster.relay.set_cluster(&cluster);
         tokio::spawn(cluster.clone().receive(events));
         tokio::spawn(cluster.clone().send());
         Ok(cluster)
@@ -71,7 +63,7 @@ impl Cluster {
         while let Some(event) = events.recv().await {
             match event {
                 Event::Transfer { sender, payload } if payload.first() == Some(&FOR_CHECK) => {
-                    self.handle_check(sender, &payload[1..]);
+                    self.checks.handle_message(sender, &payload[1..]);
                 }
                 event => self.relay.with(|hub| self.handle(hub, event)),
             }
@@ -118,23 +110,6 @@ impl Cluster {
         self.relay.lock().hub.transmit(&mut Link(self)).is_ok()
     }
 
-    fn transfer(&self, to: MemberId, kind: u8, bytes: &[u8]) {
-        if let Ok(permit) = self.transfers.clone().try_acquire_owned() {
-            self.begin_transfer(to, kind, bytes, permit);
-        }
-    }
-
-    fn begin_transfer(&self, to: MemberId, kind: u8, bytes: &[u8], permit: OwnedSemaphorePermit) {
-        let (backbone, payload) = (self.backbone.clone(), [&[kind], bytes].concat());
-        tokio::spawn(async move {
-            // The backbone warns the admin of a port that stays blocked.
-            if let Err(error) = backbone.transfer(to, payload).await {
-                tracing::debug!("{error}");
-            }
-            drop(permit);
-        });
-    }
-
     /// Encrypted bytes both ways, which wait behind no transfer and hold none up.
     pub async fn open_stream(&self, to: MemberId) -> Result<Stream> {
         Ok(self.backbone.open_stream(to).await?)
@@ -145,16 +120,11 @@ impl Cluster {
         self.backbone.accept_stream().await
     }
 
-    fn is_edge(&self, member: MemberId) -> bool {
-        member == self.backbone.id() && self.relay.is_edge()
-            || self.relay.lock().hub.cluster().is_edge(member)
-    }
-
     pub fn status(&self) -> Ring {
         let status = self.backbone.status();
         let member = |member: &backbone::Member| Member {
             name: member.name.clone(),
-            role: role(self.is_edge(member.id)),
+            role: role(self.checks.is_edge(member.id)),
             route: member.route.to_string(),
             public_url: String::from_utf8(member.about.to_vec()).ok().filter(|url| !url.is_empty()),
         };
@@ -199,7 +169,7 @@ impl Transport for Link<'_> {
     fn transfer(&mut self, to: MemberId, message: Vec<u8>) {
         // The hub gives up on a member that is this far behind, or asks it again.
         if let Some(permit) = self.0.hub_transfers.permit(to) {
-            self.0.begin_transfer(to, FOR_HUB, &message, permit);
+            begin_transfer(&self.0.backbone, to, FOR_HUB, &message, permit);
         }
     }
 

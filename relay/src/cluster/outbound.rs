@@ -1,11 +1,14 @@
-//! Bounds the hub's transfers to each member separately, so that one which is slow or out of reach
-//! costs the others nothing.
+//! Transfers to other relays. The hub's are bounded for each member, so that one which is slow or out
+//! of reach costs the others nothing.
 
-use backbone::MemberId;
+use backbone::{Backbone, MemberId};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+/// The first byte of a transfer says who it is for.
+pub const FOR_HUB: u8 = 0;
+pub const FOR_CHECK: u8 = 1;
 /// Far more than the hub sends to a member that answers.
 const MAX_PER_MEMBER: usize = 96;
 
@@ -20,6 +23,23 @@ impl Outbound {
         let permits = members.entry(to).or_insert_with(|| Arc::new(Semaphore::new(MAX_PER_MEMBER)));
         permits.clone().try_acquire_owned().ok()
     }
+}
+
+pub fn begin_transfer(
+    backbone: &Backbone,
+    to: MemberId,
+    kind: u8,
+    bytes: &[u8],
+    permit: OwnedSemaphorePermit,
+) {
+    let (backbone, payload) = (backbone.clone(), [&[kind], bytes].concat());
+    tokio::spawn(async move {
+        // The backbone warns the admin of a port that stays blocked.
+        if let Err(error) = backbone.transfer(to, payload).await {
+            tracing::debug!("{error}");
+        }
+        drop(permit);
+    });
 }
 
 #[cfg(test)]

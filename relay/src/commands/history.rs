@@ -1,8 +1,8 @@
 //! The owner's commands on a board's past.
 
 use super::parse_link;
+use crate::clock::now;
 use crate::history::moments::{CLOCK_SKEW_MS, exact};
-use crate::relay::now;
 use crate::remote::Api;
 use anyhow::{Result, anyhow, ensure};
 use chrono::{DateTime, SecondsFormat};

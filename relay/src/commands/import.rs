@@ -1,7 +1,8 @@
 use super::fill::{Progress, fill};
+use crate::clock::now;
 use crate::export::without_keys;
 use crate::remote::Session;
-use crate::{limits, random, relay::now};
+use crate::{limits, random};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};

@@ -6,7 +6,7 @@ use crate::create_key::CreateKey;
 use crate::http::{self, App, Creation, TlsFlags};
 use crate::limits::Limits;
 use crate::logging::LogFlags;
-use crate::relay::Relay;
+use crate::start::start;
 use crate::storage::DataFolder;
 use anyhow::{Result, ensure};
 use std::net::SocketAddr;
@@ -70,7 +70,7 @@ impl Serve {
         folder.max_bytes = limits.max_data_size.map(|size| size.0);
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
         let cluster = self.cluster.config(&name)?;
-        let relay = Relay::start(name, folder, limits.for_hub())?;
+        let relay = start(name, folder, limits.for_hub())?;
         let own = Address { listen: address, tls: tls.as_ref(), name: &relay.name };
         let advertised = |host| self.public_url.clone().map_or_else(|| own.advertised(host), Ok);
         let cluster =
@@ -78,7 +78,7 @@ impl Serve {
 
         let url = self.public_url.clone().unwrap_or_else(|| own.printed());
         if !relay.is_edge()
-            && let Err(error) = crate::local::listen(relay.clone(), url.clone())
+            && let Err(error) = crate::local::listen(relay.clone(), cluster.clone(), url.clone())
         {
             tracing::warn!(%error, "`recover` and `delete` will work only while this relay is stopped");
         }

@@ -6,7 +6,8 @@
 
 use super::plan::Plan;
 use super::{PURGER, discards, is_rewinder, looking, moments, on_board, read, rewind, rewinder_id};
-use crate::relay::{Relay, now};
+use crate::clock::now;
+use crate::relay::Relay;
 use crate::storage::past::{Board, Tables, verify_history};
 use anyhow::{Result, bail};
 use bytesize::ByteSize;
@@ -64,16 +65,14 @@ impl Job {
         Ok(Rewound { id: person.to_string(), objects: self.run(person, name, planner).await? })
     }
 
-    /// Returns once the bytes are in no file.
+    /// Returns once the purge is saved. Its bytes are erased afterwards.
     pub async fn purge_deleted(self) -> Result<()> {
-        let (relay, board) = (self.relay.clone(), self.board);
-        let time = relay.with(|hub| hub.board_time(board));
+        let time = self.relay.with(|hub| hub.board_time(self.board));
         let stamp = Stamp::after(None, time, SessionId(rewinder_id()));
         let planner = move |tables: Tables, board: &Board, plan: &mut Plan| {
             discards::purge(tables, board, stamp, plan)
         };
-        self.run(PURGER, String::new(), planner).await?;
-        relay.erased(board).await
+        self.run(PURGER, String::new(), planner).await.map(drop)
     }
 
     /// Saves the patches that `planner` finds, and counts them. It goes on if the asker hangs up.

@@ -3,6 +3,7 @@
 use super::State;
 use super::access::Access;
 use super::failure::Failure;
+use crate::deleting::until_erased;
 use crate::history::{self, Job, looking};
 use axum::Json;
 use axum::extract::Query;
@@ -79,12 +80,11 @@ pub async fn rewind(
 
 pub async fn purge(app: State, access: Access, what: Json<Purge>) -> Result<Json<Purge>, Failure> {
     let job = job(&app, &access)?;
+    let board = job.board;
     match what.0 {
-        Purge::Board => {
-            app.relay.enforce(|hub| hub.purge_board(job.board)).await?;
-            app.relay.erased(job.board).await?;
-        }
+        Purge::Board => _ = app.relay.enforce(|hub| hub.purge_board(board)).await?,
         Purge::Deleted => job.purge_deleted().await.map_err(failure)?,
     }
+    until_erased(&app.relay, app.cluster.as_deref(), board).await?;
     Ok(what)
 }

@@ -76,7 +76,7 @@ pub async fn report(app: State) -> Json<Status> {
 
 pub async fn check(app: State) -> Json<Report> {
     Json(match &app.cluster {
-        Some(cluster) => cluster.check().await,
+        Some(cluster) => cluster.checks.check().await,
         None => vec![(app.relay.name.clone(), KeeperState::of(&app.relay).await.ok())],
     })
 }

@@ -2,7 +2,8 @@
 //! cluster, as a page does.
 
 use super::Api;
-use crate::{random, relay::now};
+use crate::clock::now;
+use crate::random;
 use anyhow::{Result, anyhow, bail};
 use client::{Client, Config, Event, Status};
 use futures_util::{SinkExt, StreamExt};

@@ -4,6 +4,7 @@
 //! copy took. So the rows are verified and copied in slices, and then whatever newer log entries have
 //! changed, until what is left fits in one snapshot. That one is the moment.
 
+use super::board::Board;
 use super::database::Database;
 use super::file::{self, DATABASE, Format};
 use super::folder::connect_to_existing;
@@ -14,7 +15,7 @@ use super::row::{
     values, verify,
 };
 use super::tables::{GO_ON, STOP, Tables};
-use super::{Reader, Scrub, disk, erasure, format_1};
+use super::{Reader, Scrub, disk, format_1};
 use anyhow::{Context, Result, ensure};
 use hub::Holdings;
 use protocol::board::ObjectId;
@@ -101,7 +102,7 @@ impl Round<'_> {
     fn copy_entry(&mut self, row: Row) -> Result<()> {
         let (tables, edit) = (self.tables, Edit::from_row(row));
         self.add(row)?;
-        let Some(board) = erasure::board_of(tables, row)? else { return Ok(()) };
+        let Some(board) = Board::of_row(tables, row)? else { return Ok(()) };
         if let Some(image) = edit.image {
             tables.each(CHUNKS, values![image.0], |row| self.add(row).and(GO_ON))?;
         }

@@ -4,8 +4,8 @@
 //! that have gone missing are damage too.
 
 use super::row::{
-    BOARD_IDS, BOARDS, CELLS, Damage, IMAGES, LINKS, LOG, OBJECTS, Row, SUPERSEDED, TEXTS, Table,
-    values, verify,
+    BOARD_IDS, BOARDS, CELLS, Damage, ERASURES, IMAGES, LINKS, LOG, OBJECTS, Row, SUPERSEDED,
+    TEXTS, Table, values, verify,
 };
 use super::tables::{Flow, GO_ON, STOP, Tables, Values, borrowed, owned};
 use anyhow::Result;
@@ -47,6 +47,18 @@ fn searchable(object: &Object) -> Option<String> {
 }
 
 impl Board {
+    /// The board that a row belongs to, or `None` if that was purged and the row waits to be deleted.
+    pub(super) fn of_row(tables: Tables, row: Row) -> Result<Option<Self>> {
+        let number = row.board().unwrap_or_default();
+        let board = Self::numbered(tables, number)?;
+        if board.is_none() {
+            let is_retired =
+                !tables.select(ERASURES, "WHERE retired = ?", values![number], |_| STOP)?;
+            verify!(is_retired, "a row of the table {} belongs to no board", row.table.name);
+        }
+        Ok(board)
+    }
+
     pub(super) fn empty(number: u64, id: BoardId) -> Self {
         Self { number, id, ..Self::default() }
     }

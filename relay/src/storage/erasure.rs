@@ -4,7 +4,6 @@
 //! stale copies, so what then remains is in the write-ahead log, which the writer empties. The queue
 //! is a table, so a crash in between forgets nothing.
 
-use super::board::Board;
 use super::images::Image;
 use super::log;
 use super::row::{
@@ -80,18 +79,6 @@ pub(super) fn pending(tables: Tables) -> Result<BTreeMap<BoardId, Erasure>> {
         if listed < MAX_LISTED { GO_ON } else { STOP }
     })?;
     Ok(next)
-}
-
-/// The board that a row belongs to, or `None` if that was purged and the row waits to be deleted.
-pub(super) fn board_of(tables: Tables, row: Row) -> Result<Option<Board>> {
-    let number = row.board().unwrap_or_default();
-    let board = Board::numbered(tables, number)?;
-    if board.is_none() {
-        let is_retired =
-            !tables.select(ERASURES, "WHERE retired = ?", values![number], |_| STOP)?;
-        verify!(is_retired, "a row of the table {} belongs to no board", row.table.name);
-    }
-    Ok(board)
 }
 
 struct Slice<'a> {

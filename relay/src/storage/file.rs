@@ -1,5 +1,7 @@
 //! The database as files: their names, their format, and how one takes another's place.
 
+pub use super::wiping::PAGE_BYTES;
+
 use super::disk::{length, remove_if_there, sync_folder};
 use super::row::{Damage, damage_in, verify};
 use super::wiping;
@@ -19,7 +21,6 @@ const LOG_INDEX_FILE: &str = "boards.sqlite-shm";
 pub const DAMAGED_FILE: &str = "damaged.sqlite";
 
 pub const SCHEMA: &str = include_str!("schema.sql");
-pub const PAGE_BYTES: usize = 4096;
 /// "Quad".
 const APPLICATION_ID: i32 = 0x5175_6164;
 const FORMAT_VERSION: i32 = 2;

@@ -2,7 +2,6 @@
 //! So a relay never tells another that an entry was purged when in truth it has lost it.
 
 use super::board::Board;
-use super::erasure;
 use super::images::Image;
 use super::row::{Damage, GAPS, HOLDINGS, LOG, Row, values, verify};
 use super::tables::{Flow, GO_ON, STOP, Tables};
@@ -260,7 +259,7 @@ pub(super) fn entries(
     visit: Visit<Entry>,
 ) -> Result<()> {
     each_row(tables, origin, numbers, |row| {
-        let Some(board) = erasure::board_of(tables, row)? else { return GO_ON };
+        let Some(board) = Board::of_row(tables, row)? else { return GO_ON };
         let edit = Edit::from_row(row);
         let image = edit.stored_image(tables, &board)?;
         let blob = image.map(|image| image.content(tables)).transpose()?.map(Into::into);

@@ -4,10 +4,10 @@
 use super::board::Board;
 use super::database::{Database, Snapshot};
 use super::images::Image;
+use super::log;
 use super::losses::{self, Loss};
 use super::row::{BOARD_IDS, ERASURES, IMAGES, OBJECTS, values};
 use super::tables::{GO_ON, STOP, Tables};
-use super::{erasure, log};
 use anyhow::Result;
 use hub::{CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit};
 use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, Write};
@@ -179,7 +179,7 @@ impl Reader {
             for (table, column) in [(OBJECTS, 3), (IMAGES, 1)] {
                 tables.each(table, &[], |row| {
                     if last.is_none_or(|board| Some(board.number) != row.board()) {
-                        last = erasure::board_of(tables, row)?;
+                        last = Board::of_row(tables, row)?;
                     }
                     let hash =
                         |board: Board| xxh3_64_with_seed(row.bytes(column), xxh3_64(&board.id.0));

@@ -4,6 +4,7 @@
 //! Together they prove that nothing is missing: holdings name the log, the log names every value and
 //! image, and each object names its index entries and its cell.
 
+use super::Reader;
 use super::board::{Board, UNPLACED, object_in};
 use super::file::{self, PAGE_BYTES};
 use super::images::Image;
@@ -12,7 +13,6 @@ use super::row::{
     BOARD_IDS, BOARDS, CELLS, GAPS, HOLDINGS, IMAGES, LOG, OBJECTS, Row, TABLES, values, verify,
 };
 use super::tables::{Cursor, GO_ON, STOP, Tables};
-use super::{Reader, erasure};
 use anyhow::Result;
 use hub::Origin;
 use protocol::board::BoardId;
@@ -118,7 +118,7 @@ impl Slice<'_> {
             _ => {}
         }
         if row.board().is_some_and(|number| self.board.is_none_or(|last| last.number != number)) {
-            self.board = erasure::board_of(tables, row)?;
+            self.board = Board::of_row(tables, row)?;
         }
         match (row.table, self.board) {
             (IMAGES, Some(board)) => self.verify_image(&board, Image::from_row(row)),

@@ -260,7 +260,7 @@ impl Settling<'_> {
         })?;
         for (stamp, writes) in unnamed {
             // A stamp may be far ahead, and must not take the board's time with it.
-            let time = stamp.time.min(board.latest_time.max(crate::relay::now()));
+            let time = stamp.time.min(board.latest_time.max(crate::clock::now()));
             self.log_again(board, Edit::bare(time).with(&[Object::from_writes(id, writes)]))?;
         }
         Ok(())

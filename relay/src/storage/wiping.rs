@@ -7,11 +7,12 @@
 //! The page layout is in <https://www.sqlite.org/fileformat2.html>, section 1.6.
 #![allow(unsafe_code)]
 
-use super::file::PAGE_BYTES;
 use rusqlite::ffi::{self, sqlite3_file, sqlite3_io_methods, sqlite3_vfs};
 use std::ffi::{CStr, c_int, c_void};
 use std::ops::Range;
 use std::sync::OnceLock;
+
+pub const PAGE_BYTES: usize = 4096;
 
 const NAME: &CStr = c"quadboard";
 

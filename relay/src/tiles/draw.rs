@@ -5,8 +5,9 @@
 //! No snapshot is held while painting: each picture has the digest of just what was read for it.
 
 use super::cache::{self, Basis, Cache, Slot};
+use crate::clock::now;
+use crate::painter;
 use crate::storage::Reader;
-use crate::{painter, relay::now};
 use anyhow::Result;
 use drawing::render::overview::{self, Rendition};
 use drawing::render::{Canvas, Images};

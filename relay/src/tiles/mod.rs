@@ -6,8 +6,9 @@
 mod cache;
 mod draw;
 
+use crate::clock::now;
+use crate::painter;
 use crate::storage::{DataFolder, Database, Reader};
-use crate::{painter, relay::now};
 use anyhow::Result;
 use cache::{Cache, Slot};
 use draw::{Job, MOST_PAINTED_AT_ONCE};
@@ -38,7 +39,7 @@ pub struct Tiles {
     database: Arc<Database>,
     cache: Cache,
     work: Mutex<Work>,
-    stirred: Condvar,
+    has_work: Condvar,
     started: Once,
     /// Sends whenever a wanted tile is done with.
     drawn: watch::Sender<()>,
@@ -65,7 +66,7 @@ impl Tiles {
             database: folder.database.clone(),
             cache: Cache::new(folder.path().join(FOLDER)),
             work: Mutex::default(),
-            stirred: Condvar::new(),
+            has_work: Condvar::new(),
             started: Once::new(),
             drawn: watch::Sender::new(()),
         })
@@ -84,7 +85,7 @@ impl Tiles {
 
     /// Has a tile drawn, and says how many others are waiting.
     pub fn want(self: &Arc<Self>, board: BoardId, region: Region) -> usize {
-        let mut work = self.stir();
+        let mut work = self.work_to_add_to();
         let others = work.wanted.len();
         if others < MAX_WANTED && !work.wants(board, region) {
             work.wanted.push_back(Job { board, region, since: now() });
@@ -103,7 +104,7 @@ impl Tiles {
         for (&(board, cell), summary) in &batch.summaries {
             if cell == Cell::ROOT && summary.subtree.bytes > LARGE_BOARD_BYTES {
                 let now = Instant::now();
-                self.stir().unprepared.entry(board).or_insert((now, now)).1 = now;
+                self.work_to_add_to().unprepared.entry(board).or_insert((now, now)).1 = now;
             }
         }
     }
@@ -127,8 +128,7 @@ impl Tiles {
         self.work.lock().expect("a panic ends the process")
     }
 
-    /// The work, for adding to.
-    fn stir(self: &Arc<Self>) -> MutexGuard<'_, Work> {
+    fn work_to_add_to(self: &Arc<Self>) -> MutexGuard<'_, Work> {
         self.started.call_once(|| {
             for run in [Self::draw_wanted, Self::prepare_boards] {
                 let tiles = self.clone();
@@ -138,7 +138,7 @@ impl Tiles {
             }
         });
         let work = self.work();
-        self.stirred.notify_all();
+        self.has_work.notify_all();
         work
     }
 
@@ -150,7 +150,7 @@ impl Tiles {
 
     fn draw_wanted(&self) {
         loop {
-            let waited = self.stirred.wait_while(self.work(), |work| work.wanted.is_empty());
+            let waited = self.has_work.wait_while(self.work(), |work| work.wanted.is_empty());
             let job = waited.expect("a panic ends the process").wanted[0];
             let is_done = self.with_reader(|reader| draw::take_turn(job, reader, &self.cache));
             let mut work = self.work();
@@ -164,7 +164,7 @@ impl Tiles {
     fn prepare_boards(&self) {
         painter::yield_to_all();
         loop {
-            let waited = self.stirred.wait_while(self.work(), |work| work.unprepared.is_empty());
+            let waited = self.has_work.wait_while(self.work(), |work| work.unprepared.is_empty());
             let mut work = waited.expect("a panic ends the process");
             let is_due = |_: &_, (first, latest): &mut (Instant, Instant)| {
                 latest.elapsed() > QUIET || first.elapsed() > LONGEST_WAIT
