@@ -9,10 +9,7 @@ use super::{
 };
 use crate::look::sketch;
 use protocol::board::style::{Roughness, Seed};
-use protocol::board::{
-    Binding, BlobId, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId,
-    ParentFrame, StartBinding, Text, ZOrder,
-};
+use protocol::board::{BlobId, Change, Image, Kind, Millis, Object, Target, Text, ZOrder};
 use protocol::wire::{Reader, put_unsigned};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -148,25 +145,13 @@ fn next_record<'a>(from: &mut Reader<'a>) -> Option<(u8, &'a [u8])> {
 
 /// A copy that looks the same and names the copies of what the original named.
 fn renamed(object: &Object, seed: &[u8]) -> Change {
-    let rename = |id: ObjectId| id.renamed(seed);
-    let rebind = |old: Binding| Binding { target: rename(old.target), ..old };
-    let mut copy = Change::copy_of(object, rename(object.id()));
-    if object.get_or_default::<Roughness>().0 > 0 {
-        copy = copy.set(&Seed(sketch::seed(object)));
-    }
-    if let Some(Groups(groups)) = object.get() {
-        copy = copy.set(&Groups(groups.into_iter().map(rename).collect()));
-    }
-    if let Some(ParentFrame(frame)) = object.get() {
-        copy = copy.set(&ParentFrame(rename(frame)));
-    }
-    if let Some(StartBinding(start)) = object.get() {
-        copy = copy.set(&StartBinding(rebind(start)));
-    }
-    if let Some(EndBinding(end)) = object.get() {
-        copy = copy.set(&EndBinding(rebind(end)));
-    }
-    copy
+    let copy =
+        Change::copy_of(object, object.id().renamed(seed)).remapped(&|target| match target {
+            Target::Object(id) | Target::Group(id) => Some(id.renamed(seed)),
+            _ => None,
+        });
+    let wobbles = object.get_or_default::<Roughness>().0 > 0;
+    if wobbles { copy.set(&Seed(sketch::seed(object))) } else { copy }
 }
 
 fn name_of(kind: Option<Kind>) -> &'static str {

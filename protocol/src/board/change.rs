@@ -1,3 +1,4 @@
+use super::table::{self, Remap};
 use super::{Deleted, Kind, Object, ObjectId, Placement, Register, Stamp, Tag, Write};
 use crate::wire::Malformed;
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ impl Change {
         Self { id, values: Vec::new() }
     }
 
-    /// A new object. Unless an [`ZOrder`](super::Order) is set, it goes on top when it is stamped.
+    /// A new object. Unless a [`ZOrder`](super::ZOrder) is set, it goes on top when it is stamped.
     pub fn create(id: ObjectId, kind: Kind, placement: &Placement) -> Self {
         Self::new(id).set(&kind).set(placement)
     }
@@ -33,6 +34,16 @@ impl Change {
         let mut copy = Self { id, ..Self::from(original.clone()) };
         copy.values.retain(|(_, value)| !value.is_empty());
         copy
+    }
+
+    /// For a copy: names other groups, frames and shapes, and leaves out those that `remap` refuses.
+    pub fn remapped(mut self, remap: Remap) -> Self {
+        self.values.retain_mut(|(tag, value)| {
+            let Some(remapped) = table::remapped(*tag, value, remap) else { return true };
+            *value = remapped;
+            !value.is_empty()
+        });
+        self
     }
 
     pub fn set<R: Register>(self, value: &R) -> Self {

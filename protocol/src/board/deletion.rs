@@ -1,8 +1,8 @@
 //! A deletion says what its author had seen, so that it takes nothing else with it.
 
 use super::{
-    Deleted, EndBinding, Object, ParentFrame, Path, PlacedCrop, Placement, Register, SessionId,
-    Stamp, StartBinding, Tag, Text, Write,
+    Deleted, EndBinding, Listed, Object, ParentFrame, Path, PlacedCrop, Placement, Register,
+    SessionId, Stamp, StartBinding, Tag, Text, Write,
 };
 use crate::wire::Reader;
 
@@ -29,9 +29,12 @@ impl Deletion {
     }
 }
 
-impl Register for Deletion {
-    const TAG: Tag = Deleted::TAG;
+/// It shares that register's row in the table.
+impl Listed for Deletion {
+    const LISTED_TAG: Tag = Deleted::TAG;
+}
 
+impl Register for Deletion {
     fn encode(&self) -> Vec<u8> {
         let (cause, text) = match self {
             Self::Deleted { text } => (2, text),

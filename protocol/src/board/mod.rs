@@ -4,6 +4,7 @@
 //! This module knows what the registers hold, but not how objects look or who may write them.
 
 mod change;
+mod common;
 mod deletion;
 mod id;
 mod object;
@@ -12,18 +13,20 @@ mod placement;
 mod register;
 mod stamp;
 pub mod style;
+mod table;
 mod text;
 
 pub use change::{Change, MAX_EDIT_BYTES};
+pub use common::{
+    Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, ParentFrame,
+    Piece, PlacedCrop, Purged, StartBinding, ZOrder,
+};
 pub use deletion::Deletion;
 pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId, derive};
 pub use object::{Merged, Object, Write};
 pub use path::{MAX_PATH_POINTS, Path, PathPoint};
 pub use placement::Placement;
-pub use register::{
-    Binding, Deleted, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, ParentFrame,
-    Piece, PlacedCrop, Purged, Register, StartBinding, Tag, ZOrder,
-};
-pub use register::{flag_register, packed_register};
+pub use register::{Listed, Register, Tag, flag_register, packed_register};
 pub use stamp::{Millis, Stamp};
+pub use table::{Remap, Target, is_content};
 pub use text::{MAX_TEXT_BYTES, Text};

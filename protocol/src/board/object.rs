@@ -5,10 +5,8 @@
 //! `varint(tag * 2 + has_stamp) [stamp] varint(length) value`. A register without a stamp shares
 //! the one before it. An empty value means "not set".
 
-use super::{
-    Change, Deleted, EndBinding, Groups, Kind, ObjectId, ParentFrame, Placement, Purged, Register,
-    Stamp, StartBinding, Tag, ZOrder,
-};
+use super::table::{self, Target};
+use super::{Change, Deleted, Kind, ObjectId, Placement, Purged, Register, Stamp, Tag, ZOrder};
 use crate::region::{Bounds, Cell};
 use crate::wire::{Malformed, Reader, put_unsigned};
 use serde::{Deserialize, Serialize};
@@ -50,9 +48,7 @@ impl Object {
         if writes.iter().any(|write| write.tag == Purged::TAG) {
             writes.retain(|write| write.tag == Purged::TAG);
         }
-        if !writes.is_sorted() {
-            writes.sort_by(Ord::cmp);
-        }
+        writes.sort();
         writes.dedup();
 
         let mut bytes = Vec::with_capacity(160);
@@ -144,13 +140,22 @@ impl Object {
         (self.get_or_default(), self.id())
     }
 
-    /// The groups, frame and bound shapes that it names.
+    /// All that its registers name.
+    pub fn targets(&self) -> Vec<Target> {
+        let mut targets = Vec::new();
+        for write in self.writes().filter(|write| !write.value.is_empty()) {
+            table::add_targets(write.tag, write.value, &mut targets);
+        }
+        targets
+    }
+
+    /// Those of its [targets](Self::targets) that are its groups, frame and bound shapes.
     pub fn references(&self) -> Vec<ObjectId> {
-        let mut ids = self.get_or_default::<Groups>().0;
-        ids.extend(self.get::<ParentFrame>().map(|frame| frame.0));
-        ids.extend(self.get::<StartBinding>().map(|end| end.0.target));
-        ids.extend(self.get::<EndBinding>().map(|end| end.0.target));
-        ids
+        let reference = |target| match target {
+            Target::Object(id) | Target::Group(id) => Some(id),
+            Target::Original(_) | Target::Blob(_) | Target::AllFrames => None,
+        };
+        self.targets().into_iter().filter_map(reference).collect()
     }
 
     /// A hash of everything in it. The wrapping sum of these is a digest of a set of objects.

@@ -3,7 +3,7 @@
 //! The value is a codec byte, a byte for the grid, then each point as varint differences of x, y
 //! and, in codec 2, pressure.
 
-use super::{Placement, Register, Tag};
+use super::{Placement, Register};
 use crate::region::COORDINATE_LIMIT;
 use crate::wire::{Reader, put_signed};
 
@@ -102,8 +102,6 @@ fn pressure_step(point: &PathPoint) -> i64 {
 }
 
 impl Register for Path {
-    const TAG: Tag = 5;
-
     fn encode(&self) -> Vec<u8> {
         let measured = self.points.iter().any(|point| point.pressure.is_some());
         let mut out = vec![if measured { WITH_PRESSURE } else { PLAIN }, self.precision as u8];

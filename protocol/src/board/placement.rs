@@ -1,4 +1,4 @@
-use super::{Register, Tag};
+use super::Register;
 use crate::region::{Bounds, COORDINATE_LIMIT};
 use crate::wire::{Reader, put_signed};
 
@@ -56,8 +56,6 @@ fn read_bounds(from: &mut Reader) -> Option<Bounds> {
 }
 
 impl Register for Placement {
-    const TAG: Tag = 2;
-
     fn encode(&self) -> Vec<u8> {
         let bounds = self.bounds;
         let mut out = Vec::with_capacity(24);

@@ -32,7 +32,7 @@ impl std::fmt::Display for Color {
 }
 
 macro_rules! value_register {
-    ($(#[$meta:meta])* $name:ident($type:ty) = $tag:literal, default: $default:expr
+    ($(#[$meta:meta])* $name:ident($type:ty), default: $default:expr
         $(, valid: $range:expr)?) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,37 +44,37 @@ macro_rules! value_register {
             }
         }
 
-        packed_register!($name = $tag $(, valid: |value| $range.contains(&value.0))?);
+        packed_register!($name $(, valid: |value| $range.contains(&value.0))?);
     };
 }
 
-value_register!(StrokeColor(Color) = 6, default: Color::INK);
-value_register!(FillColor(Color) = 7, default: Color::TRANSPARENT);
+value_register!(StrokeColor(Color), default: Color::INK);
+value_register!(FillColor(Color), default: Color::TRANSPARENT);
 value_register! {
     /// In board units. For a pen stroke, the width at middling pressure.
-    StrokeWidth(f32) = 8, default: 2.0, valid: 0.0..=1e7
+    StrokeWidth(f32), default: 2.0, valid: 0.0..=1e7
 }
 value_register! {
     /// In percent.
-    Opacity(u8) = 9, default: 100, valid: 0..=100
+    Opacity(u8), default: 100, valid: 0..=100
 }
-value_register!(FontSize(f32) = 10, default: 20.0, valid: 1e-3..=1e7);
+value_register!(FontSize(f32), default: 20.0, valid: 1e-3..=1e7);
 value_register! {
     /// As a multiple of the font size.
-    LineHeight(f32) = 11, default: 1.25, valid: 0.1..=100.0
+    LineHeight(f32), default: 1.25, valid: 0.1..=100.0
 }
 value_register! {
     /// Of a label. Where it isn't set, the label has the stroke colour.
-    TextColor(Color) = 12, default: Color::INK
+    TextColor(Color), default: Color::INK
 }
 value_register! {
     /// How hand-drawn a shape looks: 0 is exact, 2 is a scribble.
-    Roughness(u8) = 13, default: 0
+    Roughness(u8), default: 0
 }
 
 choice_register! {
     #[derive(Default)]
-    Brush = 14 {
+    Brush {
         /// The width follows the points' pressures or, where there are none, the pen's speed.
         #[default]
         Pen = 1,
@@ -84,24 +84,24 @@ choice_register! {
 }
 choice_register! {
     #[derive(Default)]
-    Dash = 15 { #[default] Solid = 1, Dashed = 2, Dotted = 3 }
+    Dash { #[default] Solid = 1, Dashed = 2, Dotted = 3 }
 }
 choice_register! {
     #[derive(Default)]
-    FillStyle = 16 { #[default] Solid = 1, Hatch = 2, CrossHatch = 3, Zigzag = 4 }
+    FillStyle { #[default] Solid = 1, Hatch = 2, CrossHatch = 3, Zigzag = 4 }
 }
 choice_register! {
     #[derive(Default)]
-    Corners = 17 { #[default] Sharp = 1, Round = 2 }
+    Corners { #[default] Sharp = 1, Round = 2 }
 }
 choice_register! {
     /// How a line or an arrow passes through its points.
     #[derive(Default)]
-    Route = 18 { #[default] Straight = 1, Curved = 2, Elbowed = 3 }
+    Route { #[default] Straight = 1, Curved = 2, Elbowed = 3 }
 }
 choice_register! {
     #[derive(Default)]
-    Font = 19 {
+    Font {
         #[default]
         Handwriting = 1,
         Sans = 2,
@@ -112,26 +112,24 @@ choice_register! {
 }
 choice_register! {
     /// Where it isn't set, free text is on the left and a label is centred.
-    TextAlign = 30 { Left = 1, Centre = 2, Right = 3 }
+    TextAlign { Left = 1, Centre = 2, Right = 3 }
 }
 choice_register! {
     /// Of a label in its shape.
     #[derive(Default)]
-    VerticalAlign = 31 { Top = 1, #[default] Middle = 2, Bottom = 3 }
+    VerticalAlign { Top = 1, #[default] Middle = 2, Bottom = 3 }
 }
 flag_register! {
     /// Free text wraps at its placement's width, rather than growing to fit its longest line.
-    FixedWidth = 32
+    FixedWidth
 }
 
 macro_rules! arrowhead_register {
-    ($name:ident = $tag:literal) => {
+    ($name:ident) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $name(pub Arrowhead);
 
         impl super::Register for $name {
-            const TAG: super::Tag = $tag;
-
             fn encode(&self) -> Vec<u8> {
                 vec![self.0 as u8]
             }
@@ -169,16 +167,16 @@ impl Arrowhead {
     ];
 }
 
-arrowhead_register!(StartHead = 33);
-arrowhead_register!(EndHead = 34);
+arrowhead_register!(StartHead);
+arrowhead_register!(EndHead);
 
 value_register! {
     /// Picks the wobble of a hand-drawn shape. Where it isn't set, the object's id does.
-    Seed(u32) = 35, default: 1
+    Seed(u32), default: 1
 }
 value_register! {
     /// The most that a round corner's radius grows to. It is never over a quarter of a side.
-    CornerRadius(f32) = 36, default: 32.0, valid: 0.0..=1e12
+    CornerRadius(f32), default: 32.0, valid: 0.0..=1e12
 }
 
 /// How another program set an imported text, so that it keeps its lines and width in our fonts.
@@ -193,13 +191,13 @@ pub struct Typesetting {
     /// How far a label was from where we would put it.
     pub shift: [f32; 2],
 }
-packed_register!(Typesetting = 37, valid: |set| set.shift.iter().chain([&set.width]).all(|n| n.abs() < 1e12));
+packed_register!(Typesetting, valid: |set| set.shift.iter().chain([&set.width]).all(|n| n.abs() < 1e12));
 
 value_register! {
     /// Where a connector's label sits, as a share of its length. Unset, it is at the middle point.
-    LabelPosition(f32) = 38, default: 0.5, valid: 0.0..=1.0
+    LabelPosition(f32), default: 0.5, valid: 0.0..=1.0
 }
 value_register! {
     /// How far ink trails behind its samples, in percent. Imported handwriting was seen that way.
-    Streamline(u8) = 39, default: 0, valid: 0..=100
+    Streamline(u8), default: 0, valid: 0..=100
 }

@@ -1,6 +1,6 @@
 mod fold;
 
-use super::{Register, Stamp, Tag};
+use super::{Register, Stamp};
 use crate::wire::Reader;
 use fold::fold;
 use std::ops::Range;
@@ -48,8 +48,6 @@ impl Text {
 }
 
 impl Register for Text {
-    const TAG: Tag = 28;
-
     fn encode(&self) -> Vec<u8> {
         let mut out = vec![if self.replaces.is_some() { UTF8_REPLACING } else { UTF8 }];
         if let Some(stamp) = self.replaces {

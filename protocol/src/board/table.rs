@@ -1,0 +1,129 @@
+//! The one table of an object's registers: each one's tag, what a purge does to it, and what it names.
+//!
+//! A register without a row doesn't compile, and nor do two rows with one tag. A tag is never
+//! reused, and a value's encoding never changes. Browsers may write 1 to 127.
+
+use super::common::*;
+use super::register::{Listed, Register, Tag};
+use super::style::*;
+use super::{BlobId, ObjectId, Path, Placement, Text};
+
+/// Something that a register names. Relays index objects by these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Its frame, or a shape that it is bound to.
+    Object(ObjectId),
+    Group(ObjectId),
+    /// The stroke that the eraser cut it from.
+    Original(ObjectId),
+    Blob(BlobId),
+    /// Every frame names this, so that a board's slides can be found.
+    AllFrames,
+}
+
+/// The id that a copy names in place of a target, or `None` for it to name nothing.
+pub type Remap<'a> = &'a dyn Fn(Target) -> Option<ObjectId>;
+
+/// What a purge does to a register's overwritten values.
+enum Purge {
+    /// It holds what people wrote. No value may start with 0xff, since a blank must beat them all.
+    Blank,
+    /// It holds where an object is, or how it looks.
+    Keep,
+}
+
+macro_rules! table {
+    ($($tag:literal $name:ident: $purge:ident $(, names: $names:expr $(, copy: $copy:expr)?)?;)*) => {
+        $(impl Listed for $name { const LISTED_TAG: Tag = $tag; })*
+
+        #[expect(dead_code, reason = "it only makes a repeated tag an error")]
+        enum Tags { $($name = $tag),* }
+
+        /// Whether a purge blanks a register's overwritten values.
+        pub fn is_content(tag: Tag) -> bool {
+            match tag {
+                $($tag => matches!(Purge::$purge, Purge::Blank),)*
+                _ => false,
+            }
+        }
+
+        pub(super) fn add_targets(tag: Tag, value: &[u8], to: &mut Vec<Target>) {
+            match tag {
+                $($($tag => to.extend(read::<$name, _>(value, $names).into_iter().flatten()),)?)*
+                _ => {}
+            }
+        }
+
+        /// The value that a copy has, where that differs. An empty one means "not set".
+        pub(super) fn remapped(tag: Tag, value: &[u8], remap: Remap) -> Option<Vec<u8>> {
+            match tag {
+                $($($($tag => rewrite::<$name>(value, remap, $copy),)?)?)*
+                _ => None,
+            }
+        }
+    };
+}
+
+table! {
+    0 Purged: Keep;
+    1 Kind: Keep, names: |kind| (kind == Kind::Frame).then_some(Target::AllFrames);
+    2 Placement: Keep;
+    3 Deleted: Keep;
+    4 ZOrder: Keep;
+    5 Path: Blank;
+    6 StrokeColor: Keep;
+    7 FillColor: Keep;
+    8 StrokeWidth: Keep;
+    9 Opacity: Keep;
+    10 FontSize: Keep;
+    11 LineHeight: Keep;
+    12 TextColor: Keep;
+    13 Roughness: Keep;
+    14 Brush: Keep;
+    15 Dash: Keep;
+    16 FillStyle: Keep;
+    17 Corners: Keep;
+    18 Route: Keep;
+    19 Font: Keep;
+    20 Locked: Keep;
+    21 Groups: Keep, names: |groups| groups.0.into_iter().map(Target::Group),
+        copy: |groups, to| Some(Groups(groups.0.into_iter().map(Target::Group).filter_map(to).collect()));
+    22 ParentFrame: Keep, names: |frame| [Target::Object(frame.0)],
+        copy: |frame, to| to(Target::Object(frame.0)).map(ParentFrame);
+    23 StartBinding: Keep, names: |end| [Target::Object(end.0.target)],
+        copy: |end, to| rebound(end.0, to).map(StartBinding);
+    24 EndBinding: Keep, names: |end| [Target::Object(end.0.target)],
+        copy: |end, to| rebound(end.0, to).map(EndBinding);
+    25 Image: Blank, names: |image| [Target::Blob(image.blob)];
+    26 Hyperlink: Blank;
+    27 Foreign: Blank;
+    28 Text: Blank;
+    29 PlacedCrop: Keep;
+    30 TextAlign: Keep;
+    31 VerticalAlign: Keep;
+    32 FixedWidth: Keep;
+    33 StartHead: Keep;
+    34 EndHead: Keep;
+    35 Seed: Keep;
+    36 CornerRadius: Keep;
+    37 Typesetting: Keep;
+    38 LabelPosition: Keep;
+    39 Streamline: Keep;
+    40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
+}
+
+fn read<R: Register, T>(value: &[u8], names: fn(R) -> T) -> Option<T> {
+    R::decode(value).map(names)
+}
+
+fn rewrite<R: Register>(
+    value: &[u8],
+    remap: Remap,
+    copy: fn(R, Remap) -> Option<R>,
+) -> Option<Vec<u8>> {
+    Some(copy(R::decode(value)?, remap).map_or_else(Vec::new, |copied| copied.encode()))
+}
+
+fn rebound(end: Binding, remap: Remap) -> Option<Binding> {
+    Some(Binding { target: remap(Target::Object(end.target))?, ..end })
+}
