@@ -2,9 +2,9 @@
 //!
 //! "Local" coordinates start at the top left of a placement's box before it is turned.
 
-use kurbo::{Affine, BezPath, CubicBez, Ellipse, Line, PathEl, Point, Rect, Shape, Size};
-use protocol::board::style::{CornerRadius, Corners, Route};
-use protocol::board::{Kind, Object, Path, PathPoint, Placement};
+use kurbo::{Affine, BezPath, CubicBez, Line, PathEl, Point, Rect, Size};
+use protocol::board::style::Route;
+use protocol::board::{Object, Path, PathPoint, Placement};
 use protocol::region::Bounds;
 
 const ELBOW_RADIUS: f64 = 16.0;
@@ -63,29 +63,16 @@ pub fn local_points(object: &Object, placement: &Placement) -> Vec<Point> {
     object.get_or_default::<Path>().stretched(placement).iter().map(point_of).collect()
 }
 
-/// An object's outline, or the centre line of a stroke or connector, in local coordinates.
-pub fn outline(object: &Object, placement: &Placement) -> BezPath {
-    let area = local_box(placement);
-    let radius = |side: f64| match object.get_or_default() {
-        Corners::Sharp => 0.0,
-        Corners::Round => (side / 4.0).min(object.get_or_default::<CornerRadius>().0.into()),
-    };
-    match object.get() {
-        Some(Kind::Stroke) => polyline(&local_points(object, placement)),
-        Some(Kind::Line | Kind::Arrow) => {
-            through(&local_points(object, placement), object.get_or_default())
-        }
-        Some(Kind::Ellipse) => {
-            let mut path = Ellipse::from_rect(area).to_path(area.size().max_side() * 1e-5 + 1e-9);
-            path.close_path();
-            path
-        }
-        Some(Kind::Diamond) => {
-            diamond(area, radius(area.width() / 2.0), radius(area.height() / 2.0))
-        }
-        Some(Kind::Rectangle) => rectangle(area, radius(area.size().min_side())),
-        _ => rectangle(area, 0.0),
-    }
+/// The upright box round an object's geometry, without its line's width.
+pub fn extent(object: &Object) -> Rect {
+    let placement = object.get_or_default::<Placement>();
+    let path = (placement.angle != 0.0).then(|| object.get::<Path>()).flatten();
+    let points = path.map(|path| path.on_board(&placement)).unwrap_or_default();
+    hull(points.iter().map(point_of)).unwrap_or_else(|| upright_box(&placement))
+}
+
+pub fn hull(points: impl IntoIterator<Item = Point>) -> Option<Rect> {
+    points.into_iter().map(|point| Rect::from_points(point, point)).reduce(|a, b| a.union(b))
 }
 
 /// Whether a stroke or line comes back to where it began.
@@ -145,22 +132,6 @@ pub(crate) fn rectangle(area: Rect, radius: f64) -> BezPath {
         path.line_to((x - dx * radius, y - dy * radius));
         if radius > 0.0 {
             path.quad_to((x, y), (x - dy * radius, y + dx * radius));
-        }
-    }
-    path.close_path();
-    path
-}
-
-/// Each tip is rounded from `across` to its side and `down` below or above it.
-fn diamond(area: Rect, across: f64, down: f64) -> BezPath {
-    let (Rect { x0, y0, x1, y1 }, Point { x, y }) = (area, area.center());
-    let tips = [(x1, y, 1., 1.), (x, y1, -1., 1.), (x0, y, -1., -1.), (x, y0, 1., -1.)];
-    let mut path = BezPath::new();
-    path.move_to((x + across, y0 + down));
-    for (x, y, dx, dy) in tips {
-        path.line_to((x - dx * across, y - dy * down));
-        if across > 0.0 {
-            path.curve_to((x, y), (x, y), (x - dy * across, y + dx * down));
         }
     }
     path.close_path();

@@ -4,10 +4,11 @@
 //! Each test looks at the stored bounds first, which makes a miss cheap.
 
 use crate::geometry::{self, crossing, distance, encloses};
+use crate::kinds::{self, Body};
 use crate::text::{Estimate, TextBox};
 use kurbo::{Affine, Line, Point, Rect, Shape, Vec2};
-use protocol::board::style::{FillColor, StrokeWidth};
-use protocol::board::{Kind, Object, Placement, Text};
+use protocol::board::style::StrokeWidth;
+use protocol::board::{Object, Placement, Text};
 
 /// Whether the object is within `tolerance` of a point.
 pub fn point(object: &Object, at: Point, tolerance: f64) -> bool {
@@ -35,12 +36,6 @@ pub fn inside_box(object: &Object, area: Rect) -> bool {
     })
 }
 
-/// Whether any of the object is in a box.
-pub fn touches_box(object: &Object, area: Rect) -> bool {
-    let Rect { x0, y0, x1, y1 } = area;
-    touches_lasso(object, &[(x0, y0), (x1, y0), (x1, y1), (x0, y1)].map(Point::from))
-}
-
 /// Whether all of the object is in a loop, which closes by itself.
 pub fn inside_lasso(object: &Object, lasso: &[Point]) -> bool {
     with_lasso(object, lasso, |figure, rope| {
@@ -57,7 +52,7 @@ pub fn touches_lasso(object: &Object, lasso: &[Point]) -> bool {
 }
 
 fn with_lasso(object: &Object, lasso: &[Point], test: impl Fn(&Figure, &[Line]) -> bool) -> bool {
-    let area = lasso.iter().map(|&at| Rect::from_points(at, at)).reduce(|a, b| a.union(b));
+    let area = geometry::hull(lasso.iter().copied());
     area.and_then(|area| Figure::near(object, area)).is_some_and(|figure| {
         let parts = lasso.iter().zip(lasso.iter().cycle().skip(1));
         test(&figure, &parts.map(|(&a, &b)| Line::new(a, b) - figure.origin).collect::<Vec<_>>())
@@ -83,25 +78,15 @@ impl Figure {
         if !geometry::rect_of(placement.bounds).overlaps(area) {
             return None;
         }
-        let (kind, origin) = (object.get::<Kind>(), geometry::origin(&placement).to_vec2());
-        let edges =
-            geometry::edges(&(geometry::turn(&placement) * geometry::outline(object, &placement)));
-        let is_filled = !object.get_or_default::<FillColor>().0.is_transparent();
-        let has_text = object.get::<Text>().is_some_and(|text| !text.content.trim().is_empty());
-        let half_width = f64::from(object.get_or_default::<StrokeWidth>().0) / 2.0;
+        let (traits, origin) = (kinds::of(object), geometry::origin(&placement).to_vec2());
+        let outline = geometry::turn(&placement) * (traits.outline)(object, &placement);
+        let (edges, body) = (geometry::edges(&outline), (traits.body)(object, &placement));
+        let (is_closed, is_solid) =
+            (body != Body::Open, matches!(body, Body::Filled | Body::Sheet));
+        let StrokeWidth(width) = object.get_or_default();
+        let reach = if body == Body::Sheet { 0.0 } else { f64::from(width) / 2.0 };
 
-        let (is_closed, is_solid, reach) = match kind {
-            Some(Kind::Stroke | Kind::Line) => {
-                let is_loop = geometry::is_loop(&geometry::local_points(object, &placement));
-                (is_loop, is_loop && is_filled, half_width)
-            }
-            Some(Kind::Arrow) => (false, false, half_width),
-            Some(Kind::Rectangle | Kind::Ellipse | Kind::Diamond) => {
-                (true, is_filled || has_text, half_width)
-            }
-            Some(Kind::Frame) => (true, false, half_width),
-            Some(Kind::Text | Kind::Note | Kind::Image | Kind::Foreign) | None => (true, true, 0.0),
-        };
+        let has_text = object.get::<Text>().is_some_and(|text| !text.content.trim().is_empty());
         let caption = (has_text && !is_solid).then(|| TextBox::of(object, &Estimate)).flatten();
         let caption = caption.map_or_else(Vec::new, |text| {
             let turn = Affine::translate(-origin) * text.to_board;

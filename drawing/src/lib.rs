@@ -5,9 +5,12 @@
 
 pub mod connector;
 pub mod file;
+mod fit;
 pub mod geometry;
 pub mod hit;
-mod look;
+mod item;
+pub mod kinds;
+mod paint;
 mod part;
 mod patches;
 mod picture;
@@ -19,9 +22,11 @@ pub mod slides;
 pub mod text;
 mod theme;
 
-pub use look::{NOTE_COLOR, fit, fitted, ink, painted_bounds};
+pub use fit::{fit, fitted, painted_bounds};
+pub use item::{ImageItem, Item, TextRun};
+pub use kinds::{note::NOTE_COLOR, stroke::ink};
 pub use part::Part;
 pub use patches::{Coat, Patches};
-pub use picture::{ImageItem, Item, Picture, TextRun};
+pub use picture::Picture;
 pub use text::{Estimate, Measure};
 pub use theme::Theme;

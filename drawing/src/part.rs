@@ -1,7 +1,8 @@
 //! The part of an image that a crop leaves, in a form that the page and the relay compare exactly.
 
+use crate::kinds;
 use kurbo::Rect;
-use protocol::board::{BlobId, Image, Kind, Object};
+use protocol::board::{BlobId, Image, Object};
 use std::fmt;
 
 /// Left, top, right and bottom, in millionths of the upright picture.
@@ -15,7 +16,7 @@ impl Part {
 
     /// What an object that is on the board shows, and of which image.
     pub fn shown_by(object: &Object) -> Option<(BlobId, Self)> {
-        let image = object.get::<Image>().filter(|_| object.get() == Some(Kind::Image))?;
+        let image = object.get::<Image>().filter(|_| kinds::of(object).shows_image)?;
         let [left, top, width, height] = image.part_shown();
         Some((image.blob, Self::of(Rect::new(left, top, left + width, top + height))?))
     }

@@ -4,9 +4,9 @@
 //! An image keeps its own colours in both themes. So this is the one way for ink on a worksheet, and
 //! a black formula on a clear ground, to be as readable in the dark as they were when drawn.
 
-use crate::{Item, Picture, Theme, geometry};
+use crate::{Item, Picture, Theme, geometry, kinds};
 use kurbo::{Affine, BezPath, Point, Rect};
-use protocol::board::{Image, Kind, Object, Placement};
+use protocol::board::{Image, Object, Placement};
 
 /// Overlapping images make several pieces each. Any more images lie on dark paper.
 const MAX_PIECES: usize = 8192;
@@ -41,7 +41,7 @@ impl Patches {
     }
 
     pub fn has_one(object: &Object) -> bool {
-        object.get() == Some(Kind::Image) && object.get::<Image>().is_some()
+        kinds::of(object).shows_image && object.get::<Image>().is_some()
     }
 
     pub fn add(&mut self, object: &Object) {
@@ -188,7 +188,7 @@ impl Convex {
 mod tests {
     use super::*;
     use kurbo::{Shape, Vec2};
-    use protocol::board::{BlobId, Change, ObjectId};
+    use protocol::board::{BlobId, Change, Kind, ObjectId};
 
     #[test]
     fn each_point_gets_one_coat_which_is_light_just_where_an_image_is() {

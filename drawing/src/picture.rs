@@ -1,8 +1,15 @@
 //! The display list: all that a backend needs to know to paint any object.
+//!
+//! Any registers at all give a picture, in bounded time: they may come from anyone, or be a merge
+//! that no author saw.
 
-use kurbo::{Affine, BezPath, Point, Rect, Shape};
-use protocol::board::BlobId;
-use protocol::board::style::{Color, Font};
+use crate::geometry;
+use crate::item::{Item, TextRun};
+use crate::kinds::{self, Subject};
+use crate::text::{Measure, TextBox};
+use kurbo::{Affine, Point, Rect};
+use protocol::board::style::Opacity;
+use protocol::board::{Object, Placement};
 
 /// One object, ready to paint.
 ///
@@ -18,50 +25,25 @@ pub struct Picture {
     pub items: Vec<Item>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Item {
-    /// By the non-zero rule.
-    Fill {
-        path: BezPath,
-        color: Color,
-    },
-    /// With round caps and joins. `dash` is the length on, then off.
-    Stroke {
-        path: BezPath,
-        color: Color,
-        width: f64,
-        dash: Option<[f64; 2]>,
-    },
-    Text(TextRun),
-    Image(ImageItem),
-}
-
-/// One line of text.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TextRun {
-    pub text: String,
-    /// The left end of the baseline, whichever way the text reads.
-    pub at: Point,
-    pub font: Font,
-    pub size: f64,
-    /// Scales it sideways from `at`. It is 1 but for imported text, which keeps its old width.
-    pub stretch: f64,
-    /// After stretching.
-    pub width: f64,
-    pub right_to_left: bool,
-    pub color: Color,
-}
-
-/// Paint the whole image into the unit square under `transform`, clipped to `clip`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ImageItem {
-    pub blob: BlobId,
-    pub clip: Rect,
-    pub transform: Affine,
-    pub opacity: f64,
-}
-
 impl Picture {
+    /// An object without a placement has an empty picture. One of a newer kind has a placeholder.
+    pub fn of(object: &Object, measure: &dyn Measure) -> Self {
+        let Some(placement) = object.get::<Placement>() else { return Self::default() };
+        let traits = kinds::of(object);
+        let text = TextBox::of(object, measure).filter(|text| !text.is_blank());
+        let label_gap = text.as_ref().map(TextBox::clearing);
+        let mut items =
+            (traits.look)(&Subject { object, placement: &placement, traits, label_gap });
+        items.extend(text.iter().flat_map(TextBox::runs).map(Item::Text));
+
+        if let Some(Opacity(percent @ ..100)) = object.get() {
+            items.iter_mut().for_each(|item| item.fade(f64::from(percent) / 100.0));
+        }
+        // A connector turns its own line, because its label stays upright.
+        let turn = if traits.is_connector { Affine::IDENTITY } else { geometry::turn(&placement) };
+        Self { origin: geometry::origin(&placement), turn, items }
+    }
+
     /// From the items' coordinates to those of a surface whose top left shows `corner`.
     ///
     /// The two far-out points cancel here, in f64, before a backend rounds anything to f32.
@@ -81,44 +63,4 @@ impl Picture {
             _ => None,
         })
     }
-}
-
-impl Item {
-    fn extent(&self, turn: Affine) -> Option<Rect> {
-        let of_path = |path: &BezPath| match path.elements() {
-            [] => None,
-            _ if turn == Affine::IDENTITY => Some(path.bounding_box()),
-            _ => Some((turn * path).bounding_box()),
-        };
-        match self {
-            Self::Fill { path, .. } => of_path(path),
-            Self::Stroke { path, width, .. } => {
-                Some(of_path(path)?.inflate(width / 2.0, width / 2.0))
-            }
-            Self::Text(run) => Some(turn.transform_rect_bbox(run.extent())),
-            Self::Image(image) => Some(turn.transform_rect_bbox(image.clip)),
-        }
-    }
-
-    pub(crate) fn fade(&mut self, opacity: f64) {
-        match self {
-            Self::Fill { color, .. }
-            | Self::Stroke { color, .. }
-            | Self::Text(TextRun { color, .. }) => *color = faded(*color, opacity),
-            Self::Image(image) => image.opacity *= opacity,
-        }
-    }
-}
-
-impl TextRun {
-    /// From the tops of accents to the feet of descenders.
-    pub fn extent(&self) -> Rect {
-        let Point { x, y } = self.at;
-        Rect::new(x, y - self.size, x + self.width, y + 0.35 * self.size)
-    }
-}
-
-pub(crate) fn faded(color: Color, opacity: f64) -> Color {
-    let alpha = (f64::from(color.rgba()[3]) * opacity).round() as u8;
-    Color(color.0 & !0xff | u32::from(alpha))
 }

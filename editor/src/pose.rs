@@ -110,5 +110,5 @@ pub fn outline_on_screen(object: &Object, camera: &Camera) -> BezPath {
     let placement = object.get_or_default();
     let corner = camera.screen_point(geometry::origin(&placement)).to_vec2();
     let to_screen = geometry::turn(&placement).then_scale(camera.zoom()).then_translate(corner);
-    to_screen * geometry::outline(object, &placement)
+    to_screen * drawing::kinds::outline(object, &placement)
 }

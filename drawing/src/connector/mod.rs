@@ -5,12 +5,14 @@
 
 mod elbow;
 
+use crate::fit::fitted;
 use crate::geometry::{self, crossing, distance, encloses, local_box};
-use crate::{Measure, fitted};
+use crate::kinds;
+use crate::text::Measure;
 use kurbo::{Line, Point, Rect, Vec2};
 use protocol::board::style::{Route, StrokeWidth};
 use protocol::board::{
-    Binding, Change, EndBinding, Kind, Object, ObjectId, Path, Placement, StartBinding,
+    Binding, Change, EndBinding, Object, ObjectId, Path, Placement, StartBinding,
 };
 
 /// How far a stored point may be from where it was put.
@@ -20,25 +22,25 @@ const SLACK: f64 = 1.0;
 
 /// Whether a connector can hold on to an object.
 pub fn is_bindable(object: &Object) -> bool {
-    object.get().is_some_and(|kind| !matches!(kind, Kind::Stroke | Kind::Line | Kind::Arrow))
+    kinds::of(object).is_bindable
 }
 
 /// The binding for an end that is dropped at `at`, if that is in `target` or within `reach` of it.
 ///
 /// Near the centre or the middle of a side, it snaps there. A frame binds by its border alone.
 pub fn bind(target: &Object, at: Point, reach: f64) -> Option<Binding> {
-    let placement = target.get::<Placement>().filter(|_| is_bindable(target))?;
+    let traits = kinds::of(target);
+    let placement = target.get::<Placement>().filter(|_| traits.is_bindable)?;
     let (own, at) = (local_box(&placement), geometry::to_local(&placement, at));
-    let edges = geometry::edges(&geometry::outline(target, &placement));
-    let is_inside = encloses(&edges, at) && target.get() != Some(Kind::Frame);
+    let edges = geometry::edges(&kinds::outline(target, &placement));
+    let is_inside = encloses(&edges, at) && !traits.holds_others;
     if !is_inside && edges.iter().all(|&edge| distance(at, edge) > reach) {
         return None;
     }
     let share = |at: f64, of: f64| if of > 0.0 { (at / of).clamp(0.0, 1.0) as f32 } else { 0.5 };
     let mut anchor = [share(at.x, own.width()), share(at.y, own.height())];
     let side = own.size().min_side();
-    let spots =
-        [[0.5, 0.0], [1.0, 0.5], [0.5, 1.0], [0.0, 0.5]].map(|spot| (spot, reach.min(side / 4.)));
+    let spots = traits.ports.map(|spot| (spot, reach.min(side / 4.0)));
     for (spot, pull) in spots.into_iter().chain([([0.5, 0.5], side / 4.0)]) {
         if at.distance(anchor_in(own, spot)) <= pull {
             anchor = spot;
@@ -92,9 +94,8 @@ pub fn reroute(
     measure: &dyn Measure,
 ) -> Option<Change> {
     let before = points(connector);
-    let start = connector.get::<StartBinding>().map(|bound| bound.0).zip(start);
-    let end = connector.get::<EndBinding>().map(|bound| bound.0).zip(end);
-    let after = route(&before, connector.get_or_default(), start, end);
+    let [from, to] = bindings(connector);
+    let after = route(&before, connector.get_or_default(), from.zip(start), to.zip(end));
     let is_same = before.len() == after.len()
         && before.iter().zip(&after).all(|(a, b)| a.distance(*b) <= 3.0 * TOLERANCE);
     (!is_same).then(|| place(connector, &after, measure))
@@ -147,7 +148,7 @@ impl Hold {
         Some(Self {
             binding,
             placement,
-            edges: geometry::edges(&geometry::outline(shape, &placement)),
+            edges: geometry::edges(&kinds::outline(shape, &placement)),
         })
     }
 

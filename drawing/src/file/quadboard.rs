@@ -7,9 +7,10 @@
 use super::{
     Blob, IMAGE_LEFT_OUT, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length,
 };
-use crate::look::sketch;
+use crate::kinds;
+use crate::paint::sketch;
 use protocol::board::style::{Roughness, Seed};
-use protocol::board::{BlobId, Change, Image, Kind, Millis, Object, Target, Text, ZOrder};
+use protocol::board::{BlobId, Change, Image, Millis, Object, Target, Text, ZOrder};
 use protocol::wire::{Reader, put_unsigned};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -117,7 +118,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
                 let order = ZOrder::top(now, imported.changes.len() as u32);
                 let change = renamed(&object, seed).set(&order);
                 change.check_size().map_err(|error| ImportError::TooLarge(error.0))?;
-                imported.report.count(name_of(object.get()));
+                imported.report.count(kinds::of(&object).name);
                 imported.changes.push(change);
             }
             _ => imported.report.note("A part that a newer Quadboard wrote was left out"),
@@ -152,20 +153,4 @@ fn renamed(object: &Object, seed: &[u8]) -> Change {
         });
     let wobbles = object.get_or_default::<Roughness>().0 > 0;
     if wobbles { copy.set(&Seed(sketch::seed(object))) } else { copy }
-}
-
-fn name_of(kind: Option<Kind>) -> &'static str {
-    match kind {
-        Some(Kind::Stroke) => "stroke",
-        Some(Kind::Line) => "line",
-        Some(Kind::Arrow) => "arrow",
-        Some(Kind::Rectangle) => "rectangle",
-        Some(Kind::Ellipse) => "ellipse",
-        Some(Kind::Diamond) => "diamond",
-        Some(Kind::Text) => "text",
-        Some(Kind::Note) => "note",
-        Some(Kind::Frame) => "frame",
-        Some(Kind::Image) => "image",
-        Some(Kind::Foreign) | None => "other",
-    }
 }

@@ -3,7 +3,7 @@
 //!
 //! A variable in a style sheet counts everywhere, whatever its selector.
 
-use super::svg::Escaped;
+use super::xml::Escaped;
 use resvg::usvg::roxmltree::{Document, Node, ParsingOptions};
 use std::collections::HashMap;
 

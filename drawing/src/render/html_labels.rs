@@ -2,7 +2,7 @@
 //! only a browser can lay out.
 
 use super::fonts::FontFiles;
-use super::svg::Escaped;
+use super::xml::Escaped;
 use crate::Measure;
 use crate::text::wrap;
 use protocol::board::style::Font;

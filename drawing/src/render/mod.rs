@@ -14,6 +14,7 @@ pub mod png;
 mod raster;
 pub mod redact;
 pub mod svg;
+mod xml;
 
 pub(crate) use decoded::upright_png;
 pub use images::Images;

@@ -5,12 +5,12 @@ use super::fonts::{Bitmap, FontFiles};
 use super::images::{Images, Paintable};
 use super::{NO_IMAGE, SIMPLIFIED};
 use crate::file::Report;
-use crate::look::HIGHLIGHTER_OPACITY;
-use crate::picture::faded;
-use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry};
+use crate::item::faded;
+use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
+use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds};
 use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Size};
 use protocol::board::style::{Brush, Color, FillColor, Opacity, StrokeColor, StrokeWidth};
-use protocol::board::{Kind, Object, Placement};
+use protocol::board::{Object, Placement};
 use resvg::tiny_skia::{
     self as skia, FillRule, FilterQuality, LineCap, LineJoin, Mask, Paint, PathBuilder, Pattern,
     Pixmap, SpreadMode, Stroke, StrokeDash, Transform,
@@ -85,7 +85,7 @@ impl Canvas {
     fn fine_ink(&self, object: &Object) -> Option<Picture> {
         let width = f64::from(object.get_or_default::<StrokeWidth>().0);
         if width * self.scale >= 1.0
-            || object.get() != Some(Kind::Stroke)
+            || !kinds::of(object).is_ink
             || object.get::<FillColor>().is_some()
         {
             return None;

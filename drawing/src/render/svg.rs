@@ -5,6 +5,7 @@
 
 use super::cut::{Cut, Cutter, Piece};
 use super::fonts::{self, FontFiles};
+use super::xml::Escaped;
 use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
 use crate::file::{Blob, Report, Source, metadata, svg_size};
 use crate::text::Typeface;
@@ -238,18 +239,5 @@ impl fmt::Display for Data<'_> {
             }
         }
         Ok(())
-    }
-}
-
-pub(super) struct Escaped<'a>(pub &'a str);
-
-impl fmt::Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '<' | '>' | '&' | '"' | '\'' => write!(f, "&#{};", u32::from(character)),
-            // XML has no way to write these, and one would spoil the whole file.
-            ..' ' | '\u{fffe}' | '\u{ffff}' => f.write_str(" "),
-            _ => write!(f, "{character}"),
-        })
     }
 }

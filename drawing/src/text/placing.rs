@@ -1,22 +1,19 @@
-//! Where the words of each kind of object go.
+//! Sets an object's words in lines, where its kind's [`Label`] says that they go.
 
 use super::wrap::words;
 use super::{Line, Measure, Typeface, wrap};
 use crate::geometry::{self, local_box};
-use crate::look::note_color;
-use crate::picture::TextRun;
-use crate::theme::legible_on;
+use crate::item::TextRun;
+use crate::kinds::{self, Label};
 use kurbo::{Affine, ParamCurve, Point, Rect, Size, Vec2};
 use protocol::board::style::{
-    Color, FillColor, FillStyle, FixedWidth, Font, FontSize, LabelPosition, LineHeight, Route,
-    StrokeColor, TextAlign, TextColor, Typesetting, VerticalAlign,
+    Color, FixedWidth, Font, FontSize, LabelPosition, LineHeight, Route, TextAlign, TextColor,
+    Typesetting, VerticalAlign,
 };
-use protocol::board::{Hyperlink, Kind, Object, Placement, Text};
-use std::f64::consts::FRAC_1_SQRT_2;
+use protocol::board::{Hyperlink, Object, Placement, Text};
 
-const CAPTION_COLOR: Color = Color(0x6c75_7dff);
 const CAPTION_SIZE: f32 = 14.0;
-/// Of a diamond's or an ellipse's width. Nearer its points, the shape would have to be very tall.
+/// Of the width of a shape that tapers. Nearer its points, the shape would have to be very tall.
 const WIDEST_WORD: f64 = 0.85;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,26 +38,16 @@ pub struct TextBox {
     /// From the area's coordinates to the board.
     pub to_board: Affine,
     stretch: f64,
+    padding: f64,
     room_needed: Option<(Size, f64)>,
 }
 
 impl TextStyle {
     pub fn of(object: &Object) -> Self {
-        let kind = object.get::<Kind>();
-        let is_caption = matches!(kind, Some(Kind::Frame | Kind::Foreign | Kind::Image) | None);
-        let line_color = object.get_or_default::<StrokeColor>().0;
-        let color = match kind {
-            _ if is_caption => CAPTION_COLOR,
-            Some(Kind::Note) => legible_on(note_color(object), Color::INK),
-            _ if line_color.is_transparent() && kind != Some(Kind::Text) => Color::INK,
-            _ => line_color,
-        };
-        let is_filled = matches!(kind, Some(Kind::Rectangle | Kind::Ellipse | Kind::Diamond))
-            && object.get_or_default::<FillStyle>() == FillStyle::Solid;
-        let fill = object.get::<FillColor>().filter(|_| is_filled);
-        let color = fill.map_or(color, |fill| legible_on(fill.0, color));
+        let traits = kinds::of(object);
+        let is_caption = !traits.takes_typing() || traits.label == Label::Title;
         let size = if is_caption { FontSize(CAPTION_SIZE) } else { FontSize::default() };
-        let is_free = matches!(kind, Some(Kind::Text | Kind::Frame));
+        let is_free = matches!(traits.label, Label::Free | Label::Title);
         Self {
             font: if is_caption { Font::Sans } else { object.get_or_default() },
             size: object.get().unwrap_or(size).0.into(),
@@ -70,7 +57,7 @@ impl TextStyle {
             } else {
                 TextAlign::Centre
             }),
-            color: object.get::<TextColor>().map_or(color, |chosen| chosen.0),
+            color: object.get().map_or_else(|| (traits.label_color)(object), |TextColor(own)| own),
         }
     }
 
@@ -81,20 +68,15 @@ impl TextStyle {
             TextAlign::Right => 1.0,
         }
     }
-
-    fn padding(self) -> f64 {
-        (0.4 * self.size).min(5.0)
-    }
 }
 
 impl TextBox {
     /// There is one for every object that can have text, even while it has none.
     pub fn of(object: &Object, measure: &dyn Measure) -> Option<Self> {
-        let placement = object.get::<Placement>()?;
-        let kind = object.get().unwrap_or(Kind::Foreign);
-        let content = match kind {
-            Kind::Stroke | Kind::Image => return None,
-            Kind::Foreign if object.get::<Text>().is_none() => {
+        let traits = Some(kinds::of(object)).filter(|traits| traits.label != Label::None)?;
+        let (label, placement) = (traits.label, object.get::<Placement>()?);
+        let content = match label {
+            Label::Placeholder if object.get::<Text>().is_none() => {
                 object.get::<Hyperlink>().map(|link| link.0).unwrap_or_default()
             }
             _ => object.get_or_default::<Text>().content,
@@ -102,30 +84,28 @@ impl TextBox {
         let (style, own) = (TextStyle::of(object), local_box(&placement));
         let imported =
             object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
-        let padding = match kind {
-            Kind::Note => (0.08 * own.width()).min(0.8 * style.size),
-            _ => style.padding(),
-        };
-        let shares = label_shares(kind, || {
+        let padding = (traits.label_padding)(own.width(), style.size);
+        let label_box = (traits.label_box)(&|| {
             // Imported lines are broken already.
             let words = words(if imported.is_some() { "" } else { &content });
             let widths = words.map(|word| measure.width(word, style.font) * style.size);
             let shares = widths.map(|width| (width + 2.0 * padding) / own.width());
             shares.filter(|&share| share <= WIDEST_WORD).fold(0.0, f64::max)
         });
+        let shares = label_box.size;
         let room = Size::new(own.width() * shares.width, own.height() * shares.height);
         let inner = (room - Size::new(2.0, 2.0) * padding).max(Size::ZERO);
-        let limit = match kind {
-            Kind::Text => object.get::<FixedWidth>().map(|_| own.width()),
-            Kind::Line | Kind::Arrow => Some((0.7 * own.width()).max(11.0 * style.size)),
-            Kind::Frame => Some(own.width()),
+        let limit = match label {
+            Label::Free => object.get::<FixedWidth>().map(|_| own.width()),
+            Label::OnLine => Some((0.7 * own.width()).max(11.0 * style.size)),
+            Label::Title => Some(own.width()),
             _ => Some(inner.width),
         };
         let (mut lines, stretch) = set(&content, imported.as_ref(), style, limit, measure);
         let pitch = style.size * style.line_height;
-        match kind {
-            Kind::Frame => abridge(&mut lines, 1, style),
-            Kind::Foreign => abridge(&mut lines, (inner.height / pitch) as usize, style),
+        match label {
+            Label::Title => abridge(&mut lines, 1, style),
+            Label::Placeholder => abridge(&mut lines, (inner.height / pitch) as usize, style),
             _ => {}
         }
         let block = Size::new(longest(&lines), lines.len() as f64 * pitch);
@@ -133,23 +113,23 @@ impl TextBox {
 
         let mut to_board = geometry::to_board(&placement);
         let mut room_needed = None;
-        let area = match kind {
-            Kind::Text => {
+        let area = match label {
+            Label::Free => {
                 room_needed = Some((size, style.share_to_the_left()));
                 size.to_rect()
                     + Vec2::new((own.width() - size.width) * style.share_to_the_left(), 0.)
             }
-            Kind::Line | Kind::Arrow => {
+            Label::OnLine => {
                 to_board = Affine::translate(geometry::origin(&placement).to_vec2());
                 let centre = geometry::turn(&placement) * label_centre(object, &placement);
                 let left =
                     (size.width - block.width) * style.share_to_the_left() + block.width / 2.;
                 Rect::from_origin_size(centre - Vec2::new(left, block.height / 2.0), size)
             }
-            Kind::Frame => size.to_rect() - Vec2::new(0.0, block.height + 0.2 * style.size),
+            Label::Title => size.to_rect() - Vec2::new(0.0, block.height + 0.2 * style.size),
             _ => {
                 let spare = inner.height - block.height;
-                if spare < -0.5 && !content.is_empty() && kind != Kind::Foreign {
+                if spare < -0.5 && !content.is_empty() && label != Label::Placeholder {
                     let height = (block.height + 2.0 * padding) / shares.height;
                     room_needed = Some((Size::new(own.width(), height), 0.0));
                 }
@@ -158,12 +138,15 @@ impl TextBox {
                     VerticalAlign::Middle => 0.0,
                     VerticalAlign::Bottom => spare / 2.0,
                 };
+                let way = if placement.flip_y { -1.0 } else { 1.0 };
+                let drop = drop + way * label_box.drop * own.height();
                 Rect::from_center_size(own.center() + Vec2::new(0.0, drop), size)
             }
         };
         let [right, down] = imported.map_or([0.0; 2], |set| set.shift.map(f64::from));
         let area = area + Vec2::new(right, down);
-        Some(Self { style, area, wraps: limit.is_some(), lines, to_board, stretch, room_needed })
+        let wraps = limit.is_some();
+        Some(Self { style, area, wraps, lines, to_board, stretch, padding, room_needed })
     }
 
     pub fn is_blank(&self) -> bool {
@@ -201,7 +184,7 @@ impl TextBox {
 
     /// The gap that a connector leaves for its label.
     pub(crate) fn clearing(&self) -> Rect {
-        self.block().inset(self.style.padding())
+        self.block().inset(self.padding)
     }
 
     /// The size that the object should take, and the share along its top edge that stays put.
@@ -211,22 +194,6 @@ impl TextBox {
 
     fn left_of(&self, width: f64) -> f64 {
         self.area.x0 + (self.area.width() - width) * self.style.share_to_the_left()
-    }
-}
-
-/// The shares of a shape's width and height that its label may take. The box within a diamond or an
-/// ellipse gets wider and lower, rather than break a word.
-fn label_shares(kind: Kind, widest_word: impl FnOnce() -> f64) -> Size {
-    match kind {
-        Kind::Diamond => {
-            let across = widest_word().max(0.5);
-            Size::new(across, 1.0 - across)
-        }
-        Kind::Ellipse => {
-            let across = widest_word().max(FRAC_1_SQRT_2);
-            Size::new(across, (1.0 - across * across).sqrt())
-        }
-        _ => Size::new(1.0, 1.0),
     }
 }
 
@@ -262,7 +229,7 @@ fn set(
 /// A hash of all that decides where an object's lines break and lie.
 pub(crate) fn typesetting_basis(object: &Object) -> u32 {
     let style = TextStyle::of(object);
-    let is_free = object.get() == Some(Kind::Text) && object.get::<FixedWidth>().is_none();
+    let is_free = kinds::of(object).label == Label::Free && object.get::<FixedWidth>().is_none();
     let own = if is_free { Placement::default() } else { object.get_or_default() };
     let mut bytes = object.get_or_default::<Text>().content.into_bytes();
     bytes.extend([

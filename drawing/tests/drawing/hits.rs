@@ -46,8 +46,8 @@ fn boxes_and_lassos_tell_holding_from_touching() {
     let diamond = shape(Kind::Diamond, BOX, |plain| plain);
     let area = |right| Rect::from_points(at(-1.0, -1.0), at(right, 101.0));
     assert!(hit::inside_box(&diamond, area(201.0)) && !hit::inside_box(&diamond, area(150.0)));
-    assert!(hit::touches_box(&diamond, area(150.0)));
-    assert!(!hit::touches_box(&diamond, Rect::from_points(at(0.0, 0.0), at(20.0, 20.0))));
+    assert!(touches_box(&diamond, area(150.0)));
+    assert!(!touches_box(&diamond, Rect::from_points(at(0.0, 0.0), at(20.0, 20.0))));
 
     let mut lasso = vec![at(100.0, -9.0), at(220.0, 50.0), at(100.0, 109.0), at(-20.0, 50.0)];
     assert!(hit::inside_lasso(&diamond, &lasso));

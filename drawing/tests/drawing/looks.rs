@@ -42,7 +42,7 @@ fn any_mix_of_registers_paints_within_its_painted_bounds() {
             object.get::<Kind>()
         );
         assert!(
-            hit::touches_box(&object, bounds.inset(1.0))
+            touches_box(&object, bounds.inset(1.0))
                 || object.get::<protocol::board::Path>().is_none()
         );
     }

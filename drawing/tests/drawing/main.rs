@@ -53,3 +53,8 @@ fn shape(
     let change = Change::create(id, kind, &Placement::upright(x, y, width, height, 0.0));
     fitted(None, style(change), &Estimate).preview()
 }
+
+fn touches_box(object: &Object, area: kurbo::Rect) -> bool {
+    let kurbo::Rect { x0, y0, x1, y1 } = area;
+    drawing::hit::touches_lasso(object, &[(x0, y0), (x1, y0), (x1, y1), (x0, y1)].map(Into::into))
+}

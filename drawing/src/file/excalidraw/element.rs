@@ -8,7 +8,7 @@ use crate::file::{
     Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, bytes_in_data_url, check_length,
     media_type,
 };
-use crate::look::HIGHLIGHTER_OPACITY;
+use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
 use crate::{Estimate, painted_bounds};
 use protocol::board::style::{
     Brush, Color, CornerRadius, Corners, EndHead, FillColor, Opacity, Roughness, Route, Seed,
@@ -43,7 +43,7 @@ pub fn read(
     let name = fields.text("type")?.unwrap_or_default();
     let ours = take_our_mark(&mut fields);
     let kind = if kind == Kind::Rectangle && ours == "note" { Kind::Note } else { kind };
-    let mut placement = placement(&mut fields)?;
+    let mut placement = fields.placement()?;
     let mut change = relations(Change::new(id).set(&kind), &mut fields, context)?;
     let report = &mut context.imported.report;
 
@@ -117,15 +117,6 @@ fn take_our_mark(fields: &mut Fields) -> Value {
         fields.keep("customData", data);
     }
     mark.unwrap_or_default()
-}
-
-pub fn placement(fields: &mut Fields) -> Result<Placement, ImportError> {
-    let (x, y) = (fields.length("x")?, fields.length("y")?);
-    let (width, height) = (fields.length("width")?, fields.length("height")?);
-    let angle = fields.number("angle")?.unwrap_or(0.0) % std::f64::consts::TAU;
-    let has_points = fields.peek("points").is_some();
-    let (x, y) = if has_points { (x, y) } else { (x + width.min(0.0), y + height.min(0.0)) };
-    Ok(Placement { angle, ..Placement::upright(x, y, width.abs(), height.abs(), 0.0) })
 }
 
 fn relations(mut change: Change, fields: &mut Fields, context: &Context) -> Made {

@@ -3,7 +3,10 @@
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata, svg_size};
-use crate::look::{CORNER, HIGHLIGHTER_OPACITY, note_color, sketch};
+use crate::kinds::note::note_color;
+use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
+use crate::paint::pen::CORNER;
+use crate::paint::sketch;
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
 use kurbo::{Point, Rect};
@@ -12,8 +15,8 @@ use protocol::board::style::{
     Opacity, Roughness, Route, StartHead, Streamline, StrokeColor, StrokeWidth, VerticalAlign,
 };
 use protocol::board::{
-    Binding, BlobId, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
-    ParentFrame, Path, Placement, StartBinding, Text,
+    Binding, BlobId, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
+    ParentFrame, Path, Placement, Text,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value, json};
@@ -153,7 +156,7 @@ impl Export<'_> {
         if connector::is_bindable(object) {
             self.targets.insert(object.id());
         }
-        for end in ends(object).into_iter().flatten() {
+        for end in connector::bindings(object).into_iter().flatten() {
             let arrows = self.arrows.entry(end.target).or_default();
             arrows.push(object.id());
             arrows.dedup();
@@ -165,8 +168,7 @@ impl Export<'_> {
         let Some((kind, placement)) = object.get::<Kind>().zip(object.get()) else {
             return Vec::new();
         };
-        let kept =
-            object.get::<Foreign>().and_then(|kept| serde_json::from_slice(kept.0.as_bytes()).ok());
+        let kept = object.get::<Foreign>().and_then(|kept| serde_json::from_str(&kept.0).ok());
         let mut element = Element::from(kept);
         let mut label = Element::from(element.0.remove(KEPT_UNDER));
         let kept_type = element
@@ -274,7 +276,8 @@ impl Export<'_> {
         element.set("roundness", (route == Route::Curved).then(|| json!({"type": 2})));
         let heads =
             [object.get().map(|StartHead(head)| head), object.get().map(|EndHead(head)| head)];
-        let ends = ends(object).map(|end| end.filter(|end| self.targets.contains(&end.target)));
+        let ends = connector::bindings(object)
+            .map(|end| end.filter(|end| self.targets.contains(&end.target)));
         // Only their arrows have heads, bindings, labels and elbows.
         let has_label = object.get::<Text>().is_some_and(|text| !text.content.is_empty());
         if heads != [None; 2] || ends != [None; 2] || route == Route::Elbowed || has_label {
@@ -332,10 +335,6 @@ fn pixel_size(bytes: &[u8]) -> Option<(f64, f64)> {
     let (width, height) = (size.width as f64, size.height as f64);
     let is_turned = metadata::strip(bytes).is_some_and(|stripped| stripped.orientation > 4);
     Some(if is_turned { (height, width) } else { (width, height) })
-}
-
-fn ends(object: &Object) -> [Option<Binding>; 2] {
-    [object.get().map(|StartBinding(end)| end), object.get().map(|EndBinding(end)| end)]
 }
 
 /// Whether a link runs no script when followed. Browsers ignore blanks and case in a scheme.

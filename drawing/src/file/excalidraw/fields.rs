@@ -3,6 +3,7 @@
 use super::vocabulary::Names;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Report};
+use protocol::board::Placement;
 use protocol::board::style::Color;
 use protocol::region::COORDINATE_LIMIT;
 use serde_json::{Map, Value};
@@ -69,6 +70,15 @@ impl Fields {
             "{} reaches past the board's edge, {COORDINATE_LIMIT} units from the origin",
             self.name
         )))
+    }
+
+    pub fn placement(&mut self) -> Result<Placement, ImportError> {
+        let (x, y) = (self.length("x")?, self.length("y")?);
+        let (width, height) = (self.length("width")?, self.length("height")?);
+        let angle = self.number("angle")?.unwrap_or(0.0) % std::f64::consts::TAU;
+        let has_points = self.peek("points").is_some();
+        let (x, y) = if has_points { (x, y) } else { (x + width.min(0.0), y + height.min(0.0)) };
+        Ok(Placement { angle, ..Placement::upright(x, y, width.abs(), height.abs(), 0.0) })
     }
 
     pub fn flag(&mut self, key: &str) -> Taken<bool> {

@@ -42,7 +42,7 @@ pub fn read_free(
 }
 
 pub fn read_bound(container: Change, fields: &mut Fields, report: &mut Report) -> Made {
-    let own = super::element::placement(fields)?;
+    let own = fields.placement()?;
     let (mut change, shown) = words(container, &own, fields, report)?;
     let level = fields.choice("verticalAlign", &LEVELS, report)?.unwrap_or(VerticalAlign::Top);
     change = change.set_unless_default(&level);

@@ -1,7 +1,7 @@
 //! Excalidraw's names and measures beside ours. Both directions read these tables.
 
 use crate::geometry;
-use crate::look::sketch::Hand;
+use crate::kinds::{self, line};
 use kurbo::{Shape, Vec2};
 use protocol::board::style::{Arrowhead, Brush, Dash, FillStyle, Font, TextAlign, VerticalAlign};
 use protocol::board::{Kind, Object, Placement};
@@ -101,11 +101,9 @@ pub const PROPORTIONAL_RADIUS: f32 = 1e11;
 /// Excalidraw turns a line about the middle of what it draws, and we about the middle of its
 /// points. Moving their origin by this much gives ours.
 pub fn pivot_shift(object: &Object, placement: &Placement) -> Vec2 {
-    if placement.angle == 0.0 || !matches!(object.get(), Some(Kind::Line | Kind::Arrow)) {
+    if placement.angle == 0.0 || !kinds::of(object).is_connector {
         return Vec2::ZERO;
     }
-    let exact = geometry::outline(object, placement);
-    let theirs =
-        Hand::of(object, placement).trace(object, placement, &exact).bounding_box().center();
+    let theirs = line::drawn(object, placement).0.bounding_box().center();
     theirs - geometry::turn(placement) * theirs
 }

@@ -13,7 +13,7 @@ pub(super) use installed::database;
 pub(super) use shaping::Glyph;
 
 use crate::file::Report;
-use crate::picture::TextRun;
+use crate::item::TextRun;
 use crate::text::{Measure, Typeface};
 use kurbo::Affine;
 use protocol::board::style::Font;

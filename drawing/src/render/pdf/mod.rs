@@ -9,11 +9,11 @@ use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
 use crate::file::{Report, Source};
-use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, slides};
+use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds, slides};
 use file::{File, hex};
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
-use protocol::board::{Image, Kind, Object, ObjectId};
+use protocol::board::{Image, Object, ObjectId};
 use resources::{Resources, Written};
 use std::io::{self, Write};
 
@@ -33,7 +33,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let (mut file, mut resources) = (File::new(out)?, Resources::default());
     let (mut frames, mut has_images) = (Vec::new(), false);
     source.each(&mut |object| {
-        if object.get() == Some(Kind::Frame) {
+        if kinds::of(object).holds_others {
             frames.push(object.clone());
         }
         has_images |= object.get::<Image>().is_some();
@@ -103,7 +103,7 @@ fn add_images(
     file: &mut File,
 ) -> io::Result<()> {
     source.each_in(geometry::bounds_of(area), &mut |object| {
-        if object.get() != Some(Kind::Image) {
+        if !kinds::of(object).shows_image {
             return Ok(());
         }
         let picture = Picture::of(object, &FontFiles);

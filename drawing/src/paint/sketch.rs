@@ -4,13 +4,16 @@
 //! drawing from Excalidraw looks here as it did there, and ours there as it does here.
 
 use crate::geometry::{self, spline};
-use kurbo::{BezPath, CubicBez, Line, ParamCurve, PathEl, PathSeg, Point, Rect, Vec2};
-use protocol::board::style::{Corners, Dash, Roughness, Route, Seed, StrokeWidth};
-use protocol::board::{Kind, Object, Placement};
+use crate::item::detail;
+use kurbo::{BezPath, CubicBez, Line, ParamCurve, PathEl, PathSeg, Point, Rect, Size, Vec2};
+use protocol::board::style::{Dash, Roughness, Seed, StrokeWidth};
+use protocol::board::{Object, Placement};
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 /// How far a point strays at a roughness of one.
 const STRAY: f64 = 2.0;
+/// The usual size from which a shape takes the full wobble.
+pub const ROOMY: Size = Size::new(50.0, 20.0);
 
 pub struct Hand {
     seed: u32,
@@ -28,23 +31,17 @@ pub fn seed(object: &Object) -> u32 {
 }
 
 impl Hand {
-    pub fn of(object: &Object, placement: &Placement) -> Self {
+    /// An object whose long and short sides are under `roomy` wobbles less.
+    pub fn of(object: &Object, placement: &Placement, roomy: Size) -> Self {
         let level = object.get_or_default::<Roughness>().0.min(3);
         let size = geometry::local_box(placement).size();
-        let (short, long) = (size.min_side(), size.max_side());
-        let is_roomy = match object.get() {
-            Some(Kind::Line | Kind::Arrow) => long >= 50.0,
-            Some(Kind::Rectangle | Kind::Diamond) if object.get() == Some(Corners::Round) => {
-                short >= 15.0
-            }
-            _ => short >= 20.0 && long >= 50.0,
-        };
-        let restraint = match long {
+        let is_roomy = size.min_side() >= roomy.height && size.max_side() >= roomy.width;
+        let restraint = match size.max_side() {
             _ if is_roomy => 1.0,
             ..10.0 => 3.0,
             _ => 2.0,
         };
-        let fineness = super::detail(object.get_or_default::<StrokeWidth>().0.into()).min(1.0);
+        let fineness = detail(object.get_or_default::<StrokeWidth>().0.into()).min(1.0);
         Self {
             seed: seed(object),
             state: seed(object),
@@ -54,28 +51,19 @@ impl Hand {
         }
     }
 
-    /// The object's line as this hand draws it, given the `exact` one.
-    pub fn trace(&mut self, object: &Object, placement: &Placement, exact: &BezPath) -> BezPath {
-        if self.roughness == 0.0 {
-            return exact.clone();
-        }
-        match (object.get(), object.get_or_default(), object.get_or_default()) {
-            (Some(Kind::Ellipse), ..) => self.ellipse(geometry::local_box(placement)),
-            (Some(Kind::Line | Kind::Arrow), Route::Curved, _) => {
-                self.curve(&geometry::local_points(object, placement))
-            }
-            (Some(Kind::Line | Kind::Arrow), Route::Elbowed, _)
-            | (Some(Kind::Rectangle | Kind::Diamond), _, Corners::Round) => {
-                self.joined = true;
-                self.follow(exact)
-            }
-            _ => self.follow(exact),
-        }
+    pub fn is_exact(&self) -> bool {
+        self.roughness == 0.0
+    }
+
+    /// As [`Self::follow`], for a path with round corners, where a gap between segments would show.
+    pub fn follow_joined(&mut self, exact: &BezPath) -> BezPath {
+        self.joined = true;
+        self.follow(exact)
     }
 
     /// Draws each segment of a path in turn.
     pub fn follow(&mut self, exact: &BezPath) -> BezPath {
-        if self.roughness == 0.0 {
+        if self.is_exact() {
             return exact.clone();
         }
         let mut passes = [Vec::new(), Vec::new()];
@@ -97,7 +85,7 @@ impl Hand {
 
     /// Draws the lines of a hatched fill, each once and with a lighter touch.
     pub fn shade(&mut self, lines: &[Line]) -> BezPath {
-        if self.roughness == 0.0 {
+        if self.is_exact() {
             return BezPath::from_path_segments(lines.iter().map(|&line| line.into()));
         }
         BezPath::from_path_segments(lines.iter().map(|&line| self.line(line, 0.6).into()))
@@ -133,7 +121,7 @@ impl Hand {
         CubicBez { p1: exact.p1 + self.stray(reach), p2: exact.p2 + self.stray(reach), ..exact }
     }
 
-    fn curve(&mut self, points: &[Point]) -> BezPath {
+    pub fn curve(&mut self, points: &[Point]) -> BezPath {
         let [first, .., last] = points else { return geometry::polyline(points) };
         let guides = [&[*first], points, &[*last]].concat();
         let pass = |hand: &mut Self, reach: f64| {
@@ -147,7 +135,7 @@ impl Hand {
         path
     }
 
-    fn ellipse(&mut self, area: Rect) -> BezPath {
+    pub fn ellipse(&mut self, area: Rect) -> BezPath {
         let radii = area.size().to_vec2() / 2.0;
         let girth = TAU * (radii.hypot2() / 2.0).sqrt();
         let step = TAU / (9.0 * (girth / 200.0).sqrt()).clamp(9.0, 400.0).ceil();

@@ -1,0 +1,13 @@
+use super::shape::{SHAPE, corner_radius};
+use super::traits::Traits;
+use crate::geometry::{local_box, rectangle};
+
+pub const RECTANGLE: Traits = Traits {
+    name: "rectangle",
+    noun: "Rectangle",
+    outline: |object, placement| {
+        let area = local_box(placement);
+        rectangle(area, corner_radius(object, area.size().min_side()))
+    },
+    ..SHAPE
+};
