@@ -18,6 +18,7 @@ pub mod pieces;
 #[cfg(feature = "render")]
 pub mod render;
 pub mod repair;
+pub mod rules;
 pub mod slides;
 pub mod text;
 mod theme;

@@ -11,6 +11,7 @@ mod likeness;
 mod looks;
 mod quadboard_file;
 mod real_files;
+mod rules;
 mod wrapped;
 
 use drawing::file::{self, Held, Imported};

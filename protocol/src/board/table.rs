@@ -127,3 +127,26 @@ fn rewrite<R: Register>(
 fn rebound(end: Binding, remap: Remap) -> Option<Binding> {
     Some(Binding { target: remap(Target::Object(end.target))?, ..end })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::board::Change;
+
+    #[test]
+    fn a_purge_blanks_what_people_wrote() {
+        let content: Vec<_> = (0..=Tag::MAX).filter(|&tag| is_content(tag)).collect();
+        assert_eq!(content, [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG]);
+    }
+
+    #[test]
+    fn a_copy_names_only_what_it_is_given() {
+        let [own, group, frame, new] = [0, 1, 2, 3].map(|index| ObjectId::nth(b"", index));
+        let change =
+            Change::new(own).set(&Kind::Frame).set(&Groups(vec![group])).set(&ParentFrame(frame));
+        assert_eq!(change.preview().references(), [group, frame]);
+        let copy = change.remapped(&|target| (target == Target::Group(group)).then_some(new));
+        assert_eq!(copy.preview().targets(), [Target::AllFrames, Target::Group(new)]);
+        assert_eq!(copy.value(ParentFrame::TAG), None);
+    }
+}

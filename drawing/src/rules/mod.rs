@@ -1,0 +1,12 @@
+//! What follows from a change to a board: connectors keep to their shapes, and frames hold things.
+//!
+//! Each rule is a function of a [`Board`], so the page, history and commands can all call it. A rule
+//! only returns changes. Stamping and sending them is left to the caller.
+
+mod board;
+mod connectors;
+mod frames;
+
+pub use board::{Board, Draft};
+pub use connectors::{after_undo, reattached, with_connectors};
+pub use frames::{contents, left_its_frame, with_frames};
