@@ -4,7 +4,10 @@
 //! An image keeps its own colours in both themes. So this is the one way for ink on a worksheet, and
 //! a black formula on a clear ground, to be as readable in the dark as they were when drawn.
 
-use crate::{Item, Picture, Theme, geometry, kinds};
+use crate::item::Item;
+use crate::picture::Picture;
+use crate::theme::Theme;
+use crate::{geometry, kinds};
 use kurbo::{Affine, BezPath, Point, Rect};
 use protocol::board::{Image, Object, Placement};
 

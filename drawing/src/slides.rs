@@ -7,7 +7,7 @@ use protocol::board::{Object, Text};
 pub fn in_order<'a>(frames: impl IntoIterator<Item = &'a Object>) -> Vec<&'a Object> {
     let mut frames: Vec<_> =
         frames.into_iter().filter_map(|frame| Some((frame.bounds()?, frame))).collect();
-    frames.sort_by_cached_key(|(area, frame)| (area.top(), area.left(), frame.id()));
+    frames.sort_by_key(|(area, frame)| (area.top(), area.left(), frame.id()));
     let mut row = (0, i64::MIN);
     let mut placed = Vec::new();
     for (area, frame) in frames {
@@ -19,7 +19,7 @@ pub fn in_order<'a>(frames: impl IntoIterator<Item = &'a Object>) -> Vec<&'a Obj
         placed.push((number, row.0, area.left(), frame));
     }
     let numbered = placed.iter().all(|(number, ..)| number.is_some());
-    placed.sort_by_cached_key(|&(number, row, left, _)| (number.filter(|_| numbered), row, left));
+    placed.sort_by_key(|&(number, row, left, _)| (number.filter(|_| numbered), row, left));
     placed.into_iter().map(|(.., frame)| frame).collect()
 }
 

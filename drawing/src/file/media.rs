@@ -1,34 +1,8 @@
-use base64::{Engine, engine::general_purpose::STANDARD};
 use imagesize::ImageType;
 use kurbo::Size;
-use protocol::board::BlobId;
 use svgtypes::{Length, LengthUnit, ViewBox};
 
 pub const MAX_IMAGE_BYTES: usize = 20 << 20;
-
-/// An image file and its name.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Blob {
-    pub id: BlobId,
-    pub bytes: Vec<u8>,
-}
-
-impl Blob {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        Self { id: BlobId::of(&bytes), bytes }
-    }
-
-    /// An image that someone is adding to a board, less the place where it was taken and the like.
-    pub fn added(bytes: Vec<u8>) -> Self {
-        #[cfg(feature = "render")]
-        if super::metadata::is_turned_png(&bytes)
-            && let Some(upright) = crate::render::upright_png(&bytes)
-        {
-            return Self::new(upright);
-        }
-        Self::new(super::metadata::strip(&bytes).map_or(bytes, |stripped| stripped.bytes))
-    }
-}
 
 /// The type of an image that browsers can show, by its content.
 pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
@@ -81,10 +55,4 @@ pub(crate) fn svg_size(bytes: &[u8]) -> Option<Size> {
 
 pub fn bytes_in_data_url(url: &str) -> Option<Vec<u8>> {
     Some(data_url::DataUrl::process(url).ok()?.decode_to_vec().ok()?.0)
-}
-
-impl Blob {
-    pub fn data_url(bytes: &[u8]) -> Option<String> {
-        Some(format!("data:{};base64,{}", media_type(bytes)?, STANDARD.encode(bytes)))
-    }
 }

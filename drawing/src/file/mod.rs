@@ -3,6 +3,9 @@
 //! An import is read whole before anything is returned, so a bad file changes nothing. An export
 //! streams from a [`Source`], so its size is not bounded by memory.
 
+mod blob;
+#[cfg(feature = "render")]
+pub(crate) mod decoded;
 pub mod excalidraw;
 mod media;
 pub mod metadata;
@@ -10,8 +13,9 @@ pub mod quadboard;
 mod report;
 mod wrapped;
 
+pub use blob::Blob;
 pub(crate) use media::svg_size;
-pub use media::{Blob, MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
+pub use media::{MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
 
 use protocol::board::{BlobId, Change, Millis, Object};

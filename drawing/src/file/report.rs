@@ -30,7 +30,7 @@ impl Report {
         let characters = self.undrawn.iter().map(|&c| format!("{c} (U+{:04X})", u32::from(c)));
         let characters = characters.collect::<Vec<_>>().join(", ");
         let more = if self.undrawn.len() == MAX_CHARACTERS { " and others" } else { "" };
-        let packages = Vec::from_iter(self.packages.iter().copied()).join(" ");
+        let packages = self.packages.iter().copied().collect::<Vec<_>>().join(" ");
         let remedy = match packages.is_empty() {
             true => String::new(),
             false => format!(

@@ -1,7 +1,8 @@
 //! Cuts what an object shows out of its image, before any scaling. So no picture that the relay
 //! paints or writes holds a pixel that was cropped off, or that lies off the page.
 
-use super::decoded::{Decoded, MAX_PIXELS};
+use super::decode::{MAX_PIXELS, decode};
+use crate::file::decoded::Decoded;
 use crate::file::media_type;
 use crate::{ImageItem, Part};
 use image::{GenericImageView, Rgba, RgbaImage, imageops};
@@ -132,7 +133,7 @@ impl Cutter {
         }
         self.last = None;
         let Some(bytes) = fetch(cut.blob)? else { return Ok(None) };
-        let Some(whole) = Decoded::of(&bytes, cut.part, side) else { return Ok(None) };
+        let Some(whole) = decode(&bytes, cut.part, side) else { return Ok(None) };
         let piece = cut.out_of(&whole, side);
         let is_drawn_to_size = media_type(&bytes) == Some("image/svg+xml");
         if !is_drawn_to_size && whole.pixels.as_bytes().len() <= MAX_KEPT_BYTES {

@@ -4,7 +4,7 @@
 
 mod css_variables;
 mod cut;
-mod decoded;
+mod decode;
 pub mod fonts;
 mod html_labels;
 mod images;
@@ -16,7 +16,6 @@ pub mod redact;
 pub mod svg;
 mod xml;
 
-pub(crate) use decoded::upright_png;
 pub use images::Images;
 pub use raster::Canvas;
 pub use resvg::tiny_skia::Pixmap;

@@ -1,7 +1,7 @@
 //! An image as it may go to someone who only views: no metadata, and blank outside the parts that
 //! objects show. It keeps its shape, so their crops still fit it.
 
-use super::decoded::Decoded;
+use super::decode::decode;
 use crate::Part;
 use crate::file::{MAX_IMAGE_BYTES, Source, Visit, metadata};
 use image::{DynamicImage, ImageBuffer, Pixel};
@@ -54,7 +54,7 @@ pub fn redact(bytes: &[u8], shown: &Shown) -> Option<Vec<u8>> {
     }
     let area = |part: &Part| part.shares().area();
     let smallest = shown.0.iter().copied().min_by(|a, b| area(a).total_cmp(&area(b)))?;
-    let mut image = Decoded::of(bytes, smallest, SVG_SIDE)?;
+    let mut image = decode(bytes, smallest, SVG_SIDE)?;
     let kept: Vec<_> = shown.0.iter().map(|&part| image.pixels_in(part)).collect();
     match &mut image.pixels {
         DynamicImage::ImageLuma8(pixels) => blank_outside(pixels, kept),

@@ -392,7 +392,7 @@ fn set_ink(element: &mut Element, object: &Object, placement: &Placement) {
     let points = geometry::local_points(object, placement);
     let is_ours = object.get::<Streamline>().is_none();
     let order = if is_ours { lingering(&points) } else { (0..points.len()).collect() };
-    set_points(element, object, placement, &Vec::from_iter(order.iter().map(|&at| points[at])));
+    set_points(element, object, placement, &order.iter().map(|&at| points[at]).collect::<Vec<_>>());
     let (brush, path) = (object.get_or_default::<Brush>(), object.get_or_default::<Path>());
     let width = f64::from(object.get_or_default::<StrokeWidth>().0);
     element.set_number("strokeWidth", width / vocabulary::ink_width(brush));
