@@ -69,7 +69,9 @@ impl Property {
                 let ends = [Self::Route, Self::StartHead, Self::EndHead];
                 [&outline, &ends[..], &label[..label.len().min(2)]].concat()
             }
-            Kind::Rectangle | Kind::Diamond => [&outline, fill, &[Self::Corners], label].concat(),
+            Kind::Rectangle | Kind::Diamond | Kind::Triangle => {
+                [&outline, fill, &[Self::Corners], label].concat()
+            }
             Kind::Ellipse => [&outline, fill, label].concat(),
             Kind::Text => [&[Self::Stroke, Self::Opacity], &Self::OF_LABELS[..3]].concat(),
             Kind::Note => [&[Self::Paper][..], &Self::OF_LABELS].concat(),

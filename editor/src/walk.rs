@@ -114,6 +114,7 @@ fn noun(object: &Object) -> &'static str {
         Some(Kind::Rectangle) => "Rectangle",
         Some(Kind::Ellipse) => "Ellipse",
         Some(Kind::Diamond) => "Diamond",
+        Some(Kind::Triangle) => "Triangle",
         Some(Kind::Text) => "Text",
         Some(Kind::Note) => "Sticky note",
         Some(Kind::Frame) => "Frame",

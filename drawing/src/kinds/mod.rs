@@ -13,6 +13,7 @@ mod shape;
 pub(crate) mod stroke;
 mod text;
 mod traits;
+mod triangle;
 
 pub(crate) use traits::{Body, Subject};
 pub use traits::{Label, Property, Traits};
@@ -34,6 +35,7 @@ pub fn traits(kind: Kind) -> &'static Traits {
         Kind::Frame => &frame::FRAME,
         Kind::Image => &image::IMAGE,
         Kind::Foreign => &foreign::FOREIGN,
+        Kind::Triangle => &triangle::TRIANGLE,
     }
 }
 

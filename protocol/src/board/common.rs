@@ -23,6 +23,7 @@ choice_register! {
         Image = 10,
         /// Imported content that we keep for export but can only show a placeholder for.
         Foreign = 11,
+        Triangle = 12,
     }
 }
 

@@ -10,6 +10,7 @@ use crate::file::{
 };
 use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
 use crate::{Estimate, painted_bounds};
+use kurbo::{Point, Rect};
 use protocol::board::style::{
     Brush, Color, CornerRadius, Corners, EndHead, FillColor, Opacity, Roughness, Route, Seed,
     StartHead, Streamline, StrokeColor, StrokeWidth,
@@ -44,6 +45,9 @@ pub fn read(
     let ours = take_our_mark(&mut fields);
     let kind = if kind == Kind::Rectangle && ours == "note" { Kind::Note } else { kind };
     let mut placement = fields.placement()?;
+    let was_triangle = kind == Kind::Line && (ours == "triangle" || ours == "round triangle");
+    let triangle = was_triangle.then(|| triangle(&placement, &fields)).flatten();
+    let kind = if triangle.is_some() { Kind::Triangle } else { kind };
     let mut change = relations(Change::new(id).set(&kind), &mut fields, context)?;
     let report = &mut context.imported.report;
 
@@ -70,6 +74,15 @@ pub fn read(
         }
         Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Note => {
             change = corners(paint(change, &mut fields, report)?, &mut fields)?;
+        }
+        Kind::Triangle => {
+            placement = triangle.unwrap_or(placement);
+            change = paint(change, &mut fields, report)?;
+            if ours == "round triangle" {
+                change = change.set(&Corners::Round);
+            }
+            fields.value("points");
+            fields.value("polygon");
         }
         Kind::Text => change = label::read_free(change, &mut placement, &mut fields, report)?,
         Kind::Frame => {
@@ -117,6 +130,19 @@ fn take_our_mark(fields: &mut Fields) -> Value {
         fields.keep("customData", data);
     }
     mark.unwrap_or_default()
+}
+
+/// The box of a line that was exported as a triangle, unless it has been bent into something else.
+fn triangle(line: &Placement, fields: &Fields) -> Option<Placement> {
+    let points: [[f64; 2]; 4] = serde_json::from_value(fields.peek("points")?.clone()).ok()?;
+    let [tip, one, other, end] = points.map(|[x, y]| Point::new(line.x + x, line.y + y));
+    let area = Rect::from_points(one, other).union_pt(tip);
+    let errors = [tip.distance(end), one.y - other.y, tip.x - one.midpoint(other).x];
+    let is_straight = fields.peek("roundness").is_none_or(Value::is_null);
+    let is_on_board = points.as_flattened().iter().all(|&at| fields.check_on_board(at).is_ok());
+    let upright = Placement::upright(area.x0, area.y0, area.width(), area.height(), 0.0);
+    (is_straight && is_on_board && errors.iter().all(|error| error.abs() < 0.5))
+        .then_some(Placement { angle: line.angle, flip_y: tip.y > one.y, ..upright })
 }
 
 fn relations(mut change: Change, fields: &mut Fields, context: &Context) -> Made {

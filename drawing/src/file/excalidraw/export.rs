@@ -195,6 +195,7 @@ impl Export<'_> {
             Kind::Text => text.iter().for_each(|text| set_words(&mut element, object, text)),
             Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
             Kind::Image => self.set_image(&mut element, object, &placement),
+            Kind::Triangle => set_triangle(&mut element, object, &placement),
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }
 
@@ -372,6 +373,18 @@ fn set_points(element: &mut Element, object: &Object, placement: &Placement, poi
     let offsets =
         points.iter().map(|&at| Value::from([number(at.x - first.x), number(at.y - first.y)]));
     element.set("points", offsets.collect::<Vec<_>>());
+}
+
+/// As the closed line that people draw there, starting at its tip.
+fn set_triangle(element: &mut Element, object: &Object, placement: &Placement) {
+    let Placement { width, height, flip_y, .. } = *placement;
+    let (tip, base) = if flip_y { (height, 0.0) } else { (0.0, height) };
+    let points = [(width / 2.0, tip), (width, base), (0.0, base), (width / 2.0, tip)];
+    set_points(element, object, placement, &points.map(Point::from));
+    element.set("polygon", true);
+    // A round line is a curve through its points, which would look nothing like it.
+    element.set("roundness", Value::Null);
+    element.mark(if object.get() == Some(Corners::Round) { "round triangle" } else { "triangle" });
 }
 
 /// Which samples to write, in order. Versions up to 0.18 always smooth ink, and would cut a quick

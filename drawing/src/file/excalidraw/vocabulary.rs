@@ -32,6 +32,7 @@ pub const KINDS: Names<Kind> = Names(&[
     ("frame", Kind::Frame),
     ("magicframe", Kind::Frame),
     ("image", Kind::Image),
+    ("line", Kind::Triangle),
 ]);
 pub const DASHES: Names<Dash> =
     Names(&[("solid", Dash::Solid), ("dashed", Dash::Dashed), ("dotted", Dash::Dotted)]);
