@@ -7,12 +7,10 @@
 use super::{
     Blob, IMAGE_LEFT_OUT, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length,
 };
-use crate::look::sketch;
+use crate::kinds;
+use crate::paint::sketch;
 use protocol::board::style::{Roughness, Seed};
-use protocol::board::{
-    Binding, BlobId, Change, EndBinding, Groups, Image, Kind, Millis, Object, ObjectId,
-    ParentFrame, StartBinding, Text, ZOrder,
-};
+use protocol::board::{BlobId, Change, Image, Millis, Object, Target, Text, ZOrder};
 use protocol::wire::{Reader, put_unsigned};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -120,7 +118,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
                 let order = ZOrder::top(now, imported.changes.len() as u32);
                 let change = renamed(&object, seed).set(&order);
                 change.check_size().map_err(|error| ImportError::TooLarge(error.0))?;
-                imported.report.count(name_of(object.get()));
+                imported.report.count(kinds::of(&object).name);
                 imported.changes.push(change);
             }
             _ => imported.report.note("A part that a newer Quadboard wrote was left out"),
@@ -148,39 +146,11 @@ fn next_record<'a>(from: &mut Reader<'a>) -> Option<(u8, &'a [u8])> {
 
 /// A copy that looks the same and names the copies of what the original named.
 fn renamed(object: &Object, seed: &[u8]) -> Change {
-    let rename = |id: ObjectId| id.renamed(seed);
-    let rebind = |old: Binding| Binding { target: rename(old.target), ..old };
-    let mut copy = Change::copy_of(object, rename(object.id()));
-    if object.get_or_default::<Roughness>().0 > 0 {
-        copy = copy.set(&Seed(sketch::seed(object)));
-    }
-    if let Some(Groups(groups)) = object.get() {
-        copy = copy.set(&Groups(groups.into_iter().map(rename).collect()));
-    }
-    if let Some(ParentFrame(frame)) = object.get() {
-        copy = copy.set(&ParentFrame(rename(frame)));
-    }
-    if let Some(StartBinding(start)) = object.get() {
-        copy = copy.set(&StartBinding(rebind(start)));
-    }
-    if let Some(EndBinding(end)) = object.get() {
-        copy = copy.set(&EndBinding(rebind(end)));
-    }
-    copy
-}
-
-fn name_of(kind: Option<Kind>) -> &'static str {
-    match kind {
-        Some(Kind::Stroke) => "stroke",
-        Some(Kind::Line) => "line",
-        Some(Kind::Arrow) => "arrow",
-        Some(Kind::Rectangle) => "rectangle",
-        Some(Kind::Ellipse) => "ellipse",
-        Some(Kind::Diamond) => "diamond",
-        Some(Kind::Text) => "text",
-        Some(Kind::Note) => "note",
-        Some(Kind::Frame) => "frame",
-        Some(Kind::Image) => "image",
-        Some(Kind::Foreign) | None => "other",
-    }
+    let copy =
+        Change::copy_of(object, object.id().renamed(seed)).remapped(&|target| match target {
+            Target::Object(id) | Target::Group(id) => Some(id.renamed(seed)),
+            _ => None,
+        });
+    let wobbles = object.get_or_default::<Roughness>().0 > 0;
+    if wobbles { copy.set(&Seed(sketch::seed(object))) } else { copy }
 }

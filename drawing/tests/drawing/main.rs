@@ -11,6 +11,8 @@ mod likeness;
 mod looks;
 mod quadboard_file;
 mod real_files;
+mod rules;
+mod triangles;
 mod wrapped;
 
 use drawing::file::{self, Held, Imported};
@@ -52,4 +54,9 @@ fn shape(
     let id = ObjectId::nth(&[x.to_be_bytes(), y.to_be_bytes()].concat(), kind as u64);
     let change = Change::create(id, kind, &Placement::upright(x, y, width, height, 0.0));
     fitted(None, style(change), &Estimate).preview()
+}
+
+fn touches_box(object: &Object, area: kurbo::Rect) -> bool {
+    let kurbo::Rect { x0, y0, x1, y1 } = area;
+    drawing::hit::touches_lasso(object, &[(x0, y0), (x1, y0), (x1, y1), (x0, y1)].map(Into::into))
 }

@@ -3,7 +3,10 @@
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata, svg_size};
-use crate::look::{CORNER, HIGHLIGHTER_OPACITY, note_color, sketch};
+use crate::kinds::note::note_color;
+use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
+use crate::paint::pen::CORNER;
+use crate::paint::sketch;
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
 use kurbo::{Point, Rect};
@@ -12,8 +15,8 @@ use protocol::board::style::{
     Opacity, Roughness, Route, StartHead, Streamline, StrokeColor, StrokeWidth, VerticalAlign,
 };
 use protocol::board::{
-    Binding, BlobId, EndBinding, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
-    ParentFrame, Path, Placement, StartBinding, Text,
+    Binding, BlobId, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
+    ParentFrame, Path, Placement, Text,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value, json};
@@ -153,7 +156,7 @@ impl Export<'_> {
         if connector::is_bindable(object) {
             self.targets.insert(object.id());
         }
-        for end in ends(object).into_iter().flatten() {
+        for end in connector::bindings(object).into_iter().flatten() {
             let arrows = self.arrows.entry(end.target).or_default();
             arrows.push(object.id());
             arrows.dedup();
@@ -165,8 +168,7 @@ impl Export<'_> {
         let Some((kind, placement)) = object.get::<Kind>().zip(object.get()) else {
             return Vec::new();
         };
-        let kept =
-            object.get::<Foreign>().and_then(|kept| serde_json::from_slice(kept.0.as_bytes()).ok());
+        let kept = object.get::<Foreign>().and_then(|kept| serde_json::from_str(&kept.0).ok());
         let mut element = Element::from(kept);
         let mut label = Element::from(element.0.remove(KEPT_UNDER));
         let kept_type = element
@@ -193,6 +195,7 @@ impl Export<'_> {
             Kind::Text => text.iter().for_each(|text| set_words(&mut element, object, text)),
             Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
             Kind::Image => self.set_image(&mut element, object, &placement),
+            Kind::Triangle => set_triangle(&mut element, object, &placement),
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }
 
@@ -274,7 +277,8 @@ impl Export<'_> {
         element.set("roundness", (route == Route::Curved).then(|| json!({"type": 2})));
         let heads =
             [object.get().map(|StartHead(head)| head), object.get().map(|EndHead(head)| head)];
-        let ends = ends(object).map(|end| end.filter(|end| self.targets.contains(&end.target)));
+        let ends = connector::bindings(object)
+            .map(|end| end.filter(|end| self.targets.contains(&end.target)));
         // Only their arrows have heads, bindings, labels and elbows.
         let has_label = object.get::<Text>().is_some_and(|text| !text.content.is_empty());
         if heads != [None; 2] || ends != [None; 2] || route == Route::Elbowed || has_label {
@@ -334,10 +338,6 @@ fn pixel_size(bytes: &[u8]) -> Option<(f64, f64)> {
     Some(if is_turned { (height, width) } else { (width, height) })
 }
 
-fn ends(object: &Object) -> [Option<Binding>; 2] {
-    [object.get().map(|StartBinding(end)| end), object.get().map(|EndBinding(end)| end)]
-}
-
 /// Whether a link runs no script when followed. Browsers ignore blanks and case in a scheme.
 fn is_inert(link: &str) -> bool {
     let squeezed: String = link.chars().filter(|&c| c > ' ').take(11).collect();
@@ -375,6 +375,18 @@ fn set_points(element: &mut Element, object: &Object, placement: &Placement, poi
     element.set("points", offsets.collect::<Vec<_>>());
 }
 
+/// As the closed line that people draw there, starting at its tip.
+fn set_triangle(element: &mut Element, object: &Object, placement: &Placement) {
+    let Placement { width, height, flip_y, .. } = *placement;
+    let (tip, base) = if flip_y { (height, 0.0) } else { (0.0, height) };
+    let points = [(width / 2.0, tip), (width, base), (0.0, base), (width / 2.0, tip)];
+    set_points(element, object, placement, &points.map(Point::from));
+    element.set("polygon", true);
+    // A round line is a curve through its points, which would look nothing like it.
+    element.set("roundness", Value::Null);
+    element.mark(if object.get() == Some(Corners::Round) { "round triangle" } else { "triangle" });
+}
+
 /// Which samples to write, in order. Versions up to 0.18 always smooth ink, and would cut a quick
 /// corner or end well short. There the sample is repeated, so that their pen catches up.
 fn lingering(points: &[Point]) -> Vec<usize> {
@@ -393,7 +405,7 @@ fn set_ink(element: &mut Element, object: &Object, placement: &Placement) {
     let points = geometry::local_points(object, placement);
     let is_ours = object.get::<Streamline>().is_none();
     let order = if is_ours { lingering(&points) } else { (0..points.len()).collect() };
-    set_points(element, object, placement, &Vec::from_iter(order.iter().map(|&at| points[at])));
+    set_points(element, object, placement, &order.iter().map(|&at| points[at]).collect::<Vec<_>>());
     let (brush, path) = (object.get_or_default::<Brush>(), object.get_or_default::<Path>());
     let width = f64::from(object.get_or_default::<StrokeWidth>().0);
     element.set_number("strokeWidth", width / vocabulary::ink_width(brush));
