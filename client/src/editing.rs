@@ -4,6 +4,7 @@ use super::pending::{Edit, KeptEdit};
 use super::refused::{own_patches, with_on_top};
 use super::undo::{Direction, Reversed, Reverted};
 use super::{Client, Event};
+use protocol::board::style::Typesetting;
 use protocol::board::{
     BlobId, Change, Deleted, Deletion, Kind, MAX_EDIT_BYTES, Millis, Object, ObjectId, Register,
     Stamp, Text, Write, ZOrder,
@@ -107,6 +108,10 @@ impl Client {
         let is_new = before.is_none() && change.value(Kind::TAG).is_some();
         if is_new && change.value(ZOrder::TAG).is_none() {
             change = change.set(&self.next_order());
+        }
+        let retypes = change.value(Text::TAG).is_some();
+        if retypes && before.is_some_and(|it| Typesetting::has_old_words(&it.with(&change))) {
+            change = change.clear::<Typesetting>();
         }
         let overwritten = change.writes(Stamp::PREVIEW).flat_map(|write| {
             let own = self.history.latest_stamp(change.id(), write.tag);

@@ -4,9 +4,7 @@
 use crate::holdings::{Holdings, Origin};
 use crate::records::record_id;
 use bytes::Bytes;
-use protocol::board::{
-    BlobId, BoardId, Image, Kind, Millis, Object, ObjectId, PersonId, Piece, Write,
-};
+use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, PersonId, Target, Write};
 use protocol::region::{Cell, Region};
 use protocol::session::{Cause, Refusal};
 use serde::{Deserialize, Serialize};
@@ -36,11 +34,12 @@ pub fn image_target(blob: BlobId) -> ObjectId {
 
 /// What [`Store::linked`] finds an object by, while it is on the board.
 pub fn index_targets(object: &Object) -> Vec<ObjectId> {
-    let mut targets = object.references();
-    targets.extend((object.get() == Some(Kind::Frame)).then_some(ALL_FRAMES));
-    targets.extend(object.get::<Image>().map(|image| image_target(image.blob)));
-    targets.extend(object.get::<Piece>().map(|piece| piece.of));
-    targets
+    let id = |target| match target {
+        Target::Object(id) | Target::Group(id) | Target::Original(id) => id,
+        Target::Blob(blob) => image_target(blob),
+        Target::AllFrames => ALL_FRAMES,
+    };
+    object.targets().into_iter().map(id).collect()
 }
 
 /// A view of every batch that has been written. It may already show the one being written.

@@ -97,7 +97,6 @@ impl Relay {
             needs_sweep: Notify::new(),
             swept: Notify::new(),
             jobs,
-            /// The latest batch that is on the disk.
             durable: watch::Sender::new(0),
             health: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),

@@ -4,8 +4,7 @@
 //! A repair raises only the step of the stamp that it replaces. So it beats nobody's later work, stays
 //! its first author's to undo, and comes out the same on every keeper.
 
-use drawing::geometry::rect_of;
-use drawing::{Measure, connector, pieces, repair};
+use drawing::{Measure, connector, kinds, pieces, repair, rules};
 use hub::{Batch, Store, Stored};
 use protocol::board::{
     BoardId, Change, Kind, Object, ObjectId, ParentFrame, Path, Piece, Placement, Register, Text,
@@ -61,7 +60,7 @@ impl Waiting {
                 // Most edits are strokes or whole new objects, which nothing can have crossed.
                 let is_new =
                     object == patch && patch.stamp(Kind::TAG) == patch.stamp(Placement::TAG);
-                let stands_alone = is_new || object.get() == Some(Kind::Stroke);
+                let stands_alone = is_new || kinds::of(object).is_ink;
                 let is_linked = connector::targets(object) != [None; 2]
                     || object.get::<ParentFrame>().is_some()
                     || object.get::<Piece>().is_some();
@@ -194,7 +193,7 @@ impl<S: Store> View<'_, S> {
     fn end_of_words_in(&self, area: Bounds, except: ObjectId) -> Stored<Option<i64>> {
         let mut edge = None;
         let mut consider = |object: &Object| {
-            let has_words = object.get::<Text>().is_some() && object.get() != Some(Kind::Frame);
+            let has_words = object.get::<Text>().is_some() && !kinds::of(object).holds_others;
             let covered = |bounds: &Bounds| bounds.intersects(area) && has_words;
             let bounds = object.bounds().filter(|_| object.id() != except).filter(covered);
             edge = edge.max(bounds.map(Bounds::right));
@@ -224,12 +223,10 @@ impl<S: Store> View<'_, S> {
         Ok(self.apply(&line, change))
     }
 
-    /// Excalidraw would hide an object that names a frame which is somewhere else.
     fn mend_membership(&mut self, id: ObjectId) -> Stored<Option<Object>> {
         let Some(object) = self.object(id)? else { return Ok(None) };
         let Some(ParentFrame(frame)) = object.get() else { return Ok(None) };
-        let areas = self.object(frame)?.and_then(|frame| frame.bounds()).zip(object.bounds());
-        let has_left = areas.is_some_and(|(frame, own)| !rect_of(frame).overlaps(rect_of(own)));
-        Ok(self.apply(&object, has_left.then(|| Change::new(id).clear::<ParentFrame>())))
+        let change = self.object(frame)?.and_then(|frame| rules::left_its_frame(&object, &frame));
+        Ok(self.apply(&object, change))
     }
 }

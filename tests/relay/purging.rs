@@ -1,11 +1,13 @@
 //! What an owner ends stays ended: revoked links and purged content, across partitions and absences.
 
 use crate::history::{note, save, set_clock, with_a_clock};
+use protocol::board::style::Typesetting;
 use protocol::board::{Change, Image, Kind, Placement, Text};
 use protocol::region::{Bounds, Cell};
 use protocol::session::history::{Rewind, Rewound, Timeline};
 use protocol::session::{Link, Refusal};
 use quadboard::remote::{Api, Session};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use tests::cluster::Cluster;
 use tests::conditions::eventually;
@@ -162,6 +164,39 @@ async fn purging_deleted_content_wipes_it_on_every_keeper_and_leaves_the_board_a
 }
 
 /// Rows of all sizes that come in no order make SQLite move them between pages, and leave copies.
+#[tokio::test]
+async fn the_lines_of_an_imported_text_keep_no_words_that_were_typed_over() {
+    let relay = Relay::start();
+    let links = relay.new_board();
+    let mut ann = join(&links.edit, "Ann").await;
+    let [retyped, left_over, untouched] = [(); 3].map(|()| ann.client.new_id());
+    let imported = |id, words: &str, wrapped: &str| {
+        let wrapped = Some(wrapped.to_owned());
+        note(id, 0.0, words).set(&Typesetting { basis: 0, width: 50.0, wrapped, shift: [0.0; 2] })
+    };
+    let notes = vec![
+        imported(retyped, "first answer", "first\nanswer"),
+        // As the first release left a text that was imported and then changed.
+        imported(left_over, "", "second\nanswer"),
+        imported(untouched, "a question", "a\nquestion"),
+    ];
+    save(&mut ann, notes).await;
+    save(&mut ann, vec![Change::new(retyped).set(&Text::new("?"))]).await;
+    let with_lines = async || {
+        let objects = everything(&links.view).await.into_iter();
+        BTreeSet::from_iter(
+            objects.filter(|it| it.get::<Typesetting>().is_some()).map(|it| it.id()),
+        )
+    };
+    assert_eq!(with_lines().await, [left_over, untouched].into());
+
+    let traces = ["first\nanswer", "second\nanswer"];
+    assert!(traces.iter().all(|trace| holds(&relay, trace)));
+    succeeds(&["purge", &links.owner.to_string(), "deleted", "--yes"]);
+    assert!(!traces.iter().any(|trace| holds(&relay, trace)));
+    assert_eq!(with_lines().await, [untouched].into());
+}
+
 #[tokio::test]
 async fn when_a_purge_says_done_no_file_of_any_keeper_in_reach_has_a_copy() {
     let (cluster, mut rng) = (Cluster::on_loopback(2), fastrand::Rng::with_seed(4));

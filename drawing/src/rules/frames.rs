@@ -88,8 +88,7 @@ pub fn with_frames(board: &dyn Board, changes: Vec<Change>) -> Vec<Change> {
 
 /// The change that clears the name of a frame which is now somewhere else. Excalidraw would hide an
 /// object that kept it.
-pub fn left_its_frame(board: &dyn Board, object: &Object) -> Option<Change> {
-    let frame = board.object(object.get::<ParentFrame>()?.0)?;
+pub fn left_its_frame(object: &Object, frame: &Object) -> Option<Change> {
     let has_left = !rect_of(frame.bounds()?).overlaps(rect_of(object.bounds()?));
     has_left.then(|| Change::new(object.id()).clear::<ParentFrame>())
 }

@@ -54,9 +54,9 @@ fn a_frame_holds_what_is_dropped_in_it_until_they_part() {
     assert_eq!(note.get(), Some(ParentFrame(frame.id())));
 
     let board = Whole(vec![frame.clone(), note.clone()]);
-    assert_eq!(rules::contents(&board, &[frame]), std::slice::from_ref(&note));
-    assert_eq!(rules::left_its_frame(&board, &note), None);
+    assert_eq!(rules::contents(&board, std::slice::from_ref(&frame)), std::slice::from_ref(&note));
+    assert_eq!(rules::left_its_frame(&note, &frame), None);
     let strayed = note.with(&moved(&note, 500.0));
-    let repair = rules::left_its_frame(&board, &strayed).unwrap();
+    let repair = rules::left_its_frame(&strayed, &frame).unwrap();
     assert_eq!(strayed.with(&repair).get::<ParentFrame>(), None);
 }

@@ -2,7 +2,7 @@
 
 use super::ledger::Ledger;
 use crate::store::{ALL_FRAMES, Store, Stored, Visit};
-use protocol::board::{BoardId, Kind, Object, ObjectId, Text};
+use protocol::board::{BoardId, Object, ObjectId, Target, Text};
 use protocol::region::{Bounds, Cell, Region};
 use protocol::session::{Answer, Query};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -112,7 +112,7 @@ fn find(ledger: &mut Ledger<impl Store>, board: BoardId, query: Query) -> Stored
         }
         Query::Frames => {
             ledger.store.linked(board, ALL_FRAMES, &mut collect)?;
-            Box::new(|object| object.get() == Some(Kind::Frame))
+            Box::new(|object| object.targets().contains(&Target::AllFrames))
         }
         Query::Search { text } if !Text::searchable(&text).is_empty() => {
             let needle = Text::searchable(&text);

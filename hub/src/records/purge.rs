@@ -7,17 +7,12 @@ pub use super::grants::purges_board;
 
 use super::grants::record_id;
 use crate::holdings::Origin;
-use protocol::board::{
-    BlobId, Change, Foreign, Hyperlink, Image, ObjectId, Path, Register, Tag, Text, packed_register,
-};
+use protocol::board::{BlobId, Change, ObjectId, packed_register};
 use serde::{Deserialize, Serialize};
 
 /// Written under the stamp of an overwritten value, to take its place in history. Of two values with
-/// one stamp the greater counts, and this is greater than any that [`CONTENT_TAGS`] hold.
+/// one stamp the greater counts, and this is greater than any value of a register that is content.
 pub const BLANK: &[u8] = &[0xff];
-
-/// The registers that hold what people wrote, as against where it is and how it looks.
-pub const CONTENT_TAGS: [Tag; 5] = [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG];
 
 /// Erases one upload of an image. It names no time, so no clock decides what goes, and the image can
 /// be added again. A keeper that finds the image in use uploads it anew.

@@ -2,6 +2,7 @@
 //! people can restyle one object at once. One that isn't set has its `Default`.
 
 use super::register::{choice_register, flag_register, packed_register};
+use super::{Object, Text};
 use serde::{Deserialize, Serialize};
 
 /// Red, green, blue and alpha, from the high byte down, as it looks in the light theme.
@@ -192,6 +193,16 @@ pub struct Typesetting {
     pub shift: [f32; 2],
 }
 packed_register!(Typesetting, valid: |set| set.shift.iter().chain([&set.width]).all(|n| n.abs() < 1e12));
+
+impl Typesetting {
+    /// Whether an object's typesetting still has words that were typed over. Nobody can see them, so
+    /// they must not be kept.
+    pub fn has_old_words(object: &Object) -> bool {
+        let letters = |text: String| text.replace(char::is_whitespace, "");
+        let wrapped = object.get::<Self>().and_then(|set| set.wrapped);
+        wrapped.is_some_and(|it| letters(it) != letters(object.get_or_default::<Text>().content))
+    }
+}
 
 value_register! {
     /// Where a connector's label sits, as a share of its length. Unset, it is at the middle point.

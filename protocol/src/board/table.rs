@@ -106,7 +106,7 @@ table! {
     34 EndHead: Keep;
     35 Seed: Keep;
     36 CornerRadius: Keep;
-    37 Typesetting: Keep;
+    37 Typesetting: Blank;
     38 LabelPosition: Keep;
     39 Streamline: Keep;
     40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
@@ -136,7 +136,10 @@ mod tests {
     #[test]
     fn a_purge_blanks_what_people_wrote() {
         let content: Vec<_> = (0..=Tag::MAX).filter(|&tag| is_content(tag)).collect();
-        assert_eq!(content, [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG]);
+        assert_eq!(
+            content,
+            [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG, Typesetting::TAG]
+        );
     }
 
     #[test]

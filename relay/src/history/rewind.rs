@@ -7,10 +7,10 @@ use super::{PURGER, is_rewinder, on_board};
 use crate::storage::Reader;
 use crate::storage::past::{Board, By, Edit, Flow, GO_ON, STOP, Tables, each_edit};
 use anyhow::Result;
-use hub::purge::{BLANK, CONTENT_TAGS};
+use hub::purge::BLANK;
 use protocol::board::{
     BoardId, Deleted, Deletion, Kind, Millis, Object, PersonId, PlacedCrop, Placement, Purged,
-    Register, SessionId, Stamp, Tag, Text, Write,
+    Register, SessionId, Stamp, Tag, Text, Write, is_content,
 };
 use rusqlite::params;
 use std::collections::{BTreeMap, BTreeSet};
@@ -127,7 +127,7 @@ impl Versions<'_> {
             let stands = &mut |write: Write| Ok(!self.is_undone(write)?);
             values.extend(match self.latest(now.tag, stands)? {
                 // What was purged can't come back, so what replaced it stays.
-                Some((_, value)) if value == BLANK && CONTENT_TAGS.contains(&now.tag) => {
+                Some((_, value)) if value == BLANK && is_content(now.tag) => {
                     Some((now.tag, (now.stamp, now.value.to_vec())))
                 }
                 found => found.map(|found| (now.tag, found)),

@@ -12,11 +12,11 @@ use axum::body::Body;
 use axum::extract::Query;
 use axum::http::{HeaderName, StatusCode, header};
 use axum::response::IntoResponse;
-use drawing::Theme;
 use drawing::render::Options;
+use drawing::{Theme, kinds};
 use hub::{Standing, Store};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use protocol::board::{BoardId, Kind};
+use protocol::board::BoardId;
 use protocol::session::{Refusal, Role};
 use serde::Deserialize;
 use std::io::{BufWriter, IntoInnerError};
@@ -154,7 +154,7 @@ async fn part(
             let id = id.parse().map_err(Failure::bad_request)?;
             let found = relay.read(move |reader| Ok(reader.object(board, id)?)).await?;
             let frame =
-                found.filter(|frame| frame.get() == Some(Kind::Frame) && frame.bounds().is_some());
+                found.filter(|frame| kinds::of(frame).holds_others && frame.bounds().is_some());
             frame
                 .map(Part::Frame)
                 .ok_or(Failure::new(StatusCode::NOT_FOUND, "The board has no such frame."))

@@ -11,9 +11,9 @@ use super::losses;
 use super::row::{BOARDS, LOG, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use anyhow::Result;
-use hub::purge::{BLANK, CONTENT_TAGS, PurgedImage, purges_board};
+use hub::purge::{BLANK, PurgedImage, purges_board};
 use hub::{BOARD_RECORD, Batch, Entry, Holdings, Origin, image_target};
-use protocol::board::{BoardId, Object, Purged, Register, Write};
+use protocol::board::{BoardId, Object, Purged, Register, Write, is_content};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
@@ -135,7 +135,7 @@ impl<'a> BoardWriter<'a> {
 
     fn put_superseded(&mut self, lost: &Object) -> Result<()> {
         for write @ Write { tag, value, .. } in lost.writes().filter(|_| !self.is_gone) {
-            self.has_purged |= value == BLANK && CONTENT_TAGS.contains(&tag);
+            self.has_purged |= value == BLANK && is_content(tag);
             self.board.put_superseded(self.tables, lost.id(), write)?;
         }
         Ok(())
