@@ -1,21 +1,36 @@
-//! Quadboard's page.
+//! Quadboard's page, in floors. A module imports only from those listed before it.
 //!
-//! The first modules have no browser in them, and are tested natively. The rest is the shell:
-//! `browser` wraps the browser's interfaces, `render` paints, and `page` joins everything up.
+//! The first five have no browser in them, and are tested natively.
 
 pub mod keyring;
 pub mod raster;
-pub mod redial;
+pub mod reconnect;
 pub mod replay;
 pub mod slides;
 
 #[cfg(target_arch = "wasm32")]
-pub mod browser;
+mod browser;
+
 #[cfg(target_arch = "wasm32")]
-pub mod editing;
+mod words;
+
 #[cfg(target_arch = "wasm32")]
-pub mod lecture;
+mod widgets;
+
 #[cfg(target_arch = "wasm32")]
-pub mod page;
+mod device;
+
 #[cfg(target_arch = "wasm32")]
-pub mod render;
+mod render;
+
+#[cfg(target_arch = "wasm32")]
+mod app;
+
+#[cfg(target_arch = "wasm32")]
+mod panels;
+
+#[cfg(target_arch = "wasm32")]
+mod home;
+
+#[cfg(target_arch = "wasm32")]
+mod start;

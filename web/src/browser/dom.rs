@@ -3,10 +3,9 @@
 //! Markup is static and ours, so a missing element is a bug and panics. Text goes in only as
 //! text: nothing here parses HTML.
 
-use super::{focus, popup};
 use wasm_bindgen::prelude::*;
 use web_sys::{
-    AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement,
+    AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlElement,
     HtmlTemplateElement, Node, Window,
 };
 
@@ -71,6 +70,15 @@ pub fn append_template(parent: &Element, template: &str) -> HtmlElement {
     copy
 }
 
+/// Makes a list hold so many rows. Rows are reused, so that a keyboard user keeps the focus.
+pub fn rows(list: &str, template: &str, count: usize) -> Vec<HtmlElement> {
+    let list = by_id(list);
+    let mut rows = find_all(&list, "li");
+    rows.drain(count.min(rows.len())..).for_each(|row| row.remove());
+    rows.resize_with(count, || append_template(&list, template));
+    rows
+}
+
 pub fn clear(element: &Element) {
     element.set_text_content(None);
 }
@@ -112,6 +120,13 @@ pub fn set_class(element: &Element, class: &str, on: bool) {
 
 pub fn set_shown(element: &Element, shown: bool) {
     set_flag(element, "hidden", !shown);
+}
+
+/// Shows a bar or a callout with these words, or hides it. They go in its `p` or `span`, if any.
+pub fn set_message(element: &Element, words: Option<&str>) {
+    set_shown(element, words.is_some());
+    let inner = element.query_selector("p, span").ok().flatten();
+    set_text(inner.as_ref().unwrap_or(element), words.unwrap_or_default());
 }
 
 /// The content security policy forbids `style` attributes, but not this.
@@ -169,44 +184,6 @@ pub fn on_click(id: &str, handler: impl Fn() + 'static) {
 
 pub fn dispatch(target: &EventTarget, name: &str) {
     let _ = target.dispatch_event(&Event::new(name).expect("a valid name"));
-}
-
-/// Opens a dialog, and sends it an `open` event first so that it can fill itself in.
-pub fn open_dialog(id: &str) {
-    let dialog: HtmlDialogElement = typed(id);
-    popup::close_any();
-    // A closing dialog gives the focus back to whatever had it.
-    focus::to_board();
-    dispatch(&dialog, "open");
-    let _ = dialog.show_modal();
-}
-
-/// Makes popups and `data-opens` and `data-closes` buttons work, and closes a dialog on a click
-/// beside it.
-pub fn wire_dialogs_and_menus() {
-    focus::mount();
-    popup::mount();
-    on(&body(), "click", |event: web_sys::MouseEvent| {
-        if let Some(opener) = closest(&event, "[data-opens]") {
-            open_dialog(&opener.get_attribute("data-opens").unwrap_or_default());
-        } else if let Some(dialog) = closest(&event, "dialog")
-            && closest(&event, "[data-closes]").is_some()
-        {
-            dialog.unchecked_into::<HtmlDialogElement>().close();
-        }
-    });
-    // On the press, since a drag that selects text may well end outside.
-    on(&body(), "pointerdown", |event: web_sys::MouseEvent| {
-        let Some(dialog) = event.target().and_then(|t| t.dyn_into::<HtmlDialogElement>().ok())
-        else {
-            return;
-        };
-        let edges = dialog.get_bounding_client_rect();
-        let inside = kurbo::Rect::new(edges.left(), edges.top(), edges.right(), edges.bottom());
-        if !inside.contains(client_point(&event)) {
-            dialog.close();
-        }
-    });
 }
 
 #[wasm_bindgen]

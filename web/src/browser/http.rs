@@ -151,7 +151,7 @@ impl Request {
         };
         // A proxy in front of the relay answers with a whole page, which is no use as a message.
         let message = match response.header("Content-Type") {
-            Some(kind) if kind.starts_with("text/plain") => text(&response).await?.trim().into(),
+            Some(kind) if kind.starts_with("text/plain") => response.text().await?.trim().into(),
             _ => format!("the relay answered with status {status}"),
         };
         Err(Failure { status: Some(status), message })
@@ -214,12 +214,12 @@ impl Response {
         // Some browsers give an empty body as null.
         Ok(self.0.response()?.dyn_into().or_else(|_| Blob::new())?)
     }
-}
 
-pub async fn text(response: &Response) -> Result<String, Failure> {
-    Ok(JsFuture::from(response.body()?.text()).await?.as_string().unwrap_or_default())
-}
+    pub async fn text(&self) -> Result<String, Failure> {
+        Ok(JsFuture::from(self.body()?.text()).await?.as_string().unwrap_or_default())
+    }
 
-pub async fn bytes(response: &Response) -> Result<Vec<u8>, Failure> {
-    Ok(super::bytes_of(&response.body()?).await?)
+    pub async fn bytes(&self) -> Result<Vec<u8>, Failure> {
+        Ok(super::blobs::bytes_of(&self.body()?).await?)
+    }
 }

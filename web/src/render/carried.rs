@@ -1,7 +1,7 @@
 //! Paints the objects that this person is dragging. A page of handwriting takes too long to paint
 //! every frame, so strokes that move as one are painted once, and then copied.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use super::scene::Scene;
 use crate::raster::Lens;
 use drawing::geometry::{origin, rect_of};

@@ -3,7 +3,7 @@
 //! The client forgets what it knew of a region once it stops watching it, as happens at every zoom.
 //! This remembers, so that a part which was seen a moment ago is not taken for one that never was.
 
-use super::Overviews;
+use super::overviews::Overviews;
 use client::{Client, Holding, Status};
 use protocol::region::{Bounds, Cell, Region};
 use rustc_hash::FxHashMap;

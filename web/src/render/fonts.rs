@@ -1,7 +1,7 @@
 //! The board's fonts, which the browser measures. Painting says which are wanted; fetching them is
 //! the page's job, since only it knows which relay is in use.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use crate::browser::{dom, time};
 use drawing::Measure;
 use drawing::text::Typeface;

@@ -1,6 +1,6 @@
 //! The upper layer: ink under pens, dragged objects, lasers and the selection's handles.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use super::carried::Carried;
 use super::scene::Scene;
 use crate::browser::time;

@@ -59,14 +59,14 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(theme: Theme) -> Self {
+    pub fn new(settled: Canvas, live: Canvas, theme: Theme) -> Self {
         Self {
             images: Images::default(),
             overviews: Overviews::default(),
             theme,
             coverage: Coverage::default(),
-            settled: Settled::new(Canvas::of(dom::typed("settled-layer"), true)),
-            live: Live::new(Canvas::of(dom::typed("live-layer"), false)),
+            settled: Settled::new(settled),
+            live: Live::new(live),
             lens: Lens::default(),
             moved_at: 0,
             hidden: Vec::new(),
@@ -93,12 +93,12 @@ impl Renderer {
     pub fn set_theme(&mut self, theme: Theme) {
         if std::mem::replace(&mut self.theme, theme) != theme {
             self.overviews.refetch_all();
-            self.start_afresh();
+            self.clear_cache();
         }
     }
 
     /// Forgets every bitmap, as is needed when the browser has lost their pixels.
-    pub fn start_afresh(&mut self) {
+    pub fn clear_cache(&mut self) {
         self.settled.clear();
     }
 

@@ -2,7 +2,7 @@
 //!
 //! An old tile stays up until its successor has arrived. Fetching is the page's job.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use super::tile::Shown;
 use client::{Client, Holding};
 use drawing::geometry::rect_of;

@@ -1,7 +1,9 @@
 //! Paints objects' display lists on a canvas.
 
+use super::canvas::Canvas;
+use super::fonts::Fonts;
 use super::fonts::NOMINAL_SIZE;
-use super::{Canvas, Fonts, Images};
+use super::images::Images;
 use crate::raster::Lens;
 use drawing::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme};
 use kurbo::Affine;

@@ -1,6 +1,11 @@
 //! What there is to paint in a part of the board, and whether all of it has arrived.
 
-use super::{Canvas, Fonts, Images, Overviews, Painter, tile::Shown};
+use super::canvas::Canvas;
+use super::fonts::Fonts;
+use super::images::Images;
+use super::overviews::Overviews;
+use super::painter::Painter;
+use super::tile::Shown;
 use crate::raster::Lens;
 use client::{Client, Holding};
 use drawing::geometry::{bounds_of, rect_of};

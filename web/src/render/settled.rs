@@ -3,7 +3,7 @@
 //! Squares are painted off screen, a little in each frame, and replace what stood in for them only
 //! when they are done. So a frame has a bounded cost, and nothing flashes blank.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use super::scene::Scene;
 use crate::browser::time;
 use crate::raster::{Cache, Lens, SIDE, Square};

@@ -1,6 +1,6 @@
 //! Paints one overview tile.
 
-use super::Canvas;
+use super::canvas::Canvas;
 use crate::raster::Lens;
 use drawing::{Patches, Theme};
 use kurbo::{Affine, Rect, Shape, Size};

@@ -1,0 +1,248 @@
+//! Pictures and drawings that come in by paste, drop or picker. A file is known by its content.
+
+mod pictures;
+
+use crate::app::{App, Board};
+use crate::browser::{self, dom, time};
+use crate::panels::unsaved::board_of_download;
+use crate::widgets::focus;
+use crate::widgets::report::show_report;
+use crate::widgets::toast::{toast, toast_problem};
+use crate::words::counted;
+use drawing::file::{self, Blob, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type};
+use editor::Landing;
+use kurbo::Point;
+use pictures::Picture;
+use protocol::board::{BoardId, Millis};
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{DragEvent, Event, File, FileList, HtmlInputElement};
+
+const MAX_FILES: usize = 100;
+/// How long files for a new board wait for it to load.
+const LOADING_MS: u32 = 5000;
+const POLL_MS: u32 = 50;
+const NOT_TAKEN: &str = "could not be put on the board";
+
+/// What to make of a picture that has a drawing inside it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Prefer {
+    Drawing,
+    Picture,
+}
+
+enum Content {
+    Picture(Picture),
+    /// With the board that it holds unsaved changes to, if it does.
+    Drawing(Imported, Option<BoardId>),
+}
+
+pub fn mount(app: &App) {
+    dom::on_click("menu-import", || dom::by_id("drawing-picker").click());
+    for (id, prefer) in [("image-picker", Prefer::Picture), ("drawing-picker", Prefer::Drawing)] {
+        app.on(&dom::by_id(id), "change", move |app, _: Event| {
+            let picker: HtmlInputElement = dom::typed(id);
+            let centre = app.read(|board| board.editor.camera().screen_centre());
+            spawn_local(add(app.clone(), listed(picker.files()), Some(centre), prefer));
+            // Or choosing the same file again would be no change.
+            picker.set_value("");
+            focus::to_board();
+        });
+    }
+    let page = dom::by_id("board-page");
+    dom::on(&page, "dragover", |event: Event| event.prevent_default());
+    app.on(&page, "drop", |app, event: DragEvent| {
+        let Some(data) = event.data_transfer() else { return };
+        let (files, at) = (listed(data.files()), Some(dom::client_point(&event)));
+        if !files.is_empty() {
+            spawn_local(add(app.clone(), files, at, Prefer::Drawing));
+        } else if dom::closest(&event, "#surface").is_some() {
+            let text = data.get_data("text/plain").unwrap_or_default();
+            app.with(|Board { editor, client, .. }| {
+                editor.paste_text(client, client.now(), &text, at)
+            });
+        } else {
+            return;
+        }
+        event.prevent_default();
+    });
+}
+
+pub fn listed(files: Option<FileList>) -> Vec<File> {
+    files.map_or(Vec::new(), |files| {
+        (0..files.length()).filter_map(|index| files.get(index)).collect()
+    })
+}
+
+fn check_count(files: &[File]) -> Result<(), String> {
+    match files.len() {
+        ..=MAX_FILES => Ok(()),
+        count => Err(format!("That is {count} files. Add {MAX_FILES} at a time at most.")),
+    }
+}
+
+/// Says why not, unless at least one of these files could be added to a board.
+pub async fn check_any(files: &[File]) -> Result<(), String> {
+    check_count(files)?;
+    let mut problems = Vec::new();
+    for file in files {
+        match read(file, time::now(), Prefer::Drawing).await {
+            Ok(_) => return Ok(()),
+            Err(cause) => problems.push(format!("{} {cause}.", file.name())),
+        }
+    }
+    Err(problems.join(" "))
+}
+
+/// Adds files to a board that has only just been opened.
+pub async fn add_when_ready(app: App, files: Vec<File>) {
+    app.with(|board| board.files_being_read += 1);
+    for _ in 0..LOADING_MS / POLL_MS {
+        if app.read(|board| board.client.facts().is_some() && !board.is_loading()) {
+            break;
+        }
+        time::sleep(POLL_MS).await;
+    }
+    let centre = app.read(|board| board.editor.camera().screen_centre());
+    add(app.clone(), files, Some(centre), Prefer::Drawing).await;
+    app.with(|board| board.files_being_read -= 1);
+}
+
+/// Adds each file at a point of the window, or else at the pointer, or says why not.
+pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: Prefer) {
+    if !may_add(&app) {
+        return;
+    }
+    if let Err(problem) = check_count(&files) {
+        return toast_problem(&problem);
+    }
+    app.with(|board| board.files_being_read += 1);
+    let (mut images, mut drawings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    for file in &files {
+        let (board, time) = app.read(|it| (it.link.board, it.client.board_time()));
+        let added = read(file, time, prefer).await.and_then(|content| match content {
+            Content::Picture(Picture { bytes, size }) => {
+                let kind = media_type(&bytes).unwrap_or_default();
+                images.push((app.with(|board| board.add_image(&bytes, kind)), size));
+                Ok(())
+            }
+            Content::Drawing(drawing, from) => {
+                let landing =
+                    if from == Some(board) { Landing::InPlace } else { Landing::Clear(at) };
+                drawings.push((file.name(), import(&app, drawing, landing)?));
+                Ok(())
+            }
+        });
+        if let Err(cause) = added {
+            problems.push(format!("{} {cause}. Nothing of it was added.", file.name()));
+        }
+    }
+    app.with(|Board { editor, client, files_being_read, .. }| {
+        *files_being_read -= 1;
+        if !images.is_empty() {
+            editor.add_images(client, client.now(), &images, at);
+        }
+    });
+    tell(files.len(), &drawings, problems);
+}
+
+/// Says once what became of all the files, so that no message takes another's place.
+fn tell(count: usize, drawings: &[(String, Report)], mut problems: Vec<String>) {
+    let added = count - problems.len();
+    let noted = drawings.iter().flat_map(|(name, report)| {
+        report.notes().into_iter().map(move |note| format!("{name}: {note}"))
+    });
+    match (count, drawings) {
+        (1, []) => problems.iter().for_each(|problem| toast_problem(problem)),
+        (1, [(name, report)]) if report.notes().is_empty() => {
+            toast(&format!("Imported {report} from {name}."));
+        }
+        (1, [(name, report)]) => report_on(name, report),
+        _ => {
+            problems.extend(noted);
+            if !problems.is_empty() {
+                let heading = format!("Added {added} of {count} files");
+                show_report(&heading, "Not everything came through as it was.", &problems);
+            } else if !drawings.is_empty() {
+                toast(&format!("Imported {}.", counted(count as u64, "file")));
+            }
+        }
+    }
+}
+
+fn report_on(name: &str, report: &Report) {
+    show_report(&format!("Imported {name}"), &format!("It has {report}."), &report.notes());
+}
+
+fn may_add(app: &App) -> bool {
+    let may_write = app.read(|board| board.client.may_write());
+    if !may_write {
+        let cause = app.read(|board| board.client.why_read_only());
+        toast(cause.unwrap_or("You may view this board, but not change it."));
+    }
+    may_write
+}
+
+/// An error reads on from the file's name.
+async fn read(file: &File, time: Millis, prefer: Prefer) -> Result<Content, String> {
+    let within = |limit: usize, what: &str| match file.size() as usize {
+        size if size <= limit => Ok(()),
+        size => Err(format!(
+            "is {} MiB, and the limit for {what} is {} MiB",
+            size.div_ceil(1 << 20),
+            limit >> 20
+        )),
+    };
+    within(excalidraw::MAX_BYTES, "a file opened in the page")?;
+    let bytes = browser::bytes_of(file)
+        .await
+        .map_err(|error| format!("can’t be read: {}", browser::describe(&error)))?;
+    // A drawing may well have an SVG picture, or the word for one, near its start.
+    let is_drawing = file.name().ends_with(".quadboard")
+        || bytes.iter().take(8).any(|&byte| byte == b'{') && !file.type_().starts_with("image/")
+        || prefer == Prefer::Drawing && file::holds_drawing(&bytes);
+    if let Some(kind) = pictures::kind_of(&bytes, &file.type_()).filter(|_| !is_drawing) {
+        within(MAX_IMAGE_BYTES, "a picture")?;
+        return Ok(Content::Picture(pictures::prepare(bytes, &kind).await?));
+    }
+    let (mut drawing, from) = (read_drawing(&bytes, time)?, board_of_download(&bytes));
+    // "Notes (unsaved changes)" is no title for a board.
+    drawing.title.take_if(|_| from.is_some());
+    Ok(Content::Drawing(drawing, from))
+}
+
+pub(super) fn read_drawing(bytes: &[u8], time: Millis) -> Result<Imported, String> {
+    match file::read(bytes, &browser::random::<16>(), time) {
+        Ok(drawing) if drawing.changes.is_empty() => Err("is a drawing with nothing in it".into()),
+        read => read.map_err(|error| error.to_string()),
+    }
+}
+
+/// Adds Excalidraw's clipboard text at a point of the window, or else at the pointer.
+pub(super) fn paste_drawing(app: &App, text: &str, at: Option<Point>) {
+    if !may_add(app) {
+        return;
+    }
+    let drawing = read_drawing(text.as_bytes(), app.read(|board| board.client.board_time()));
+    match drawing.and_then(|drawing| import(app, drawing, at.map_or(Landing::Pointer, Landing::At)))
+    {
+        Ok(report) if report.notes().is_empty() => {}
+        Ok(report) => report_on("the clipboard", &report),
+        Err(cause) => toast_problem(&format!("The clipboard {cause}. Nothing of it was added.")),
+    }
+}
+
+fn import(app: &App, drawing: Imported, landing: Landing) -> Result<Report, String> {
+    let Imported { changes, blobs, title, report } = drawing;
+    for Blob { bytes, .. } in &blobs {
+        let kind = media_type(bytes).unwrap_or("application/octet-stream");
+        app.with(|board| board.add_image(bytes, kind));
+    }
+    let added = app.with(|Board { editor, client, .. }| {
+        let may_name = client.facts().is_some_and(|it| it.title.is_empty() && it.may_retitle());
+        if let Some(title) = title.filter(|_| may_name) {
+            client.retitle(&title);
+        }
+        editor.import(client, client.now(), changes, landing)
+    });
+    added.then_some(report).ok_or_else(|| NOT_TAKEN.into())
+}

@@ -1,0 +1,107 @@
+//! Asks for the address that the selected object links to.
+//!
+//! Everyone on this board can read it, so a key to another board is looked at first: an owner's is
+//! never stored, and one that may be more than a view key only after a warning.
+
+use crate::app::App;
+use crate::browser::{dom, http, time};
+use crate::device::new_board::links_in;
+use crate::widgets::dialog;
+use editor::{Command, address_from};
+use protocol::board::Key;
+use protocol::session::{Address, Links};
+use std::cell::RefCell;
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
+
+const LOOKUP_MS: u32 = 3000;
+const WAS_OWNERS: &str = "That was the other board’s owner link, which everyone here could read. \
+    This is its view link instead.";
+const IS_EDITORS: &str = "Everyone who can see this board will be able to edit that one. Save again \
+    to allow that, or give its view link.";
+const IS_UNKNOWN: &str = "This link holds a key to another board, which everyone here will get. If \
+    it is that board’s view link, save again.";
+
+/// The address that the person has been warned about.
+type Warned = Rc<RefCell<String>>;
+
+fn field() -> HtmlInputElement {
+    dom::typed("link-address")
+}
+
+fn show_problem(problem: &str) {
+    dom::set_message(&dom::by_id("link-problem"), Some(problem).filter(|it| !it.is_empty()));
+}
+
+pub fn mount(app: &App) {
+    let warned = Warned::default();
+    let forgotten = warned.clone();
+    dom::on(&dom::by_id("link-dialog"), "open", move |_: Event| drop(forgotten.take()));
+    app.on(&dom::by_id("link-form"), "submit", move |app, event: Event| {
+        event.prevent_default();
+        let address = match address_from(&field().value()) {
+            Ok(address) => address,
+            Err(problem) => return show_problem(problem),
+        };
+        let other = Address::parse(&address).filter(|to| app.read(|b| b.link.board != to.board));
+        match other.and_then(|other| Some((other.key?, other))) {
+            Some((key, other)) if *warned.borrow() != address => {
+                field().set_value(&address);
+                spawn_local(check(app.clone(), other, key, warned.clone()));
+            }
+            _ => save(app, address),
+        }
+    });
+}
+
+fn save(app: &App, address: String) {
+    dom::typed::<HtmlDialogElement>("link-dialog").close();
+    app.run(Command::SetLink(address));
+}
+
+async fn check(app: App, other: Address, key: Key, warned: Warned) {
+    let typed = field().value();
+    let is_asked = {
+        let typed = typed.clone();
+        move || dom::by_id("link-dialog").has_attribute("open") && field().value() == typed
+    };
+    let warn = move |warning| {
+        warned.replace(field().value());
+        show_problem(warning);
+    };
+    let (is_still_asked, warn_late) = (is_asked.clone(), warn.clone());
+    time::after(LOOKUP_MS, move || {
+        if is_still_asked() && dom::by_id("link-problem").hidden() {
+            warn_late(IS_UNKNOWN);
+        }
+    });
+
+    show_problem("");
+    let links = look_up(&app, &other, key).await.unwrap_or_default();
+    match links {
+        _ if !is_asked() => {}
+        Links { view: Some(view), .. } if view == key => save(&app, typed),
+        Links { owner: Some(_), view, .. } => {
+            field().set_value(&Address { key: view, ..other }.to_string());
+            warn(WAS_OWNERS);
+        }
+        Links { edit: Some(_), .. } => warn(IS_EDITORS),
+        _ => warn(IS_UNKNOWN),
+    }
+}
+
+/// Only the relay in use can be asked, and it knows only its own cluster's boards.
+async fn look_up(app: &App, other: &Address, key: Key) -> Option<Links> {
+    let secret = app.read(|board| board.client.config().secret);
+    let request = http::Request::new("GET", &format!("api/boards/{}/links", other.board));
+    let response = app.api().send(request.with_key(Some(format!("{key}.{secret}")))).await.ok()?;
+    Some(links_in(&response.text().await.ok()?)?.1)
+}
+
+pub fn open(address: &str) {
+    field().set_value(address);
+    show_problem("");
+    dialog::open("link-dialog");
+    field().select();
+}

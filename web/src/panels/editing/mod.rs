@@ -1,0 +1,64 @@
+//! The parts of the page that editing needs: the style panel, menus, the text field, the clipboard,
+//! and files in and out. What they do to the board is the `editor`'s business.
+
+mod caret;
+mod choices;
+mod clipboard;
+mod commands;
+mod context_menu;
+mod export;
+pub mod files;
+mod link_dialog;
+mod style_panel;
+mod text_field;
+
+use crate::app::{App, Board, Panel};
+use crate::browser::dom::{self, is_apple};
+use crate::widgets::dialog;
+use editor::Request;
+
+pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
+    files::mount(app);
+    link_dialog::mount(app);
+    name_the_command_key();
+    vec![
+        Box::new(commands::mount(app)),
+        Box::new(style_panel::mount(app)),
+        Box::new(context_menu::mount(app)),
+        Box::new(text_field::mount(app)),
+        Box::new(clipboard::mount(app)),
+        Box::new(export::mount(app)),
+        Box::new(Requests),
+    ]
+}
+
+/// Serves those of the editor's requests that need no state.
+struct Requests;
+
+impl Panel for Requests {
+    fn refresh(&mut self, _: &mut Board) {}
+
+    fn handle_request(&mut self, _: &mut Board, request: &Request) {
+        match request {
+            Request::Announce(words) => dom::set_text(&dom::by_id("announcer"), words),
+            Request::Help => dialog::open("help"),
+            Request::PickImage => dom::by_id("image-picker").click(),
+            Request::OpenLink(address) => {
+                let features = "noopener,noreferrer";
+                let _ = dom::window()
+                    .open_with_url_and_target_and_features(address, "_blank", features);
+            }
+            Request::EditLink(address) => link_dialog::open(address),
+            Request::Notice(_) | Request::ContextMenu(_) => {}
+        }
+    }
+}
+
+fn name_the_command_key() {
+    if is_apple() {
+        for key in dom::find_all(&dom::body(), "kbd") {
+            let name = key.text_content().unwrap_or_default();
+            dom::set_text(&key, &name.replace("Ctrl", "⌘").replace("Alt", "⌥"));
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! The style panel: only the rows that apply to the tool or the selection, and ways to arrange that.
+
+use super::choices::{Choice, Control, ROWS};
+use super::commands;
+use crate::app::{App, Board, Panel, changed};
+use crate::browser::dom;
+use crate::widgets::{focus, popup};
+use client::Event as News;
+use drawing::Theme;
+use editor::{Command, Key, Property};
+use protocol::board::ObjectId;
+use protocol::board::style::Color;
+use std::cell::Cell;
+use std::rc::Rc;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, Event, HtmlElement, HtmlInputElement, HtmlSelectElement};
+
+/// As in the style sheets.
+const PHONE: &str = "(max-width: 800px), (max-height: 480px)";
+
+type Values = Vec<(Property, Option<u32>)>;
+
+pub struct StylePanel {
+    /// One for each of [`ROWS`].
+    rows: Vec<HtmlElement>,
+    shown: Option<(Values, Theme, bool)>,
+    selection: Vec<ObjectId>,
+    /// Whether any object has changed since the selection was last read.
+    stale: bool,
+    may_write: Option<bool>,
+}
+
+pub fn mount(app: &App) -> StylePanel {
+    let (panel, toggle) = (dom::by_id("styles"), dom::by_id("toggle-styles"));
+    let rows = ROWS.iter().map(|(property, name, control)| {
+        let (row, property) = (build(&dom::by_id("style-rows"), name, control), *property);
+        app.on(&row, "input", move |app, event: Event| {
+            if let Some(value) =
+                event.target().and_then(|control| value_of(control.unchecked_ref()))
+            {
+                app.run(Command::SetStyle(property, value));
+            }
+        });
+        row
+    });
+    let rows = rows.collect();
+
+    // Sliders, lists and the colour picker need the focus while a pointer works them.
+    let by_pointer = Rc::new(Cell::new(false));
+    for name in ["pointerdown", "keydown", "change", "click"] {
+        let by_pointer = by_pointer.clone();
+        dom::on(&panel, name, move |event: Event| match name {
+            "pointerdown" | "keydown" => by_pointer.set(name == "pointerdown"),
+            "click" if dom::closest(&event, "[type=range]").is_none() => {}
+            _ if by_pointer.get() => focus::to_board(),
+            _ => {}
+        });
+    }
+    dom::on_click("toggle-styles", || {
+        let toggle = dom::by_id("toggle-styles");
+        let open = toggle.get_attribute("aria-expanded").as_deref() == Some("true");
+        dom::set_state(&toggle, "aria-expanded", !open);
+    });
+    dom::on_capture(&dom::window(), "pointerdown", move |event: Event| {
+        // A tablet has room to leave it open.
+        let is_phone = || matches!(dom::window().match_media(PHONE), Ok(Some(it)) if it.matches());
+        if toggle.get_attribute("aria-expanded").as_deref() == Some("true")
+            && dom::closest(&event, "#surface").is_some()
+            && is_phone()
+        {
+            if panel.offset_height() > 0 {
+                popup::mark_as_dismissal(&event);
+            }
+            dom::set_state(&toggle, "aria-expanded", false);
+        }
+    });
+    StylePanel { rows, shown: None, selection: Vec::new(), stale: true, may_write: None }
+}
+
+fn build(parent: &Element, name: &str, control: &Control) -> HtmlElement {
+    let row = dom::append(parent, "fieldset", "");
+    dom::set_text(&dom::append(&row, "legend", ""), name);
+    let input = |parent: &Element, attributes: &[(&str, &str)]| {
+        let input = dom::append(parent, "input", "");
+        attributes.iter().for_each(|(name, value)| dom::set_attribute(&input, name, value));
+    };
+    let radios = |class: &str, choices: &[Choice], face: &dyn Fn(&HtmlElement, Choice)| {
+        let group = dom::append(&row, "div", class);
+        for &(value, words) in choices {
+            let label = dom::append(&group, "label", "");
+            face(&label, (value, words));
+            let value = value.to_string();
+            input(
+                &label,
+                &[
+                    ("type", "radio"),
+                    ("name", name),
+                    ("value", &value),
+                    ("aria-label", words),
+                    ("title", words),
+                ],
+            );
+        }
+        group
+    };
+    match *control {
+        Control::Colors(choices) => {
+            row.set_class_name("wide");
+            let group = radios("swatches", choices, &|label, (value, _)| {
+                dom::set_class(label, "none", value == 0)
+            });
+            let picker =
+                [("type", "color"), ("aria-label", "Another colour"), ("title", "Another colour")];
+            input(&dom::append(&group, "label", "picker"), &picker);
+        }
+        Control::Icons(icon, choices) => {
+            radios("options", choices, &|label, (value, _)| {
+                dom::set_icon(label, &format!("{icon}-{value}"))
+            });
+        }
+        Control::Words(choices) => {
+            dom::set_class(&row, "wide", choices.len() == 2);
+            radios("options", choices, &|label, (_, words)| dom::set_text(label, words));
+        }
+        Control::List(choices) => {
+            row.set_class_name("half");
+            let list = dom::append(&row, "select", "");
+            dom::set_attribute(&list, "aria-label", &format!("{name} arrowhead"));
+            for (value, words) in choices {
+                let option = dom::append(&list, "option", "");
+                dom::set_attribute(&option, "value", &value.to_string());
+                dom::set_text(&option, words);
+            }
+        }
+        Control::Percent => {
+            row.set_class_name("half");
+            input(&row, &[("type", "range"), ("min", "10"), ("step", "10"), ("aria-label", name)]);
+        }
+    }
+    row
+}
+
+fn value_of(control: &Element) -> Option<u32> {
+    let value = match control.dyn_ref::<HtmlSelectElement>() {
+        Some(list) => list.value(),
+        None => control.dyn_ref::<HtmlInputElement>()?.value(),
+    };
+    match value.strip_prefix('#') {
+        Some(rgb) => Some(u32::from_str_radix(rgb, 16).ok()? << 8 | 0xff),
+        None => value.parse().ok(),
+    }
+}
+
+fn show_value(row: &HtmlElement, value: Option<u32>, theme: Theme) {
+    let text = value.map(|value| value.to_string()).unwrap_or_default();
+    let paint = |input: &Element, color: u32| {
+        if let Some(label) =
+            input.parent_element().filter(|it| it.matches(".swatches > *") == Ok(true))
+        {
+            dom::set_style(
+                label.unchecked_ref(),
+                "--swatch",
+                &theme.color(Color(color)).to_string(),
+            );
+        }
+    };
+    let mut offered = value.is_none();
+    for control in dom::find_all(row, "input, select") {
+        let Some(input) = control.dyn_ref::<HtmlInputElement>() else {
+            return control.unchecked_ref::<HtmlSelectElement>().set_value(&text);
+        };
+        match input.type_().as_str() {
+            "radio" => {
+                input.set_checked(input.value() == text);
+                offered |= input.checked();
+                paint(input, input.value().parse().unwrap_or(0));
+            }
+            "color" => {
+                let color = value.unwrap_or(Color::INK.0);
+                input.set_value(&Color(color | 0xff).to_string());
+                dom::set_class(input, "chosen", !offered);
+                paint(input, color);
+            }
+            _ => input.set_value(&value.unwrap_or(100).to_string()),
+        }
+    }
+}
+
+impl Panel for StylePanel {
+    fn refresh(&mut self, board: &mut Board) {
+        let selection = board.editor.selection();
+        self.stale |= changed(&mut self.may_write, board.client.may_write());
+        let unchanged = !self.stale && self.selection == selection;
+        // Reading a large selection is slow, and the panel mustn't flicker under a growing box.
+        if board.editor.is_busy() || (unchanged && !selection.is_empty()) {
+            return;
+        }
+        (self.stale, self.selection) = (false, selection.to_vec());
+        if !unchanged {
+            for id in ["arranging", "style-bar"] {
+                commands::show_available(&dom::by_id(id), board);
+            }
+        }
+
+        let (values, theme) = (board.editor.styles(&board.client), board.renderer.theme());
+        if !changed(&mut self.shown, (values.clone(), theme, selection.is_empty())) {
+            return;
+        }
+        for (row, (property, ..)) in self.rows.iter().zip(&ROWS) {
+            let value = values.iter().find(|value| value.0 == *property);
+            dom::set_shown(row, value.is_some());
+            if let Some(&(_, value)) = value {
+                show_value(row, value, theme);
+            }
+        }
+        dom::set_shown(&dom::by_id("arranging"), !selection.is_empty());
+        dom::set_shown(&dom::by_id("selection-menu"), !selection.is_empty());
+        for id in ["styles", "style-bar"] {
+            dom::set_shown(&dom::by_id(id), !values.is_empty() || !selection.is_empty());
+        }
+        let is_color =
+            |property| matches!(property, Property::Stroke | Property::Highlight | Property::Paper);
+        let color = values.iter().find(|value| is_color(value.0)).and_then(|value| value.1);
+        let color = color.map(|color| theme.color(Color(color)).to_string());
+        dom::set_style(
+            &dom::by_id("toggle-styles"),
+            "--swatch",
+            color.as_deref().unwrap_or("transparent"),
+        );
+    }
+
+    /// Tab walks the objects, which changes the selection, so another key leads to its styles.
+    fn handle_key(&mut self, _: &mut Board, key: &Key) -> bool {
+        let panel = dom::by_id("styles");
+        if key.key != "F6" || panel.hidden() {
+            return false;
+        }
+        let inside = panel.matches(":focus-within") == Ok(true);
+        dom::set_state(&dom::by_id("toggle-styles"), "aria-expanded", !inside);
+        let controls =
+            dom::find_all(&panel, "fieldset:not(:has(:checked)) input, :checked, button");
+        match controls.iter().find(|control| control.offset_height() > 0) {
+            Some(first) if !inside => drop(first.focus()),
+            _ => focus::to_board(),
+        }
+        true
+    }
+
+    fn paint(&mut self, board: &mut Board) {
+        self.stale |= self.shown.as_ref().is_some_and(|shown| shown.1 != board.renderer.theme());
+    }
+
+    fn handle_event(&mut self, board: &mut Board, news: &News) {
+        self.stale |= match news {
+            News::Changed { id, .. } => board.editor.selection().binary_search(id).is_ok(),
+            News::Repaint(_) => true,
+            _ => false,
+        };
+    }
+}

@@ -1,0 +1,349 @@
+//! The owner's way back: a slider through the board's past, who changed it, and purging.
+//!
+//! Nothing is undone without a question that names whose work goes.
+
+mod contributors;
+mod past;
+
+use super::confirm::Confirm;
+use crate::app::{App, Board, Panel};
+use crate::browser::http::Failure;
+use crate::browser::{dom, time};
+use crate::widgets::toast::{toast, toast_problem};
+use crate::widgets::{click_guard, focus};
+use crate::words::counted;
+use client::Event;
+use contributors::written;
+use past::Past;
+use protocol::board::Millis;
+use protocol::session::history::{Purge, Rewind, Rewound, Timeline};
+use std::cell::RefCell;
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::HtmlInputElement;
+
+/// While others write, the list is read again this long after the last reading.
+const REREAD_MS: Millis = 2000;
+
+#[derive(Default)]
+struct State {
+    is_open: bool,
+    timeline: Option<Timeline>,
+    /// Why the last reading failed.
+    failure: Option<String>,
+    /// How many readings have begun. Only the latest is shown.
+    readings: u64,
+    /// `None` while a reading is under way.
+    read_at: Option<Millis>,
+    is_stale: bool,
+    /// A change is being prepared or made, and no other is taken.
+    is_busy: bool,
+}
+
+/// What the panel's listeners and tasks share.
+#[derive(Clone)]
+struct Controls {
+    app: App,
+    confirm: Confirm,
+    state: Rc<RefCell<State>>,
+}
+
+pub struct History {
+    controls: Controls,
+    past: Past,
+}
+
+pub fn mount(app: &App, confirm: &Confirm) -> History {
+    let controls = Controls { app: app.clone(), confirm: confirm.clone(), state: Rc::default() };
+    let on = |id, name, act: fn(Controls, web_sys::Event)| {
+        let controls = controls.clone();
+        app.on(&dom::by_id(id), name, move |_, event| act(controls.clone(), event));
+    };
+    on("open-history", "click", |controls, _| {
+        controls.set_open(true);
+        let _ = slider().focus();
+        controls.read_in_background();
+    });
+    on("close-history", "click", |controls, _| {
+        controls.set_open(false);
+        focus::to_board();
+    });
+    on("history-retry", "click", |controls, _| controls.read_in_background());
+    on("history-slider", "input", |controls, _| controls.redraw());
+    on("restore", "click", |controls, _| {
+        let to = controls.state.borrow().moment();
+        if let Some(to) = to.filter(|_| controls.is_free()) {
+            spawn_local(controls.restore(to, None));
+        }
+    });
+    on("contributors", "click", |controls, event| _ = controls.ask_to_take_back(&event));
+    on("purge-deleted", "click", |controls, _| {
+        controls.ask_to_purge(
+            Purge::Deleted,
+            "Purge deleted content?",
+            "Everything that was erased or typed over is wiped from every relay. What is on the \
+             board now stays. Neither undo nor history can bring the rest back.",
+            "Purge for good",
+        );
+    });
+    on("purge-board", "click", |controls, _| {
+        controls.ask_to_purge(
+            Purge::Board,
+            "Delete this board?",
+            "The board, its history and its images are wiped from every relay, and its links stop \
+             working. This can’t be undone.",
+            "Delete for good",
+        );
+    });
+    History { controls, past: Past::new(app) }
+}
+
+fn slider() -> HtmlInputElement {
+    dom::typed("history-slider")
+}
+
+fn garbled(_: serde_json::Error) -> Failure {
+    Failure { status: None, message: "the relay’s answer is garbled".into() }
+}
+
+/// With no answer, there is no knowing whether the relay went on.
+fn say_failed(what: &str, failure: &Failure) {
+    let outcome =
+        if failure.status.is_some() { "didn’t finish" } else { "may not have finished" };
+    toast_problem(&format!("{what} {outcome}: {failure}"));
+}
+
+impl State {
+    /// Where the slider is, unless that is the present.
+    fn moment(&self) -> Option<Millis> {
+        let (_, earlier) = self.timeline.as_ref()?.moments.split_last()?;
+        earlier.get(slider().value_as_number() as usize).copied()
+    }
+
+    /// Leaves the slider's moment and the list's rows where they are. New rows go at the end.
+    fn update(&mut self, mut new: Timeline) {
+        let place = self.moment().map(|at| {
+            new.moments.binary_search(&at).unwrap_or_else(|place| {
+                new.moments.insert(place, at);
+                place
+            })
+        });
+        if let Some(old) = &self.timeline {
+            let row = |id: &str| old.authors.iter().position(|author| author.id == id);
+            new.authors.sort_by_cached_key(|author| row(&author.id).unwrap_or(usize::MAX));
+        }
+        let end = new.moments.len().saturating_sub(1);
+        slider().set_max(&end.to_string());
+        slider().set_value(&place.unwrap_or(end).to_string());
+        self.timeline = Some(new);
+    }
+
+    fn draw(&self) {
+        let at = self.moment();
+        let when = at.map_or("Now".into(), written);
+        dom::set_text(&dom::by_id("history-time"), &when);
+        dom::set_attribute(&slider(), "aria-valuetext", &when);
+        dom::set_flag(&dom::by_id("restore"), "disabled", at.is_none());
+        dom::set_state(&dom::by_id("history"), "aria-busy", self.is_busy);
+
+        let authors = self.timeline.as_ref().map(|timeline| contributors::since(timeline, at));
+        let heading = match (&authors, at) {
+            (None, _) if self.failure.is_some() => "Changes".into(),
+            (None, _) => "Loading…".into(),
+            (Some(authors), _) if authors.is_empty() => "No changes yet".into(),
+            (_, Some(_)) => format!("Changes since {when}"),
+            (_, None) => "All changes".into(),
+        };
+        dom::set_text(&dom::by_id("contributors-heading"), &heading);
+        contributors::draw(&authors.unwrap_or_default(), at.is_none());
+        dom::set_message(&dom::by_id("history-failure"), self.failure.as_deref());
+    }
+}
+
+impl Controls {
+    fn redraw(&self) {
+        self.state.borrow().draw();
+        self.app.with(|_| ());
+    }
+
+    fn is_free(&self) -> bool {
+        !self.state.borrow().is_busy
+    }
+
+    fn set_busy(&self, is_busy: bool) {
+        self.state.borrow_mut().is_busy = is_busy;
+        self.redraw();
+    }
+
+    fn set_open(&self, is_open: bool) {
+        let State { readings, is_busy, .. } = *self.state.borrow();
+        self.state.replace(State { is_open, is_busy, readings: readings + 1, ..State::default() });
+        slider().set_max("0");
+        dom::set_class(&dom::body(), "in-history", is_open);
+        dom::set_shown(&dom::by_id("history"), is_open);
+        self.app.with(|board| board.client.look_only(is_open));
+        self.redraw();
+    }
+
+    fn read_in_background(&self) {
+        self.state.borrow_mut().read_at = None;
+        let controls = self.clone();
+        spawn_local(async move { _ = controls.read(false).await });
+    }
+
+    /// Fetches the timeline, shows it and gives it. `afresh` goes to its end, the latest row first.
+    async fn read(&self, afresh: bool) -> Result<Timeline, Failure> {
+        let reading = {
+            let state = &mut *self.state.borrow_mut();
+            (state.readings, state.read_at, state.is_stale) = (state.readings + 1, None, false);
+            state.readings
+        };
+        let fetch = async {
+            let json = self.app.api().fetch("GET", "history", None).await?.bytes().await?;
+            serde_json::from_slice::<Timeline>(&json).map_err(garbled)
+        };
+        let fetched = fetch.await;
+        {
+            let state = &mut *self.state.borrow_mut();
+            if state.is_open && state.readings == reading {
+                state.timeline.take_if(|_| afresh);
+                (state.read_at, state.failure) = (Some(time::now()), None);
+                match &fetched {
+                    Ok(timeline) => state.update(timeline.clone()),
+                    Err(cause) => {
+                        state.failure = Some(format!("The history can’t be read: {cause}"))
+                    }
+                }
+            }
+        }
+        self.redraw();
+        fetched
+    }
+
+    /// Asks, and asks again if anyone but those `agreed` to has written meanwhile.
+    async fn restore(self, to: Millis, agreed: Option<Vec<String>>) {
+        self.set_busy(true);
+        let timeline = self.read(false).await;
+        self.set_busy(false);
+        let timeline = match timeline {
+            Ok(timeline) => timeline,
+            Err(failure) => return toast_problem(&format!("Nothing was restored: {failure}")),
+        };
+        let undone = contributors::since(&timeline, Some(to));
+        let ids = Vec::from_iter(undone.iter().map(|(author, _)| author.id.clone()));
+        let heading = match agreed {
+            Some(agreed) if ids.iter().all(|id| agreed.contains(id)) => {
+                return self.rewind(Rewind::Restore { to }).await;
+            }
+            Some(_) => {
+                // The question is back under the pointer, with other words.
+                click_guard::pause(&dom::by_id("confirm"));
+                "Someone else has just written. Restore anyway?".into()
+            }
+            None if self.state.borrow().is_open => format!("Restore the board to {}?", written(to)),
+            None => return,
+        };
+        let (controls, effect) = (self.clone(), contributors::effect_of_restoring(&undone));
+        self.confirm.ask(&heading, &effect, "Restore", move |_| {
+            spawn_local(Box::pin(controls.restore(to, Some(ids))));
+        });
+    }
+
+    fn ask_to_take_back(self, event: &web_sys::Event) -> Option<()> {
+        let row = dom::closest(event, "button").and(dom::closest(event, "li"))?;
+        let id = row.get_attribute("data-person").filter(|_| self.is_free())?;
+        let (name, after) =
+            (dom::find(&row, ".name").text_content()?, self.state.borrow().moment());
+        let span = after.map_or(String::new(), |after| format!(" since {}", written(after)));
+        let (heading, effect, verb) = match row.class_list().contains("rewinding") {
+            true => (
+                format!("Undo “{name}”?"),
+                "What it changed is put back for everyone, except where it has changed since."
+                    .into(),
+                "Undo",
+            ),
+            false => (
+                format!("Take back the changes by {name}?"),
+                format!(
+                    "All that they have done on this board{span} is undone for everyone. You can undo this \
+                     in the list."
+                ),
+                "Take back",
+            ),
+        };
+        self.confirm.clone().ask(&heading, &effect, verb, move |_| {
+            spawn_local(self.rewind(Rewind::TakeBack { id, after }));
+        });
+        Some(())
+    }
+
+    fn ask_to_purge(self, what: Purge, heading: &str, effect: &str, verb: &str) {
+        if self.is_free() {
+            self.confirm.clone().ask(heading, effect, verb, move |_| spawn_local(self.purge(what)));
+        }
+    }
+
+    async fn change(
+        &self,
+        path: &str,
+        json: serde_json::Result<String>,
+    ) -> Result<String, Failure> {
+        let json = json.map_err(garbled)?;
+        self.set_busy(true);
+        let answer = self.app.api().post_json(path, &json).await;
+        // The caller reads afresh, and no reading in the background may overtake that.
+        self.state.borrow_mut().read_at = None;
+        self.set_busy(false);
+        let _ = slider().focus();
+        answer
+    }
+
+    async fn rewind(self, rewind: Rewind) {
+        let answer = self.change("history", serde_json::to_string(&rewind)).await;
+        match answer.and_then(|json| serde_json::from_str(&json).map_err(garbled)) {
+            Ok(Rewound { objects: 0, .. }) => toast("Nothing needed changing."),
+            Ok(Rewound { objects, .. }) => {
+                let objects = counted(objects, "object");
+                toast(&format!("Changed {objects}. You can undo that in the list."));
+            }
+            Err(failure) => say_failed("That", &failure),
+        }
+        _ = self.read(true).await;
+    }
+
+    async fn purge(self, what: Purge) {
+        match self.change("purge", serde_json::to_string(&what)).await {
+            // The relay ends the session, and the page says why.
+            Ok(_) if what == Purge::Board => return,
+            Ok(_) => toast("The deleted content is gone for good."),
+            Err(failure) => say_failed("The purge", &failure),
+        }
+        _ = self.read(true).await;
+    }
+}
+
+impl Panel for History {
+    fn refresh(&mut self, board: &mut Board) {
+        let (at, is_due) = {
+            let state = self.controls.state.borrow();
+            let has_rested = state.read_at.is_some_and(|at| board.now().abs_diff(at) >= REREAD_MS);
+            (state.moment(), state.is_stale && has_rested && !state.is_busy)
+        };
+        // A longer timeline would move the slider's thumb while it is held.
+        if is_due && !slider().matches(":active").unwrap_or(false) {
+            self.controls.read_in_background();
+        }
+        let note = self.past.show(board, at);
+        dom::set_text(&dom::by_id("history-note"), &note.unwrap_or_default());
+    }
+
+    fn paint(&mut self, board: &mut Board) {
+        self.past.paint(board);
+    }
+
+    fn handle_event(&mut self, _: &mut Board, event: &Event) {
+        if let Event::Changed { remote: true, .. } = event {
+            self.controls.state.borrow_mut().is_stale = true;
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The buzzer's card: the question, the button, and the order in which people pressed.
+
+use crate::app::{App, Board, Panel, changed};
+use crate::browser::dom;
+use crate::words::grouped;
+use protocol::session::lesson::{Buzzer, LessonCommand};
+use std::cell::Cell;
+use std::rc::Rc;
+use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
+
+pub struct BuzzerCard {
+    is_projector: bool,
+    /// The round that this person has put away.
+    dismissed: Rc<Cell<u64>>,
+    shown: Option<(Option<Buzzer>, Option<u32>)>,
+}
+
+pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
+    app.on(&dom::by_id("buzzer-form"), "submit", |app, event: Event| {
+        event.prevent_default();
+        let field: HtmlInputElement = dom::typed("buzzer-asked");
+        // A question that couldn't be sent is still there for the next try.
+        if app
+            .with(|board| board.send_command(LessonCommand::OpenBuzzer { question: field.value() }))
+        {
+            field.set_value("");
+        }
+        dom::typed::<HtmlDialogElement>("buzzer-dialog").close();
+    });
+    // A click comes only when the finger lifts, but it is all that a keyboard gives.
+    for name in ["pointerdown", "click"] {
+        app.on(&dom::by_id("buzz"), name, |app, _: Event| app.with(|b| b.client.press_buzzer()));
+    }
+    app.on_click("buzzer-reward", |board| {
+        let winner = board.client.lesson().buzzer.as_ref().and_then(|b| b.quickest.first());
+        if let Some(person) = winner.map(|press| press.who.person) {
+            board.send_command(LessonCommand::GivePen { to: Some(person) });
+            board.send_command(LessonCommand::CloseBuzzer);
+        }
+    });
+    let dismissed = Rc::new(Cell::new(0));
+    let dismiss = dismissed.clone();
+    app.on_click("buzzer-close", move |board| match &board.client.lesson().buzzer {
+        Some(_) if board.is_owner() => _ = board.send_command(LessonCommand::CloseBuzzer),
+        buzzer => dismiss.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
+    });
+    BuzzerCard { is_projector, dismissed, shown: None }
+}
+
+fn seconds(millis: u32) -> String {
+    format!("{}.{:03} s", millis / 1000, millis % 1000)
+}
+
+impl Panel for BuzzerCard {
+    fn refresh(&mut self, board: &mut Board) {
+        let lesson = board.client.lesson();
+        let buzzer = lesson.buzzer.as_ref().filter(|buzzer| buzzer.round != self.dismissed.get());
+        if !changed(&mut self.shown, (buzzer.cloned(), lesson.reaction_ms)) {
+            return;
+        }
+        dom::set_shown(&dom::by_id("buzzer"), buzzer.is_some());
+        let button = dom::by_id("buzz");
+        let Some(buzzer) = buzzer else { return dom::set_shown(&button, false) };
+        let own = board.client.person();
+        let question = if buzzer.question.is_empty() { "Who is first?" } else { &buzzer.question };
+        dom::set_text(&dom::by_id("buzzer-question"), question);
+
+        // The button stays once it is pressed, so that nothing else comes under the finger.
+        let takes_part = !self.is_projector && buzzer.asker != own;
+        let may_press = takes_part && lesson.reaction_ms.is_none();
+        let was_offered = !button.hidden() && !button.class_list().contains("pressed");
+        let appears = may_press && !was_offered;
+        dom::set_shown(&button, takes_part);
+        dom::set_class(&button, "pressed", !may_press);
+        dom::set_state(&button, "aria-disabled", !may_press);
+        dom::set_text(&dom::find(&button, "span"), if may_press { "Buzz" } else { "Buzzed" });
+        // Someone who may write could be in the middle of a sentence.
+        if appears && !board.client.may_write() {
+            let _ = button.focus();
+        }
+
+        let winner = buzzer.quickest.first().filter(|_| buzzer.decided);
+        let mut verdict = match winner {
+            Some(press) if press.who.person == own => "You were first!".into(),
+            Some(press) => format!("{} was first.", press.who.name),
+            None if buzzer.presses > 0 || lesson.reaction_ms.is_some() => {
+                "Checking everyone’s time…".into()
+            }
+            None if may_press => String::new(),
+            None => "Nobody has pressed yet.".into(),
+        };
+        if buzzer.presses as usize > buzzer.quickest.len() {
+            verdict += &format!(" {} pressed.", grouped(buzzer.presses.into()));
+            let is_listed = buzzer.quickest.iter().any(|press| press.who.person == own);
+            let own_time = lesson.reaction_ms.filter(|_| !is_listed);
+            verdict.extend(own_time.map(|millis| format!(" You took {}.", seconds(millis))));
+        }
+        dom::set_text(&dom::by_id("buzzer-verdict"), &verdict);
+        dom::set_class(&dom::by_id("buzzer"), "decided", winner.is_some());
+        dom::set_shown(&dom::by_id("buzzer-actions"), board.is_owner() && !self.is_projector);
+        dom::set_flag(&dom::by_id("buzzer-reward"), "disabled", winner.is_none());
+
+        let places = dom::rows("buzzer-order", "press-row", buzzer.quickest.len());
+        for (row, press) in places.iter().zip(&buzzer.quickest) {
+            dom::set_text(&dom::find(row, ".name"), &press.who.name);
+            dom::set_text(&dom::find(row, "small"), &seconds(press.reaction_ms));
+            dom::set_class(row, "own", press.who.person == own);
+        }
+    }
+
+    fn paint(&mut self, board: &mut Board) {
+        if board.client.lesson().buzzer.is_some() {
+            // The card goes on screen with this frame.
+            self.refresh(board);
+            board.client.question_is_on_screen();
+        }
+    }
+}

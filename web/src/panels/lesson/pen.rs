@@ -1,0 +1,132 @@
+//! Raised hands and the pen, as bars over the board, and word of what the owner has changed.
+
+use crate::app::{App, Board, Panel, changed};
+use crate::browser::dom;
+use crate::widgets::click_guard;
+use crate::widgets::toast::{toast_problem, toast_rights};
+use client::{Client, Event};
+use protocol::board::PersonId;
+use protocol::session::Role;
+use protocol::session::lesson::{LessonCommand, Listed, Named};
+
+#[derive(Default)]
+pub struct Pen {
+    hand_raised: Option<bool>,
+    /// Who has the pen, whether that is this person, and whether they are an owner or presenting.
+    holder: Option<(Option<Named>, bool, bool, bool)>,
+    first_hand: Option<Option<(Named, u32)>>,
+    /// All that decides where the two bars' buttons are, and whom they act on.
+    layout: Option<Layout>,
+    is_editor_held_back: Option<bool>,
+    /// Whether the relay lets this person write, and whether that is by the pen.
+    writes: Option<(bool, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Layout {
+    bars_above: [bool; 2],
+    holder: Option<PersonId>,
+    first_hand: Option<PersonId>,
+}
+
+pub fn mount(app: &App) -> Pen {
+    for id in ["raise-hand", "menu-hand"] {
+        app.on_click(id, |board| board.client.raise_hand(!board.client.lesson().hand_raised));
+    }
+    app.on_click("take-pen", |board| _ = board.send_command(LessonCommand::GivePen { to: None }));
+    // These act on whoever the bar names, which can be a frame behind the client.
+    let named = || dom::by_id("hands-bar").get_attribute("data-person")?.parse().ok();
+    app.on_click("call-on-first", move |board| {
+        if let Some(person) = named() {
+            board.send_command(LessonCommand::GivePen { to: Some(person) });
+        }
+    });
+    app.on_click("lower-first", move |board| {
+        if let Some(person) = named() {
+            board.send_command(LessonCommand::LowerHand { of: Some(person) });
+        }
+    });
+    Pen::default()
+}
+
+fn first_hand(client: &Client) -> Option<&Listed> {
+    client.lesson().roll.people.first().filter(|first| first.hand_raised)
+}
+
+impl Panel for Pen {
+    fn refresh(&mut self, board: &mut Board) {
+        let (client, lesson) = (&board.client, board.client.lesson());
+        let Some(facts) = client.facts() else { return };
+        if changed(&mut self.hand_raised, lesson.hand_raised) {
+            for button in ["raise-hand", "menu-hand"].map(dom::by_id) {
+                let words = if lesson.hand_raised { "Lower hand" } else { "Raise hand" };
+                dom::set_text(&dom::find(&button, "span"), words);
+                dom::set_class(&button, "raised", lesson.hand_raised);
+            }
+        }
+
+        let (pen, is_owner) = (&lesson.rules.pen, board.is_owner());
+        let has_pen = pen.as_ref().is_some_and(|holder| holder.person == client.person());
+        if changed(&mut self.holder, (pen.clone(), has_pen, is_owner, lesson.presenting)) {
+            let words = pen.as_ref().map(|holder| match has_pen {
+                true => "You have the pen".into(),
+                false => format!("{} has the pen", holder.name),
+            });
+            dom::set_message(
+                &dom::by_id("pen-bar"),
+                words.filter(|_| has_pen || is_owner).as_deref(),
+            );
+            dom::set_shown(&dom::by_id("take-pen"), is_owner);
+            dom::set_shown(&dom::by_id("pen-present"), !is_owner && !lesson.presenting);
+            dom::set_shown(&dom::by_id("menu-hand"), !is_owner);
+        }
+
+        let first = first_hand(client).map(|first| (first.who.clone(), lesson.roll.hands));
+        if changed(&mut self.first_hand, first.clone()) {
+            let words = first.as_ref().map(|(Named { name, .. }, hands)| match hands {
+                ..=1 => format!("{name} raised a hand"),
+                _ => format!("{name} and {} more", hands - 1),
+            });
+            dom::set_message(&dom::by_id("hands-bar"), words.as_deref());
+            let person = first.as_ref().map(|(who, _)| who.person.to_string());
+            dom::set_attribute(
+                &dom::by_id("hands-bar"),
+                "data-person",
+                &person.unwrap_or_default(),
+            );
+        }
+
+        let layout = Layout {
+            bars_above: [lesson.presenting, lesson.is_led()],
+            holder: pen.as_ref().map(|holder| holder.person),
+            first_hand: first.map(|(who, _)| who.person),
+        };
+        if let Some(before) = self.layout.replace(layout).filter(|&before| before != layout) {
+            click_guard::pause(&dom::by_id("hands-bar"));
+            if (before.bars_above, before.holder) != (layout.bars_above, layout.holder) {
+                click_guard::pause(&dom::by_id("pen-bar"));
+            }
+        }
+
+        let is_held_back = facts.role == Role::Edit && !facts.may_write;
+        if changed(&mut self.is_editor_held_back, is_held_back) {
+            let reason = if is_held_back { "The owner made it read-only" } else { "View only" };
+            dom::set_text(&dom::by_id("view-only-reason"), reason);
+        }
+
+        match (self.writes.replace((facts.may_write, has_pen)), facts.may_write) {
+            (Some((true, true)), false) => toast_rights("You no longer have the pen."),
+            (Some((true, false)), false) => toast_rights("The owner has made the board read-only."),
+            (Some((false, _)), true) if facts.role == Role::Edit && !lesson.rules.read_only => {
+                toast_rights("You can edit the board again.");
+            }
+            _ => {}
+        }
+    }
+
+    fn handle_event(&mut self, _: &mut Board, event: &Event) {
+        if let Event::Declined(cause) = event {
+            toast_problem(cause);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Notices that the socket is on another relay than the one that served the page.
+//!
+//! That matters only while the first doesn't answer, since a reload would go there. So it is asked
+//! now and then, and until it answers the person is offered this board at the other's address.
+
+use crate::app::{App, Board};
+use crate::browser::http::Request;
+use crate::browser::location::{home_url, is_projector};
+use crate::browser::{dom, time};
+use crate::device::handover::Handover;
+use crate::widgets::toast::{toast, toast_problem};
+use protocol::session::{Address, Role};
+use std::cell::Cell;
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Event, Url};
+
+const PROBE_MS: u32 = 2000;
+const PROBE_INTERVAL_MS: u32 = 10_000;
+
+pub struct Moved {
+    app: App,
+    home: String,
+    relay: String,
+    shared: Rc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    moves: Cell<u32>,
+    /// Whether the first relay has been asked since the last move.
+    has_probed: Cell<bool>,
+    is_dismissed: Cell<bool>,
+}
+
+pub fn mount(app: &App) -> Moved {
+    let shared = Rc::new(Shared::default());
+    let dismissing = shared.clone();
+    app.on_click("moved-dismiss", move |_| dismissing.is_dismissed.set(true));
+    app.on(&dom::by_id("moved-link"), "click", |app, event: Event| {
+        event.prevent_default();
+        if !app.read(Board::handover).is_some_and(|handover| handover.open()) {
+            toast_problem("The browser didn’t allow a new tab. Allow pop-ups here, and try again.");
+        }
+    });
+    Moved { app: app.clone(), home: home_url(), relay: home_url(), shared }
+}
+
+fn host(base: &str) -> String {
+    Url::new(base).map_or_else(|_| base.into(), |url| url.host())
+}
+
+impl Moved {
+    /// What to tell the person, if anything.
+    pub fn refresh(&mut self, board: &mut Board) -> Option<String> {
+        if self.relay != board.connection.relay() {
+            self.relay = board.relay_url("");
+            board.home_answers = false;
+            self.shared.moves.set(self.shared.moves.get() + 1);
+            self.shared.has_probed.set(false);
+            self.shared.is_dismissed.set(false);
+            show_home_link(board);
+            if self.relay != self.home {
+                spawn_local(probe(self.app.clone(), self.shared.clone()));
+            }
+        }
+        if !self.shared.has_probed.get() || board.home_answers || self.shared.is_dismissed.get() {
+            return None;
+        }
+        // This is what is copied, or shown on hovering. A click hands over the person's own key.
+        let Handover { address, .. } = board.handover()?;
+        let is_open =
+            board.client.facts()?.role != Role::Owner && !board.client.lesson().presenting;
+        let key = if is_open { Some(board.link.key) } else { address.key };
+        let address = Address { key, at: None, ..address };
+        dom::set_attribute(&dom::by_id("moved-link"), "href", &address.to_string());
+        Some(format!(
+            "{} doesn’t answer, so this page has moved to {}. You can carry on here, but a reload \
+             won’t work.",
+            host(&self.home),
+            host(&self.relay)
+        ))
+    }
+}
+
+fn show_home_link(board: &Board) {
+    let link = dom::find(&dom::by_id("main-menu"), "a[href]");
+    dom::set_attribute(&link, "href", &board.page_base());
+}
+
+/// Goes on until the next move.
+async fn probe(app: App, shared: Rc<Shared>) {
+    let (moves, home, request) = (shared.moves.get(), home_url(), Request::new("GET", "logo.svg"));
+    while shared.moves.get() == moves {
+        let answers =
+            time::within(PROBE_MS, request.send_to(&home)).await.is_some_and(|r| r.is_ok());
+        if shared.moves.get() != moves {
+            return;
+        }
+        app.with(|board| {
+            board.home_answers = answers;
+            show_home_link(board);
+            // Nobody is at a projector to dismiss a note.
+            if !shared.has_probed.replace(true) && (answers || is_projector()) {
+                shared.is_dismissed.set(is_projector());
+                toast(&format!("This page has moved to {}.", host(&board.relay_url(""))));
+            }
+        });
+        time::sleep(PROBE_INTERVAL_MS).await;
+    }
+}

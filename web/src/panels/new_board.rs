@@ -1,0 +1,57 @@
+//! The menu's New board, which works whichever relay is left.
+
+use crate::app::{App, Board};
+use crate::browser::dom;
+use crate::browser::http::Failure;
+use crate::browser::location::home_url;
+use crate::device::database::Device;
+use crate::device::handover::Handover;
+use crate::device::new_board::{NewBoard, request_for_board};
+use crate::widgets::dialog;
+use crate::widgets::toast::toast_problem;
+use std::cell::Cell;
+use std::rc::Rc;
+use wasm_bindgen_futures::spawn_local;
+
+/// A board whose tab the browser wouldn't open without another click.
+type Unopened = Rc<Cell<Option<Handover>>>;
+
+pub(super) fn mount(app: &App, device: &Device) {
+    let (unopened, device) = (Unopened::default(), device.clone());
+    let waiting = unopened.clone();
+    dom::on_click("new-board-open", move || {
+        waiting.take().as_ref().map(Handover::open);
+    });
+    app.on(&dom::by_id("menu-new-board"), "click", move |app, _: web_sys::Event| {
+        let (app, device, unopened) = (app.clone(), device.clone(), unopened.clone());
+        spawn_local(async move {
+            let button = dom::by_id("menu-new-board");
+            dom::set_flag(&button, "disabled", true);
+            let made = make(&app, &device, &unopened).await;
+            dom::set_flag(&button, "disabled", false);
+            match made {
+                // The home page can ask for the key.
+                Err(failure) if failure.status == Some(401) => {
+                    let _ = dom::window().location().assign(&app.read(Board::page_base));
+                }
+                Err(failure) => toast_problem(&format!("No board was made: {failure}")),
+                Ok(()) => {}
+            }
+        });
+    });
+}
+
+async fn make(app: &App, device: &Device, unopened: &Unopened) -> Result<(), Failure> {
+    let answer = app.api().send(request_for_board("", "")?).await?;
+    let made = NewBoard::keep(&answer, "", device).await?;
+    let base = app.read(Board::page_base);
+    if base == home_url() {
+        return Ok(made.go()?);
+    }
+    let handover = made.handover(&base);
+    if !handover.open() {
+        unopened.set(Some(handover));
+        dialog::open("new-board-ready");
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! The page shown in place of a board that can't be opened.
+
+use crate::browser::{dom, location};
+use crate::device::arrival::open_as_owner;
+use crate::device::stored_keys::StoredKeys;
+use crate::widgets::screen;
+use crate::words::counted;
+use protocol::session::{Link, Refusal};
+
+pub fn mount() {
+    dom::on_click("notice-retry", location::reload);
+    dom::on_click("notice-owner", open_as_owner);
+    // Pasting a better link changes only the fragment, which loads nothing by itself.
+    dom::on(&dom::window(), "hashchange", |_: web_sys::Event| {
+        if screen::is_shown("notice") {
+            location::reload();
+        }
+    });
+}
+
+pub fn show_broken_link(cause: &str) {
+    let advice = format!("It can’t be opened: {cause}. Ask for it again, and copy all of it.");
+    show("link", "This link is incomplete", &advice);
+    dom::set_shown(&dom::by_id("notice-retry"), false);
+}
+
+/// `unsent` is how many of this person's changes the board doesn't have, and `is_kept` says
+/// whether the device has them.
+pub fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64, is_kept: bool) {
+    let (icon, heading) = match refusal {
+        Refusal::WrongKey => ("key", "This link doesn’t work"),
+        Refusal::Revoked => ("key", "This link has been replaced"),
+        Refusal::Version { .. } => ("download", "Quadboard has been updated"),
+        _ => ("lock", "You can’t join this board"),
+    };
+    show(icon, heading, &refusal.to_string());
+    let has_better =
+        StoredKeys(link.board).any_owner().is_some_and(|ring| ring.current != link.key);
+    let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });
+    dom::set_shown(&dom::by_id("notice-owner"), has_better && would_help);
+    let work = dom::by_id("notice-work");
+    let changes = counted(unsent, "unsaved change");
+    let text = match is_kept {
+        true => format!(
+            "This device is keeping {changes} of yours, to send when you next open the board with \
+             a link that can edit."
+        ),
+        false => format!("Only this tab has {changes} of yours. Download your work before you go."),
+    };
+    dom::set_text(&work, &text);
+    dom::set_shown(&work, unsent > 0);
+}
+
+fn show(icon: &str, heading: &str, advice: &str) {
+    dom::set_icon(&dom::by_id("notice-icon"), icon);
+    dom::set_text(&dom::by_id("notice-heading"), heading);
+    dom::set_text(&dom::by_id("notice-advice"), advice);
+    dom::document().set_title(&format!("{heading} · Quadboard"));
+    screen::show("notice");
+}

@@ -1,0 +1,147 @@
+//! Helps an owner not to lose their link, without ever putting it on screen.
+//!
+//! A card asks the maker to save it, asks whoever opened it whether the device may keep it, or
+//! offers the way back to someone who has it but came by a weaker link. Share has the same controls.
+
+use super::share;
+use crate::app::{App, Board, Panel, changed};
+use crate::browser::{self, dom};
+use crate::device::arrival::open_as_owner;
+use crate::device::stored_keys::StoredKeys;
+use crate::widgets::focus;
+use crate::widgets::toast::{toast, toast_problem};
+use protocol::board::Key;
+use protocol::session::{Link, Role};
+use std::cell::Cell;
+use std::rc::Rc;
+use web_sys::{Event, HtmlInputElement};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Card {
+    Save,
+    Keep,
+    Return,
+}
+
+pub struct OwnerLink {
+    /// The role and the key that the card was chosen for.
+    chosen_for: Option<Option<(Role, Option<Key>)>>,
+    card: Rc<Cell<Option<Card>>>,
+}
+
+pub fn mount(app: &App) -> OwnerLink {
+    let card = Rc::new(Cell::new(None));
+    let on = |id, event, act: fn(&Board, StoredKeys, Option<Card>)| {
+        let card = card.clone();
+        app.on(&dom::by_id(id), event, move |app, _: Event| {
+            app.read(|board| {
+                act(board, StoredKeys(board.link.board), card.get());
+                card.set(choose(board).filter(|&card| card != Card::Return));
+                show(board, card.get());
+            });
+        });
+    };
+    on("owner-copy", "click", |board, stored, _| {
+        let field: HtmlInputElement = dom::typed("owner-copied");
+        field.set_value(&owner_link(board));
+        if share::copy_from(&field) {
+            stored.set_unsaved(false);
+            toast("The owner link is copied. Paste it somewhere private.");
+        } else {
+            toast_problem("This browser doesn’t allow copying. Download the link instead.");
+        }
+        field.set_value("");
+        focus::to_board();
+    });
+    for id in ["owner-download", "share-download"] {
+        on(id, "click", |board, stored, _| match download(board) {
+            Ok(()) => stored.set_unsaved(false),
+            Err(error) => {
+                toast_problem(&format!("The download failed: {}.", browser::describe(&error)))
+            }
+        });
+    }
+    on("share-link", "copy", |board, stored, _| {
+        let is_owners = |link: Link| link.key == board.link.key && board.is_owner();
+        if dom::typed::<HtmlInputElement>("share-link").value().parse().is_ok_and(is_owners) {
+            stored.set_unsaved(false);
+        }
+    });
+    on("owner-keep", "click", |board, _, _| keep(board, true));
+    on("share-keep", "change", |board, stored, _| {
+        keep(board, dom::typed::<HtmlInputElement>("share-keep").checked());
+        stored.decline();
+    });
+    on("owner-dismiss", "click", |_, stored, card| match card {
+        Some(Card::Save) => stored.set_unsaved(false),
+        Some(Card::Keep) => stored.decline(),
+        Some(Card::Return) | None => {}
+    });
+    dom::on_click("owner-return", open_as_owner);
+    app.on(&dom::by_id("share"), "open", |app, _: Event| app.read(show_whether_kept));
+
+    // Closing this tab would lose a new owner link for good.
+    app.on(&dom::window(), "beforeunload", |app, event: Event| {
+        if app.read(|board| choose(board) == Some(Card::Save) && !board.keys.is_kept()) {
+            event.prevent_default();
+        }
+    });
+    OwnerLink { chosen_for: None, card }
+}
+
+fn owner_link(board: &Board) -> String {
+    Link { at: None, ..board.link.clone() }.to_string()
+}
+
+fn choose(board: &Board) -> Option<Card> {
+    let stored = StoredKeys(board.link.board);
+    match board.client.facts()?.role {
+        Role::Owner if stored.is_unsaved() => Some(Card::Save),
+        Role::Owner => (!board.keys.is_kept() && !stored.is_declined()).then_some(Card::Keep),
+        Role::Edit | Role::View => stored.any_owner().map(|_| Card::Return),
+    }
+}
+
+fn show(board: &Board, card: Option<Card>) {
+    dom::set_shown(&dom::by_id("owner-card"), card.is_some());
+    for (id, part) in [
+        ("owner-saving", Card::Save),
+        ("owner-keeping", Card::Keep),
+        ("owner-returning", Card::Return),
+    ] {
+        dom::set_shown(&dom::by_id(id), card == Some(part));
+    }
+    show_whether_kept(board);
+}
+
+fn show_whether_kept(board: &Board) {
+    dom::typed::<HtmlInputElement>("share-keep").set_checked(board.keys.is_kept());
+}
+
+fn keep(board: &Board, kept: bool) {
+    if !board.keys.set_kept(kept) {
+        toast_problem("This browser doesn’t allow the page to keep anything.");
+    }
+}
+
+/// The link is the first line, so a command can take the file as `@FILE`.
+fn download(board: &Board) -> Result<(), wasm_bindgen::JsValue> {
+    let title = board.client.facts().map(|facts| facts.title.as_str());
+    let title = title.filter(|title| !title.is_empty()).unwrap_or("Untitled board");
+    let text = format!(
+        "{}\n\nThis is the owner link of “{title}”. Whoever has it controls the board.\n",
+        owner_link(board)
+    );
+    let file = browser::blob(text.as_bytes(), "text/plain;charset=utf-8")?;
+    browser::download(&file, &format!("{title} (owner link).txt"))
+}
+
+impl Panel for OwnerLink {
+    fn refresh(&mut self, board: &mut Board) {
+        let access = board.client.facts().map(|facts| (facts.role, facts.links.owner));
+        if changed(&mut self.chosen_for, access) {
+            self.card.set(choose(board));
+            show(board, self.card.get());
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! What a person can do with work that the relay doesn't have: download it and, if it was refused,
+//! send it again or discard it.
+//!
+//! The file is written here, not by a relay, so that it can always be had.
+
+use crate::app::{App, Board, Panel, changed, media};
+use crate::browser::{self, dom, storage};
+use crate::device::stored_keys::StoredKeys;
+use crate::render::Fonts;
+use crate::widgets::report::show_report;
+use crate::words::counted;
+use client::Status;
+use drawing::file::{Blob, Held, excalidraw};
+use protocol::board::{BoardId, Image, Object};
+use rustc_hash::FxHashSet;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{Event, HtmlDialogElement};
+
+/// The last field of a download, which names the board that it is from. Excalidraw ignores it.
+const BOARD_FIELD: &str = r#","quadboardUnsavedChangesTo":""#;
+
+#[derive(Default)]
+pub struct Unsaved {
+    is_stranded: Option<bool>,
+    /// How many edits are refused, and whether they may be sent.
+    refused: Option<(usize, bool)>,
+    has_asked_to_persist: bool,
+}
+
+pub fn mount(app: &App) -> Unsaved {
+    for button in dom::find_all(&dom::body(), ".save-unsaved") {
+        app.on(&button, "click", |app, _: Event| spawn_local(download(app.clone())));
+    }
+    dom::on(&dom::by_id("refused"), "open", |_: Event| ask_to_discard(false));
+    dom::on_click("refused-discard", || ask_to_discard(true));
+    dom::on_click("refused-keep", || ask_to_discard(false));
+    app.on_click("refused-retry", |board| board.client.retry_refused_work());
+    app.on_click("refused-confirm", |board| board.outbox.discard_refused_work(&mut board.client));
+    Unsaved::default()
+}
+
+/// Keep takes the place of Discard, so a double click loses nothing.
+fn ask_to_discard(asking: bool) {
+    dom::set_shown(&dom::by_id("refused-choices"), !asking);
+    dom::set_shown(&dom::by_id("refused-question"), asking);
+    let _ = dom::by_id(if asking { "refused-keep" } else { "refused-close" }).focus();
+}
+
+/// Such as "2 changes were not saved".
+pub fn headline(count: usize) -> String {
+    let verb = if count == 1 { "was" } else { "were" };
+    format!("{} {verb} not saved", counted(count as u64, "change"))
+}
+
+fn describe(board: &Board, count: usize, may_send: bool) {
+    let Some((objects, cause)) = board.client.refused_work() else {
+        return dom::typed::<HtmlDialogElement>("refused").close();
+    };
+    let advice = match may_send {
+        true => "Your work is kept until you send it again or discard it.",
+        false => "Your work is kept, and will be sent when you may edit again.",
+    };
+    dom::set_text(&dom::by_id("refused-heading"), &headline(count));
+    dom::set_text(&dom::by_id("refused-cause"), cause);
+    dom::set_text(&dom::by_id("refused-advice"), advice);
+    dom::set_flag(&dom::by_id("refused-retry"), "disabled", !may_send);
+    // Deleting is work too, but leaves nothing to put in a file.
+    dom::set_flag(&dom::by_id("refused-download"), "disabled", objects.is_empty());
+}
+
+impl Panel for Unsaved {
+    fn refresh(&mut self, board: &mut Board) {
+        let client = &board.client;
+        let is_stuck = client.status() != Status::Saving
+            || client.facts().is_some_and(|facts| facts.trouble.is_some());
+        let is_stranded =
+            is_stuck && client.unsaved_work().next().is_some() || client.refused_edits() > 0;
+        if changed(&mut self.is_stranded, is_stranded) {
+            for button in dom::find_all(&dom::body(), ".save-unsaved") {
+                dom::set_shown(&button, is_stranded);
+            }
+            // Firefox asks the person, so this waits until the device holds the only copy of something.
+            let holds_only_copy = is_stranded || StoredKeys(board.link.board).is_unsaved();
+            if holds_only_copy && !std::mem::replace(&mut self.has_asked_to_persist, true) {
+                storage::ask_to_persist();
+            }
+        }
+        let may_send = client.facts().is_some_and(|facts| facts.may_write);
+        if changed(&mut self.refused, (client.refused_edits(), may_send)) {
+            describe(board, client.refused_edits(), may_send);
+        }
+    }
+}
+
+/// What is waiting to be sent, and what a relay has refused.
+fn stranded_work(board: &Board) -> Vec<Object> {
+    let mut objects: Vec<_> = board.client.unsaved_work().cloned().collect();
+    let waiting: FxHashSet<_> = objects.iter().map(Object::id).collect();
+    let refused = board.client.refused_work().map(|work| work.0).unwrap_or_default();
+    objects.extend(refused.into_iter().filter(|object| !waiting.contains(&object.id())));
+    objects
+}
+
+async fn download(app: App) {
+    app.with(|Board { editor, client, .. }| editor.save_typing(client, client.now()));
+    let (objects, board, title) = app.read(|it| (stranded_work(it), it.link.board, it.file_name()));
+    let shown: FxHashSet<_> =
+        objects.iter().filter_map(|it| Some(it.get::<Image>()?.blob)).collect();
+    let (mut blobs, mut bytes) = (Vec::<Blob>::new(), Vec::new());
+    for id in shown {
+        blobs.extend(media::image_blob(&app.api(), id).await);
+    }
+    let (count, name) = (objects.len() as u64, format!("{title} (unsaved changes)"));
+    let report = excalidraw::write(&Held::new(objects, &blobs), &name, &Fonts, &mut bytes);
+    if let Some(end) = bytes.iter().rposition(|&byte| byte == b'}') {
+        bytes.truncate(end);
+        bytes.extend(format!("{BOARD_FIELD}{board}\"}}").bytes());
+    }
+    let file = browser::blob(&bytes, "application/json");
+    let saved = file.and_then(|file| browser::download(&file, &format!("{name}.excalidraw")));
+    let mut notes = report.map(|report| report.notes()).unwrap_or_default();
+    notes.extend(
+        saved.err().map(|error| format!("The download failed: {}.", browser::describe(&error))),
+    );
+    let summary = format!(
+        "The file holds {}. Import it into any board that you may edit. On this one, everything \
+         goes back where it was.",
+        counted(count, "object")
+    );
+    show_report("Unsaved changes", &summary, &notes);
+}
+
+/// The board that a file holds unsaved changes to, if it is such a download.
+pub fn board_of_download(file: &[u8]) -> Option<BoardId> {
+    let end = String::from_utf8_lossy(&file[file.len().saturating_sub(100)..]);
+    end.split_once(BOARD_FIELD)?.1.split('"').next()?.parse().ok()
+}

@@ -1,0 +1,48 @@
+//! The cluster as our relay sees it: the members of its ring, its route to each, and the token.
+
+use crate::app::Board;
+use crate::browser::{dom, http};
+use js_sys::{Array, JSON, Reflect};
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+
+pub fn update(board: &Board) {
+    if board.client.seat().is_none() {
+        return show(None);
+    }
+    let url = board.relay_url("");
+    spawn_local(async move { show(fetch_status(&url).await.ok().as_ref()) });
+}
+
+async fn fetch_status(relay: &str) -> Result<JsValue, http::Failure> {
+    let response = http::Request::new("GET", "api/status").send_to(relay).await?;
+    Ok(JSON::parse(&response.text().await?)?)
+}
+
+fn field(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+fn show(status: Option<&JsValue>) {
+    let (list, summary) = (dom::by_id("xray-relays"), dom::by_id("xray-ring"));
+    dom::clear(&list);
+    let Some(status) = status else { return dom::set_text(&summary, "No relay can be reached.") };
+    let ring = field(status, "ring");
+    let members = Some(field(&ring, "members")).filter(JsValue::is_array);
+    let members = members.map_or_else(Array::new, |members| Array::from(&members));
+    for member in members.iter() {
+        let text = |name| field(&member, name).as_string().unwrap_or_default();
+        let is_own = text("route") == "self";
+        let item = dom::append(&list, "li", if is_own { "own" } else { "" });
+        dom::set_text(&item, &text("name"));
+        let route = if is_own { "your relay".into() } else { text("route") };
+        let edge = if text("role") == "edge" { ", edge" } else { "" };
+        dom::set_text(&dom::append(&item, "span", ""), &(route + edge));
+    }
+    let text = match (members.length(), field(&ring, "rotation_ms").as_f64()) {
+        (..=1, _) => "One relay serves this board.".into(),
+        (count, Some(millis)) => format!("The token goes round {count} relays in {millis:.1} ms."),
+        (count, None) => format!("{count} relays share this board."),
+    };
+    dom::set_text(&summary, &text);
+}

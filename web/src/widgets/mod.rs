@@ -1,0 +1,23 @@
+//! What every screen is built from: dialogs, popups, toasts, the focus and the theme.
+
+pub mod avatar;
+pub mod click_guard;
+pub mod dialog;
+pub mod focus;
+pub mod layout;
+pub mod popup;
+pub mod report;
+pub mod screen;
+pub mod theme;
+pub mod toast;
+
+use crate::browser::dom;
+
+pub fn mount() {
+    dom::draw_icons(&dom::body());
+    focus::mount();
+    popup::mount();
+    dialog::mount();
+    theme::mount();
+    toast::mount();
+}
