@@ -1,7 +1,6 @@
 //! Picks what to show from the address, and mounts it.
 
 use crate::app::App;
-use crate::browser::dom;
 use crate::browser::location::{address, home_url};
 use crate::device::arrival::{self, Arrival};
 use crate::device::database::Device;
@@ -9,7 +8,7 @@ use crate::device::handover;
 use crate::home;
 use crate::panels::{self, notice};
 use crate::widgets::toast::toast;
-use crate::widgets::{self, screen};
+use crate::widgets::{self, focus, screen};
 use protocol::session::Link;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -41,7 +40,7 @@ fn open_board(Arrival { link, ring, has_lapsed }: Arrival, device: Device) -> Ap
     screen::show("board");
     let app = App::new(link, ring, device.clone());
     app.start(panels::mount(&app, &device));
-    let _ = dom::by_id("surface").focus();
+    focus::to_board();
     if has_lapsed {
         toast(
             "This tab has forgotten the link that it was opened with. To do more than watch, open that link again.",

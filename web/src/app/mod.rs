@@ -15,7 +15,7 @@ pub use board::{Board, view_of};
 pub use panel::{Panel, changed, is_letter};
 
 use crate::browser::socket::SocketEvent;
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::device::database::Device;
 use crate::keyring::Keyring;
 use crate::render::{Canvas, Fonts, Renderer};
@@ -29,6 +29,8 @@ use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::EventTarget;
+
+elements! { live_layer: Canvas, settled_layer: Canvas }
 
 /// How often timers are looked at when nothing else happens.
 const HEARTBEAT_MS: u32 = 200;
@@ -46,10 +48,9 @@ struct Shared {
 impl App {
     /// Nothing happens until [`Self::start`].
     pub fn new(link: Link, ring: Option<Keyring>, device: Device) -> Self {
-        let (settled, live) = (
-            Canvas::of(dom::typed("settled-layer"), true),
-            Canvas::of(dom::typed("live-layer"), false),
-        );
+        UI.look_up();
+        let (settled, live) =
+            (Canvas::of(UI.settled_layer.clone(), true), Canvas::of(UI.live_layer.clone(), false));
         let renderer = Renderer::new(settled, live, theme::current());
         let board =
             Rc::new(RefCell::new(Board::new(link, ring, device, renderer, layout::board_size())));
@@ -108,8 +109,8 @@ impl App {
         });
     }
 
-    pub fn on_click(&self, id: &str, handler: impl Fn(&mut Board) + 'static) {
-        self.on(&dom::by_id(id), "click", move |app, _: web_sys::Event| app.with(&handler));
+    pub fn on_click(&self, button: &EventTarget, handler: impl Fn(&mut Board) + 'static) {
+        self.on(button, "click", move |app, _: web_sys::Event| app.with(&handler));
     }
 
     /// Returns whether the editor used any of the input.
@@ -250,7 +251,7 @@ impl App {
         };
         on(&dom::window(), "themechange", |board| board.renderer.set_theme(theme::current()));
         on(&dom::window(), "fontchange", |board| board.renderer.repaint(Bounds::EVERYWHERE));
-        on(&dom::by_id("settled-layer"), "contextrestored", |board| board.renderer.clear_cache());
+        on(&UI.settled_layer, "contextrestored", |board| board.renderer.clear_cache());
         on(&dom::window(), "online", |board| board.connection.retry_now());
         on(&dom::document(), "visibilitychange", |board| board.connection.retry_now());
     }

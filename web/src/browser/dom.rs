@@ -1,7 +1,6 @@
 //! Finding, changing and listening to elements.
 //!
-//! Markup is static and ours, so a missing element is a bug and panics. Text goes in only as
-//! text: nothing here parses HTML.
+//! Text goes in only as text: nothing here parses HTML.
 
 use wasm_bindgen::prelude::*;
 use web_sys::{
@@ -21,15 +20,6 @@ pub fn document() -> Document {
 
 pub fn body() -> HtmlElement {
     document().body().expect("the page has a body")
-}
-
-pub fn by_id(id: &str) -> HtmlElement {
-    typed(id)
-}
-
-/// The element with this id, as the kind that the markup makes it.
-pub fn typed<T: JsCast>(id: &str) -> T {
-    document().get_element_by_id(id).unwrap_or_else(|| panic!("no #{id}")).unchecked_into()
 }
 
 pub fn find(within: &Element, selector: &str) -> HtmlElement {
@@ -61,8 +51,8 @@ pub fn append(parent: &Element, tag: &str, class: &str) -> HtmlElement {
 }
 
 /// A copy of a `<template>`'s element, at the end of `parent`.
-pub fn append_template(parent: &Element, template: &str) -> HtmlElement {
-    let original = typed::<HtmlTemplateElement>(template).content().first_element_child();
+pub fn append_template(parent: &Element, template: &HtmlTemplateElement) -> HtmlElement {
+    let original = template.content().first_element_child();
     let copy = original.and_then(|original| original.clone_node_with_deep(true).ok());
     let copy: HtmlElement = copy.expect("a template holds an element").unchecked_into();
     let _ = parent.append_child(&copy);
@@ -71,11 +61,10 @@ pub fn append_template(parent: &Element, template: &str) -> HtmlElement {
 }
 
 /// Makes a list hold so many rows. Rows are reused, so that a keyboard user keeps the focus.
-pub fn rows(list: &str, template: &str, count: usize) -> Vec<HtmlElement> {
-    let list = by_id(list);
-    let mut rows = find_all(&list, "li");
+pub fn rows(list: &Element, template: &HtmlTemplateElement, count: usize) -> Vec<HtmlElement> {
+    let mut rows = find_all(list, "li");
     rows.drain(count.min(rows.len())..).for_each(|row| row.remove());
-    rows.resize_with(count, || append_template(&list, template));
+    rows.resize_with(count, || append_template(list, template));
     rows
 }
 
@@ -178,8 +167,8 @@ fn listen(target: &EventTarget, name: &str, capture: bool, handler: Box<dyn Fn(E
     );
 }
 
-pub fn on_click(id: &str, handler: impl Fn() + 'static) {
-    listen(&by_id(id), "click", false, Box::new(move |_| handler()));
+pub fn on_click(button: &EventTarget, handler: impl Fn() + 'static) {
+    listen(button, "click", false, Box::new(move |_| handler()));
 }
 
 pub fn dispatch(target: &EventTarget, name: &str) {

@@ -3,6 +3,7 @@
 mod blobs;
 pub mod database;
 pub mod dom;
+pub mod elements;
 pub mod http;
 pub mod location;
 pub mod socket;
@@ -10,6 +11,7 @@ pub mod storage;
 pub mod time;
 
 pub use blobs::{blob, bytes_of, decode_image, download};
+pub(crate) use elements::elements;
 
 use wasm_bindgen::{JsCast, JsValue};
 

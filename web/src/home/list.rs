@@ -4,7 +4,7 @@ use super::sending;
 use crate::browser::http::Request;
 use crate::browser::location::home_url;
 use crate::browser::storage::Storage;
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::device::database::{BOARDS, Device, Record};
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::screen;
@@ -16,6 +16,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlElement, PageTransitionEvent};
+
+elements! { recent, recent_list, recent_template: Template }
 
 /// Older cards are checked only if they have unsent work.
 const MAX_CHECKED: usize = 60;
@@ -33,8 +35,9 @@ struct Card {
 
 /// Ends when the cards are first shown.
 pub async fn mount(device: Device) {
+    UI.look_up();
     let removing = device.clone();
-    dom::on(&dom::by_id("recent-list"), "click", move |event: Event| {
+    dom::on(&UI.recent_list, "click", move |event: Event| {
         if let Some(item) = dom::closest(&event, "button").and(dom::closest(&event, "li")) {
             spawn_local(remove(removing.clone(), item));
         }
@@ -68,11 +71,10 @@ async fn refresh(device: Device, listings: Rc<Cell<u32>>, shown: Option<js_sys::
     if listings.get() != listing {
         return;
     }
-    let list = dom::by_id("recent-list");
-    dom::clear(&list);
+    dom::clear(&UI.recent_list);
     let card = |(link, record, unsent): (Link, Record, u64)| {
         let owner = StoredKeys(link.board).owner(Storage::Device).map(|ring| ring.current);
-        let item = dom::append_template(&list, "recent-template");
+        let item = dom::append_template(&UI.recent_list, &UI.recent_template);
         Card { item, link, record, unsent, owner, refusal: None }
     };
     let cards: Vec<_> = boards.into_iter().map(card).collect();
@@ -101,7 +103,7 @@ async fn read(device: &Device) -> Vec<(Link, Record, u64)> {
 }
 
 fn show_whether_empty() {
-    dom::set_shown(&dom::by_id("recent"), dom::by_id("recent-list").child_element_count() > 0);
+    dom::set_shown(&UI.recent, UI.recent_list.child_element_count() > 0);
 }
 
 /// Why this key will not open the board, if the relay says that it won't, today or later.

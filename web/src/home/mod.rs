@@ -7,7 +7,7 @@ mod sending;
 use crate::app::App;
 use crate::browser::http::Failure;
 use crate::browser::location::{address, home_url};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::device::arrival::Arrival;
 use crate::device::database::Device;
 use crate::device::new_board::{NewBoard, request_for_board};
@@ -17,7 +17,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DragEvent, Event, File, HtmlInputElement};
+use web_sys::{DragEvent, Event, File};
+
+elements! { create_key: Input, create_key_field, new_board, new_board_error, new_title: Input }
 
 /// The list changes the layout, so it is worth a short wait.
 const LIST_WAIT_MS: u32 = 1000;
@@ -34,9 +36,10 @@ struct Home {
 }
 
 pub async fn show(device: Device, open_board: OpenBoard) {
+    UI.look_up();
     let home = Home { device: device.clone(), open_board, dropped: Rc::default() };
     let submitting = home.clone();
-    dom::on(&dom::by_id("new-board"), "submit", move |event: Event| {
+    dom::on(&UI.new_board, "submit", move |event: Event| {
         event.prevent_default();
         spawn_local(submitting.clone().submit());
     });
@@ -57,7 +60,7 @@ pub async fn show(device: Device, open_board: OpenBoard) {
 }
 
 fn say(problem: &str) {
-    dom::set_text(&dom::by_id("new-board-error"), problem);
+    dom::set_text(&UI.new_board_error, problem);
 }
 
 impl Home {
@@ -72,14 +75,13 @@ impl Home {
     }
 
     async fn submit(self) {
-        let button = dom::find(&dom::by_id("new-board"), "button");
+        let button = dom::find(&UI.new_board, "button");
         if button.has_attribute("disabled") {
             return;
         }
-        let key_field: HtmlInputElement = dom::typed("create-key");
         dom::set_flag(&button, "disabled", true);
-        let title = dom::typed::<HtmlInputElement>("new-title").value();
-        let made = self.open_new_board(&title, key_field.value().trim()).await;
+        let title = UI.new_title.value();
+        let made = self.open_new_board(&title, UI.create_key.value().trim()).await;
         dom::set_flag(&button, "disabled", false);
 
         let Err(failure) = made else { return };
@@ -87,9 +89,9 @@ impl Home {
         if failure.status != Some(401) {
             return self.dropped.borrow_mut().clear();
         }
-        dom::set_shown(&dom::by_id("create-key-field"), true);
-        let _ = key_field.focus();
-        if key_field.value().is_empty() {
+        dom::set_shown(&UI.create_key_field, true);
+        let _ = UI.create_key.focus();
+        if UI.create_key.value().is_empty() {
             say("");
         }
     }

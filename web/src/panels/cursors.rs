@@ -1,7 +1,7 @@
 //! Other people's pointers, with their names. They are elements, so moving one repaints nothing.
 
 use crate::app::{Board, Panel, changed};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::replay::{DANGER_ZONE, Replay};
 use crate::widgets::avatar;
 use kurbo::Point;
@@ -9,6 +9,8 @@ use protocol::board::PersonId;
 use protocol::session::Seat;
 use rustc_hash::FxHashMap;
 use web_sys::HtmlElement;
+
+elements! { cursor_template: Template, cursors }
 
 /// More than this would hide the board.
 const MAX_CURSORS: usize = 40;
@@ -30,6 +32,7 @@ impl Drop for Cursor {
 pub struct Cursors(FxHashMap<Seat, Cursor>);
 
 pub fn mount() -> Cursors {
+    UI.look_up();
     Cursors::default()
 }
 
@@ -43,7 +46,7 @@ impl Panel for Cursors {
         let mut moving = false;
         for (peer, at) in in_view.take(MAX_CURSORS) {
             let mut cursor = before.remove(&peer.seat).unwrap_or_else(|| Cursor {
-                element: dom::append_template(&dom::by_id("cursors"), "cursor-template"),
+                element: dom::append_template(&UI.cursors, &UI.cursor_template),
                 position: [at.x, at.y].map(|value| Replay::new(value, now)),
                 placed_at: None,
                 label: None,

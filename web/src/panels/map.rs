@@ -13,6 +13,7 @@ use protocol::board::Millis;
 use protocol::board::style::Color;
 use protocol::region::Bounds;
 use protocol::session::{Answer, Query};
+use web_sys::HtmlCanvasElement;
 
 /// Even the largest outline then costs under a kilobyte a second.
 const REFRESH_MS: Millis = 5000;
@@ -59,8 +60,8 @@ pub struct Map {
 }
 
 impl Map {
-    pub fn new(id: &str) -> Self {
-        let canvas = Canvas::of(dom::typed(id), false);
+    pub fn new(element: &HtmlCanvasElement) -> Self {
+        let canvas = Canvas::of(element.clone(), false);
         Self { canvas, camera: Camera::new(Size::ZERO), theme: Theme::Light }
     }
 

@@ -2,8 +2,8 @@
 
 use super::map::{Map, Outline};
 use crate::app::{App, Board, Panel, changed, is_letter};
-use crate::browser::dom;
 use crate::browser::storage::Storage;
+use crate::browser::{dom, elements};
 use crate::render::color_of;
 use client::Event;
 use drawing::geometry::rect_of;
@@ -12,6 +12,8 @@ use kurbo::Vec2;
 use std::cell::Cell;
 use std::rc::Rc;
 use web_sys::PointerEvent;
+
+elements! { fit_all, menu_minimap, minimap, minimap_canvas: Canvas, toggle_minimap }
 
 const SETTING: &str = "quadboard.minimap";
 
@@ -32,18 +34,19 @@ pub struct Minimap {
 }
 
 pub fn mount(app: &App) -> Minimap {
+    UI.look_up();
     let shared = Rc::new(Shared::default());
     shared.open.set(Storage::Device.get(SETTING).as_deref() == Some("open"));
-    for button in ["toggle-minimap", "menu-minimap"] {
+    for button in [&UI.toggle_minimap, &UI.menu_minimap] {
         let shared = shared.clone();
         app.on_click(button, move |_| shared.toggle());
     }
-    app.on_click("fit-all", |board| board.run(Command::FitAll));
+    app.on_click(&UI.fit_all, |board| board.run(Command::FitAll));
     for name in ["pointerdown", "pointermove", "lostpointercapture"] {
         let shared = shared.clone();
-        app.on(&dom::by_id("minimap-canvas"), name, move |app, event| shared.drag(app, &event));
+        app.on(&UI.minimap_canvas, name, move |app, event| shared.drag(app, &event));
     }
-    Minimap { shared, shown: None, map: Map::new("minimap-canvas"), outline: Outline::default() }
+    Minimap { shared, shown: None, map: Map::new(&UI.minimap_canvas), outline: Outline::default() }
 }
 
 impl Shared {
@@ -53,16 +56,15 @@ impl Shared {
     }
 
     fn drag(&self, app: &App, event: &PointerEvent) {
-        let canvas = dom::by_id("minimap-canvas");
         match event.type_().as_str() {
             "pointerdown" => {
-                self.dragging.set(canvas.set_pointer_capture(event.pointer_id()).is_ok())
+                self.dragging.set(UI.minimap_canvas.set_pointer_capture(event.pointer_id()).is_ok())
             }
             "lostpointercapture" => app.with(|_| self.dragging.set(false)),
             _ => {}
         }
         if let Some(map) = self.camera.get().filter(|_| self.dragging.get()) {
-            let edges = canvas.get_bounding_client_rect();
+            let edges = UI.minimap_canvas.get_bounding_client_rect();
             let centre =
                 map.board_point(dom::client_point(event) - Vec2::new(edges.x(), edges.y()));
             app.with(|board| {
@@ -77,8 +79,8 @@ impl Panel for Minimap {
     fn refresh(&mut self, board: &mut Board) {
         let open = self.shared.open.get();
         if changed(&mut self.shown, open) {
-            dom::set_shown(&dom::by_id("minimap"), open);
-            dom::set_state(&dom::by_id("toggle-minimap"), "aria-pressed", open);
+            dom::set_shown(&UI.minimap, open);
+            dom::set_state(&UI.toggle_minimap, "aria-pressed", open);
         }
         if open {
             self.outline.keep_fresh(&mut board.client);

@@ -6,7 +6,7 @@
 use crate::app::{App, Board};
 use crate::browser::http::Request;
 use crate::browser::location::{home_url, is_projector};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::device::handover::Handover;
 use crate::widgets::toast::{toast, toast_problem};
 use protocol::session::{Address, Role};
@@ -14,6 +14,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, Url};
+
+elements! { main_menu, moved_dismiss, moved_link }
 
 const PROBE_MS: u32 = 2000;
 const PROBE_INTERVAL_MS: u32 = 10_000;
@@ -34,10 +36,11 @@ struct Shared {
 }
 
 pub fn mount(app: &App) -> Moved {
+    UI.look_up();
     let shared = Rc::new(Shared::default());
     let dismissing = shared.clone();
-    app.on_click("moved-dismiss", move |_| dismissing.is_dismissed.set(true));
-    app.on(&dom::by_id("moved-link"), "click", |app, event: Event| {
+    app.on_click(&UI.moved_dismiss, move |_| dismissing.is_dismissed.set(true));
+    app.on(&UI.moved_link, "click", |app, event: Event| {
         event.prevent_default();
         if !app.read(Board::handover).is_some_and(|handover| handover.open()) {
             toast_problem("The browser didn’t allow a new tab. Allow pop-ups here, and try again.");
@@ -73,7 +76,7 @@ impl Moved {
             board.client.facts()?.role != Role::Owner && !board.client.lesson().presenting;
         let key = if is_open { Some(board.link.key) } else { address.key };
         let address = Address { key, at: None, ..address };
-        dom::set_attribute(&dom::by_id("moved-link"), "href", &address.to_string());
+        dom::set_attribute(&UI.moved_link, "href", &address.to_string());
         Some(format!(
             "{} doesn’t answer, so this page has moved to {}. You can carry on here, but a reload \
              won’t work.",
@@ -84,7 +87,7 @@ impl Moved {
 }
 
 fn show_home_link(board: &Board) {
-    let link = dom::find(&dom::by_id("main-menu"), "a[href]");
+    let link = dom::find(&UI.main_menu, "a[href]");
     dom::set_attribute(&link, "href", &board.page_base());
 }
 

@@ -1,11 +1,13 @@
 //! Zoom buttons, and where the camera goes on arrival.
 
 use crate::app::{App, Board, Panel, changed, view_of};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use client::{Event, Status};
 use drawing::geometry::rect_of;
 use editor::{Camera, Command};
 use protocol::session::{Answer, Query};
+
+elements! { empty_hint, menu_fit, surface, zoom_in, zoom_out, zoom_reset }
 
 /// A link without a place opens at the origin, unless all the board's content is elsewhere.
 enum Arrival {
@@ -22,12 +24,13 @@ pub struct Navigation {
 }
 
 pub fn mount(app: &App) -> Navigation {
-    app.on_click("zoom-in", |board| board.run(Command::ZoomIn));
-    app.on_click("zoom-out", |board| board.run(Command::ZoomOut));
-    app.on_click("zoom-reset", |board| board.run(Command::ResetZoom));
-    app.on_click("menu-fit", |board| board.run(Command::FitAll));
-    dom::on(&dom::by_id("surface"), "pointerdown", |_: web_sys::Event| {
-        dom::set_shown(&dom::by_id("empty-hint"), false);
+    UI.look_up();
+    app.on_click(&UI.zoom_in, |board| board.run(Command::ZoomIn));
+    app.on_click(&UI.zoom_out, |board| board.run(Command::ZoomOut));
+    app.on_click(&UI.zoom_reset, |board| board.run(Command::ResetZoom));
+    app.on_click(&UI.menu_fit, |board| board.run(Command::FitAll));
+    dom::on(&UI.surface, "pointerdown", |_: web_sys::Event| {
+        dom::set_shown(&UI.empty_hint, false);
     });
 
     let place = app.read(|board| board.link.at);
@@ -35,7 +38,7 @@ pub fn mount(app: &App) -> Navigation {
         board.go_to(place);
         board.editor.camera()
     });
-    dom::set_text(&dom::by_id("zoom-reset"), &percent(camera.zoom()));
+    dom::set_text(&UI.zoom_reset, &percent(camera.zoom()));
     Navigation {
         arrival: Arrival::Loading,
         camera: Some(camera),
@@ -57,7 +60,7 @@ impl Panel for Navigation {
         let camera = board.editor.camera();
         let before = self.camera.replace(camera).unwrap_or(camera);
         if view_of(before) != view_of(camera) {
-            dom::set_text(&dom::by_id("zoom-reset"), &percent(camera.zoom()));
+            dom::set_text(&UI.zoom_reset, &percent(camera.zoom()));
             self.arrival = Arrival::Done;
         }
 
@@ -73,7 +76,7 @@ impl Panel for Navigation {
         board.finding_content = !matches!(self.arrival, Arrival::Done);
         self.is_empty &= client.peers().all(|peer| peer.ink.is_empty());
         if changed(&mut self.hint_shown, self.is_empty) {
-            dom::set_shown(&dom::by_id("empty-hint"), self.is_empty);
+            dom::set_shown(&UI.empty_hint, self.is_empty);
         }
     }
 

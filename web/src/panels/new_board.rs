@@ -1,9 +1,9 @@
 //! The menu's New board, which works whichever relay is left.
 
 use crate::app::{App, Board};
-use crate::browser::dom;
 use crate::browser::http::Failure;
 use crate::browser::location::home_url;
+use crate::browser::{dom, elements};
 use crate::device::database::Device;
 use crate::device::handover::Handover;
 use crate::device::new_board::{NewBoard, request_for_board};
@@ -13,22 +13,24 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
+elements! { menu_new_board, new_board_open, new_board_ready: Dialog }
+
 /// A board whose tab the browser wouldn't open without another click.
 type Unopened = Rc<Cell<Option<Handover>>>;
 
 pub(super) fn mount(app: &App, device: &Device) {
+    UI.look_up();
     let (unopened, device) = (Unopened::default(), device.clone());
     let waiting = unopened.clone();
-    dom::on_click("new-board-open", move || {
+    dom::on_click(&UI.new_board_open, move || {
         waiting.take().as_ref().map(Handover::open);
     });
-    app.on(&dom::by_id("menu-new-board"), "click", move |app, _: web_sys::Event| {
+    app.on(&UI.menu_new_board, "click", move |app, _: web_sys::Event| {
         let (app, device, unopened) = (app.clone(), device.clone(), unopened.clone());
         spawn_local(async move {
-            let button = dom::by_id("menu-new-board");
-            dom::set_flag(&button, "disabled", true);
+            dom::set_flag(&UI.menu_new_board, "disabled", true);
             let made = make(&app, &device, &unopened).await;
-            dom::set_flag(&button, "disabled", false);
+            dom::set_flag(&UI.menu_new_board, "disabled", false);
             match made {
                 // The home page can ask for the key.
                 Err(failure) if failure.status == Some(401) => {
@@ -51,7 +53,7 @@ async fn make(app: &App, device: &Device, unopened: &Unopened) -> Result<(), Fai
     let handover = made.handover(&base);
     if !handover.open() {
         unopened.set(Some(handover));
-        dialog::open("new-board-ready");
+        dialog::open(&UI.new_board_ready);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use super::share;
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{self, dom};
+use crate::browser::{self, dom, elements};
 use crate::device::arrival::open_as_owner;
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::focus;
@@ -14,7 +14,13 @@ use protocol::board::Key;
 use protocol::session::{Link, Role};
 use std::cell::Cell;
 use std::rc::Rc;
-use web_sys::{Event, HtmlInputElement};
+use web_sys::{Event, HtmlElement};
+
+elements! {
+    owner_card, owner_copied: Input, owner_copy, owner_dismiss, owner_download, owner_keep,
+    owner_keeping, owner_return, owner_returning, owner_saving, share: Dialog, share_download,
+    share_keep: Input, share_link: Input,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Card {
@@ -30,10 +36,11 @@ pub struct OwnerLink {
 }
 
 pub fn mount(app: &App) -> OwnerLink {
+    UI.look_up();
     let card = Rc::new(Cell::new(None));
-    let on = |id, event, act: fn(&Board, StoredKeys, Option<Card>)| {
+    let on = |target: &HtmlElement, event, act: fn(&Board, StoredKeys, Option<Card>)| {
         let card = card.clone();
-        app.on(&dom::by_id(id), event, move |app, _: Event| {
+        app.on(target, event, move |app, _: Event| {
             app.read(|board| {
                 act(board, StoredKeys(board.link.board), card.get());
                 card.set(choose(board).filter(|&card| card != Card::Return));
@@ -41,44 +48,43 @@ pub fn mount(app: &App) -> OwnerLink {
             });
         });
     };
-    on("owner-copy", "click", |board, stored, _| {
-        let field: HtmlInputElement = dom::typed("owner-copied");
-        field.set_value(&owner_link(board));
-        if share::copy_from(&field) {
+    on(&UI.owner_copy, "click", |board, stored, _| {
+        UI.owner_copied.set_value(&owner_link(board));
+        if share::copy_from(&UI.owner_copied) {
             stored.set_unsaved(false);
             toast("The owner link is copied. Paste it somewhere private.");
         } else {
             toast_problem("This browser doesn’t allow copying. Download the link instead.");
         }
-        field.set_value("");
+        UI.owner_copied.set_value("");
         focus::to_board();
     });
-    for id in ["owner-download", "share-download"] {
-        on(id, "click", |board, stored, _| match download(board) {
+    for button in [&UI.owner_download, &UI.share_download] {
+        on(button, "click", |board, stored, _| match download(board) {
             Ok(()) => stored.set_unsaved(false),
             Err(error) => {
                 toast_problem(&format!("The download failed: {}.", browser::describe(&error)))
             }
         });
     }
-    on("share-link", "copy", |board, stored, _| {
+    on(&UI.share_link, "copy", |board, stored, _| {
         let is_owners = |link: Link| link.key == board.link.key && board.is_owner();
-        if dom::typed::<HtmlInputElement>("share-link").value().parse().is_ok_and(is_owners) {
+        if UI.share_link.value().parse().is_ok_and(is_owners) {
             stored.set_unsaved(false);
         }
     });
-    on("owner-keep", "click", |board, _, _| keep(board, true));
-    on("share-keep", "change", |board, stored, _| {
-        keep(board, dom::typed::<HtmlInputElement>("share-keep").checked());
+    on(&UI.owner_keep, "click", |board, _, _| keep(board, true));
+    on(&UI.share_keep, "change", |board, stored, _| {
+        keep(board, UI.share_keep.checked());
         stored.decline();
     });
-    on("owner-dismiss", "click", |_, stored, card| match card {
+    on(&UI.owner_dismiss, "click", |_, stored, card| match card {
         Some(Card::Save) => stored.set_unsaved(false),
         Some(Card::Keep) => stored.decline(),
         Some(Card::Return) | None => {}
     });
-    dom::on_click("owner-return", open_as_owner);
-    app.on(&dom::by_id("share"), "open", |app, _: Event| app.read(show_whether_kept));
+    dom::on_click(&UI.owner_return, open_as_owner);
+    app.on(&UI.share, "open", |app, _: Event| app.read(show_whether_kept));
 
     // Closing this tab would lose a new owner link for good.
     app.on(&dom::window(), "beforeunload", |app, event: Event| {
@@ -103,19 +109,19 @@ fn choose(board: &Board) -> Option<Card> {
 }
 
 fn show(board: &Board, card: Option<Card>) {
-    dom::set_shown(&dom::by_id("owner-card"), card.is_some());
-    for (id, part) in [
-        ("owner-saving", Card::Save),
-        ("owner-keeping", Card::Keep),
-        ("owner-returning", Card::Return),
+    dom::set_shown(&UI.owner_card, card.is_some());
+    for (element, part) in [
+        (&UI.owner_saving, Card::Save),
+        (&UI.owner_keeping, Card::Keep),
+        (&UI.owner_returning, Card::Return),
     ] {
-        dom::set_shown(&dom::by_id(id), card == Some(part));
+        dom::set_shown(element, card == Some(part));
     }
     show_whether_kept(board);
 }
 
 fn show_whether_kept(board: &Board) {
-    dom::typed::<HtmlInputElement>("share-keep").set_checked(board.keys.is_kept());
+    UI.share_keep.set_checked(board.keys.is_kept());
 }
 
 fn keep(board: &Board, kept: bool) {

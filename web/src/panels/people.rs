@@ -1,7 +1,7 @@
 //! Who is here: a few faces in the top bar, and a list from which to follow anyone.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::device::person;
 use crate::widgets::{avatar, popup};
 use crate::words::grouped;
@@ -10,7 +10,12 @@ use drawing::geometry::rect_of;
 use editor::Command;
 use protocol::board::PersonId;
 use protocol::session::{Member, Role, Seat};
-use web_sys::{Event, HtmlInputElement};
+use web_sys::Event;
+
+elements! {
+    open_people, own_name: Input, people, people_count, people_list, people_rest,
+    person_template: Template,
+}
 
 const MAX_FACES: usize = 3;
 
@@ -30,17 +35,17 @@ pub struct People {
 }
 
 pub fn mount(app: &App) -> People {
-    let field: HtmlInputElement = dom::typed("own-name");
-    field.set_value(&person::own_name());
-    app.on(&field.clone(), "change", move |app, _: Event| {
-        person::set_own_name(&field.value());
-        field.set_value(&person::own_name());
-        app.with(|board| board.client.rename(&field.value()));
+    UI.look_up();
+    UI.own_name.set_value(&person::own_name());
+    app.on(&UI.own_name, "change", |app, _: Event| {
+        person::set_own_name(&UI.own_name.value());
+        UI.own_name.set_value(&person::own_name());
+        app.with(|board| board.client.rename(&UI.own_name.value()));
     });
-    app.on(&dom::by_id("people-list"), "click", |app, event: Event| {
+    app.on(&UI.people_list, "click", |app, event: Event| {
         let row = dom::closest(&event, "button[data-seat]");
         if let Some(seat) = row.and_then(|row| row.get_attribute("data-seat")?.parse().ok()) {
-            popup::close("people");
+            popup::close(&UI.people);
             app.with(|board| go_to_person(board, Seat(seat)));
         }
     });
@@ -90,26 +95,29 @@ impl Panel for People {
 }
 
 fn draw_faces(count: u64, people: &[Listed]) {
-    let button = dom::by_id("open-people");
-    dom::clear(&button);
+    dom::clear(&UI.open_people);
     let faces = if count > MAX_FACES as u64 { MAX_FACES - 1 } else { MAX_FACES }.min(people.len());
     for listed in &people[..faces] {
-        avatar::draw(&dom::append(&button, "span", "avatar"), listed.person, &listed.name);
+        avatar::draw(&dom::append(&UI.open_people, "span", "avatar"), listed.person, &listed.name);
     }
     if count > faces as u64 {
         let rest = format!("+{}", grouped(count - faces as u64));
-        dom::set_attribute(&dom::append(&button, "span", "avatar rest"), "data-initials", &rest);
+        dom::set_attribute(
+            &dom::append(&UI.open_people, "span", "avatar rest"),
+            "data-initials",
+            &rest,
+        );
     }
     let summary = match count {
         1 => "Only you are here".into(),
         _ => format!("{} people here", grouped(count)),
     };
-    dom::set_attribute(&button, "aria-label", &summary);
-    dom::set_text(&dom::by_id("people-count"), &summary);
+    dom::set_attribute(&UI.open_people, "aria-label", &summary);
+    dom::set_text(&UI.people_count, &summary);
 }
 
 fn draw_list(count: u64, people: &[Listed]) {
-    let rows = dom::rows("people-list", "person-template", people.len());
+    let rows = dom::rows(&UI.people_list, &UI.person_template, people.len());
     for (row, listed) in rows.into_iter().zip(people) {
         let button = dom::find(&row, "button");
         let role = match listed.role {
@@ -126,7 +134,7 @@ fn draw_list(count: u64, people: &[Listed]) {
         dom::set_flag(&button, "disabled", listed.is_self);
     }
 
-    let (rest, unlisted) = (dom::by_id("people-rest"), count - people.len() as u64);
-    dom::set_text(&rest, &format!("and {} more", grouped(unlisted)));
-    dom::set_shown(&rest, unlisted > 0);
+    let unlisted = count - people.len() as u64;
+    dom::set_text(&UI.people_rest, &format!("and {} more", grouped(unlisted)));
+    dom::set_shown(&UI.people_rest, unlisted > 0);
 }

@@ -4,12 +4,14 @@
 
 use super::confirm::Confirm;
 use crate::app::{App, Board, Panel};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::widgets::toast::toast_problem;
 use protocol::session::Links;
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
+
+elements! { share: Dialog, share_replace, share_replaced, share_roles }
 
 /// Long enough to reconnect, and so to hear of a replacement whose answer was lost.
 const NEWS_MS: u32 = 2000;
@@ -51,24 +53,23 @@ pub struct Replacing {
 }
 
 pub fn mount(confirm: &Confirm) -> Replacing {
+    UI.look_up();
     let (confirm, asked) = (confirm.clone(), Asked::default());
     let asking = asked.clone();
-    dom::on_click("share-replace", move || {
-        let chosen = dom::find(&dom::by_id("share-roles"), ":checked").get_attribute("value");
+    dom::on_click(&UI.share_replace, move || {
+        let chosen = dom::find(&UI.share_roles, ":checked").get_attribute("value");
         let (role, asked) = (chosen.unwrap_or_default(), asking.clone());
         let heading = format!("Replace the {role} link?");
         confirm.ask(&heading, effect_of_replacing(&role), "Replace link", move |app| {
             spawn_local(replace(app.clone(), role, asked));
         });
     });
-    dom::on(&dom::by_id("share"), "open", |_: web_sys::Event| {
-        dom::set_message(&dom::by_id("share-replaced"), None)
-    });
+    dom::on(&UI.share, "open", |_: web_sys::Event| dom::set_message(&UI.share_replaced, None));
     Replacing { links: None, asked }
 }
 
 async fn replace(app: App, role: String, asked: Asked) {
-    dom::set_message(&dom::by_id("share-replaced"), None);
+    dom::set_message(&UI.share_replaced, None);
     asked.set(true);
     let request = match role.as_str() {
         "owner" => {
@@ -79,7 +80,7 @@ async fn replace(app: App, role: String, asked: Asked) {
     let Err(failure) = app.api().post_json("links", &request).await else { return };
     time::sleep(NEWS_MS).await;
     if asked.get() {
-        dom::typed::<web_sys::HtmlDialogElement>("share").close();
+        UI.share.close();
         toast_problem(&match failure.is_final() && app.read(|b| b.client.seat().is_some()) {
             true => format!("The link was not replaced: {failure}"),
             false => format!(
@@ -96,12 +97,12 @@ impl Panel for Replacing {
         let Some(links) = board.client.facts().map(|facts| facts.links) else { return };
         let before = self.links.replace(links);
         if before != Some(links) {
-            dom::set_shown(&dom::by_id("share-replace"), board.is_owner());
+            dom::set_shown(&UI.share_replace, board.is_owner());
             if let Some(before) = before.filter(|_| self.asked.take()) {
-                dom::set_message(&dom::by_id("share-replaced"), Some(outcome(before, links)));
+                dom::set_message(&UI.share_replaced, Some(outcome(before, links)));
             }
-            if dom::by_id("share").has_attribute("open") {
-                dom::dispatch(&dom::by_id("share"), "change");
+            if UI.share.has_attribute("open") {
+                dom::dispatch(&UI.share, "change");
             }
         }
     }

@@ -3,7 +3,7 @@
 //! A room may be watching. So it never opens on the owner link, whose code is shown only on request.
 
 use crate::app::{App, Board};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::widgets::dialog;
 use crate::widgets::toast::toast;
 use protocol::board::Key;
@@ -13,12 +13,18 @@ use std::fmt::Write;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, HtmlDocument, HtmlInputElement};
 
+elements! {
+    menu_link_here, share: Dialog, share_code: Svg, share_copy, share_here: Input,
+    share_link: Input, share_local, share_meaning, share_owner, share_reveal, share_roles,
+    share_row,
+}
+
 /// Blank modules round a code, which scanners need to find it.
 const QUIET_ZONE: i32 = 3;
 
 pub fn mount(app: &App) {
-    let dialog = dom::by_id("share");
-    app.on(&dialog, "open", |app, _: Event| {
+    UI.look_up();
+    app.on(&UI.share, "open", |app, _: Event| {
         app.read(|board| {
             if is_chosen("owner") || board.client.lesson().presenting {
                 button("view").set_checked(true);
@@ -26,34 +32,26 @@ pub fn mount(app: &App) {
             fill(board);
         });
     });
-    app.on(&dialog, "change", |app, _: Event| app.read(fill));
-    dom::on(&dialog, "close", |_: Event| here_box().set_checked(false));
-    dom::on_click("share-reveal", || {
+    app.on(&UI.share, "change", |app, _: Event| app.read(fill));
+    dom::on(&UI.share, "close", |_: Event| UI.share_here.set_checked(false));
+    dom::on_click(&UI.share_reveal, || {
         show_code(true);
-        let _ = dom::by_id("share-copy").focus();
+        let _ = UI.share_copy.focus();
     });
-    dom::on_click("menu-link-here", || {
-        here_box().set_checked(true);
-        dialog::open("share");
+    dom::on_click(&UI.menu_link_here, || {
+        UI.share_here.set_checked(true);
+        dialog::open(&UI.share);
     });
-    dom::on(&link_field(), "focus", |_: Event| link_field().select());
-    dom::on_click("share-copy", copy);
+    dom::on(&UI.share_link, "focus", |_: Event| UI.share_link.select());
+    dom::on_click(&UI.share_copy, copy);
 
     let host = dom::window().location().hostname().unwrap_or_default();
     let is_local = host == "localhost" || host == "[::1]" || host.starts_with("127.");
-    dom::set_shown(&dom::by_id("share-local"), is_local);
-}
-
-fn here_box() -> HtmlInputElement {
-    dom::typed("share-here")
-}
-
-fn link_field() -> HtmlInputElement {
-    dom::typed("share-link")
+    dom::set_shown(&UI.share_local, is_local);
 }
 
 fn button(role: &str) -> HtmlInputElement {
-    dom::find(&dom::by_id("share-roles"), &format!("[value={role}]")).unchecked_into()
+    dom::find(&UI.share_roles, &format!("[value={role}]")).unchecked_into()
 }
 
 fn is_chosen(role: &str) -> bool {
@@ -62,8 +60,8 @@ fn is_chosen(role: &str) -> bool {
 
 /// Shows the code, or the owner's controls in its place.
 fn show_code(shown: bool) {
-    dom::set_shown(&dom::by_id("share-code"), shown);
-    dom::set_shown(&dom::by_id("share-owner"), !shown);
+    dom::set_shown(&UI.share_code, shown);
+    dom::set_shown(&UI.share_owner, !shown);
 }
 
 /// The first that is offered is the one to start with.
@@ -88,34 +86,32 @@ fn fill(board: &Board) {
         button(role).parent_element().inspect(|label| dom::set_shown(label, is_offered));
         offered.extend(is_offered.then_some(choice));
     }
-    dom::set_shown(&dom::by_id("share-roles"), offered.len() > 1);
+    dom::set_shown(&UI.share_roles, offered.len() > 1);
 
     let chosen = offered.iter().find(|(role, ..)| is_chosen(role)).or(offered.first());
     chosen.inspect(|(role, ..)| button(role).set_checked(true));
-    dom::set_shown(&dom::by_id("share-row"), matches!(chosen, Some((_, Some(_), _))));
+    dom::set_shown(&UI.share_row, matches!(chosen, Some((_, Some(_), _))));
     let Some((role, Some(key), meaning)) = chosen else {
-        for part in ["share-code", "share-owner"] {
-            dom::set_shown(&dom::by_id(part), false);
-        }
+        dom::set_shown(&UI.share_code, false);
+        dom::set_shown(&UI.share_owner, false);
         // The page's own key may be the owner's, so it is no substitute.
         let cause = match chosen {
             Some(_) => "This link no longer works. Replace it to make a new one.",
             None => "The links will be here once the relay can be reached.",
         };
-        return dom::set_text(&dom::by_id("share-meaning"), cause);
+        return dom::set_text(&UI.share_meaning, cause);
     };
     show_code(*role != "owner");
-    let at = here_box().checked().then(|| board.place());
+    let at = UI.share_here.checked().then(|| board.place());
     let link = Link { at, ..Link::new(&board.relay_url(""), board.link.board, *key) }.to_string();
-    dom::set_text(&dom::by_id("share-meaning"), meaning);
-    link_field().set_value(&link);
+    dom::set_text(&UI.share_meaning, meaning);
+    UI.share_link.set_value(&link);
     draw_code(&link);
 }
 
 fn draw_code(link: &str) {
-    let picture = dom::by_id("share-code");
     let Ok(code) = QrCode::encode_binary(link.as_bytes(), QrCodeEcc::Low) else {
-        return dom::set_shown(&picture, false);
+        return dom::set_shown(&UI.share_code, false);
     };
     let mut path = String::new();
     for y in 0..code.size() {
@@ -124,8 +120,12 @@ fn draw_code(link: &str) {
         }
     }
     let side = code.size() + 2 * QUIET_ZONE;
-    dom::set_attribute(&picture, "viewBox", &format!("-{QUIET_ZONE} -{QUIET_ZONE} {side} {side}"));
-    dom::set_attribute(&dom::find(&picture, "path"), "d", &path);
+    dom::set_attribute(
+        &UI.share_code,
+        "viewBox",
+        &format!("-{QUIET_ZONE} -{QUIET_ZONE} {side} {side}"),
+    );
+    dom::set_attribute(&dom::find(&UI.share_code, "path"), "d", &path);
 }
 
 /// The old way of copying is the only one on plain http, and works everywhere else too.
@@ -136,15 +136,14 @@ pub(super) fn copy_from(field: &HtmlInputElement) -> bool {
 }
 
 fn copy() {
-    if !copy_from(&link_field()) {
+    if !copy_from(&UI.share_link) {
         return toast("The link is selected. Copy it from there.");
     }
     let say = |icon, word| {
-        let button = dom::by_id("share-copy");
-        dom::set_icon(&button, icon);
-        dom::set_text(&dom::find(&button, "span"), word);
+        dom::set_icon(&UI.share_copy, icon);
+        dom::set_text(&dom::find(&UI.share_copy, "span"), word);
     };
     say("check", "Copied");
-    let _ = dom::by_id("share-copy").focus();
+    let _ = UI.share_copy.focus();
     time::after(1500, move || say("copy", "Copy"));
 }

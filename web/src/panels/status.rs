@@ -3,11 +3,13 @@
 use super::moved::{self, Moved};
 use super::{notice, unsaved};
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::render;
 use crate::words::counted;
 use client::{Client, Status};
 use protocol::board::Millis;
+
+elements! { board_page, connection_note, status }
 
 /// A state shorter than this changes only `data-state`. Words that flickered with every stroke
 /// would distract, and a screen reader would read each one out.
@@ -33,7 +35,8 @@ pub struct StatusPanel {
 }
 
 pub fn mount(app: &App) -> StatusPanel {
-    dom::append_template(&dom::by_id("connection-note"), "note-controls");
+    UI.look_up();
+
     dom::on(&dom::window(), "resize", |_: web_sys::Event| make_room_for_note());
     app.on(&dom::window(), "beforeunload", |app, event: web_sys::Event| {
         app.with(|Board { editor, client, .. }| editor.save_typing(client, client.now()));
@@ -62,9 +65,9 @@ fn has_work_only_in_memory(board: &Board) -> bool {
 }
 
 fn make_room_for_note() {
-    let height = dom::by_id("connection-note").offset_height();
+    let height = UI.connection_note.offset_height();
     let room = if height > 0 { height + NOTE_GAP } else { 0 };
-    dom::set_style(&dom::by_id("board-page"), "--note-height", &format!("{room}px"));
+    dom::set_style(&UI.board_page, "--note-height", &format!("{room}px"));
 }
 
 impl Panel for StatusPanel {
@@ -90,7 +93,7 @@ impl Panel for StatusPanel {
             }
         };
         if changed(&mut self.state, state) {
-            dom::set_attribute(&dom::by_id("status"), "data-state", state);
+            dom::set_attribute(&UI.status, "data-state", state);
             self.since = board.now();
         }
         let lasted = board.now().abs_diff(self.since);
@@ -103,10 +106,9 @@ impl Panel for StatusPanel {
         let is_overdue =
             self.said == Some("saved") && board.now().abs_diff(self.saved_at) >= WORTH_SAYING_MS;
         if (is_news || is_overdue || lasted >= WORTH_SAYING_MS) && changed(&mut self.said, state) {
-            let status = dom::by_id("status");
-            dom::set_icon(&status, if state == "unsaved" { "warning" } else { state });
-            dom::set_attribute(&status, "data-says", state);
-            dom::set_text(&dom::find(&status, "span"), word);
+            dom::set_icon(&UI.status, if state == "unsaved" { "warning" } else { state });
+            dom::set_attribute(&UI.status, "data-says", state);
+            dom::set_text(&dom::find(&UI.status, "span"), word);
         }
 
         let moved = self.moved.refresh(board).map(|words| Note(words, "moved"));
@@ -117,12 +119,14 @@ impl Panel for StatusPanel {
         let note = if state == "offline" { trouble.or(refused) } else { refused.or(trouble) };
         let note = note.or(moved);
         if changed(&mut self.note, note.clone()) {
-            let element = dom::by_id("connection-note");
-            dom::set_shown(&element, note.is_some());
+            dom::set_shown(&UI.connection_note, note.is_some());
             let Note(words, controls) = note.unwrap_or(Note(String::new(), "none"));
-            dom::set_text(&dom::find(&element, "span"), &words);
-            dom::set_attribute(&element, "data-controls", controls);
-            dom::set_icon(&element, if controls == "none" { "offline" } else { "warning" });
+            dom::set_text(&dom::find(&UI.connection_note, "span"), &words);
+            dom::set_attribute(&UI.connection_note, "data-controls", controls);
+            dom::set_icon(
+                &UI.connection_note,
+                if controls == "none" { "offline" } else { "warning" },
+            );
             make_room_for_note();
         }
     }

@@ -1,14 +1,16 @@
 //! The board's title. What is typed counts as unsaved until the relay gives it back.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::focus;
 use crate::widgets::toast::toast_problem;
 use client::Event;
 use protocol::board::Millis;
 use std::cell::RefCell;
 use std::rc::Rc;
-use web_sys::{HtmlInputElement, KeyboardEvent};
+use web_sys::KeyboardEvent;
+
+elements! { board_heading, board_title: Input }
 
 const TYPING_PAUSE_MS: Millis = 600;
 /// A relay that has not given a title back by then has taken someone else's.
@@ -22,40 +24,41 @@ struct Wanted {
 }
 
 pub struct Title {
-    field: HtmlInputElement,
     wanted: Rc<RefCell<Option<Wanted>>>,
     shown: Option<String>,
     may_change: Option<bool>,
 }
 
 pub fn mount(app: &App) -> Title {
-    let field: HtmlInputElement = dom::typed("board-title");
-    field.set_read_only(true);
+    UI.look_up();
+    UI.board_title.set_read_only(true);
     let wanted = Rc::new(RefCell::new(None));
     for (event, pause) in [("input", TYPING_PAUSE_MS), ("change", 0)] {
-        let (typed, wanted) = (field.clone(), wanted.clone());
-        app.on(&field, event, move |app, _: web_sys::Event| {
-            let title = typed.value().replace(char::is_control, "").trim().to_owned();
+        let wanted = wanted.clone();
+        app.on(&UI.board_title, event, move |app, _: web_sys::Event| {
+            let title = UI.board_title.value().replace(char::is_control, "").trim().to_owned();
             app.with(|board| {
                 wanted.replace(Some(Wanted { title, send_at: board.now() + pause, sent: None }));
             });
         });
     }
     // Esc goes back to the title as it was before this typing.
-    let typed = field.clone();
-    dom::on(&field, "focus", move |_: web_sys::Event| typed.set_default_value(&typed.value()));
-    let typed = field.clone();
-    dom::on(&field, "keydown", move |event: KeyboardEvent| {
+
+    dom::on(&UI.board_title, "focus", move |_: web_sys::Event| {
+        UI.board_title.set_default_value(&UI.board_title.value())
+    });
+
+    dom::on(&UI.board_title, "keydown", move |event: KeyboardEvent| {
         if !event.is_composing() && matches!(event.key().as_str(), "Enter" | "Escape") {
-            if event.key() == "Escape" && typed.value() != typed.default_value() {
-                typed.set_value(&typed.default_value());
-                dom::dispatch(&typed, "change");
+            if event.key() == "Escape" && UI.board_title.value() != UI.board_title.default_value() {
+                UI.board_title.set_value(&UI.board_title.default_value());
+                dom::dispatch(&UI.board_title, "change");
             }
             event.prevent_default();
             focus::to_board();
         }
     });
-    Title { field, wanted, shown: None, may_change: None }
+    Title { wanted, shown: None, may_change: None }
 }
 
 impl Title {
@@ -78,7 +81,7 @@ impl Title {
             _ => return,
         };
         toast_problem(&format!("The title “{}” was not saved. {cause}", wanted.title));
-        self.field.set_value(saved);
+        UI.board_title.set_value(saved);
         *slot = None;
     }
 }
@@ -88,18 +91,18 @@ impl Panel for Title {
         let Some(facts) = board.client.facts() else { return };
         let (title, may_change) = (facts.title.clone(), facts.may_retitle());
         if changed(&mut self.may_change, may_change) {
-            self.field.set_read_only(!may_change);
+            UI.board_title.set_read_only(!may_change);
         }
         self.save(board, &title, may_change);
         board.has_unsaved_title = self.wanted.borrow().is_some();
         // A space that was just typed at the end must stay.
-        if !board.has_unsaved_title && self.field.value().trim() != title.trim() {
-            self.field.set_value(&title);
+        if !board.has_unsaved_title && UI.board_title.value().trim() != title.trim() {
+            UI.board_title.set_value(&title);
         }
         if changed(&mut self.shown, title.clone()) {
             let name = if title.is_empty() { "Untitled board" } else { &title };
             dom::document().set_title(&format!("{name} · Quadboard"));
-            dom::set_text(&dom::by_id("board-heading"), name);
+            dom::set_text(&UI.board_heading, name);
         }
     }
 

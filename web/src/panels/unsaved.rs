@@ -4,7 +4,7 @@
 //! The file is written here, not by a relay, so that it can always be had.
 
 use crate::app::{App, Board, Panel, changed, media};
-use crate::browser::{self, dom, storage};
+use crate::browser::{self, dom, elements, storage};
 use crate::device::stored_keys::StoredKeys;
 use crate::render::Fonts;
 use crate::widgets::report::show_report;
@@ -14,7 +14,13 @@ use drawing::file::{Blob, Held, excalidraw};
 use protocol::board::{BoardId, Image, Object};
 use rustc_hash::FxHashSet;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Event, HtmlDialogElement};
+use web_sys::Event;
+
+elements! {
+    refused: Dialog, refused_advice, refused_cause, refused_choices, refused_close, refused_confirm,
+    refused_discard, refused_download, refused_heading, refused_keep, refused_question,
+    refused_retry,
+}
 
 /// The last field of a download, which names the board that it is from. Excalidraw ignores it.
 const BOARD_FIELD: &str = r#","quadboardUnsavedChangesTo":""#;
@@ -28,22 +34,23 @@ pub struct Unsaved {
 }
 
 pub fn mount(app: &App) -> Unsaved {
+    UI.look_up();
     for button in dom::find_all(&dom::body(), ".save-unsaved") {
         app.on(&button, "click", |app, _: Event| spawn_local(download(app.clone())));
     }
-    dom::on(&dom::by_id("refused"), "open", |_: Event| ask_to_discard(false));
-    dom::on_click("refused-discard", || ask_to_discard(true));
-    dom::on_click("refused-keep", || ask_to_discard(false));
-    app.on_click("refused-retry", |board| board.client.retry_refused_work());
-    app.on_click("refused-confirm", |board| board.outbox.discard_refused_work(&mut board.client));
+    dom::on(&UI.refused, "open", |_: Event| ask_to_discard(false));
+    dom::on_click(&UI.refused_discard, || ask_to_discard(true));
+    dom::on_click(&UI.refused_keep, || ask_to_discard(false));
+    app.on_click(&UI.refused_retry, |board| board.client.retry_refused_work());
+    app.on_click(&UI.refused_confirm, |board| board.outbox.discard_refused_work(&mut board.client));
     Unsaved::default()
 }
 
 /// Keep takes the place of Discard, so a double click loses nothing.
 fn ask_to_discard(asking: bool) {
-    dom::set_shown(&dom::by_id("refused-choices"), !asking);
-    dom::set_shown(&dom::by_id("refused-question"), asking);
-    let _ = dom::by_id(if asking { "refused-keep" } else { "refused-close" }).focus();
+    dom::set_shown(&UI.refused_choices, !asking);
+    dom::set_shown(&UI.refused_question, asking);
+    let _ = if asking { &UI.refused_keep } else { &UI.refused_close }.focus();
 }
 
 /// Such as "2 changes were not saved".
@@ -54,18 +61,18 @@ pub fn headline(count: usize) -> String {
 
 fn describe(board: &Board, count: usize, may_send: bool) {
     let Some((objects, cause)) = board.client.refused_work() else {
-        return dom::typed::<HtmlDialogElement>("refused").close();
+        return UI.refused.close();
     };
     let advice = match may_send {
         true => "Your work is kept until you send it again or discard it.",
         false => "Your work is kept, and will be sent when you may edit again.",
     };
-    dom::set_text(&dom::by_id("refused-heading"), &headline(count));
-    dom::set_text(&dom::by_id("refused-cause"), cause);
-    dom::set_text(&dom::by_id("refused-advice"), advice);
-    dom::set_flag(&dom::by_id("refused-retry"), "disabled", !may_send);
+    dom::set_text(&UI.refused_heading, &headline(count));
+    dom::set_text(&UI.refused_cause, cause);
+    dom::set_text(&UI.refused_advice, advice);
+    dom::set_flag(&UI.refused_retry, "disabled", !may_send);
     // Deleting is work too, but leaves nothing to put in a file.
-    dom::set_flag(&dom::by_id("refused-download"), "disabled", objects.is_empty());
+    dom::set_flag(&UI.refused_download, "disabled", objects.is_empty());
 }
 
 impl Panel for Unsaved {

@@ -2,24 +2,25 @@
 
 use super::{focus, popup};
 use crate::browser::dom;
+use crate::browser::elements::named_by;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDialogElement, HtmlElement, MouseEvent};
 
 /// Opens a dialog, and sends it an `open` event first so that it can fill itself in.
-pub fn open(id: &str) {
-    let dialog: HtmlDialogElement = dom::typed(id);
+pub fn open(dialog: &HtmlDialogElement) {
     popup::close_any();
     // A closing dialog gives the focus back to whatever had it.
     focus::to_board();
-    dom::dispatch(&dialog, "open");
+    dom::dispatch(dialog, "open");
     let _ = dialog.show_modal();
 }
 
 /// Makes `data-opens` and `data-closes` buttons work, and closes a dialog on a click beside it.
 pub fn mount() {
-    dom::on(&dom::body(), "click", |event: MouseEvent| {
-        if let Some(opener) = dom::closest(&event, "[data-opens]") {
-            open(&opener.get_attribute("data-opens").unwrap_or_default());
+    let opened_by = named_by("data-opens");
+    dom::on(&dom::body(), "click", move |event: MouseEvent| {
+        if let Some(dialog) = opened_by(&event) {
+            open(&dialog);
         } else if let Some(dialog) = dom::closest(&event, "dialog")
             && dom::closest(&event, "[data-closes]").is_some()
         {

@@ -4,10 +4,12 @@
 //! popups, side panels and fields borrow it, and it comes back when they close. A click on any
 //! other control doesn't take it at all.
 
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, FocusOptions};
+
+elements! { board_page, surface, text_field: TextArea }
 
 /// Whatever has its own use for every key, and keeps it from the board.
 pub const TAKES_ALL_KEYS: &str = "textarea, dialog, .popup, \
@@ -21,8 +23,8 @@ thread_local! {
 }
 
 pub fn mount() {
-    let page = dom::by_id("board-page");
-    dom::on(&page, "mousedown", |event: Event| {
+    UI.look_up();
+    dom::on(&UI.board_page, "mousedown", |event: Event| {
         if dom::closest(&event, TAKES_FOCUS).is_none() {
             event.prevent_default();
             to_board();
@@ -36,10 +38,10 @@ pub fn mount() {
 
 /// Gives the keyboard to the text being typed, or else to the board. An open dialog keeps it.
 pub fn to_board() {
-    let field = dom::by_id("text-field");
     let options = FocusOptions::new();
     options.set_prevent_scroll(true);
-    let _ = if field.hidden() { dom::by_id("surface") } else { field }.focus_with_options(&options);
+    let _ = if UI.text_field.hidden() { &UI.surface } else { &*UI.text_field }
+        .focus_with_options(&options);
 }
 
 /// Takes the keyboard back from a control that has been hidden, disabled or removed.

@@ -3,27 +3,32 @@
 //! Everything is in CSS pixels from the board's top left corner. These functions read the layout,
 //! so call them when something has changed and not in every frame.
 
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use kurbo::{Rect, Size};
 use web_sys::Element;
+
+elements! { board_page, surface }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 /// Kept free round each control and along the window's edges.
 const MARGIN: f64 = 6.0;
 
 pub fn rect_of(element: &Element) -> Rect {
-    let [edges, board] =
-        [element, &dom::by_id("surface")].map(|element| element.get_bounding_client_rect());
+    let [edges, board] = [element, &UI.surface].map(|element| element.get_bounding_client_rect());
     let corner = (edges.left() - board.left(), edges.top() - board.top());
     Rect::from_origin_size(corner, (edges.width(), edges.height()))
 }
 
 pub fn board_size() -> Size {
-    rect_of(&dom::by_id("surface")).size()
+    rect_of(&UI.surface).size()
 }
 
 /// An on-screen keyboard leaves the window its size, and shrinks only this.
 pub fn visible() -> Rect {
-    let window = rect_of(&dom::by_id("surface"));
+    let window = rect_of(&UI.surface);
     dom::window().visual_viewport().map_or(window, |view| {
         let corner = (view.offset_left(), view.offset_top());
         Rect::from_origin_size(corner, (view.width(), view.height())).intersect(window)
@@ -33,7 +38,7 @@ pub fn visible() -> Rect {
 /// Every largest rectangle that is visible and has no control in it. They overlap one another.
 pub fn free_areas() -> Vec<Rect> {
     let mut areas = vec![visible().inset(-MARGIN)];
-    for island in dom::find_all(&dom::by_id("board-page"), ".island, #buzzer") {
+    for island in dom::find_all(&UI.board_page, ".island, #buzzer") {
         let covered = rect_of(&island);
         if covered.is_zero_area() {
             continue;

@@ -16,7 +16,9 @@ use crate::browser::dom;
 pub fn mount() {
     dom::draw_icons(&dom::body());
     focus::mount();
+    layout::mount();
     popup::mount();
+    report::mount();
     dialog::mount();
     theme::mount();
     toast::mount();

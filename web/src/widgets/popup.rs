@@ -5,23 +5,24 @@
 
 use super::focus;
 use crate::browser::dom;
-use web_sys::{Event, HtmlElement, KeyboardEvent};
+use crate::browser::elements::named_by;
+use web_sys::{Element, Event, HtmlElement, KeyboardEvent};
 
 pub fn mount() {
-    dom::on(&dom::body(), "click", |event: Event| {
+    let toggled_by = named_by::<HtmlElement>("data-toggles");
+    dom::on(&dom::body(), "click", move |event: Event| {
         let item = dom::closest(&event, ".popup > :is(button, a)");
         if let Some(popup) = item.and_then(|item| item.parent_element()) {
-            close(&popup.id());
+            close(&popup);
         }
-        let toggle = dom::closest(&event, "[data-toggles]");
-        if let Some(id) = toggle.and_then(|button| button.get_attribute("data-toggles")) {
-            if is_open(&id) { close(&id) } else { open(&id) }
+        if let Some(popup) = toggled_by(&event) {
+            if popup.hidden() { open(&popup) } else { close(&popup) }
         }
     });
     dom::on_capture(&dom::window(), "pointerdown", |event: Event| {
         let Some(popup) = current() else { return };
         if dom::closest(&event, &format!(".popup, [data-toggles={}]", popup.id())).is_none() {
-            close(&popup.id());
+            close(&popup);
             mark_as_dismissal(&event);
         }
     });
@@ -33,7 +34,7 @@ pub fn mount() {
         {
             event.prevent_default();
             event.stop_propagation();
-            close(&popup.id());
+            close(&popup);
         }
     });
 }
@@ -53,36 +54,30 @@ fn current() -> Option<HtmlElement> {
     dom::find_all(&dom::body(), ".popup:not([hidden])").pop()
 }
 
-pub fn is_open(id: &str) -> bool {
-    !dom::by_id(id).hidden()
-}
-
 /// Shows a popup in place of any other, and gives the focus to it or to its `autofocus` field.
-pub fn open(id: &str) {
+pub fn open(popup: &HtmlElement) {
     close_any();
-    let popup = set_open(id, true);
-    let _ = dom::find_all(&popup, "[autofocus]").pop().unwrap_or(popup).focus();
+    set_open(popup, true);
+    let _ = dom::find_all(popup, "[autofocus]").last().unwrap_or(popup).focus();
 }
 
-pub fn close(id: &str) {
+pub fn close(popup: &Element) {
     // The focus moves first, so that a field in the popup reports its change.
-    if dom::by_id(id).matches(":focus-within") == Ok(true) {
+    if popup.matches(":focus-within") == Ok(true) {
         focus::to_board();
     }
-    set_open(id, false);
+    set_open(popup, false);
 }
 
 pub fn close_any() {
     if let Some(popup) = current() {
-        close(&popup.id());
+        close(&popup);
     }
 }
 
-fn set_open(id: &str, open: bool) -> HtmlElement {
-    for button in dom::find_all(&dom::body(), &format!("[data-toggles={id}]")) {
+fn set_open(popup: &Element, open: bool) {
+    for button in dom::find_all(&dom::body(), &format!("[data-toggles={}]", popup.id())) {
         dom::set_state(&button, "aria-expanded", open);
     }
-    let popup = dom::by_id(id);
-    dom::set_shown(&popup, open);
-    popup
+    dom::set_shown(popup, open);
 }

@@ -1,13 +1,18 @@
 //! The dialog that says what became of an import or an export.
 
 use super::dialog;
-use crate::browser::dom;
+use crate::browser::{dom, elements};
+
+elements! { report: Dialog, report_heading, report_notes, report_summary }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 pub fn show_report(heading: &str, summary: &str, notes: &[String]) {
-    dom::set_text(&dom::by_id("report-heading"), heading);
-    dom::set_text(&dom::by_id("report-summary"), summary);
-    let list = dom::by_id("report-notes");
-    dom::clear(&list);
-    notes.iter().for_each(|note| dom::set_text(&dom::append(&list, "li", ""), note));
-    dialog::open("report");
+    dom::set_text(&UI.report_heading, heading);
+    dom::set_text(&UI.report_summary, summary);
+    dom::clear(&UI.report_notes);
+    notes.iter().for_each(|note| dom::set_text(&dom::append(&UI.report_notes, "li", ""), note));
+    dialog::open(&UI.report);
 }

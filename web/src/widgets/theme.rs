@@ -1,21 +1,24 @@
 //! Light or dark: the person's choice, or else the system's.
 
-use crate::browser::dom;
 use crate::browser::storage::Storage;
+use crate::browser::{dom, elements};
 use drawing::Theme;
 use web_sys::{Event, HtmlInputElement, MediaQueryList};
+
+elements! { theme }
 
 const SETTING: &str = "quadboard.theme";
 
 /// Applies the theme, and sends the window a `themechange` event whenever it changes.
 pub fn mount() {
+    UI.look_up();
     let chosen = Storage::Device.get(SETTING).unwrap_or_else(|| "system".into());
-    for option in dom::find_all(&dom::by_id("theme"), "input") {
+    for option in dom::find_all(&UI.theme, "input") {
         dom::set_flag(&option, "checked", option.get_attribute("value").as_ref() == Some(&chosen));
     }
     apply();
 
-    dom::on(&dom::by_id("theme"), "change", |_: Event| {
+    dom::on(&UI.theme, "change", |_: Event| {
         Storage::Device.set(SETTING, &choice());
         apply();
     });
@@ -36,7 +39,7 @@ fn is_dark() -> bool {
 }
 
 fn choice() -> String {
-    let checked = dom::find_all(&dom::by_id("theme"), ":checked").pop();
+    let checked = dom::find_all(&UI.theme, ":checked").pop();
     checked.map_or("system".into(), |option| {
         wasm_bindgen::JsCast::unchecked_into::<HtmlInputElement>(option).value()
     })

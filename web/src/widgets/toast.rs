@@ -1,6 +1,8 @@
 //! Short messages above the toolbar.
 
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
+
+elements! { toasts }
 
 const MAX_NOTICES: usize = 3;
 /// More than fit the window can be scrolled to.
@@ -26,26 +28,26 @@ pub fn toast_problem(message: &str) {
 }
 
 pub fn mount() {
-    dom::on(&dom::by_id("toasts"), "click", |event| {
+    UI.look_up();
+    dom::on(&UI.toasts, "click", |event| {
         dom::closest(&event, ".toast").inspect(|toast| toast.remove());
     });
 }
 
 /// A message gives way only to others of its own kind.
 fn show(message: &str, kind: &str, most: usize) -> web_sys::HtmlElement {
-    let toasts = dom::by_id("toasts");
     let mut kept = 1;
-    for shown in dom::find_all(&toasts, &format!(".{kind}")).into_iter().rev() {
+    for shown in dom::find_all(&UI.toasts, &format!(".{kind}")).into_iter().rev() {
         match kept >= most || shown.text_content().as_deref() == Some(message) {
             true => shown.remove(),
             false => kept += 1,
         }
     }
-    let toast = dom::append(&toasts, "div", &format!("toast {kind}"));
+    let toast = dom::append(&UI.toasts, "div", &format!("toast {kind}"));
     dom::set_text(&dom::append(&toast, "span", ""), message);
     let dismiss = dom::append(&toast, "button", "");
     dom::set_attribute(&dismiss, "aria-label", "Dismiss");
     dom::set_icon(&dismiss, "close");
-    toasts.set_scroll_top(toasts.scroll_height());
+    UI.toasts.set_scroll_top(UI.toasts.scroll_height());
     toast
 }

@@ -2,11 +2,13 @@
 //! clear of the controls.
 
 use crate::app::{App, Board};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::layout;
 use editor::Command;
 use kurbo::{Rect, Vec2};
 use web_sys::{Event, HtmlTextAreaElement};
+
+elements! { text_copy, text_field: TextArea }
 
 /// Pixels kept in sight on either side of the caret.
 const LOOK_AHEAD: f64 = 16.0;
@@ -20,8 +22,9 @@ pub struct Follower {
 }
 
 pub fn mount(app: &App) -> Follower {
+    UI.look_up();
     let look = |app: &App, _: Event| {
-        if !dom::by_id("text-field").hidden() {
+        if !UI.text_field.hidden() {
             app.with(|_| ());
         }
     };
@@ -80,15 +83,14 @@ fn caret_box(field: &HtmlTextAreaElement, text: &str, index: u32) -> Rect {
         Some(letter) => after.split_at(letter.len_utf8()),
         None => ("\u{200b}", after),
     };
-    let copy = dom::by_id("text-copy");
-    copy.style().set_css_text(&field.style().css_text());
+    UI.text_copy.style().set_css_text(&field.style().css_text());
     let [_, marker, _] = [before, letter, after].map(|words| {
-        let part = dom::append(&copy, "span", "");
+        let part = dom::append(&UI.text_copy, "span", "");
         dom::set_text(&part, words);
         part
     });
     let found = layout::rect_of(&marker);
-    dom::clear(&copy);
+    dom::clear(&UI.text_copy);
     found
 }
 

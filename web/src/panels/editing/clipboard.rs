@@ -4,7 +4,7 @@
 
 use super::files::{self, Prefer};
 use crate::app::{App, Board, Panel, media};
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::render::Fonts;
 use crate::widgets::dialog;
 use crate::widgets::toast::toast;
@@ -17,9 +17,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{
-    ClipboardEvent, DataTransfer, Event, HtmlDialogElement, HtmlDocument, HtmlTextAreaElement,
-};
+use web_sys::{ClipboardEvent, DataTransfer, Event, HtmlDocument};
+
+elements! {
+    menu_copy, menu_cut, menu_paste, paste_add, paste_dialog: Dialog, paste_field: TextArea,
+    selection_menu,
+}
 
 /// Past this, a copy leaves pictures out, and they paste only in this tab.
 const MAX_IMAGE_BYTES: usize = 64 << 20;
@@ -44,8 +47,9 @@ pub struct Clipboard {
 }
 
 pub fn mount(app: &App) -> Clipboard {
+    UI.look_up();
     let shared = Rc::new(RefCell::new(State::default()));
-    for name in ["copy", "cut"] {
+    for (name, button) in [("copy", &UI.menu_copy), ("cut", &UI.menu_cut)] {
         let state = shared.clone();
         app.on(&dom::document(), name, move |app, event: ClipboardEvent| {
             state.borrow_mut().is_fresh = false;
@@ -62,7 +66,7 @@ pub fn mount(app: &App) -> Clipboard {
                 event.prevent_default();
             }
         });
-        dom::on_click(&format!("menu-{name}"), move || {
+        dom::on_click(button, move || {
             let _ = dom::document().unchecked_into::<HtmlDocument>().exec_command(name);
         });
     }
@@ -84,16 +88,16 @@ pub fn mount(app: &App) -> Clipboard {
     });
     // An Android keyboard's clipboard types its text, and sends no paste event.
     let state = shared.clone();
-    app.on(&dom::by_id("paste-add"), "click", move |app, _: Event| {
+    app.on(&UI.paste_add, "click", move |app, _: Event| {
         let at = close_dialog(&state);
-        paste(app, &state, &dom::typed::<HtmlTextAreaElement>("paste-field").value(), at);
+        paste(app, &state, &UI.paste_field.value(), at);
     });
     let state = shared.clone();
-    app.on(&dom::by_id("menu-paste"), "click", move |app, _: Event| {
+    app.on(&UI.menu_paste, "click", move |app, _: Event| {
         spawn_local(paste_from_menu(app.clone(), state.clone()));
     });
     let state = shared.clone();
-    dom::on_click("selection-menu", move || state.borrow_mut().menu_at = None);
+    dom::on_click(&UI.selection_menu, move || state.borrow_mut().menu_at = None);
     Clipboard { app: app.clone(), state: shared, selection: Vec::new() }
 }
 
@@ -188,13 +192,13 @@ async fn paste_from_menu(app: App, state: Rc<RefCell<State>>) {
     if let Some(text) = text.filter(|text| !text.is_empty()) {
         return paste(&app, &state, &text, at);
     }
-    dom::typed::<HtmlTextAreaElement>("paste-field").set_value("");
-    dialog::open("paste-dialog");
+    UI.paste_field.set_value("");
+    dialog::open(&UI.paste_dialog);
 }
 
 /// Gives the place that it asked for.
 fn close_dialog(state: &RefCell<State>) -> Option<Point> {
-    dom::typed::<HtmlDialogElement>("paste-dialog").close();
+    UI.paste_dialog.close();
     state.borrow().menu_at
 }
 

@@ -1,10 +1,12 @@
 //! Buttons that name a command in `data-command`, wherever they are.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
 use crate::browser::storage::Storage;
+use crate::browser::{dom, elements};
 use editor::{Axis, Command, Restack, Settings, Side};
 use web_sys::{Element, Event};
+
+elements! { board_page, main_menu }
 
 const GRID: &str = "quadboard.grid";
 const SNAPPING: &str = "quadboard.snapping";
@@ -65,7 +67,8 @@ pub(super) fn show_available(root: &Element, board: &Board) {
 pub struct Toggles(Option<Settings>);
 
 pub fn mount(app: &App) -> Toggles {
-    app.on(&dom::by_id("board-page"), "click", |app, event: Event| {
+    UI.look_up();
+    app.on(&UI.board_page, "click", |app, event: Event| {
         if let Some(command) = dom::closest(&event, "[data-command]").and_then(|it| command_of(&it))
         {
             app.run(command);
@@ -98,7 +101,7 @@ impl Panel for Toggles {
             ("grid", grid),
             ("snapping", snapping),
         ] {
-            let button = dom::find(&dom::by_id("main-menu"), &format!("[data-command={name}]"));
+            let button = dom::find(&UI.main_menu, &format!("[data-command={name}]"));
             dom::set_state(&button, "aria-checked", on);
             dom::set_shown(&button, name != "pen-mode" || pen_seen);
         }

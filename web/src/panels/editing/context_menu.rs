@@ -2,11 +2,13 @@
 
 use super::commands;
 use crate::app::{App, Board, Panel};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::{layout, popup};
 use editor::Request;
 use kurbo::Point;
 use web_sys::{Event, HtmlElement, KeyboardEvent};
+
+elements! { context_menu, menu_cut, selection_menu }
 
 /// Pixels kept between the menu and the window's edge.
 const MARGIN: f64 = 8.0;
@@ -14,14 +16,14 @@ const MARGIN: f64 = 8.0;
 pub struct ContextMenu;
 
 pub fn mount(app: &App) -> ContextMenu {
-    let menu = dom::by_id("context-menu");
+    UI.look_up();
     dom::on(&dom::window(), "wheel", |event: Event| {
         if dom::closest(&event, "#context-menu").is_none() {
             close();
         }
     });
-    dom::on(&menu, "contextmenu", |event: Event| event.prevent_default());
-    dom::on(&menu, "keydown", |event: KeyboardEvent| {
+    dom::on(&UI.context_menu, "contextmenu", |event: Event| event.prevent_default());
+    dom::on(&UI.context_menu, "keydown", |event: KeyboardEvent| {
         let items = items();
         let current = items.iter().position(|item| item.matches(":focus") == Ok(true));
         let next = match event.key().as_str() {
@@ -40,37 +42,36 @@ pub fn mount(app: &App) -> ContextMenu {
             None => close(),
         }
     });
-    app.on_click("selection-menu", |board| {
-        let button = dom::by_id("selection-menu").get_bounding_client_rect();
+    app.on_click(&UI.selection_menu, |board| {
+        let button = UI.selection_menu.get_bounding_client_rect();
         open(board, Point::new(button.left(), button.top()));
     });
     ContextMenu
 }
 
 fn items() -> Vec<HtmlElement> {
-    let mut items = dom::find_all(&dom::by_id("context-menu"), "button");
+    let mut items = dom::find_all(&UI.context_menu, "button");
     items.retain(|item| item.offset_height() > 0);
     items
 }
 
 fn open(board: &Board, at: Point) {
-    let menu = dom::by_id("context-menu");
-    commands::show_available(&menu, board);
-    dom::set_shown(&dom::by_id("menu-cut"), board.editor.can_cut(&board.client));
-    dom::set_class(&menu, "on-nothing", board.editor.selection().is_empty());
-    popup::open("context-menu");
+    commands::show_available(&UI.context_menu, board);
+    dom::set_shown(&UI.menu_cut, board.editor.can_cut(&board.client));
+    dom::set_class(&UI.context_menu, "on-nothing", board.editor.selection().is_empty());
+    popup::open(&UI.context_menu);
     let window = layout::visible();
     let place = |side, at: f64, size: i32, start: f64, end: f64| {
         let at = (at + 2.0).min(end - f64::from(size) - MARGIN).max(start + MARGIN);
-        dom::set_style(&menu, side, &format!("{at}px"));
+        dom::set_style(&UI.context_menu, side, &format!("{at}px"));
     };
-    place("left", at.x, menu.offset_width(), window.x0, window.x1);
-    place("top", at.y, menu.offset_height(), window.y0, window.y1);
+    place("left", at.x, UI.context_menu.offset_width(), window.x0, window.x1);
+    place("top", at.y, UI.context_menu.offset_height(), window.y0, window.y1);
 }
 
 fn close() {
-    if popup::is_open("context-menu") {
-        popup::close("context-menu");
+    if !UI.context_menu.hidden() {
+        popup::close(&UI.context_menu);
     }
 }
 

@@ -4,7 +4,7 @@
 
 use crate::app::{App, Board, Panel};
 use crate::browser::http::Transfer;
-use crate::browser::{self, dom, time};
+use crate::browser::{self, dom, elements, time};
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
 use drawing::geometry::rect_of;
@@ -13,7 +13,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
+use web_sys::{Event, HtmlInputElement};
+
+elements! {
+    export: Dialog, export_cancel, export_go, export_problem, export_selection, export_stage,
+    export_working,
+}
 
 /// How long an export waits for this person's last edits to be saved, which may take a failover.
 const SAVING_WAIT_MS: u32 = 30_000;
@@ -33,48 +38,47 @@ struct Job {
 pub struct Export(Rc<RefCell<Option<Job>>>);
 
 pub fn mount(app: &App) -> Export {
+    UI.look_up();
     let export = Export::default();
     let shared = export.clone();
-    app.on(&dom::typed::<HtmlDialogElement>("export"), "open", move |app, _: Event| {
+    app.on(&UI.export, "open", move |app, _: Event| {
         if shared.0.borrow().is_some() {
             return;
         }
         let selected = app.read(|board| !board.editor.selection().is_empty());
-        dom::set_shown(&dom::by_id("export-selection"), selected);
+        dom::set_shown(&UI.export_selection, selected);
         let scope = if selected { "selection" } else { "board" };
         input(&format!("[name=scope][value={scope}]")).set_checked(true);
-        dom::set_shown(&dom::by_id("export-problem"), false);
+        dom::set_shown(&UI.export_problem, false);
     });
     let shared = export.clone();
-    dom::on(&dom::typed::<HtmlDialogElement>("export"), "close", move |_: Event| {
+    dom::on(&UI.export, "close", move |_: Event| {
         if shared.0.borrow().as_ref().is_some_and(|job| !job.transfer.is_cancelled()) {
             toast("The export goes on. To watch or cancel it, choose Export again.");
         }
     });
     let shared = export.clone();
-    app.on(&dom::by_id("export-go"), "click", move |app, _: Event| {
+    app.on(&UI.export_go, "click", move |app, _: Event| {
         spawn_local(shared.clone().run(app.clone()));
     });
     let shared = export.clone();
-    dom::on_click("export-cancel", move || {
+    dom::on_click(&UI.export_cancel, move || {
         shared.0.borrow().as_ref().inspect(|job| job.transfer.cancel());
     });
     export
 }
 
 fn input(selector: &str) -> HtmlInputElement {
-    dom::find(&dom::by_id("export"), selector).unchecked_into()
+    dom::find(&UI.export, selector).unchecked_into()
 }
 
 fn show_working(working: bool) {
-    dom::set_shown(&dom::by_id("export-working"), working);
-    for choices in
-        dom::find_all(&dom::typed::<HtmlDialogElement>("export"), "fieldset, #export-options input")
-    {
+    dom::set_shown(&UI.export_working, working);
+    for choices in dom::find_all(&UI.export, "fieldset, #export-options input") {
         dom::set_flag(&choices, "disabled", working);
     }
     // It stays in its place, so that a second click can't land on Cancel.
-    dom::set_state(&dom::by_id("export-go"), "aria-busy", working);
+    dom::set_state(&UI.export_go, "aria-busy", working);
 }
 
 impl Export {
@@ -82,30 +86,30 @@ impl Export {
         if self.0.borrow().is_some() {
             return;
         }
-        let (transfer, problem) = (Transfer::default(), dom::by_id("export-problem"));
+        let transfer = Transfer::default();
         self.0.replace(Some(Job { transfer: transfer.clone(), started: time::now() }));
-        dom::set_shown(&problem, false);
+        dom::set_shown(&UI.export_problem, false);
         show_working(true);
         let made = make_file(&app, &transfer).await;
         self.0.take();
         show_working(false);
         match made {
-            Err(_) if transfer.is_cancelled() => drop(dom::by_id("export-go").focus()),
+            Err(_) if transfer.is_cancelled() => drop(UI.export_go.focus()),
             Err(cause) => {
                 let message = format!("Nothing was exported: {}.", cause.trim_end_matches('.'));
-                dom::set_text(&problem, &message);
-                dom::set_shown(&problem, true);
-                if !dom::typed::<HtmlDialogElement>("export").open() {
+                dom::set_text(&UI.export_problem, &message);
+                dom::set_shown(&UI.export_problem, true);
+                if !UI.export.open() {
                     toast_problem(&message);
                 }
             }
-            Ok(notes) if notes.is_empty() => dom::typed::<HtmlDialogElement>("export").close(),
+            Ok(notes) if notes.is_empty() => UI.export.close(),
             // By now the person may be typing, and a dialog would take their keys.
-            Ok(notes) if !dom::typed::<HtmlDialogElement>("export").open() => {
+            Ok(notes) if !UI.export.open() => {
                 toast_problem(&format!("Exported, but not all as it is.\n{}", notes.join("\n")));
             }
             Ok(notes) => {
-                dom::typed::<HtmlDialogElement>("export").close();
+                UI.export.close();
                 show_report(
                     "Exported",
                     "Not everything came through as it is on the board.",
@@ -210,6 +214,6 @@ impl Panel for Export {
             None if board.client.unsaved_edits() > 0 => "Saving your latest changes".into(),
             None => format!("Making the file: {} s", board.now().abs_diff(started) / 1000),
         };
-        dom::set_text(&dom::by_id("export-stage"), &words);
+        dom::set_text(&UI.export_stage, &words);
     }
 }

@@ -4,7 +4,7 @@
 //! never stored, and one that may be more than a view key only after a warning.
 
 use crate::app::App;
-use crate::browser::{dom, http, time};
+use crate::browser::{dom, elements, http, time};
 use crate::device::new_board::links_in;
 use crate::widgets::dialog;
 use editor::{Command, address_from};
@@ -13,7 +13,9 @@ use protocol::session::{Address, Links};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
+use web_sys::Event;
+
+elements! { link_address: Input, link_dialog: Dialog, link_form, link_problem }
 
 const LOOKUP_MS: u32 = 3000;
 const WAS_OWNERS: &str = "That was the other board’s owner link, which everyone here could read. \
@@ -26,28 +28,25 @@ const IS_UNKNOWN: &str = "This link holds a key to another board, which everyone
 /// The address that the person has been warned about.
 type Warned = Rc<RefCell<String>>;
 
-fn field() -> HtmlInputElement {
-    dom::typed("link-address")
-}
-
 fn show_problem(problem: &str) {
-    dom::set_message(&dom::by_id("link-problem"), Some(problem).filter(|it| !it.is_empty()));
+    dom::set_message(&UI.link_problem, Some(problem).filter(|it| !it.is_empty()));
 }
 
 pub fn mount(app: &App) {
+    UI.look_up();
     let warned = Warned::default();
     let forgotten = warned.clone();
-    dom::on(&dom::by_id("link-dialog"), "open", move |_: Event| drop(forgotten.take()));
-    app.on(&dom::by_id("link-form"), "submit", move |app, event: Event| {
+    dom::on(&UI.link_dialog, "open", move |_: Event| drop(forgotten.take()));
+    app.on(&UI.link_form, "submit", move |app, event: Event| {
         event.prevent_default();
-        let address = match address_from(&field().value()) {
+        let address = match address_from(&UI.link_address.value()) {
             Ok(address) => address,
             Err(problem) => return show_problem(problem),
         };
         let other = Address::parse(&address).filter(|to| app.read(|b| b.link.board != to.board));
         match other.and_then(|other| Some((other.key?, other))) {
             Some((key, other)) if *warned.borrow() != address => {
-                field().set_value(&address);
+                UI.link_address.set_value(&address);
                 spawn_local(check(app.clone(), other, key, warned.clone()));
             }
             _ => save(app, address),
@@ -56,23 +55,23 @@ pub fn mount(app: &App) {
 }
 
 fn save(app: &App, address: String) {
-    dom::typed::<HtmlDialogElement>("link-dialog").close();
+    UI.link_dialog.close();
     app.run(Command::SetLink(address));
 }
 
 async fn check(app: App, other: Address, key: Key, warned: Warned) {
-    let typed = field().value();
+    let typed = UI.link_address.value();
     let is_asked = {
         let typed = typed.clone();
-        move || dom::by_id("link-dialog").has_attribute("open") && field().value() == typed
+        move || UI.link_dialog.has_attribute("open") && UI.link_address.value() == typed
     };
     let warn = move |warning| {
-        warned.replace(field().value());
+        warned.replace(UI.link_address.value());
         show_problem(warning);
     };
     let (is_still_asked, warn_late) = (is_asked.clone(), warn.clone());
     time::after(LOOKUP_MS, move || {
-        if is_still_asked() && dom::by_id("link-problem").hidden() {
+        if is_still_asked() && UI.link_problem.hidden() {
             warn_late(IS_UNKNOWN);
         }
     });
@@ -83,7 +82,7 @@ async fn check(app: App, other: Address, key: Key, warned: Warned) {
         _ if !is_asked() => {}
         Links { view: Some(view), .. } if view == key => save(&app, typed),
         Links { owner: Some(_), view, .. } => {
-            field().set_value(&Address { key: view, ..other }.to_string());
+            UI.link_address.set_value(&Address { key: view, ..other }.to_string());
             warn(WAS_OWNERS);
         }
         Links { edit: Some(_), .. } => warn(IS_EDITORS),
@@ -100,8 +99,8 @@ async fn look_up(app: &App, other: &Address, key: Key) -> Option<Links> {
 }
 
 pub fn open(address: &str) {
-    field().set_value(address);
+    UI.link_address.set_value(address);
     show_problem("");
-    dialog::open("link-dialog");
-    field().select();
+    dialog::open(&UI.link_dialog);
+    UI.link_address.select();
 }

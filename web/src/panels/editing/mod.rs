@@ -14,10 +14,14 @@ mod text_field;
 
 use crate::app::{App, Board, Panel};
 use crate::browser::dom::{self, is_apple};
+use crate::browser::elements;
 use crate::widgets::dialog;
 use editor::Request;
 
+elements! { announcer, help: Dialog, image_picker: Input }
+
 pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
+    UI.look_up();
     files::mount(app);
     link_dialog::mount(app);
     name_the_command_key();
@@ -40,9 +44,9 @@ impl Panel for Requests {
 
     fn handle_request(&mut self, _: &mut Board, request: &Request) {
         match request {
-            Request::Announce(words) => dom::set_text(&dom::by_id("announcer"), words),
-            Request::Help => dialog::open("help"),
-            Request::PickImage => dom::by_id("image-picker").click(),
+            Request::Announce(words) => dom::set_text(&UI.announcer, words),
+            Request::Help => dialog::open(&UI.help),
+            Request::PickImage => UI.image_picker.click(),
             Request::OpenLink(address) => {
                 let features = "noopener,noreferrer";
                 let _ = dom::window()

@@ -3,7 +3,7 @@
 use super::choices::{Choice, Control, ROWS};
 use super::commands;
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::{focus, popup};
 use client::Event as News;
 use drawing::Theme;
@@ -14,6 +14,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlInputElement, HtmlSelectElement};
+
+elements! { arranging, selection_menu, style_bar, style_rows, styles, toggle_styles }
 
 /// As in the style sheets.
 const PHONE: &str = "(max-width: 800px), (max-height: 480px)";
@@ -31,9 +33,10 @@ pub struct StylePanel {
 }
 
 pub fn mount(app: &App) -> StylePanel {
-    let (panel, toggle) = (dom::by_id("styles"), dom::by_id("toggle-styles"));
+    UI.look_up();
+
     let rows = ROWS.iter().map(|(property, name, control)| {
-        let (row, property) = (build(&dom::by_id("style-rows"), name, control), *property);
+        let (row, property) = (build(&UI.style_rows, name, control), *property);
         app.on(&row, "input", move |app, event: Event| {
             if let Some(value) =
                 event.target().and_then(|control| value_of(control.unchecked_ref()))
@@ -49,29 +52,28 @@ pub fn mount(app: &App) -> StylePanel {
     let by_pointer = Rc::new(Cell::new(false));
     for name in ["pointerdown", "keydown", "change", "click"] {
         let by_pointer = by_pointer.clone();
-        dom::on(&panel, name, move |event: Event| match name {
+        dom::on(&UI.styles, name, move |event: Event| match name {
             "pointerdown" | "keydown" => by_pointer.set(name == "pointerdown"),
             "click" if dom::closest(&event, "[type=range]").is_none() => {}
             _ if by_pointer.get() => focus::to_board(),
             _ => {}
         });
     }
-    dom::on_click("toggle-styles", || {
-        let toggle = dom::by_id("toggle-styles");
-        let open = toggle.get_attribute("aria-expanded").as_deref() == Some("true");
-        dom::set_state(&toggle, "aria-expanded", !open);
+    dom::on_click(&UI.toggle_styles, || {
+        let open = UI.toggle_styles.get_attribute("aria-expanded").as_deref() == Some("true");
+        dom::set_state(&UI.toggle_styles, "aria-expanded", !open);
     });
     dom::on_capture(&dom::window(), "pointerdown", move |event: Event| {
         // A tablet has room to leave it open.
         let is_phone = || matches!(dom::window().match_media(PHONE), Ok(Some(it)) if it.matches());
-        if toggle.get_attribute("aria-expanded").as_deref() == Some("true")
+        if UI.toggle_styles.get_attribute("aria-expanded").as_deref() == Some("true")
             && dom::closest(&event, "#surface").is_some()
             && is_phone()
         {
-            if panel.offset_height() > 0 {
+            if UI.styles.offset_height() > 0 {
                 popup::mark_as_dismissal(&event);
             }
-            dom::set_state(&toggle, "aria-expanded", false);
+            dom::set_state(&UI.toggle_styles, "aria-expanded", false);
         }
     });
     StylePanel { rows, shown: None, selection: Vec::new(), stale: true, may_write: None }
@@ -197,8 +199,8 @@ impl Panel for StylePanel {
         }
         (self.stale, self.selection) = (false, selection.to_vec());
         if !unchanged {
-            for id in ["arranging", "style-bar"] {
-                commands::show_available(&dom::by_id(id), board);
+            for part in [&UI.arranging, &UI.style_bar] {
+                commands::show_available(part, board);
             }
         }
 
@@ -213,32 +215,27 @@ impl Panel for StylePanel {
                 show_value(row, value, theme);
             }
         }
-        dom::set_shown(&dom::by_id("arranging"), !selection.is_empty());
-        dom::set_shown(&dom::by_id("selection-menu"), !selection.is_empty());
-        for id in ["styles", "style-bar"] {
-            dom::set_shown(&dom::by_id(id), !values.is_empty() || !selection.is_empty());
+        dom::set_shown(&UI.arranging, !selection.is_empty());
+        dom::set_shown(&UI.selection_menu, !selection.is_empty());
+        for part in [&UI.styles, &UI.style_bar] {
+            dom::set_shown(part, !values.is_empty() || !selection.is_empty());
         }
         let is_color =
             |property| matches!(property, Property::Stroke | Property::Highlight | Property::Paper);
         let color = values.iter().find(|value| is_color(value.0)).and_then(|value| value.1);
         let color = color.map(|color| theme.color(Color(color)).to_string());
-        dom::set_style(
-            &dom::by_id("toggle-styles"),
-            "--swatch",
-            color.as_deref().unwrap_or("transparent"),
-        );
+        dom::set_style(&UI.toggle_styles, "--swatch", color.as_deref().unwrap_or("transparent"));
     }
 
     /// Tab walks the objects, which changes the selection, so another key leads to its styles.
     fn handle_key(&mut self, _: &mut Board, key: &Key) -> bool {
-        let panel = dom::by_id("styles");
-        if key.key != "F6" || panel.hidden() {
+        if key.key != "F6" || UI.styles.hidden() {
             return false;
         }
-        let inside = panel.matches(":focus-within") == Ok(true);
-        dom::set_state(&dom::by_id("toggle-styles"), "aria-expanded", !inside);
+        let inside = UI.styles.matches(":focus-within") == Ok(true);
+        dom::set_state(&UI.toggle_styles, "aria-expanded", !inside);
         let controls =
-            dom::find_all(&panel, "fieldset:not(:has(:checked)) input, :checked, button");
+            dom::find_all(&UI.styles, "fieldset:not(:has(:checked)) input, :checked, button");
         match controls.iter().find(|control| control.offset_height() > 0) {
             Some(first) if !inside => drop(first.focus()),
             _ => focus::to_board(),

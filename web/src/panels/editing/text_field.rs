@@ -6,7 +6,7 @@
 
 use super::caret::{self, Follower};
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::render::Fonts;
 use crate::widgets::focus;
 use drawing::Theme;
@@ -15,7 +15,9 @@ use editor::TextField;
 use kurbo::Affine;
 use protocol::board::style::TextAlign;
 use protocol::board::{Millis, ObjectId};
-use web_sys::{Event, HtmlTextAreaElement, KeyboardEvent};
+use web_sys::{Event, KeyboardEvent};
+
+elements! { text_field: TextArea }
 
 /// iOS zooms the page in on smaller type, so smaller text is this size, scaled down.
 const LEAST_FONT_PIXELS: f64 = 16.0;
@@ -34,21 +36,18 @@ pub struct Field {
     caret: Follower,
 }
 
-fn element() -> HtmlTextAreaElement {
-    dom::typed("text-field")
-}
-
 pub fn mount(app: &App) -> Field {
-    app.on(&element(), "input", |app, _: Event| {
+    UI.look_up();
+    app.on(&UI.text_field, "input", |app, _: Event| {
         app.with(|Board { editor, client, .. }| {
             let now = client.now();
-            if !editor.type_text(client, now, &element().value()) {
-                element()
+            if !editor.type_text(client, now, &UI.text_field.value()) {
+                UI.text_field
                     .set_value(&editor.text_field(client).map(|it| it.content).unwrap_or_default());
             }
         });
     });
-    app.on(&element(), "keydown", |app, event: KeyboardEvent| {
+    app.on(&UI.text_field, "keydown", |app, event: KeyboardEvent| {
         let one_line = || {
             app.read(|board| board.editor.text_field(&board.client).is_some_and(|it| it.one_line))
         };
@@ -79,7 +78,7 @@ pub fn mount(app: &App) -> Field {
 }
 
 fn lay_out(field: &TextField, theme: Theme) {
-    let (element, style) = (element(), field.style);
+    let (element, style) = (&UI.text_field, field.style);
     let zoom = field.to_screen.determinant().abs().sqrt();
     let pixels = (style.size * zoom).clamp(LEAST_FONT_PIXELS, MOST_FONT_PIXELS);
     let scale = pixels / style.size;
@@ -93,7 +92,7 @@ fn lay_out(field: &TextField, theme: Theme) {
     let place =
         field.to_screen * Affine::scale(1.0 / scale) * Affine::translate((-slack * share, 0.0));
     let [a, b, c, d, e, f] = place.as_coeffs();
-    let set = |property, value: &str| dom::set_style(&element, property, value);
+    let set = |property, value: &str| dom::set_style(element, property, value);
     set("transform", &format!("matrix({a},{b},{c},{d},{e},{f})"));
     set("font", &format!("{pixels}px/{} {}", style.line_height, Typeface::of(style.font).css));
     set("color", &theme.color(style.color).to_string());
@@ -114,17 +113,17 @@ fn lay_out(field: &TextField, theme: Theme) {
 /// Takes words that the editor has changed under the person's hands. It selects nothing, or their
 /// next key would replace it.
 fn replace_words(words: &str, is_same_text: bool) {
-    let element = element();
-    let [old, new]: [Vec<u16>; 2] = [&element.value(), words].map(|it| it.encode_utf16().collect());
-    let caret = element.selection_end().ok().flatten().unwrap_or(0) as usize;
+    let [old, new]: [Vec<u16>; 2] =
+        [&UI.text_field.value(), words].map(|it| it.encode_utf16().collect());
+    let caret = UI.text_field.selection_end().ok().flatten().unwrap_or(0) as usize;
     let unchanged = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
     let caret = match is_same_text {
         true if caret <= unchanged => caret,
         true => new.len().saturating_sub(old.len().saturating_sub(caret)).max(unchanged),
         false => new.len(),
     };
-    element.set_value(words);
-    let _ = element.set_selection_range(caret as u32, caret as u32);
+    UI.text_field.set_value(words);
+    let _ = UI.text_field.set_selection_range(caret as u32, caret as u32);
 }
 
 impl Field {
@@ -154,14 +153,13 @@ impl Field {
         if !changed(&mut self.shown, (field.clone(), theme)) {
             return;
         }
-        let element = element();
-        dom::set_shown(&element, field.is_some());
+        dom::set_shown(&UI.text_field, field.is_some());
         let Some(field) = field else { return self.caret.forget() };
         Fonts::request(field.style.font);
         if was.is_none() {
-            element.set_value(&field.content);
-            element.select();
-        } else if element.value() != field.content {
+            UI.text_field.set_value(&field.content);
+            UI.text_field.select();
+        } else if UI.text_field.value() != field.content {
             replace_words(&field.content, was == Some(field.id));
         }
         lay_out(&field, theme);
@@ -176,7 +174,7 @@ impl Panel for Field {
     fn refresh(&mut self, board: &mut Board) {
         self.close_if_abandoned(board);
         self.show(board);
-        if self.shown_id().is_some() && self.caret.follow(board, &element()) {
+        if self.shown_id().is_some() && self.caret.follow(board, &UI.text_field) {
             self.show(board);
         }
         focus::recover();

@@ -1,11 +1,17 @@
 //! History's list of who changed the board, and the words that say whose work is about to go.
 
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::{avatar, click_guard};
 use crate::words::counted;
 use js_sys::{Date, JSON};
 use protocol::board::Millis;
 use protocol::session::history::{Contributor, Timeline};
+
+elements! { contributor_row: Template, contributors }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 const MAX_NAMED: usize = 6;
 
@@ -45,7 +51,7 @@ pub fn effect_of_restoring(undone: &[(&Contributor, String)]) -> String {
 }
 
 pub fn draw(authors: &[(&Contributor, String)], counts_edits: bool) {
-    let elements = dom::rows("contributors", "contributor-row", authors.len());
+    let elements = dom::rows(&UI.contributors, &UI.contributor_row, authors.len());
     for (row, (author, name)) in elements.iter().zip(authors) {
         click_guard::assign(row, &author.id);
         let avatar = dom::find(row, ".avatar");

@@ -8,7 +8,7 @@ mod past;
 use super::confirm::Confirm;
 use crate::app::{App, Board, Panel};
 use crate::browser::http::Failure;
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::widgets::toast::{toast, toast_problem};
 use crate::widgets::{click_guard, focus};
 use crate::words::counted;
@@ -20,7 +20,13 @@ use protocol::session::history::{Purge, Rewind, Rewound, Timeline};
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::HtmlInputElement;
+use web_sys::HtmlElement;
+
+elements! {
+    close_history, confirm: Dialog, contributors, contributors_heading, history, history_failure,
+    history_note, history_retry, history_slider: Input, history_time, open_history, purge_board,
+    purge_deleted, restore,
+}
 
 /// While others write, the list is read again this long after the last reading.
 const REREAD_MS: Millis = 2000;
@@ -54,30 +60,32 @@ pub struct History {
 }
 
 pub fn mount(app: &App, confirm: &Confirm) -> History {
+    UI.look_up();
+    contributors::mount();
     let controls = Controls { app: app.clone(), confirm: confirm.clone(), state: Rc::default() };
-    let on = |id, name, act: fn(Controls, web_sys::Event)| {
+    let on = |target: &HtmlElement, name, act: fn(Controls, web_sys::Event)| {
         let controls = controls.clone();
-        app.on(&dom::by_id(id), name, move |_, event| act(controls.clone(), event));
+        app.on(target, name, move |_, event| act(controls.clone(), event));
     };
-    on("open-history", "click", |controls, _| {
+    on(&UI.open_history, "click", |controls, _| {
         controls.set_open(true);
-        let _ = slider().focus();
+        let _ = UI.history_slider.focus();
         controls.read_in_background();
     });
-    on("close-history", "click", |controls, _| {
+    on(&UI.close_history, "click", |controls, _| {
         controls.set_open(false);
         focus::to_board();
     });
-    on("history-retry", "click", |controls, _| controls.read_in_background());
-    on("history-slider", "input", |controls, _| controls.redraw());
-    on("restore", "click", |controls, _| {
+    on(&UI.history_retry, "click", |controls, _| controls.read_in_background());
+    on(&UI.history_slider, "input", |controls, _| controls.redraw());
+    on(&UI.restore, "click", |controls, _| {
         let to = controls.state.borrow().moment();
         if let Some(to) = to.filter(|_| controls.is_free()) {
             spawn_local(controls.restore(to, None));
         }
     });
-    on("contributors", "click", |controls, event| _ = controls.ask_to_take_back(&event));
-    on("purge-deleted", "click", |controls, _| {
+    on(&UI.contributors, "click", |controls, event| _ = controls.ask_to_take_back(&event));
+    on(&UI.purge_deleted, "click", |controls, _| {
         controls.ask_to_purge(
             Purge::Deleted,
             "Purge deleted content?",
@@ -86,7 +94,7 @@ pub fn mount(app: &App, confirm: &Confirm) -> History {
             "Purge for good",
         );
     });
-    on("purge-board", "click", |controls, _| {
+    on(&UI.purge_board, "click", |controls, _| {
         controls.ask_to_purge(
             Purge::Board,
             "Delete this board?",
@@ -96,10 +104,6 @@ pub fn mount(app: &App, confirm: &Confirm) -> History {
         );
     });
     History { controls, past: Past::new(app) }
-}
-
-fn slider() -> HtmlInputElement {
-    dom::typed("history-slider")
 }
 
 fn garbled(_: serde_json::Error) -> Failure {
@@ -117,7 +121,7 @@ impl State {
     /// Where the slider is, unless that is the present.
     fn moment(&self) -> Option<Millis> {
         let (_, earlier) = self.timeline.as_ref()?.moments.split_last()?;
-        earlier.get(slider().value_as_number() as usize).copied()
+        earlier.get(UI.history_slider.value_as_number() as usize).copied()
     }
 
     /// Leaves the slider's moment and the list's rows where they are. New rows go at the end.
@@ -133,18 +137,18 @@ impl State {
             new.authors.sort_by_cached_key(|author| row(&author.id).unwrap_or(usize::MAX));
         }
         let end = new.moments.len().saturating_sub(1);
-        slider().set_max(&end.to_string());
-        slider().set_value(&place.unwrap_or(end).to_string());
+        UI.history_slider.set_max(&end.to_string());
+        UI.history_slider.set_value(&place.unwrap_or(end).to_string());
         self.timeline = Some(new);
     }
 
     fn draw(&self) {
         let at = self.moment();
         let when = at.map_or("Now".into(), written);
-        dom::set_text(&dom::by_id("history-time"), &when);
-        dom::set_attribute(&slider(), "aria-valuetext", &when);
-        dom::set_flag(&dom::by_id("restore"), "disabled", at.is_none());
-        dom::set_state(&dom::by_id("history"), "aria-busy", self.is_busy);
+        dom::set_text(&UI.history_time, &when);
+        dom::set_attribute(&UI.history_slider, "aria-valuetext", &when);
+        dom::set_flag(&UI.restore, "disabled", at.is_none());
+        dom::set_state(&UI.history, "aria-busy", self.is_busy);
 
         let authors = self.timeline.as_ref().map(|timeline| contributors::since(timeline, at));
         let heading = match (&authors, at) {
@@ -154,9 +158,9 @@ impl State {
             (_, Some(_)) => format!("Changes since {when}"),
             (_, None) => "All changes".into(),
         };
-        dom::set_text(&dom::by_id("contributors-heading"), &heading);
+        dom::set_text(&UI.contributors_heading, &heading);
         contributors::draw(&authors.unwrap_or_default(), at.is_none());
-        dom::set_message(&dom::by_id("history-failure"), self.failure.as_deref());
+        dom::set_message(&UI.history_failure, self.failure.as_deref());
     }
 }
 
@@ -178,9 +182,9 @@ impl Controls {
     fn set_open(&self, is_open: bool) {
         let State { readings, is_busy, .. } = *self.state.borrow();
         self.state.replace(State { is_open, is_busy, readings: readings + 1, ..State::default() });
-        slider().set_max("0");
+        UI.history_slider.set_max("0");
         dom::set_class(&dom::body(), "in-history", is_open);
-        dom::set_shown(&dom::by_id("history"), is_open);
+        dom::set_shown(&UI.history, is_open);
         self.app.with(|board| board.client.look_only(is_open));
         self.redraw();
     }
@@ -237,7 +241,7 @@ impl Controls {
             }
             Some(_) => {
                 // The question is back under the pointer, with other words.
-                click_guard::pause(&dom::by_id("confirm"));
+                click_guard::pause(&UI.confirm);
                 "Someone else has just written. Restore anyway?".into()
             }
             None if self.state.borrow().is_open => format!("Restore the board to {}?", written(to)),
@@ -294,7 +298,7 @@ impl Controls {
         // The caller reads afresh, and no reading in the background may overtake that.
         self.state.borrow_mut().read_at = None;
         self.set_busy(false);
-        let _ = slider().focus();
+        let _ = UI.history_slider.focus();
         answer
     }
 
@@ -330,11 +334,11 @@ impl Panel for History {
             (state.moment(), state.is_stale && has_rested && !state.is_busy)
         };
         // A longer timeline would move the slider's thumb while it is held.
-        if is_due && !slider().matches(":active").unwrap_or(false) {
+        if is_due && !UI.history_slider.matches(":active").unwrap_or(false) {
             self.controls.read_in_background();
         }
         let note = self.past.show(board, at);
-        dom::set_text(&dom::by_id("history-note"), &note.unwrap_or_default());
+        dom::set_text(&UI.history_note, &note.unwrap_or_default());
     }
 
     fn paint(&mut self, board: &mut Board) {

@@ -2,7 +2,7 @@
 
 use crate::app::{App, Board, changed};
 use crate::browser::http::Failure;
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::raster::Lens;
 use crate::render::{Canvas, Fonts, Painter, lens_of};
 use drawing::Theme;
@@ -14,6 +14,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::FontFaceLoadStatus;
+
+elements! { past_layer: Canvas }
 
 const RETRY_MS: Millis = 3000;
 
@@ -43,7 +45,8 @@ pub struct Past {
 
 impl Past {
     pub fn new(app: &App) -> Self {
-        let canvas = Canvas::of(dom::typed("past-layer"), true);
+        UI.look_up();
+        let canvas = Canvas::of(UI.past_layer.clone(), true);
         Self { app: app.clone(), canvas, fetched: Rc::default(), painted: None }
     }
 
@@ -51,7 +54,7 @@ impl Past {
     pub fn show(&mut self, board: &Board, at: Option<Millis>) -> Option<String> {
         let fetched = &mut *self.fetched.borrow_mut();
         fetched.snapshot.take_if(|_| at.is_none());
-        dom::set_shown(&dom::by_id("past-layer"), fetched.snapshot.is_some());
+        dom::set_shown(&UI.past_layer, fetched.snapshot.is_some());
         let (at, view) = (at?, board.editor.camera().view_bounds());
         let area = view.grown(view.longest_side() / 8);
         let serves = |snapshot: &Snapshot| {

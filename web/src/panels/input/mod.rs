@@ -4,18 +4,20 @@ mod keyboard;
 mod pointers;
 
 use crate::app::App;
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::layout;
 use editor::{Input, Wheel};
 use kurbo::Vec2;
 use web_sys::{Event, MouseEvent, WheelEvent};
 
+elements! { board_page, surface }
+
 pub fn mount(app: &App) {
-    let surface = dom::by_id("surface");
+    UI.look_up();
     pointers::mount(app);
     keyboard::mount(app);
 
-    app.on(&dom::by_id("board-page"), "wheel", |app, event: WheelEvent| {
+    app.on(&UI.board_page, "wheel", |app, event: WheelEvent| {
         // Panels scroll by themselves, but a pinch over one must not zoom the whole page.
         if dom::closest(&event, "#surface, #text-field").is_some() || event.ctrl_key() {
             event.prevent_default();
@@ -25,13 +27,13 @@ pub fn mount(app: &App) {
             app.input([Input::Wheel(Wheel { at, delta, mode: event.delta_mode(), modifiers })]);
         }
     });
-    app.on(&surface, "contextmenu", |app, event: MouseEvent| {
+    app.on(&UI.surface, "contextmenu", |app, event: MouseEvent| {
         event.prevent_default();
         app.input([Input::ContextMenu(dom::client_point(&event))]);
     });
     // On iOS, Scribble swallows quick strokes and Safari zooms the page unless these are cancelled.
-    dom::on(&surface, "touchstart", |event: Event| event.prevent_default());
-    dom::on(&dom::by_id("board-page"), "gesturestart", |event: Event| event.prevent_default());
+    dom::on(&UI.surface, "touchstart", |event: Event| event.prevent_default());
+    dom::on(&UI.board_page, "gesturestart", |event: Event| event.prevent_default());
     app.on(&dom::window(), "blur", |app, _: Event| {
         app.input([Input::Blur]);
     });

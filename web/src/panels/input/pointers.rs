@@ -1,13 +1,15 @@
 //! Passes pointers on to the editor, and holds back a press that may not be meant for it.
 
 use crate::app::App;
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::{focus, popup};
 use editor::{Button, Device, Input, Modifiers, Pointer, Tool};
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, MouseEvent, PointerEvent};
+
+elements! { surface, text_field: TextArea }
 
 /// How many pixels a press may wander and still be a tap.
 const TAP_SLOP: f64 = 9.0;
@@ -70,34 +72,35 @@ impl Presses {
 }
 
 pub(super) fn mount(app: &App) {
-    let (surface, field) = (dom::by_id("surface"), dom::by_id("text-field"));
+    UI.look_up();
+
     let presses = Rc::new(Presses::default());
 
-    let (captor, held) = (surface.clone(), presses.clone());
-    app.on(&surface, "pointerdown", move |app, event: PointerEvent| {
+    let held = presses.clone();
+    app.on(&UI.surface, "pointerdown", move |app, event: PointerEvent| {
         let press = pointer(&event, &event);
         // Selecting leaves no mark, and a long press must still open the menu.
         let marks = app.read(|board| board.editor.tool() != Tool::Select);
         let withhold = (marks && popup::is_dismissal(&event)).then_some(Withheld::Dismissal(press));
-        let _ = captor.set_pointer_capture(event.pointer_id());
+        let _ = UI.surface.set_pointer_capture(event.pointer_id());
         // Focusing first, and cancelling the browser's own, lets a tool hand the focus to a field.
         focus::to_board();
         event.prevent_default();
         app.input(held.down(&event, withhold));
     });
-    dom::on(&surface, "mousedown", |event: Event| event.prevent_default());
-    app.on(&surface, "pointerleave", |app, _: Event| {
+    dom::on(&UI.surface, "mousedown", |event: Event| event.prevent_default());
+    app.on(&UI.surface, "pointerleave", |app, _: Event| {
         app.input([Input::PointerLeave]);
     });
     let held = presses.clone();
-    app.on(&field, "pointerdown", move |app, event: PointerEvent| {
+    app.on(&UI.text_field, "pointerdown", move |app, event: PointerEvent| {
         let press = pointer(&event, &event);
         if press.device == Device::Touch {
             app.input(held.down(&event, Some(Withheld::OnText(press))));
         }
     });
 
-    for target in [&surface, &field] {
+    for target in [&UI.surface, &*UI.text_field] {
         let held = presses.clone();
         app.on(target, "pointermove", move |app, event: PointerEvent| {
             let press = held.moved(pointer(&event, &event));

@@ -1,12 +1,17 @@
 //! The buzzer's card: the question, the button, and the order in which people pressed.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::words::grouped;
 use protocol::session::lesson::{Buzzer, LessonCommand};
 use std::cell::Cell;
 use std::rc::Rc;
-use web_sys::{Event, HtmlDialogElement, HtmlInputElement};
+use web_sys::Event;
+
+elements! {
+    buzz, buzzer, buzzer_actions, buzzer_asked: Input, buzzer_close, buzzer_dialog: Dialog,
+    buzzer_form, buzzer_order, buzzer_question, buzzer_reward, buzzer_verdict, press_row: Template,
+}
 
 pub struct BuzzerCard {
     is_projector: bool,
@@ -16,22 +21,22 @@ pub struct BuzzerCard {
 }
 
 pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
-    app.on(&dom::by_id("buzzer-form"), "submit", |app, event: Event| {
+    UI.look_up();
+    app.on(&UI.buzzer_form, "submit", |app, event: Event| {
         event.prevent_default();
-        let field: HtmlInputElement = dom::typed("buzzer-asked");
         // A question that couldn't be sent is still there for the next try.
-        if app
-            .with(|board| board.send_command(LessonCommand::OpenBuzzer { question: field.value() }))
-        {
-            field.set_value("");
+        if app.with(|board| {
+            board.send_command(LessonCommand::OpenBuzzer { question: UI.buzzer_asked.value() })
+        }) {
+            UI.buzzer_asked.set_value("");
         }
-        dom::typed::<HtmlDialogElement>("buzzer-dialog").close();
+        UI.buzzer_dialog.close();
     });
     // A click comes only when the finger lifts, but it is all that a keyboard gives.
     for name in ["pointerdown", "click"] {
-        app.on(&dom::by_id("buzz"), name, |app, _: Event| app.with(|b| b.client.press_buzzer()));
+        app.on(&UI.buzz, name, |app, _: Event| app.with(|b| b.client.press_buzzer()));
     }
-    app.on_click("buzzer-reward", |board| {
+    app.on_click(&UI.buzzer_reward, |board| {
         let winner = board.client.lesson().buzzer.as_ref().and_then(|b| b.quickest.first());
         if let Some(person) = winner.map(|press| press.who.person) {
             board.send_command(LessonCommand::GivePen { to: Some(person) });
@@ -40,7 +45,7 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
     });
     let dismissed = Rc::new(Cell::new(0));
     let dismiss = dismissed.clone();
-    app.on_click("buzzer-close", move |board| match &board.client.lesson().buzzer {
+    app.on_click(&UI.buzzer_close, move |board| match &board.client.lesson().buzzer {
         Some(_) if board.is_owner() => _ = board.send_command(LessonCommand::CloseBuzzer),
         buzzer => dismiss.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
     });
@@ -58,25 +63,24 @@ impl Panel for BuzzerCard {
         if !changed(&mut self.shown, (buzzer.cloned(), lesson.reaction_ms)) {
             return;
         }
-        dom::set_shown(&dom::by_id("buzzer"), buzzer.is_some());
-        let button = dom::by_id("buzz");
-        let Some(buzzer) = buzzer else { return dom::set_shown(&button, false) };
+        dom::set_shown(&UI.buzzer, buzzer.is_some());
+        let Some(buzzer) = buzzer else { return dom::set_shown(&UI.buzz, false) };
         let own = board.client.person();
         let question = if buzzer.question.is_empty() { "Who is first?" } else { &buzzer.question };
-        dom::set_text(&dom::by_id("buzzer-question"), question);
+        dom::set_text(&UI.buzzer_question, question);
 
         // The button stays once it is pressed, so that nothing else comes under the finger.
         let takes_part = !self.is_projector && buzzer.asker != own;
         let may_press = takes_part && lesson.reaction_ms.is_none();
-        let was_offered = !button.hidden() && !button.class_list().contains("pressed");
+        let was_offered = !UI.buzz.hidden() && !UI.buzz.class_list().contains("pressed");
         let appears = may_press && !was_offered;
-        dom::set_shown(&button, takes_part);
-        dom::set_class(&button, "pressed", !may_press);
-        dom::set_state(&button, "aria-disabled", !may_press);
-        dom::set_text(&dom::find(&button, "span"), if may_press { "Buzz" } else { "Buzzed" });
+        dom::set_shown(&UI.buzz, takes_part);
+        dom::set_class(&UI.buzz, "pressed", !may_press);
+        dom::set_state(&UI.buzz, "aria-disabled", !may_press);
+        dom::set_text(&dom::find(&UI.buzz, "span"), if may_press { "Buzz" } else { "Buzzed" });
         // Someone who may write could be in the middle of a sentence.
         if appears && !board.client.may_write() {
-            let _ = button.focus();
+            let _ = UI.buzz.focus();
         }
 
         let winner = buzzer.quickest.first().filter(|_| buzzer.decided);
@@ -95,12 +99,12 @@ impl Panel for BuzzerCard {
             let own_time = lesson.reaction_ms.filter(|_| !is_listed);
             verdict.extend(own_time.map(|millis| format!(" You took {}.", seconds(millis))));
         }
-        dom::set_text(&dom::by_id("buzzer-verdict"), &verdict);
-        dom::set_class(&dom::by_id("buzzer"), "decided", winner.is_some());
-        dom::set_shown(&dom::by_id("buzzer-actions"), board.is_owner() && !self.is_projector);
-        dom::set_flag(&dom::by_id("buzzer-reward"), "disabled", winner.is_none());
+        dom::set_text(&UI.buzzer_verdict, &verdict);
+        dom::set_class(&UI.buzzer, "decided", winner.is_some());
+        dom::set_shown(&UI.buzzer_actions, board.is_owner() && !self.is_projector);
+        dom::set_flag(&UI.buzzer_reward, "disabled", winner.is_none());
 
-        let places = dom::rows("buzzer-order", "press-row", buzzer.quickest.len());
+        let places = dom::rows(&UI.buzzer_order, &UI.press_row, buzzer.quickest.len());
         for (row, press) in places.iter().zip(&buzzer.quickest) {
             dom::set_text(&dom::find(row, ".name"), &press.who.name);
             dom::set_text(&dom::find(row, "small"), &seconds(press.reaction_ms));

@@ -10,11 +10,14 @@ mod roll;
 
 use super::confirm::Confirm;
 use crate::app::{App, Panel};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
+
+elements! { lesson_bars }
 
 pub fn mount(app: &App, confirm: &Confirm) -> Vec<Box<dyn Panel>> {
+    UI.look_up();
     // After a click, the keys should still work the board.
-    dom::on(&dom::by_id("lesson-bars"), "mousedown", |event: web_sys::Event| {
+    dom::on(&UI.lesson_bars, "mousedown", |event: web_sys::Event| {
         event.prevent_default();
     });
     let is_projector = projector::mount(app);

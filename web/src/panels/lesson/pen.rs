@@ -1,13 +1,18 @@
 //! Raised hands and the pen, as bars over the board, and word of what the owner has changed.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::click_guard;
 use crate::widgets::toast::{toast_problem, toast_rights};
 use client::{Client, Event};
 use protocol::board::PersonId;
 use protocol::session::Role;
 use protocol::session::lesson::{LessonCommand, Listed, Named};
+
+elements! {
+    call_on_first, hands_bar, lower_first, menu_hand, pen_bar, pen_present, raise_hand, take_pen,
+    view_only_reason,
+}
 
 #[derive(Default)]
 pub struct Pen {
@@ -30,18 +35,19 @@ struct Layout {
 }
 
 pub fn mount(app: &App) -> Pen {
-    for id in ["raise-hand", "menu-hand"] {
-        app.on_click(id, |board| board.client.raise_hand(!board.client.lesson().hand_raised));
+    UI.look_up();
+    for button in [&UI.raise_hand, &UI.menu_hand] {
+        app.on_click(button, |board| board.client.raise_hand(!board.client.lesson().hand_raised));
     }
-    app.on_click("take-pen", |board| _ = board.send_command(LessonCommand::GivePen { to: None }));
+    app.on_click(&UI.take_pen, |board| _ = board.send_command(LessonCommand::GivePen { to: None }));
     // These act on whoever the bar names, which can be a frame behind the client.
-    let named = || dom::by_id("hands-bar").get_attribute("data-person")?.parse().ok();
-    app.on_click("call-on-first", move |board| {
+    let named = || UI.hands_bar.get_attribute("data-person")?.parse().ok();
+    app.on_click(&UI.call_on_first, move |board| {
         if let Some(person) = named() {
             board.send_command(LessonCommand::GivePen { to: Some(person) });
         }
     });
-    app.on_click("lower-first", move |board| {
+    app.on_click(&UI.lower_first, move |board| {
         if let Some(person) = named() {
             board.send_command(LessonCommand::LowerHand { of: Some(person) });
         }
@@ -58,10 +64,10 @@ impl Panel for Pen {
         let (client, lesson) = (&board.client, board.client.lesson());
         let Some(facts) = client.facts() else { return };
         if changed(&mut self.hand_raised, lesson.hand_raised) {
-            for button in ["raise-hand", "menu-hand"].map(dom::by_id) {
+            for button in [&UI.raise_hand, &UI.menu_hand] {
                 let words = if lesson.hand_raised { "Lower hand" } else { "Raise hand" };
-                dom::set_text(&dom::find(&button, "span"), words);
-                dom::set_class(&button, "raised", lesson.hand_raised);
+                dom::set_text(&dom::find(button, "span"), words);
+                dom::set_class(button, "raised", lesson.hand_raised);
             }
         }
 
@@ -72,13 +78,10 @@ impl Panel for Pen {
                 true => "You have the pen".into(),
                 false => format!("{} has the pen", holder.name),
             });
-            dom::set_message(
-                &dom::by_id("pen-bar"),
-                words.filter(|_| has_pen || is_owner).as_deref(),
-            );
-            dom::set_shown(&dom::by_id("take-pen"), is_owner);
-            dom::set_shown(&dom::by_id("pen-present"), !is_owner && !lesson.presenting);
-            dom::set_shown(&dom::by_id("menu-hand"), !is_owner);
+            dom::set_message(&UI.pen_bar, words.filter(|_| has_pen || is_owner).as_deref());
+            dom::set_shown(&UI.take_pen, is_owner);
+            dom::set_shown(&UI.pen_present, !is_owner && !lesson.presenting);
+            dom::set_shown(&UI.menu_hand, !is_owner);
         }
 
         let first = first_hand(client).map(|first| (first.who.clone(), lesson.roll.hands));
@@ -87,13 +90,9 @@ impl Panel for Pen {
                 ..=1 => format!("{name} raised a hand"),
                 _ => format!("{name} and {} more", hands - 1),
             });
-            dom::set_message(&dom::by_id("hands-bar"), words.as_deref());
+            dom::set_message(&UI.hands_bar, words.as_deref());
             let person = first.as_ref().map(|(who, _)| who.person.to_string());
-            dom::set_attribute(
-                &dom::by_id("hands-bar"),
-                "data-person",
-                &person.unwrap_or_default(),
-            );
+            dom::set_attribute(&UI.hands_bar, "data-person", &person.unwrap_or_default());
         }
 
         let layout = Layout {
@@ -102,16 +101,16 @@ impl Panel for Pen {
             first_hand: first.map(|(who, _)| who.person),
         };
         if let Some(before) = self.layout.replace(layout).filter(|&before| before != layout) {
-            click_guard::pause(&dom::by_id("hands-bar"));
+            click_guard::pause(&UI.hands_bar);
             if (before.bars_above, before.holder) != (layout.bars_above, layout.holder) {
-                click_guard::pause(&dom::by_id("pen-bar"));
+                click_guard::pause(&UI.pen_bar);
             }
         }
 
         let is_held_back = facts.role == Role::Edit && !facts.may_write;
         if changed(&mut self.is_editor_held_back, is_held_back) {
             let reason = if is_held_back { "The owner made it read-only" } else { "View only" };
-            dom::set_text(&dom::by_id("view-only-reason"), reason);
+            dom::set_text(&UI.view_only_reason, reason);
         }
 
         match (self.writes.replace((facts.may_write, has_pen)), facts.may_write) {

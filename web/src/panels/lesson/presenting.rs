@@ -3,7 +3,7 @@
 use super::camera_fit::CameraFit;
 use super::resume::{self, Position};
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::slides::Deck;
 use crate::widgets::click_guard;
 use crate::widgets::toast::toast;
@@ -15,7 +15,12 @@ use protocol::session::lesson::Named;
 use protocol::session::{Answer, Query, Seat};
 use std::cell::RefCell;
 use std::rc::Rc;
-use web_sys::KeyboardEvent;
+use web_sys::{HtmlElement, KeyboardEvent};
+
+elements! {
+    following_bar, next_slide, pen_present, presenting_bar, previous_slide, resume_following,
+    slide_controls, slide_number, start_presenting, stop_following, stop_presenting, surface,
+}
 
 const SLIDES_REFRESH_MS: Millis = 2000;
 /// A relay that has restarted has heard from the presenter again within this time.
@@ -51,6 +56,7 @@ struct Bars {
 pub struct Presenting(Rc<RefCell<State>>);
 
 pub fn mount(app: &App, is_projector: bool) -> Presenting {
+    UI.look_up();
     let Position { presenter, looking_away, slide, on_slide } =
         app.with(resume::restore).unwrap_or_default();
     let state = Rc::new(RefCell::new(State {
@@ -68,25 +74,25 @@ pub fn mount(app: &App, is_projector: bool) -> Presenting {
             app.with(|board| act(&mut state.borrow_mut(), board));
         });
     };
-    let on_click = |id, act| on(&dom::by_id(id), "click", act);
-    for id in ["start-presenting", "pen-present"] {
-        on_click(id, |state, board| {
+    let on_click = |button: &HtmlElement, act| on(button, "click", act);
+    for button in [&UI.start_presenting, &UI.pen_present] {
+        on_click(button, |state, board| {
             state.stop_following(board);
             // Its handles would be on the lectern's screen, and a stray key would change it.
             board.run(Command::Select(Vec::new()));
             board.client.present(!board.client.lesson().presenting);
         });
     }
-    on_click("stop-presenting", |_, board| board.client.present(false));
-    on_click("previous-slide", |state, board| state.step(board, -1));
-    on_click("next-slide", |state, board| state.step(board, 1));
-    on_click("stop-following", State::look_away);
-    on_click("resume-following", |state, _| state.looking_away = false);
+    on_click(&UI.stop_presenting, |_, board| board.client.present(false));
+    on_click(&UI.previous_slide, |state, board| state.step(board, -1));
+    on_click(&UI.next_slide, |state, board| state.step(board, 1));
+    on_click(&UI.stop_following, State::look_away);
+    on_click(&UI.resume_following, |state, _| state.looking_away = false);
 
     on(&dom::window(), "pagehide", |state, board| resume::keep(board, state.position()));
     on(&dom::window(), "pageshow", |_, board| resume::forget(board));
     // These two hear of input before the editor, which would stop a glide halfway, or nudge.
-    on(&dom::by_id("surface"), "pointerdown", |state, board| state.camera_fit.finish_glide(board));
+    on(&UI.surface, "pointerdown", |state, board| state.camera_fit.finish_glide(board));
     let stepping = state.clone();
     app.on(&dom::body(), "keydown", move |app, event: web_sys::Event| {
         let Some(by) = step_of(&event).filter(|_| app.read(|b| stepping.borrow().has_slides(b)))
@@ -243,31 +249,27 @@ impl State {
         if !changed(&mut self.shown, Bars { slides, following: following.clone() }) {
             return;
         }
-        dom::set_message(
-            &dom::by_id("following-bar"),
-            following.as_ref().map(|(words, _)| words.as_str()),
-        );
+        dom::set_message(&UI.following_bar, following.as_ref().map(|(words, _)| words.as_str()));
         let is_following = following.is_some_and(|(_, is_following)| is_following);
         // Each of these appears where the button that does the opposite was.
-        for (id, shown) in [
-            ("stop-following", is_following),
-            ("resume-following", !is_following),
-            ("stop-presenting", slides.is_some()),
+        for (button, shown) in [
+            (&UI.stop_following, is_following),
+            (&UI.resume_following, !is_following),
+            (&UI.stop_presenting, slides.is_some()),
         ] {
-            let button = dom::by_id(id);
             let appears = shown && button.hidden();
-            dom::set_shown(&button, shown);
+            dom::set_shown(button, shown);
             if appears {
-                click_guard::pause_buttons(vec![button]);
+                click_guard::pause_buttons(vec![button.clone()]);
             }
         }
 
         let (number, count) = slides.unwrap_or_default();
-        dom::set_shown(&dom::by_id("presenting-bar"), slides.is_some());
-        dom::set_state(&dom::by_id("start-presenting"), "aria-pressed", slides.is_some());
-        dom::set_shown(&dom::by_id("slide-controls"), count > 0);
+        dom::set_shown(&UI.presenting_bar, slides.is_some());
+        dom::set_state(&UI.start_presenting, "aria-pressed", slides.is_some());
+        dom::set_shown(&UI.slide_controls, count > 0);
         let place = number.map_or("–".into(), |number| (number + 1).to_string());
-        dom::set_text(&dom::by_id("slide-number"), &format!("{place} / {count}"));
+        dom::set_text(&UI.slide_number, &format!("{place} / {count}"));
     }
 }
 

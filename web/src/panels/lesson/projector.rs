@@ -1,24 +1,27 @@
 //! A window with no controls that stays with the presenter: a link with `?projector` before its `#`.
 
 use crate::app::{App, Board};
-use crate::browser::dom;
 use crate::browser::location::is_projector;
 use crate::browser::storage::Storage;
+use crate::browser::{dom, elements};
 use crate::widgets::toast::toast;
 use client::{Client, Config};
 use protocol::session::Link;
+
+elements! { menu_projector, projector_fill }
 
 /// Starts the name of a window that is told who opened it, and is where that window stores it.
 const OPENER: &str = "quadboard.opener";
 
 /// Returns whether this page is one.
 pub fn mount(app: &App) -> bool {
-    app.on_click("menu-projector", open);
-    dom::on_click("projector-fill", || {
+    UI.look_up();
+    app.on_click(&UI.menu_projector, open);
+    dom::on_click(&UI.projector_fill, || {
         let _ = dom::body().request_fullscreen();
     });
     // No iPhone can, nor Safari 15 by this name.
-    dom::set_shown(&dom::by_id("projector-fill"), dom::has(&dom::body(), "requestFullscreen"));
+    dom::set_shown(&UI.projector_fill, dom::has(&dom::body(), "requestFullscreen"));
     let is_projector = is_projector();
     dom::set_class(&dom::body(), "projector", is_projector);
     if is_projector {

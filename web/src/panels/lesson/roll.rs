@@ -1,7 +1,7 @@
 //! The owner's lesson panel: the rules, and everyone who is in, with what can be done about each.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::panels::confirm::Confirm;
 use crate::widgets::toast::toast;
 use crate::widgets::{avatar, click_guard, focus};
@@ -12,7 +12,13 @@ use protocol::session::lesson::{LessonCommand, Listed, Named, Roll, Rules};
 use protocol::session::{Role, Seat};
 use std::cell::Cell;
 use std::rc::Rc;
-use web_sys::{Event, HtmlElement, HtmlInputElement, KeyboardEvent};
+use web_sys::{Event, HtmlElement, KeyboardEvent};
+
+elements! {
+    close_lesson, lesson, lower_hands, open_buzzer, open_history, open_lesson,
+    removed_row: Template, roll, roll_count, roll_here, roll_out, roll_row: Template,
+    roll_search: Input, rule_door, rule_read_only, rule_seats: Input, start_presenting,
+}
 
 const MAX_HELD_ROWS: usize = 200;
 
@@ -34,62 +40,59 @@ struct Row {
 }
 
 pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
-    dom::on_click("open-lesson", || set_open(dom::by_id("lesson").hidden()));
-    for id in ["close-lesson", "start-presenting", "open-buzzer", "open-history"] {
-        dom::on_click(id, || set_open(false));
+    UI.look_up();
+    dom::on_click(&UI.open_lesson, || set_open(UI.lesson.hidden()));
+    for button in [&UI.close_lesson, &UI.start_presenting, &UI.open_buzzer, &UI.open_history] {
+        dom::on_click(button, || set_open(false));
     }
-    dom::on(&dom::by_id("lesson"), "keydown", |event: KeyboardEvent| {
+    dom::on(&UI.lesson, "keydown", |event: KeyboardEvent| {
         if event.key() == "Escape" {
             set_open(false);
         }
     });
-    app.on_click("rule-read-only", |board| {
+    app.on_click(&UI.rule_read_only, |board| {
         board.send_command(LessonCommand::ReadOnly { on: !board.client.lesson().rules.read_only });
     });
-    app.on_click("rule-door", |board| {
+    app.on_click(&UI.rule_door, |board| {
         board
             .send_command(LessonCommand::Door { closed: !board.client.lesson().rules.door_closed });
     });
-    app.on_click("lower-hands", |board| {
+    app.on_click(&UI.lower_hands, |board| {
         _ = board.send_command(LessonCommand::LowerHand { of: None })
     });
-    app.on(&dom::by_id("rule-seats"), "change", |app, _: Event| app.with(limit_seats));
-    app.on(&dom::by_id("roll-search"), "input", |app, _: Event| {
-        let text = dom::typed::<HtmlInputElement>("roll-search").value();
+    app.on(&UI.rule_seats, "change", |app, _: Event| app.with(limit_seats));
+    app.on(&UI.roll_search, "input", |app, _: Event| {
+        let text = UI.roll_search.value();
         app.with(|board| board.client.command(LessonCommand::Search { text }));
     });
     let confirm = confirm.clone();
-    app.on(&dom::by_id("roll"), "click", move |app, event: Event| {
+    app.on(&UI.roll, "click", move |app, event: Event| {
         act_on_row(app, &confirm, &event);
     });
     let panel = RollPanel::default();
     for (name, is_on) in [("pointerenter", true), ("pointerleave", false)] {
         let is_pointed_at = panel.is_pointed_at.clone();
-        app.on(&dom::by_id("roll"), name, move |app, _: Event| {
-            app.with(|_| is_pointed_at.set(is_on))
-        });
+        app.on(&UI.roll, name, move |app, _: Event| app.with(|_| is_pointed_at.set(is_on)));
     }
     panel
 }
 
 fn set_open(open: bool) {
-    dom::set_shown(&dom::by_id("lesson"), open);
-    dom::set_state(&dom::by_id("open-lesson"), "aria-expanded", open);
+    dom::set_shown(&UI.lesson, open);
+    dom::set_state(&UI.open_lesson, "aria-expanded", open);
     match open {
-        true => _ = dom::by_id("lesson").focus(),
+        true => _ = UI.lesson.focus(),
         false => focus::to_board(),
     }
     // A search left behind would hide raised hands.
-    let search: HtmlInputElement = dom::typed("roll-search");
-    if !open && !search.value().is_empty() {
-        search.set_value("");
-        dom::dispatch(&search, "input");
+    if !open && !UI.roll_search.value().is_empty() {
+        UI.roll_search.set_value("");
+        dom::dispatch(&UI.roll_search, "input");
     }
 }
 
 fn limit_seats(board: &mut Board) {
-    let field: HtmlInputElement = dom::typed("rule-seats");
-    let typed = field.value();
+    let typed = UI.rule_seats.value();
     let is_sent = match typed.trim() {
         "" => board.send_command(LessonCommand::Seats { limit: None }),
         digits => match digits.parse() {
@@ -101,7 +104,7 @@ fn limit_seats(board: &mut Board) {
         },
     };
     if !is_sent {
-        field.set_value(&field.default_value());
+        UI.rule_seats.set_value(&UI.rule_seats.default_value());
     }
 }
 
@@ -140,14 +143,14 @@ fn act_on_row(app: &App, confirm: &Confirm, event: &Event) -> Option<()> {
 impl Panel for RollPanel {
     fn refresh(&mut self, board: &mut Board) {
         if changed(&mut self.is_owner, board.is_owner()) {
-            dom::set_shown(&dom::by_id("open-lesson"), board.is_owner());
+            dom::set_shown(&UI.open_lesson, board.is_owner());
         }
         let lesson = board.client.lesson();
         let rules_changed = changed(&mut self.rules, lesson.rules.clone());
         if rules_changed {
             draw_rules(&lesson.rules);
         }
-        let is_held = self.is_pointed_at.get() && !is_searching() && !dom::by_id("lesson").hidden();
+        let is_held = self.is_pointed_at.get() && !is_searching() && !UI.lesson.hidden();
         let is_let_go = std::mem::replace(&mut self.was_held, is_held) && !is_held;
         let is_same = self.roll.as_ref() == Some(&lesson.roll) && self.away == lesson.away;
         if rules_changed || is_let_go || !is_same {
@@ -176,16 +179,16 @@ impl RollPanel {
 }
 
 fn is_searching() -> bool {
-    !dom::typed::<HtmlInputElement>("roll-search").value().trim().is_empty()
+    !UI.roll_search.value().trim().is_empty()
 }
 
 fn draw_rules(rules: &Rules) {
-    dom::set_state(&dom::by_id("rule-read-only"), "aria-checked", rules.read_only);
-    dom::set_state(&dom::by_id("rule-door"), "aria-checked", rules.door_closed);
-    let field: HtmlInputElement = dom::typed("rule-seats");
-    field.set_default_value(&rules.seats.map(|seats| seats.to_string()).unwrap_or_default());
-    if !field.matches(":focus").unwrap_or(false) {
-        field.set_value(&field.default_value());
+    dom::set_state(&UI.rule_read_only, "aria-checked", rules.read_only);
+    dom::set_state(&UI.rule_door, "aria-checked", rules.door_closed);
+    UI.rule_seats
+        .set_default_value(&rules.seats.map(|seats| seats.to_string()).unwrap_or_default());
+    if !UI.rule_seats.matches(":focus").unwrap_or(false) {
+        UI.rule_seats.set_value(&UI.rule_seats.default_value());
     }
 }
 
@@ -198,14 +201,14 @@ fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
         (false, true) => format!("First {} of {count} here", roll.people.len()),
         (false, false) => format!("{count} here"),
     };
-    dom::set_text(&dom::by_id("roll-count"), &summary);
-    dom::set_shown(&dom::by_id("lower-hands"), roll.hands > 0);
+    dom::set_text(&UI.roll_count, &summary);
+    dom::set_shown(&UI.lower_hands, roll.hands > 0);
 
     let everyone = here.iter().map(|row| &row.listed.who).chain(&roll.removed);
     let names =
         avatar::distinct_names(&Vec::from_iter(everyone.map(|w| (w.person.to_string(), &*w.name))));
     let (names, removed_names) = names.split_at(here.len());
-    let elements = dom::rows("roll-here", "roll-row", here.len());
+    let elements = dom::rows(&UI.roll_here, &UI.roll_row, here.len());
     for ((row, Row { listed, has_left }), name) in elements.iter().zip(here).zip(names) {
         let Listed { seat, who, role, hand_raised } = listed;
         let has_pen = rules.pen.as_ref().is_some_and(|holder| holder.person == who.person);
@@ -230,7 +233,7 @@ fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
         let follow = dom::find(row, "[data-does=follow]");
         dom::set_flag(&follow, "disabled", who.person == own || *has_left);
     }
-    let elements = dom::rows("roll-out", "removed-row", roll.removed.len());
+    let elements = dom::rows(&UI.roll_out, &UI.removed_row, roll.removed.len());
     for ((row, who), name) in elements.iter().zip(&roll.removed).zip(removed_names) {
         draw_person(row, who, name, "Removed");
     }

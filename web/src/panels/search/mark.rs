@@ -1,7 +1,7 @@
 //! Shows where in an object's text the match is.
 
 use crate::app::Board;
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::render::Fonts;
 use drawing::Measure;
 use drawing::geometry::rect_of;
@@ -9,6 +9,12 @@ use drawing::text::TextBox;
 use editor::Camera;
 use kurbo::{Affine, Rect};
 use protocol::board::{Object, Text};
+
+elements! { search_mark }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 /// The least size, in pixels, of letters that are being looked for.
 const LEGIBLE_PIXELS: f64 = 14.0;
@@ -76,12 +82,11 @@ fn area_of_match(text: &TextBox, needle: &str) -> Option<Rect> {
 }
 
 pub fn show(mark: Option<&Mark>, camera: Camera) {
-    let element = dom::by_id("search-mark");
-    dom::set_shown(&element, mark.is_some());
+    dom::set_shown(&UI.search_mark, mark.is_some());
     let Some(mark) = mark else { return };
     // The element is 100 pixels square, since a browser would round a smaller one.
     let [a, b, c, d, ..] = mark.place.as_coeffs().map(|part| part * camera.zoom() / 100.0);
     let corner = camera.screen_point(mark.place.translation().to_point());
     let matrix = format!("matrix({a},{b},{c},{d},{},{})", corner.x, corner.y);
-    dom::set_style(&element, "transform", &matrix);
+    dom::set_style(&UI.search_mark, "transform", &matrix);
 }

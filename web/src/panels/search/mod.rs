@@ -7,7 +7,7 @@ mod mark;
 mod results;
 
 use crate::app::{App, Board, Panel, changed, is_letter};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::widgets::popup;
 use crate::words::counted;
 use client::{Client, Event};
@@ -19,7 +19,9 @@ use protocol::session::{Answer, Query};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
 use std::rc::Rc;
-use web_sys::{HtmlInputElement, KeyboardEvent};
+use web_sys::KeyboardEvent;
+
+elements! { menu_search, search, search_results, search_text: Input }
 
 const TYPING_PAUSE_MS: Millis = 150;
 /// The least time between two searches that changes to the board cause.
@@ -50,24 +52,23 @@ struct State {
 
 pub struct Search(Rc<RefCell<State>>);
 
-fn field() -> HtmlInputElement {
-    dom::typed("search-text")
-}
-
 pub fn mount(app: &App) -> Search {
+    UI.look_up();
+    mark::mount();
+    results::mount();
     let shared = Rc::new(RefCell::new(State::default()));
-    app.on(&field(), "input", |app, _: web_sys::Event| app.with(|_| ()));
-    app.on(&field(), "focus", |app, _: web_sys::Event| app.with(|_| ()));
-    dom::on_click("menu-search", open);
+    app.on(&UI.search_text, "input", |app, _: web_sys::Event| app.with(|_| ()));
+    app.on(&UI.search_text, "focus", |app, _: web_sys::Event| app.with(|_| ()));
+    dom::on_click(&UI.menu_search, open);
     let state = shared.clone();
-    app.on(&dom::by_id("search-results"), "click", move |app, event: web_sys::Event| {
+    app.on(&UI.search_results, "click", move |app, event: web_sys::Event| {
         let id = dom::closest(&event, "button").and_then(|it| it.get_attribute("data-id"));
         if let Some(id) = id.and_then(|id| id.parse().ok()) {
             app.with(|board| state.borrow_mut().go_to(board, id));
         }
     });
     let state = shared.clone();
-    app.on(&field(), "keydown", move |app, event: KeyboardEvent| {
+    app.on(&UI.search_text, "keydown", move |app, event: KeyboardEvent| {
         let step = match event.key().as_str() {
             _ if event.is_composing() => return,
             "Enter" if event.shift_key() => Step::Previous,
@@ -82,8 +83,8 @@ pub fn mount(app: &App) -> Search {
 }
 
 fn open() {
-    popup::open("search");
-    field().select();
+    popup::open(&UI.search);
+    UI.search_text.select();
 }
 
 impl State {
@@ -157,14 +158,14 @@ impl State {
 impl Panel for Search {
     fn refresh(&mut self, board: &mut Board) {
         let (state, now) = (&mut *self.0.borrow_mut(), board.now());
-        let is_open = popup::is_open("search");
+        let is_open = !UI.search.hidden();
         let has_opened = !std::mem::replace(&mut state.was_open, is_open) && is_open;
         let client = &board.client;
         let is_current = client.seat().is_some() && client.facts().is_some_and(|it| it.reconciled);
         // An answer that was partial is asked for again when a whole one can be had.
         let has_caught_up = changed(&mut state.was_current, is_current) && is_current;
         if is_open {
-            let needle = Text::searchable(&field().value());
+            let needle = Text::searchable(&UI.search_text.value());
             if needle != state.needle {
                 (state.needle, state.chosen, state.mark, state.step) = (needle, None, None, None);
                 state.ask_afresh(now + TYPING_PAUSE_MS);
@@ -179,7 +180,8 @@ impl Panel for Search {
                 (state.found, state.is_answered) = (Vec::new(), true);
                 results::show(&[], "", "");
             } else {
-                state.asked = Some(board.client.ask(Query::Search { text: field().value() }));
+                state.asked =
+                    Some(board.client.ask(Query::Search { text: UI.search_text.value() }));
             }
         }
         if let Some(step) = state.step.take_if(|_| state.is_answered) {

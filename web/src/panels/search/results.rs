@@ -1,15 +1,21 @@
 //! The list of results.
 
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use protocol::board::{Object, ObjectId, Text};
+
+elements! { search_result: Template, search_results, search_summary }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 /// How many characters of a result are shown before the match, and after it.
 const CONTEXT: (usize, usize) = (16, 80);
 
 /// Rows are reused, so that a new answer takes neither the focus nor a click.
 pub fn show(found: &[&Object], needle: &str, summary: &str) {
-    dom::set_text(&dom::by_id("search-summary"), summary);
-    let rows = dom::rows("search-results", "search-result", found.len());
+    dom::set_text(&UI.search_summary, summary);
+    let rows = dom::rows(&UI.search_results, &UI.search_result, found.len());
     for (row, object) in rows.iter().zip(found) {
         dom::set_attribute(&dom::find(row, "button"), "data-id", &object.id().to_string());
         let parts = excerpt(&object.get_or_default::<Text>().content, needle);
@@ -21,7 +27,7 @@ pub fn show(found: &[&Object], needle: &str, summary: &str) {
 
 pub fn show_chosen(chosen: Option<ObjectId>, scrolls: bool) {
     let chosen = chosen.map(|id| id.to_string());
-    for button in dom::find_all(&dom::by_id("search-results"), "button") {
+    for button in dom::find_all(&UI.search_results, "button") {
         let is_chosen = button.get_attribute("data-id") == chosen;
         dom::set_state(&button, "aria-current", is_chosen);
         if is_chosen && scrolls {

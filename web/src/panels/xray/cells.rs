@@ -1,7 +1,7 @@
 //! Draws the cells twice: over the board itself, and on a map that also shows what is off screen.
 
 use crate::app::Board;
-use crate::browser::{dom, time};
+use crate::browser::{dom, elements, time};
 use crate::panels::map::{Map, Outline};
 use crate::words::{counted, grouped};
 use client::{Client, Event, Holding};
@@ -12,6 +12,12 @@ use protocol::region::{Cell, Region};
 use protocol::session::Answer;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+
+elements! { xray_complete, xray_layer: Canvas, xray_map: Canvas, xray_overview, xray_stale }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 // The colours of the legend in xray.css.
 const COMPLETE: u32 = 0x12b886;
@@ -55,7 +61,7 @@ fn fading(since: f64, now: f64) -> f64 {
 
 impl Cells {
     pub fn new() -> Self {
-        let (over_board, map) = (Map::new("xray-layer"), Map::new("xray-map"));
+        let (over_board, map) = (Map::new(&UI.xray_layer), Map::new(&UI.xray_map));
         Self {
             over_board,
             map,
@@ -196,10 +202,12 @@ impl Cells {
 
         let count = |rgb| self.deep().filter(|&(_, holding, _)| color(holding) == rgb).count();
         let stale = count(STALE) + left_behind.len();
-        for (id, count) in
-            [("complete", count(COMPLETE)), ("overview", count(OVERVIEW)), ("stale", stale)]
-        {
-            dom::set_text(&dom::by_id(&format!("xray-{id}")), &grouped(count as u64));
+        for (figure, count) in [
+            (&UI.xray_complete, count(COMPLETE)),
+            (&UI.xray_overview, count(OVERVIEW)),
+            (&UI.xray_stale, stale),
+        ] {
+            dom::set_text(figure, &grouped(count as u64));
         }
     }
 

@@ -3,12 +3,19 @@
 //! Ours are counted as frames and tiles arrive. The board's are the relays' own running totals.
 
 use crate::app::Board;
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use crate::words::grouped;
 use client::Event;
 use protocol::board::Millis;
 use protocol::session::{Answer, Query};
 use std::collections::VecDeque;
+use web_sys::HtmlElement;
+
+elements! { xray_bytes, xray_memory, xray_messages, xray_objects }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 const INTERVAL_MS: Millis = 1000;
 /// Rates are averaged over this many intervals.
@@ -73,27 +80,26 @@ impl Figures {
         let held: usize = board.client.cached_cells().map(|(_, count)| count).sum();
         let objects = [Some(held as f64), self.objects_on_board.map(|count| count as f64)];
         let rates = |which| [self.received.rate(which), self.produced.rate(which)];
-        show_row("xray-objects", objects, |count| grouped(count as u64));
-        show_row("xray-bytes", rates(0), |rate| size(rate) + "/s");
-        show_row("xray-messages", rates(1), |rate| grouped(rate.round() as u64) + "/s");
+        show_row(&UI.xray_objects, objects, |count| grouped(count as u64));
+        show_row(&UI.xray_bytes, rates(0), |rate| size(rate) + "/s");
+        show_row(&UI.xray_messages, rates(1), |rate| grouped(rate.round() as u64) + "/s");
 
         let objects = size(board.client.cached_bytes() as f64);
         let bitmaps = size(board.renderer.bitmap_bytes() as f64);
         let memory = format!("In memory: {objects} of objects, {bitmaps} of bitmaps.");
-        dom::set_text(&dom::by_id("xray-memory"), &memory);
+        dom::set_text(&UI.xray_memory, &memory);
     }
 }
 
-fn show_row(id: &str, values: [Option<f64>; 2], format: fn(f64) -> String) {
-    let row = dom::by_id(id);
-    for (cell, value) in dom::find_all(&row, "td").iter().zip(values) {
+fn show_row(row: &HtmlElement, values: [Option<f64>; 2], format: fn(f64) -> String) {
+    for (cell, value) in dom::find_all(row, "td").iter().zip(values) {
         dom::set_text(cell, &value.map_or("…".into(), format));
     }
     let share = match values {
         [Some(ours), Some(whole)] if whole > 0.0 => (100.0 * ours / whole).min(100.0),
         _ => 0.0,
     };
-    dom::set_style(&row, "--share", &format!("{share:.1}%"));
+    dom::set_style(row, "--share", &format!("{share:.1}%"));
 }
 
 fn size(bytes: f64) -> String {

@@ -8,7 +8,7 @@ mod relays;
 
 use super::map::Outline;
 use crate::app::{App, Board, Panel, changed, is_letter};
-use crate::browser::dom;
+use crate::browser::{dom, elements};
 use cells::Cells;
 use client::Event;
 use editor::{Key, Modifiers};
@@ -16,6 +16,8 @@ use figures::Figures;
 use protocol::session::Query;
 use std::cell::Cell;
 use std::rc::Rc;
+
+elements! { close_xray, menu_xray, toggle_xray, xray, xray_layer: Canvas }
 
 pub struct Xray {
     wanted: Rc<Cell<bool>>,
@@ -25,8 +27,12 @@ pub struct Xray {
 }
 
 pub fn mount(app: &App) -> Xray {
+    UI.look_up();
+    cells::mount();
+    figures::mount();
+    relays::mount();
     let wanted = Rc::new(Cell::new(false));
-    for button in ["toggle-xray", "menu-xray", "close-xray"] {
+    for button in [&UI.toggle_xray, &UI.menu_xray, &UI.close_xray] {
         let wanted = wanted.clone();
         app.on_click(button, move |_| wanted.set(!wanted.get()));
     }
@@ -37,9 +43,9 @@ impl Panel for Xray {
     fn refresh(&mut self, board: &mut Board) {
         let wanted = self.wanted.get();
         if changed(&mut self.shown, wanted) {
-            dom::set_shown(&dom::by_id("xray"), wanted);
-            dom::set_shown(&dom::by_id("xray-layer"), wanted);
-            dom::set_state(&dom::by_id("toggle-xray"), "aria-pressed", wanted);
+            dom::set_shown(&UI.xray, wanted);
+            dom::set_shown(&UI.xray_layer, wanted);
+            dom::set_state(&UI.toggle_xray, "aria-pressed", wanted);
             self.open = wanted.then(|| (Cells::new(), Figures::default()));
         }
         if let Some((_, figures)) = &mut self.open {

@@ -1,10 +1,16 @@
 //! The cluster as our relay sees it: the members of its ring, its route to each, and the token.
 
 use crate::app::Board;
-use crate::browser::{dom, http};
+use crate::browser::{dom, elements, http};
 use js_sys::{Array, JSON, Reflect};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
+
+elements! { xray_relays, xray_ring }
+
+pub fn mount() {
+    UI.look_up();
+}
 
 pub fn update(board: &Board) {
     if board.client.seat().is_none() {
@@ -24,16 +30,17 @@ fn field(object: &JsValue, name: &str) -> JsValue {
 }
 
 fn show(status: Option<&JsValue>) {
-    let (list, summary) = (dom::by_id("xray-relays"), dom::by_id("xray-ring"));
-    dom::clear(&list);
-    let Some(status) = status else { return dom::set_text(&summary, "No relay can be reached.") };
+    dom::clear(&UI.xray_relays);
+    let Some(status) = status else {
+        return dom::set_text(&UI.xray_ring, "No relay can be reached.");
+    };
     let ring = field(status, "ring");
     let members = Some(field(&ring, "members")).filter(JsValue::is_array);
     let members = members.map_or_else(Array::new, |members| Array::from(&members));
     for member in members.iter() {
         let text = |name| field(&member, name).as_string().unwrap_or_default();
         let is_own = text("route") == "self";
-        let item = dom::append(&list, "li", if is_own { "own" } else { "" });
+        let item = dom::append(&UI.xray_relays, "li", if is_own { "own" } else { "" });
         dom::set_text(&item, &text("name"));
         let route = if is_own { "your relay".into() } else { text("route") };
         let edge = if text("role") == "edge" { ", edge" } else { "" };
@@ -44,5 +51,5 @@ fn show(status: Option<&JsValue>) {
         (count, Some(millis)) => format!("The token goes round {count} relays in {millis:.1} ms."),
         (count, None) => format!("{count} relays share this board."),
     };
-    dom::set_text(&summary, &text);
+    dom::set_text(&UI.xray_ring, &text);
 }

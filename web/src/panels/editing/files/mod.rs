@@ -3,7 +3,7 @@
 mod pictures;
 
 use crate::app::{App, Board};
-use crate::browser::{self, dom, time};
+use crate::browser::{self, dom, elements, time};
 use crate::panels::unsaved::board_of_download;
 use crate::widgets::focus;
 use crate::widgets::report::show_report;
@@ -15,7 +15,9 @@ use kurbo::Point;
 use pictures::Picture;
 use protocol::board::{BoardId, Millis};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{DragEvent, Event, File, FileList, HtmlInputElement};
+use web_sys::{DragEvent, Event, File, FileList};
+
+elements! { board_page, drawing_picker: Input, image_picker: Input, menu_import }
 
 const MAX_FILES: usize = 100;
 /// How long files for a new board wait for it to load.
@@ -37,10 +39,12 @@ enum Content {
 }
 
 pub fn mount(app: &App) {
-    dom::on_click("menu-import", || dom::by_id("drawing-picker").click());
-    for (id, prefer) in [("image-picker", Prefer::Picture), ("drawing-picker", Prefer::Drawing)] {
-        app.on(&dom::by_id(id), "change", move |app, _: Event| {
-            let picker: HtmlInputElement = dom::typed(id);
+    UI.look_up();
+    dom::on_click(&UI.menu_import, || UI.drawing_picker.click());
+    for (picker, prefer) in
+        [(&UI.image_picker, Prefer::Picture), (&UI.drawing_picker, Prefer::Drawing)]
+    {
+        app.on(picker, "change", move |app, _: Event| {
             let centre = app.read(|board| board.editor.camera().screen_centre());
             spawn_local(add(app.clone(), listed(picker.files()), Some(centre), prefer));
             // Or choosing the same file again would be no change.
@@ -48,9 +52,8 @@ pub fn mount(app: &App) {
             focus::to_board();
         });
     }
-    let page = dom::by_id("board-page");
-    dom::on(&page, "dragover", |event: Event| event.prevent_default());
-    app.on(&page, "drop", |app, event: DragEvent| {
+    dom::on(&UI.board_page, "dragover", |event: Event| event.prevent_default());
+    app.on(&UI.board_page, "drop", |app, event: DragEvent| {
         let Some(data) = event.data_transfer() else { return };
         let (files, at) = (listed(data.files()), Some(dom::client_point(&event)));
         if !files.is_empty() {
