@@ -7,8 +7,17 @@ use std::process::Command;
 use std::{env, fs};
 use zopfli::{Format, Options};
 
-const PAGE_SOURCES: [&str; 8] =
-    ["index.html", "Trunk.toml", "web", "editor", "client", "drawing", "protocol", "fonts"];
+const PAGE_SOURCES: [&str; 9] = [
+    "index.html",
+    "Trunk.toml",
+    "web",
+    "catalogue",
+    "editor",
+    "client",
+    "drawing",
+    "protocol",
+    "fonts",
+];
 
 const PREREQUISITES: &str = "\
 A release build compiles the page to wasm. Run `make build`, which sets up the tools, or run

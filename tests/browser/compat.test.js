@@ -76,7 +76,7 @@ test("a feature is free to use where @supports asks for it, and is dropped where
 
 test("the docs and the notice name the browsers that are checked", () => {
   const { safari, chrome, firefox } = BROWSERS;
-  for (const file of ["docs/browsers.md", "web/markup/old-browser.html"]) {
+  for (const file of ["docs/browsers.md", "dist/index.html"]) {
     const words = readFileSync(join(ROOT, file), "utf8");
     for (const version of [safari, chrome, firefox]) assert.ok(words.includes(` ${version}`), file);
   }

@@ -12,9 +12,6 @@ pub mod slides;
 mod browser;
 
 #[cfg(target_arch = "wasm32")]
-mod words;
-
-#[cfg(target_arch = "wasm32")]
 mod widgets;
 
 #[cfg(target_arch = "wasm32")]

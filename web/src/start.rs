@@ -9,6 +9,7 @@ use crate::home;
 use crate::panels::{self, notice};
 use crate::widgets::toast::toast;
 use crate::widgets::{self, focus, screen};
+use catalogue::tr;
 use protocol::session::Link;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -42,9 +43,7 @@ fn open_board(Arrival { link, ring, has_lapsed }: Arrival, device: Device) -> Ap
     app.start(panels::mount(&app, &device));
     focus::to_board();
     if has_lapsed {
-        toast(
-            "This tab has forgotten the link that it was opened with. To do more than watch, open that link again.",
-        );
+        toast(&tr!("key-forgotten"));
     }
     app
 }

@@ -11,6 +11,7 @@ use crate::device::person;
 use crate::keyring::Keyring;
 use crate::render::{Fonts, Renderer};
 use crate::widgets::toast::toast;
+use catalogue::tr;
 use client::{Client, Event};
 use editor::{Camera, Command, Editor};
 use kurbo::{Point, Size};
@@ -96,7 +97,7 @@ impl Board {
     pub fn send_command(&mut self, command: LessonCommand) -> bool {
         let sent = self.client.command(command);
         if !sent {
-            toast("That can’t be done while you are offline.");
+            toast(&tr!("needs-connection"));
         }
         sent
     }
@@ -114,8 +115,11 @@ impl Board {
 
     /// What to call a file of this board, without its extension.
     pub fn file_name(&self) -> String {
-        let title = self.client.facts().map(|facts| facts.title.clone());
-        title.filter(|title| !title.is_empty()).unwrap_or_else(|| "Board".into())
+        self.title().unwrap_or_else(|| tr!("untitled-file"))
+    }
+
+    pub fn title(&self) -> Option<String> {
+        Some(self.client.facts()?.title.clone()).filter(|title| !title.is_empty())
     }
 
     /// Asks for another frame, and so another [`Panel::refresh`].

@@ -8,6 +8,7 @@
 
 use super::dom::{self, window};
 use super::time;
+use catalogue::tr;
 use js_sys::{Array, Function, Promise, Reflect};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -18,7 +19,6 @@ use web_sys::{Event, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTr
 const OPENING_MS: u32 = 4000;
 /// Enough for a slow phone to move a hundred megabytes.
 const WORKING_MS: u32 = 20_000;
-const SILENT: &str = "the browser’s storage doesn’t answer";
 
 #[derive(Clone)]
 pub struct Database(Rc<Shared>);
@@ -53,7 +53,7 @@ impl Database {
         if self.is_open() {
             return Ok(());
         }
-        let factory = window().indexed_db()?.ok_or("this browser has no IndexedDB")?;
+        let factory = window().indexed_db()?.ok_or_else(|| tr!("storage-missing"))?;
         let request = factory.open_with_u32(self.0.name, self.0.version)?;
         let on = |name, act: fn(&Self, IdbDatabase)| {
             let (database, opening) = (self.clone(), request.clone());
@@ -66,7 +66,7 @@ impl Database {
         on("upgradeneeded", Self::make_stores);
         on("success", Self::adopt);
         // The answer is awaited after those listeners have run.
-        time::within(OPENING_MS, answer(&request)).await.ok_or(SILENT)?.map(drop)
+        time::within(OPENING_MS, answer(&request)).await.ok_or_else(silent)?.map(drop)
     }
 
     fn make_stores(&self, connection: IdbDatabase) {
@@ -103,8 +103,8 @@ impl Database {
         let (database, connection) = (self.clone(), self.0.connection.borrow().clone());
         let started = connection.map(|connection| (start(&connection), connection));
         async move {
-            let (work, connection) = started.ok_or("the browser’s storage is closed")?;
-            let result = async { time::within(WORKING_MS, work?).await.ok_or(SILENT)? }.await;
+            let (work, connection) = started.ok_or_else(|| tr!("storage-closed"))?;
+            let result = async { time::within(WORKING_MS, work?).await.ok_or_else(silent)? }.await;
             result.inspect_err(|_| database.give_up(&connection))
         }
     }
@@ -193,4 +193,8 @@ fn answer(request: &IdbRequest) -> impl Future<Output = Result<JsValue, JsValue>
             Err(event) => Err(request.error()?.map_or(event, Into::into)),
         }
     }
+}
+
+fn silent() -> JsValue {
+    tr!("storage-silent").into()
 }

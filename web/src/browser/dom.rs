@@ -103,6 +103,12 @@ pub fn set_state(element: &Element, name: &str, on: bool) {
     set_attribute(element, name, if on { "true" } else { "false" });
 }
 
+/// Names a control that shows no words, for screen readers and on hovering.
+pub fn set_label(element: &Element, label: &str) {
+    set_attribute(element, "aria-label", label);
+    set_attribute(element, "title", label);
+}
+
 pub fn set_class(element: &Element, class: &str, on: bool) {
     let _ = element.class_list().toggle_with_force(class, on);
 }

@@ -4,6 +4,7 @@
 //! its future cancels it. `fetch` says nothing of an upload's progress, hence `XMLHttpRequest`.
 
 use super::time;
+use catalogue::tr;
 use js_sys::{Function, Promise};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -24,8 +25,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    fn unanswered(message: &str) -> Self {
-        Self { status: None, message: message.into() }
+    pub fn unanswered(message: String) -> Self {
+        Self { status: None, message }
     }
 
     /// Whether the request itself was at fault, so that repeating it is no use.
@@ -37,13 +38,7 @@ impl Failure {
 impl From<JsValue> for Failure {
     fn from(_: JsValue) -> Self {
         // Browsers don't tell scripts why a request failed.
-        Self::unanswered("the relay can’t be reached")
-    }
-}
-
-impl std::fmt::Display for Failure {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.message)
+        Self::unanswered(tr!("request-unreachable"))
     }
 }
 
@@ -136,9 +131,9 @@ impl Request {
         while exchange.request.ready_state() != XmlHttpRequest::DONE {
             let quiet_ms = time::precise() - self.transfer.0.moved_at.get();
             if self.transfer.is_cancelled() {
-                return Err(Failure::unanswered("it was cancelled"));
+                return Err(Failure::unanswered(tr!("request-cancelled")));
             } else if quiet_ms > self.patience_ms || gives_up(quiet_ms) {
-                return Err(Failure::unanswered("the relay stopped answering"));
+                return Err(Failure::unanswered(tr!("request-timed-out")));
             }
             let ended = Promise::new(&mut |end, _| exchange.request.set_onloadend(Some(&end)));
             time::within(CHECK_MS, JsFuture::from(ended)).await;
@@ -152,7 +147,7 @@ impl Request {
         // A proxy in front of the relay answers with a whole page, which is no use as a message.
         let message = match response.header("Content-Type") {
             Some(kind) if kind.starts_with("text/plain") => response.text().await?.trim().into(),
-            _ => format!("the relay answered with status {status}"),
+            _ => tr!("request-status", status),
         };
         Err(Failure { status: Some(status), message })
     }

@@ -13,6 +13,7 @@ pub mod time;
 pub use blobs::{blob, bytes_of, decode_image, download};
 pub(crate) use elements::elements;
 
+use catalogue::tr;
 use wasm_bindgen::{JsCast, JsValue};
 
 /// Bytes from `getRandomValues`, which unlike `crypto.subtle` exists on plain http.
@@ -27,6 +28,6 @@ pub fn random<const N: usize>() -> [u8; N] {
 pub fn describe(error: &JsValue) -> String {
     match error.dyn_ref::<js_sys::Error>() {
         Some(error) => error.message().into(),
-        None => error.as_string().unwrap_or_else(|| "an unknown error".into()),
+        None => error.as_string().unwrap_or_else(|| tr!("unknown-error")),
     }
 }

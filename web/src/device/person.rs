@@ -2,20 +2,12 @@
 
 use crate::browser;
 use crate::browser::storage::Storage;
+use catalogue::tr;
 use client::Config;
 use protocol::board::{BoardId, Key, PersonId};
 
 const SECRET: &str = "quadboard.person";
 const NAME: &str = "quadboard.name";
-
-const MOODS: [&str; 16] = [
-    "Bold", "Bright", "Calm", "Clever", "Curious", "Eager", "Gentle", "Happy", "Jolly", "Keen",
-    "Lively", "Merry", "Nimble", "Quiet", "Swift", "Witty",
-];
-const ANIMALS: [&str; 16] = [
-    "Badger", "Crane", "Dolphin", "Finch", "Fox", "Gecko", "Heron", "Ibis", "Koala", "Lynx",
-    "Newt", "Otter", "Panda", "Robin", "Seal", "Wren",
-];
 
 /// For a session on a board, as this browser's person.
 pub fn config(board: BoardId, key: Key) -> Config {
@@ -36,7 +28,11 @@ pub fn secret() -> Key {
 pub fn own_name() -> String {
     Storage::Device.get(NAME).filter(|name| !name.is_empty()).unwrap_or_else(|| {
         let [_, mood, animal, ..] = PersonId::of(secret()).0.map(usize::from);
-        format!("{} {}", MOODS[mood % MOODS.len()], ANIMALS[animal % ANIMALS.len()])
+        tr!(
+            "made-up-name",
+            mood = pick(tr!("made-up-moods"), mood),
+            animal = pick(tr!("made-up-animals"), animal)
+        )
     })
 }
 
@@ -49,4 +45,9 @@ pub fn suggest_own_name(name: &str) {
     if Storage::Device.get(NAME).is_none() {
         set_own_name(name);
     }
+}
+
+fn pick(list: String, index: usize) -> String {
+    let words: Vec<_> = list.split(',').collect();
+    words[index % words.len()].trim().into()
 }

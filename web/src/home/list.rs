@@ -9,7 +9,7 @@ use crate::device::database::{BOARDS, Device, Record};
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::screen;
 use crate::widgets::toast::toast_problem;
-use crate::words::counted;
+use catalogue::tr;
 use protocol::board::{BoardId, Key};
 use protocol::session::{Address, Link, Refusal};
 use std::cell::Cell;
@@ -156,15 +156,15 @@ impl Card {
     fn draw(&self) {
         let Self { item, record, unsent, .. } = self;
         let title = Some(record.text("title")).filter(|title| !title.is_empty());
-        let title = title.as_deref().unwrap_or("Untitled board");
+        let title = title.unwrap_or_else(|| tr!("untitled-board"));
         let role = if self.owner.is_some() { "owner".into() } else { record.text("role") };
         let label = match (&self.refusal, role.as_str()) {
-            (Some(Refusal::Purged), _) => "Deleted",
-            (Some(Refusal::WrongKey), _) => "Not on this relay",
-            (Some(_), _) | (None, "replaced") => "Link replaced",
-            (None, "owner") => "Yours",
-            (None, "edit") => "Can edit",
-            (None, _) => "View only",
+            (Some(Refusal::Purged), _) => tr!("recent-deleted"),
+            (Some(Refusal::WrongKey), _) => tr!("recent-elsewhere"),
+            (Some(_), _) | (None, "replaced") => tr!("recent-replaced"),
+            (None, "owner") => tr!("recent-yours"),
+            (None, "edit") => tr!("can-edit"),
+            (None, _) => tr!("view-only"),
         };
         // With no key in it, an address opens with the best that the device has.
         let has_owners_key = StoredKeys(self.link.board).owner(Storage::Device).is_some();
@@ -173,15 +173,15 @@ impl Card {
         let address = if is_keyless { address.without_key() } else { address };
         let detail = match *unsent {
             0 => ago(time::now().saturating_sub(record.number("opened") as u64)),
-            unsent => counted(unsent, "unsaved change"),
+            unsent => tr!("unsaved-change-count", count = unsent),
         };
         dom::set_attribute(item, "data-board", &self.link.board.to_string());
         dom::set_attribute(item, "data-role", &role);
         dom::set_class(item, "unsent", *unsent > 0);
         dom::set_attribute(&dom::find(item, "a"), "href", &address.to_string());
-        dom::set_text(&dom::find(item, "strong"), title);
+        dom::set_text(&dom::find(item, "strong"), &title);
         dom::set_text(&dom::find(item, "small"), &format!("{label} · {detail}"));
-        dom::set_attribute(&dom::find(item, "button"), "aria-label", &format!("Remove {title}"));
+        dom::set_attribute(&dom::find(item, "button"), "aria-label", &tr!("recent-remove", title));
         let thumbnail = record.text("thumbnail");
         if !thumbnail.is_empty() {
             let image = dom::find(item, "img");
@@ -198,29 +198,25 @@ async fn remove(device: Device, item: HtmlElement) {
     // Another tab may have added to it since the card was drawn.
     let unsent = match device.unsent_edits(board).await {
         Ok(unsent) => unsent,
-        Err(cause) => return toast_problem(&format!("The board was not removed: {cause}.")),
+        Err(cause) => return toast_problem(&tr!("board-not-removed", cause)),
     };
-    let mut losses = String::new();
+    let mut paragraphs = vec![tr!("remove-board-question")];
     if unsent > 0 {
-        losses += &format!(
-            "\n\nThat discards {} for good. To send or download your work, open the board first.",
-            counted(unsent, "unsaved change")
-        );
+        paragraphs.push(tr!("remove-board-loses-work", count = unsent));
     }
     let is_owner = item.get_attribute("data-role").as_deref() == Some("owner");
     if is_owner || StoredKeys(board).any_owner().is_some() {
-        losses += "\n\nThe board stays, but unless you have its owner link somewhere else, you \
-            will no longer be able to manage it.";
+        paragraphs.push(tr!("remove-board-loses-key"));
     }
-    let question = format!("Remove this board from the list?{losses}");
-    if losses.is_empty() || dom::window().confirm_with_message(&question).unwrap_or(false) {
+    let is_agreed = || dom::window().confirm_with_message(&paragraphs.join("\n\n")) == Ok(true);
+    if paragraphs.len() == 1 || is_agreed() {
         forget(&device, board, &item).await;
     }
 }
 
 async fn forget(device: &Device, board: BoardId, item: &HtmlElement) {
     if let Err(cause) = device.forget(board).await {
-        return toast_problem(&format!("The board was not removed: {cause}."));
+        return toast_problem(&tr!("board-not-removed", cause));
     }
     StoredKeys(board).forget_owner(Storage::Tab);
     StoredKeys(board).forget_owner(Storage::Device);
@@ -230,9 +226,9 @@ async fn forget(device: &Device, board: BoardId, item: &HtmlElement) {
 
 fn ago(millis: u64) -> String {
     match millis / 60_000 {
-        0 => "just now".into(),
-        minutes @ ..60 => counted(minutes, "minute") + " ago",
-        minutes @ ..1440 => counted(minutes / 60, "hour") + " ago",
-        minutes => counted(minutes / 1440, "day") + " ago",
+        0 => tr!("just-now"),
+        minutes @ ..60 => tr!("minutes-ago", count = minutes),
+        minutes @ ..1440 => tr!("hours-ago", count = minutes / 60),
+        minutes => tr!("days-ago", count = minutes / 1440),
     }
 }

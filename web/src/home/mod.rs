@@ -13,6 +13,7 @@ use crate::device::database::Device;
 use crate::device::new_board::{NewBoard, request_for_board};
 use crate::panels::editing::files;
 use crate::widgets::screen;
+use catalogue::tr;
 use std::cell::RefCell;
 use std::rc::Rc;
 use wasm_bindgen::JsValue;
@@ -70,7 +71,7 @@ impl Home {
                 self.dropped.replace(dropped);
                 self.submit().await;
             }
-            Err(cause) => say(&format!("No board was made: {cause}")),
+            Err(cause) => say(&tr!("no-board-made", cause)),
         }
     }
 
@@ -85,7 +86,7 @@ impl Home {
         dom::set_flag(&button, "disabled", false);
 
         let Err(failure) = made else { return };
-        say(&format!("No board was made: {failure}"));
+        say(&tr!("no-board-made", cause = failure.message));
         if failure.status != Some(401) {
             return self.dropped.borrow_mut().clear();
         }

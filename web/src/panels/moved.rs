@@ -9,6 +9,7 @@ use crate::browser::location::{home_url, is_projector};
 use crate::browser::{dom, elements, time};
 use crate::device::handover::Handover;
 use crate::widgets::toast::{toast, toast_problem};
+use catalogue::tr;
 use protocol::session::{Address, Role};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -43,7 +44,7 @@ pub fn mount(app: &App) -> Moved {
     app.on(&UI.moved_link, "click", |app, event: Event| {
         event.prevent_default();
         if !app.read(Board::handover).is_some_and(|handover| handover.open()) {
-            toast_problem("The browser didn’t allow a new tab. Allow pop-ups here, and try again.");
+            toast_problem(&tr!("tab-blocked"));
         }
     });
     Moved { app: app.clone(), home: home_url(), relay: home_url(), shared }
@@ -77,12 +78,7 @@ impl Moved {
         let key = if is_open { Some(board.link.key) } else { address.key };
         let address = Address { key, at: None, ..address };
         dom::set_attribute(&UI.moved_link, "href", &address.to_string());
-        Some(format!(
-            "{} doesn’t answer, so this page has moved to {}. You can carry on here, but a reload \
-             won’t work.",
-            host(&self.home),
-            host(&self.relay)
-        ))
+        Some(tr!("moved-note", home = host(&self.home), relay = host(&self.relay)))
     }
 }
 
@@ -106,7 +102,7 @@ async fn probe(app: App, shared: Rc<Shared>) {
             // Nobody is at a projector to dismiss a note.
             if !shared.has_probed.replace(true) && (answers || is_projector()) {
                 shared.is_dismissed.set(is_projector());
-                toast(&format!("This page has moved to {}.", host(&board.relay_url(""))));
+                toast(&tr!("moved-toast", relay = host(&board.relay_url(""))));
             }
         });
         time::sleep(PROBE_INTERVAL_MS).await;

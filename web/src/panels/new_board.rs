@@ -9,6 +9,7 @@ use crate::device::handover::Handover;
 use crate::device::new_board::{NewBoard, request_for_board};
 use crate::widgets::dialog;
 use crate::widgets::toast::toast_problem;
+use catalogue::tr;
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
@@ -36,7 +37,7 @@ pub(super) fn mount(app: &App, device: &Device) {
                 Err(failure) if failure.status == Some(401) => {
                     let _ = dom::window().location().assign(&app.read(Board::page_base));
                 }
-                Err(failure) => toast_problem(&format!("No board was made: {failure}")),
+                Err(failure) => toast_problem(&tr!("no-board-made", cause = failure.message)),
                 Ok(()) => {}
             }
         });

@@ -4,7 +4,7 @@ use crate::browser::{dom, elements, location};
 use crate::device::arrival::open_as_owner;
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::screen;
-use crate::words::counted;
+use catalogue::tr;
 use protocol::session::{Link, Refusal};
 
 elements! { notice_advice, notice_heading, notice_icon, notice_owner, notice_retry, notice_work }
@@ -22,8 +22,8 @@ pub fn mount() {
 }
 
 pub fn show_broken_link(cause: &str) {
-    let advice = format!("It can’t be opened: {cause}. Ask for it again, and copy all of it.");
-    show("link", "This link is incomplete", &advice);
+    let advice = tr!("notice-incomplete-advice", cause);
+    show("link", &tr!("notice-incomplete"), &advice);
     dom::set_shown(&UI.notice_retry, false);
 }
 
@@ -31,25 +31,20 @@ pub fn show_broken_link(cause: &str) {
 /// whether the device has them.
 pub fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64, is_kept: bool) {
     let (icon, heading) = match refusal {
-        Refusal::WrongKey => ("key", "This link doesn’t work"),
-        Refusal::Revoked => ("key", "This link has been replaced"),
-        Refusal::Version { .. } => ("download", "Quadboard has been updated"),
-        _ => ("lock", "You can’t join this board"),
+        Refusal::WrongKey => ("key", tr!("notice-wrong-key")),
+        Refusal::Revoked => ("key", tr!("notice-replaced")),
+        Refusal::Version { .. } => ("download", tr!("notice-updated")),
+        _ => ("lock", tr!("notice-refused")),
     };
-    show(icon, heading, &refusal.to_string());
+    show(icon, &heading, &refusal.to_string());
     let has_better =
         StoredKeys(link.board).any_owner().is_some_and(|ring| ring.current != link.key);
     let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });
     dom::set_shown(&UI.notice_owner, has_better && would_help);
-    let changes = counted(unsent, "unsaved change");
+
     let text = match is_kept {
-        true => format!(
-            "This device is keeping {changes} of yours, to send when you next open the board with \
-             a link that can edit."
-        ),
-        false => format!(
-            "Only this tab has {changes} of yours. Download your UI.notice_work before you go."
-        ),
+        true => tr!("notice-work-kept", count = unsent),
+        false => tr!("notice-work-in-tab", count = unsent),
     };
     dom::set_text(&UI.notice_work, &text);
     dom::set_shown(&UI.notice_work, unsent > 0);
@@ -59,6 +54,6 @@ fn show(icon: &str, heading: &str, advice: &str) {
     dom::set_icon(&UI.notice_icon, icon);
     dom::set_text(&UI.notice_heading, heading);
     dom::set_text(&UI.notice_advice, advice);
-    dom::document().set_title(&format!("{heading} · Quadboard"));
+    dom::document().set_title(&tr!("tab-title", name = heading));
     screen::show("notice");
 }

@@ -10,6 +10,7 @@ use crate::device::arrival::open_as_owner;
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::focus;
 use crate::widgets::toast::{toast, toast_problem};
+use catalogue::tr;
 use protocol::board::Key;
 use protocol::session::{Link, Role};
 use std::cell::Cell;
@@ -52,9 +53,9 @@ pub fn mount(app: &App) -> OwnerLink {
         UI.owner_copied.set_value(&owner_link(board));
         if share::copy_from(&UI.owner_copied) {
             stored.set_unsaved(false);
-            toast("The owner link is copied. Paste it somewhere private.");
+            toast(&tr!("owner-link-copied"));
         } else {
-            toast_problem("This browser doesn’t allow copying. Download the link instead.");
+            toast_problem(&tr!("copying-forbidden"));
         }
         UI.owner_copied.set_value("");
         focus::to_board();
@@ -62,9 +63,7 @@ pub fn mount(app: &App) -> OwnerLink {
     for button in [&UI.owner_download, &UI.share_download] {
         on(button, "click", |board, stored, _| match download(board) {
             Ok(()) => stored.set_unsaved(false),
-            Err(error) => {
-                toast_problem(&format!("The download failed: {}.", browser::describe(&error)))
-            }
+            Err(error) => toast_problem(&tr!("download-failed", cause = browser::describe(&error))),
         });
     }
     on(&UI.share_link, "copy", |board, stored, _| {
@@ -126,20 +125,17 @@ fn show_whether_kept(board: &Board) {
 
 fn keep(board: &Board, kept: bool) {
     if !board.keys.set_kept(kept) {
-        toast_problem("This browser doesn’t allow the page to keep anything.");
+        toast_problem(&tr!("storage-forbidden"));
     }
 }
 
 /// The link is the first line, so a command can take the file as `@FILE`.
 fn download(board: &Board) -> Result<(), wasm_bindgen::JsValue> {
-    let title = board.client.facts().map(|facts| facts.title.as_str());
-    let title = title.filter(|title| !title.is_empty()).unwrap_or("Untitled board");
-    let text = format!(
-        "{}\n\nThis is the owner link of “{title}”. Whoever has it controls the board.\n",
-        owner_link(board)
-    );
+    let title = board.title().unwrap_or_else(|| tr!("untitled-board"));
+    let warning = tr!("owner-file-text", title);
+    let text = format!("{}\n\n{warning}\n", owner_link(board));
     let file = browser::blob(text.as_bytes(), "text/plain;charset=utf-8")?;
-    browser::download(&file, &format!("{title} (owner link).txt"))
+    browser::download(&file, &(tr!("owner-file-name", title) + ".txt"))
 }
 
 impl Panel for OwnerLink {

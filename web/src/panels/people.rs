@@ -4,7 +4,7 @@ use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
 use crate::device::person;
 use crate::widgets::{avatar, popup};
-use crate::words::grouped;
+use catalogue::{grouped, tr};
 use client::Client;
 use drawing::geometry::rect_of;
 use editor::Command;
@@ -108,10 +108,7 @@ fn draw_faces(count: u64, people: &[Listed]) {
             &rest,
         );
     }
-    let summary = match count {
-        1 => "Only you are here".into(),
-        _ => format!("{} people here", grouped(count)),
-    };
+    let summary = tr!("people-count", count);
     dom::set_attribute(&UI.open_people, "aria-label", &summary);
     dom::set_text(&UI.people_count, &summary);
 }
@@ -121,20 +118,21 @@ fn draw_list(count: u64, people: &[Listed]) {
     for (row, listed) in rows.into_iter().zip(people) {
         let button = dom::find(&row, "button");
         let role = match listed.role {
-            _ if listed.is_self => "You",
-            Role::Owner => "Owner",
-            Role::Edit => "",
-            Role::View => "Viewing",
+            _ if listed.is_self => tr!("you"),
+            Role::Owner => tr!("owner"),
+            Role::Edit => String::new(),
+            Role::View => tr!("viewing"),
         };
         avatar::draw(&dom::find(&row, ".avatar"), listed.person, &listed.name);
         dom::set_text(&dom::find(&row, ".name"), &listed.name);
-        dom::set_text(&dom::find(&row, "small"), role);
+        dom::set_text(&dom::find(&row, "small"), &role);
         dom::set_attribute(&button, "data-seat", &listed.seat.0.to_string());
-        dom::set_attribute(&button, "title", if listed.is_self { "" } else { "Follow their view" });
+        let tip = if listed.is_self { String::new() } else { tr!("follow-their-view") };
+        dom::set_attribute(&button, "title", &tip);
         dom::set_flag(&button, "disabled", listed.is_self);
     }
 
     let unlisted = count - people.len() as u64;
-    dom::set_text(&UI.people_rest, &format!("and {} more", grouped(unlisted)));
+    dom::set_text(&UI.people_rest, &tr!("people-more", count = unlisted));
     dom::set_shown(&UI.people_rest, unlisted > 0);
 }

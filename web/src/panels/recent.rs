@@ -9,7 +9,7 @@ use crate::device::database::{Device, EDITS, Record};
 use crate::device::stored_keys::StoredKeys;
 use crate::render::Canvas;
 use crate::widgets::toast::toast_problem;
-use crate::words::counted;
+use catalogue::tr;
 use client::{Event, Status};
 use kurbo::{Rect, Size};
 use protocol::board::{Key, Millis};
@@ -123,10 +123,7 @@ async fn mention_unsent(app: App, device: Device) {
     app.read(|board| edits.retain(|(key, _)| !board.outbox.records.knows(EDITS, key)));
     let unsent = edits.len().min(at_first) as u64;
     if unsent > 0 {
-        toast_problem(&format!(
-            "This device is keeping {}, to send when you open the board with a link that can edit.",
-            counted(unsent, "unsaved change")
-        ));
+        toast_problem(&tr!("unsent-needs-edit-link", count = unsent));
     }
 }
 

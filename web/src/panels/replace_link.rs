@@ -6,6 +6,7 @@ use super::confirm::Confirm;
 use crate::app::{App, Board, Panel};
 use crate::browser::{dom, elements, time};
 use crate::widgets::toast::toast_problem;
+use catalogue::tr;
 use protocol::session::Links;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -16,31 +17,23 @@ elements! { share: Dialog, share_replace, share_replaced, share_roles }
 /// Long enough to reconnect, and so to hear of a replacement whose answer was lost.
 const NEWS_MS: u32 = 2000;
 
-fn effect_of_replacing(role: &str) -> &'static str {
+/// The question, and what saying yes does.
+fn question(role: &str) -> (String, String) {
     match role {
-        "view" => {
-            "Every view link stops working at once, and everyone who came in by one is shown out, \
-             projector views too. Give the new one to those who should stay."
-        }
-        "edit" => {
-            "It stops working at once, and so does the view link that editors could pass on. \
-             Everyone who came in by either is shown out."
-        }
-        _ => {
-            "The edit and view links are replaced too, because an owner can read them. Everyone \
-             else is shown out at once, and the owner link that you saved stops working."
-        }
+        "view" => (tr!("replace-view-question"), tr!("replace-view-effect")),
+        "edit" => (tr!("replace-edit-question"), tr!("replace-edit-effect")),
+        _ => (tr!("replace-owner-question"), tr!("replace-owner-effect")),
     }
 }
 
-fn outcome(before: Links, after: Links) -> &'static str {
+fn outcome(before: Links, after: Links) -> String {
     match [before.owner != after.owner, before.edit != after.edit, before.view != after.view] {
-        [true, ..] => "All three links are new. Save the owner link in place of the old one.",
+        [true, ..] => tr!("replaced-all"),
         [_, true, true] => {
-            "The edit and view links are both new. Give them to those who should stay."
+            tr!("replaced-edit-and-view")
         }
-        [_, true, false] => "The edit link is new. Your view link still works.",
-        _ => "The view link is new. Give it to those who should stay.",
+        [_, true, false] => tr!("replaced-edit"),
+        _ => tr!("replaced-view"),
     }
 }
 
@@ -59,8 +52,8 @@ pub fn mount(confirm: &Confirm) -> Replacing {
     dom::on_click(&UI.share_replace, move || {
         let chosen = dom::find(&UI.share_roles, ":checked").get_attribute("value");
         let (role, asked) = (chosen.unwrap_or_default(), asking.clone());
-        let heading = format!("Replace the {role} link?");
-        confirm.ask(&heading, effect_of_replacing(&role), "Replace link", move |app| {
+        let (heading, effect) = question(&role);
+        confirm.ask(&heading, &effect, &tr!("replace-link"), move |app| {
             spawn_local(replace(app.clone(), role, asked));
         });
     });
@@ -82,12 +75,8 @@ async fn replace(app: App, role: String, asked: Asked) {
     if asked.get() {
         UI.share.close();
         toast_problem(&match failure.is_final() && app.read(|b| b.client.seat().is_some()) {
-            true => format!("The link was not replaced: {failure}"),
-            false => format!(
-                "The link may not have been replaced: {}. Once you are connected, Share has the \
-                 links that work.",
-                failure.message.trim_end_matches('.')
-            ),
+            true => tr!("replace-failed", cause = failure.message),
+            false => tr!("replace-unanswered", cause = failure.message.trim_end_matches('.')),
         });
     }
 }
@@ -99,7 +88,7 @@ impl Panel for Replacing {
         if before != Some(links) {
             dom::set_shown(&UI.share_replace, board.is_owner());
             if let Some(before) = before.filter(|_| self.asked.take()) {
-                dom::set_message(&UI.share_replaced, Some(outcome(before, links)));
+                dom::set_message(&UI.share_replaced, Some(&outcome(before, links)));
             }
             if UI.share.has_attribute("open") {
                 dom::dispatch(&UI.share, "change");

@@ -6,6 +6,7 @@ use crate::app::{App, Board};
 use crate::browser::{dom, elements, time};
 use crate::widgets::dialog;
 use crate::widgets::toast::toast;
+use catalogue::tr;
 use protocol::board::Key;
 use protocol::session::{Link, Links};
 use qrcodegen::{QrCode, QrCodeEcc};
@@ -48,6 +49,13 @@ pub fn mount(app: &App) {
     let host = dom::window().location().hostname().unwrap_or_default();
     let is_local = host == "localhost" || host == "[::1]" || host.starts_with("127.");
     dom::set_shown(&UI.share_local, is_local);
+    // The option is an element of its own, with the sentence on either side of it.
+    let advice = tr!("share-local-only", option = "\n");
+    for (part, words) in
+        dom::find_all(&UI.share_local, "span > span").iter().zip(advice.split('\n'))
+    {
+        dom::set_text(part, words);
+    }
 }
 
 fn button(role: &str) -> HtmlInputElement {
@@ -65,26 +73,22 @@ fn show_code(shown: bool) {
 }
 
 /// The first that is offered is the one to start with.
-fn choices(links: Links) -> [(&'static str, Option<Key>, &'static str); 3] {
+fn choices(links: Links) -> [(&'static str, Option<Key>, String); 3] {
     [
-        ("edit", links.edit, "Anyone with this link can draw on the board."),
-        ("view", links.view, "Anyone with this link can watch the board live, but not change it."),
-        (
-            "owner",
-            links.owner,
-            "This link controls the board. Keep it safe, and share it only with co-owners.",
-        ),
+        ("edit", links.edit, tr!("share-edit-meaning")),
+        ("view", links.view, tr!("share-view-meaning")),
+        ("owner", links.owner, tr!("share-owner-meaning")),
     ]
 }
 
 fn fill(board: &Board) {
     let links = board.client.facts().map(|facts| facts.links).unwrap_or_default();
     let mut offered = Vec::new();
-    for choice @ (role, key, _) in choices(links) {
+    for (role, key, meaning) in choices(links) {
         // An owner can make a link anew where there is none.
         let is_offered = key.is_some() || links.owner.is_some();
         button(role).parent_element().inspect(|label| dom::set_shown(label, is_offered));
-        offered.extend(is_offered.then_some(choice));
+        offered.extend(is_offered.then_some((role, key, meaning)));
     }
     dom::set_shown(&UI.share_roles, offered.len() > 1);
 
@@ -96,10 +100,10 @@ fn fill(board: &Board) {
         dom::set_shown(&UI.share_owner, false);
         // The page's own key may be the owner's, so it is no substitute.
         let cause = match chosen {
-            Some(_) => "This link no longer works. Replace it to make a new one.",
-            None => "The links will be here once the relay can be reached.",
+            Some(_) => tr!("share-link-dead"),
+            None => tr!("share-offline"),
         };
-        return dom::set_text(&UI.share_meaning, cause);
+        return dom::set_text(&UI.share_meaning, &cause);
     };
     show_code(*role != "owner");
     let at = UI.share_here.checked().then(|| board.place());
@@ -137,13 +141,13 @@ pub(super) fn copy_from(field: &HtmlInputElement) -> bool {
 
 fn copy() {
     if !copy_from(&UI.share_link) {
-        return toast("The link is selected. Copy it from there.");
+        return toast(&tr!("share-copy-by-hand"));
     }
-    let say = |icon, word| {
+    let say = |icon, word: &str| {
         dom::set_icon(&UI.share_copy, icon);
         dom::set_text(&dom::find(&UI.share_copy, "span"), word);
     };
-    say("check", "Copied");
+    say("check", &tr!("copied"));
     let _ = UI.share_copy.focus();
-    time::after(1500, move || say("copy", "Copy"));
+    time::after(1500, move || say("copy", &tr!("copy")));
 }

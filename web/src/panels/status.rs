@@ -1,11 +1,11 @@
 //! Says whether the board is loading, saved, saving or offline, and what became of one's work.
 
 use super::moved::{self, Moved};
-use super::{notice, unsaved};
+use super::notice;
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
 use crate::render;
-use crate::words::counted;
+use catalogue::tr;
 use client::{Client, Status};
 use protocol::board::Millis;
 
@@ -72,24 +72,20 @@ fn make_room_for_note() {
 
 impl Panel for StatusPanel {
     fn refresh(&mut self, board: &mut Board) {
-        let (state, word) = match board.editor.status(&board.client) {
-            Status::Saved if board.has_unsaved_title || board.files_being_read > 0 => {
-                ("saving", "Saving")
-            }
-            Status::Saved if board.outbox.has_read_device && !board.is_loading() => {
-                ("saved", "Saved")
-            }
-            Status::Saved | Status::Loading => ("loading", "Loading"),
-            Status::Saving => ("saving", "Saving"),
-            Status::NotSaved => ("unsaved", "Not saved"),
-            Status::Offline => ("offline", "Offline"),
+        let state = match board.editor.status(&board.client) {
+            Status::Saved if board.has_unsaved_title || board.files_being_read > 0 => "saving",
+            Status::Saved if board.outbox.has_read_device && !board.is_loading() => "saved",
+            Status::Saved | Status::Loading => "loading",
+            Status::Saving => "saving",
+            Status::NotSaved => "unsaved",
+            Status::Offline => "offline",
             Status::Refused(refusal) => {
                 let unsent = board.client.unsaved_edits() + board.client.refused_edits();
                 let is_kept = board.outbox.records.trouble(board.now()).is_none();
                 if changed(&mut self.refused_with, (unsent, is_kept)) {
                     notice::show_refusal(&board.link, &refusal, unsent as u64, is_kept);
                 }
-                ("offline", "Offline")
+                "offline"
             }
         };
         if changed(&mut self.state, state) {
@@ -108,7 +104,7 @@ impl Panel for StatusPanel {
         if (is_news || is_overdue || lasted >= WORTH_SAYING_MS) && changed(&mut self.said, state) {
             dom::set_icon(&UI.status, if state == "unsaved" { "warning" } else { state });
             dom::set_attribute(&UI.status, "data-says", state);
-            dom::set_text(&dom::find(&UI.status, "span"), word);
+            dom::set_text(&dom::find(&UI.status, "span"), &word_for(state));
         }
 
         let moved = self.moved.refresh(board).map(|words| Note(words, "moved"));
@@ -132,13 +128,22 @@ impl Panel for StatusPanel {
     }
 }
 
+fn word_for(state: &str) -> String {
+    match state {
+        "saving" => tr!("status-saving"),
+        "saved" => tr!("status-saved"),
+        "loading" => tr!("status-loading"),
+        "unsaved" => tr!("status-not-saved"),
+        _ => tr!("status-offline"),
+    }
+}
+
 fn explain_refused(board: &Board) -> Option<String> {
     let count = Some(board.client.refused_edits()).filter(|&count| count > 0)?;
-    let place = match board.outbox.records.trouble(board.now()) {
-        None => "Your work is kept on this device.".into(),
-        Some(cause) => format!("Keep this tab open: your work is only here ({cause})."),
-    };
-    Some(format!("{}. {place}", unsaved::headline(count)))
+    Some(match board.outbox.records.trouble(board.now()) {
+        None => tr!("refused-kept", count),
+        Some(cause) => tr!("refused-only-here", count, cause),
+    })
 }
 
 /// What is wrong at the relay, and what that means for the board on screen.
@@ -146,36 +151,39 @@ fn relay_trouble(client: &Client) -> Option<String> {
     let facts = client.facts()?;
     let is_hatched = || client.status() == Status::Saved && render::gaps(client).next().is_some();
     let effect = match &facts.trouble {
-        Some(_) if is_hatched() => Some("The hatched parts of the board may be incomplete."),
-        _ if !facts.reconciled => Some("This board may be missing changes."),
+        Some(_) if is_hatched() => Some(tr!("hatched-incomplete")),
+        _ if !facts.reconciled => Some(tr!("board-behind")),
         _ => None,
     };
     match (&facts.trouble, effect) {
-        (Some(cause), Some(effect)) => Some(format!("{}. {effect}", cause.trim_end_matches('.'))),
-        (cause, effect) => cause.clone().or(effect.map(Into::into)),
+        (Some(cause), Some(effect)) => {
+            Some(tr!("cause-and-effect", cause = cause.trim_end_matches('.'), effect))
+        }
+        (cause, effect) => cause.clone().or(effect),
     }
 }
 
 fn explain(board: &Board, state: &str) -> Option<String> {
     let client = &board.client;
     let cause = match state {
-        "offline" => client.farewell().map_or("Offline".into(), ToString::to_string),
+        "offline" => client.farewell().map_or(tr!("status-offline"), ToString::to_string),
         "saving" if client.facts()?.trouble.is_some() => relay_trouble(client)?,
         _ => return relay_trouble(client),
     };
-    let unsent = client.unsaved_edits() as u64;
-    let changes = counted(unsent, "change") + if unsent == 1 { " is" } else { " are" };
-    let when = if state == "offline" { "when you reconnect" } else { "as soon as possible" };
-    let work = match board.outbox.records.trouble(board.now()) {
-        _ if unsent == 0 && board.has_unsaved_title => {
-            format!("Keep this tab open: the new title will be sent {when}.")
-        }
-        _ if unsent == 0 && client.may_write() => "You can keep drawing while we reconnect.".into(),
-        _ if unsent == 0 => "Trying to reconnect.".into(),
-        None => format!("{changes} kept on this device and will be sent {when}."),
-        Some(cause) => format!("Keep this tab open: {changes} only here ({cause})."),
+    let (count, is_offline) = (client.unsaved_edits(), state == "offline");
+    let mut effect = match board.outbox.records.trouble(board.now()) {
+        _ if count == 0 && board.has_unsaved_title => match is_offline {
+            true => tr!("title-waits-offline"),
+            false => tr!("title-waits"),
+        },
+        _ if count == 0 && client.may_write() => tr!("keep-drawing"),
+        _ if count == 0 => tr!("trying-to-reconnect"),
+        None if is_offline => tr!("work-waits-offline", count),
+        None => tr!("work-waits", count),
+        Some(cause) => tr!("work-only-here", count, cause),
     };
-    let is_hatched = state == "offline" && board.renderer.shows_unloaded();
-    let hatching = if is_hatched { " The hatched parts aren’t loaded." } else { "" };
-    Some(format!("{}. {work}{hatching}", cause.trim_end_matches('.')))
+    if is_offline && board.renderer.shows_unloaded() {
+        effect = [effect, tr!("hatched-not-loaded")].join(" ");
+    }
+    Some(tr!("cause-and-effect", cause = cause.trim_end_matches('.'), effect))
 }

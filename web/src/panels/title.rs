@@ -4,6 +4,7 @@ use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
 use crate::widgets::focus;
 use crate::widgets::toast::toast_problem;
+use catalogue::tr;
 use client::Event;
 use protocol::board::Millis;
 use std::cell::RefCell;
@@ -72,15 +73,15 @@ impl Title {
             // An earlier title may still be on its way, so even the saved one is sent.
             Some(_) if wanted.title == saved => return *slot = None,
             None if wanted.title == saved && !(is_connected && may_change) => return *slot = None,
-            _ if !may_change => "You may no longer change it.",
-            Some((_, at)) if now.abs_diff(at) > ANSWER_MS => "The relay kept another.",
+            _ if !may_change => tr!("title-forbidden"),
+            Some((_, at)) if now.abs_diff(at) > ANSWER_MS => tr!("title-superseded"),
             None if is_connected && now >= wanted.send_at => {
                 wanted.sent = board.client.retitle(&wanted.title).then_some((admission, now));
                 return;
             }
             _ => return,
         };
-        toast_problem(&format!("The title “{}” was not saved. {cause}", wanted.title));
+        toast_problem(&tr!("title-not-saved", title = wanted.title, cause));
         UI.board_title.set_value(saved);
         *slot = None;
     }
@@ -100,9 +101,9 @@ impl Panel for Title {
             UI.board_title.set_value(&title);
         }
         if changed(&mut self.shown, title.clone()) {
-            let name = if title.is_empty() { "Untitled board" } else { &title };
-            dom::document().set_title(&format!("{name} · Quadboard"));
-            dom::set_text(&UI.board_heading, name);
+            let name = if title.is_empty() { tr!("untitled-board") } else { title };
+            dom::document().set_title(&tr!("tab-title", name));
+            dom::set_text(&UI.board_heading, &name);
         }
     }
 

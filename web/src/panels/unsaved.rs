@@ -8,7 +8,7 @@ use crate::browser::{self, dom, elements, storage};
 use crate::device::stored_keys::StoredKeys;
 use crate::render::Fonts;
 use crate::widgets::report::show_report;
-use crate::words::counted;
+use catalogue::tr;
 use client::Status;
 use drawing::file::{Blob, Held, excalidraw};
 use protocol::board::{BoardId, Image, Object};
@@ -53,23 +53,17 @@ fn ask_to_discard(asking: bool) {
     let _ = if asking { &UI.refused_keep } else { &UI.refused_close }.focus();
 }
 
-/// Such as "2 changes were not saved".
-pub fn headline(count: usize) -> String {
-    let verb = if count == 1 { "was" } else { "were" };
-    format!("{} {verb} not saved", counted(count as u64, "change"))
-}
-
 fn describe(board: &Board, count: usize, may_send: bool) {
     let Some((objects, cause)) = board.client.refused_work() else {
         return UI.refused.close();
     };
     let advice = match may_send {
-        true => "Your work is kept until you send it again or discard it.",
-        false => "Your work is kept, and will be sent when you may edit again.",
+        true => tr!("refused-may-send"),
+        false => tr!("refused-may-not-send"),
     };
-    dom::set_text(&UI.refused_heading, &headline(count));
+    dom::set_text(&UI.refused_heading, &tr!("refused-count", count));
     dom::set_text(&UI.refused_cause, cause);
-    dom::set_text(&UI.refused_advice, advice);
+    dom::set_text(&UI.refused_advice, &advice);
     dom::set_flag(&UI.refused_retry, "disabled", !may_send);
     // Deleting is work too, but leaves nothing to put in a file.
     dom::set_flag(&UI.refused_download, "disabled", objects.is_empty());
@@ -117,7 +111,7 @@ async fn download(app: App) {
     for id in shown {
         blobs.extend(media::image_blob(&app.api(), id).await);
     }
-    let (count, name) = (objects.len() as u64, format!("{title} (unsaved changes)"));
+    let (count, name) = (objects.len() as u64, tr!("unsaved-file-name", title));
     let report = excalidraw::write(&Held::new(objects, &blobs), &name, &Fonts, &mut bytes);
     if let Some(end) = bytes.iter().rposition(|&byte| byte == b'}') {
         bytes.truncate(end);
@@ -126,15 +120,10 @@ async fn download(app: App) {
     let file = browser::blob(&bytes, "application/json");
     let saved = file.and_then(|file| browser::download(&file, &format!("{name}.excalidraw")));
     let mut notes = report.map(|report| report.notes()).unwrap_or_default();
-    notes.extend(
-        saved.err().map(|error| format!("The download failed: {}.", browser::describe(&error))),
-    );
-    let summary = format!(
-        "The file holds {}. Import it into any board that you may edit. On this one, everything \
-         goes back where it was.",
-        counted(count, "object")
-    );
-    show_report("Unsaved changes", &summary, &notes);
+    notes
+        .extend(saved.err().map(|error| tr!("download-failed", cause = browser::describe(&error))));
+    let summary = tr!("unsaved-file-summary", count);
+    show_report(&tr!("unsaved-changes"), &summary, &notes);
 }
 
 /// The board that a file holds unsaved changes to, if it is such a download.

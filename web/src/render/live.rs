@@ -6,6 +6,7 @@ use super::scene::Scene;
 use crate::browser::time;
 use crate::raster::Lens;
 use crate::replay::{DANGER_ZONE, Replay};
+use catalogue::tr;
 use client::{Client, Holding, LiveInk};
 use drawing::geometry::{bounds_of, rect_of};
 use drawing::{Patches, Picture, Theme};
@@ -23,7 +24,6 @@ const LASER_TAIL_MS: f64 = 350.0;
 const LASER_PIXELS: f64 = 5.0;
 const GAP_COLOR: &str = "#f5a62399";
 const UNLOADED_COLOR: Color = Color(0xdcdf_e0ff);
-const UNLOADED_WORDS: &str = "This part isn’t loaded yet";
 /// In CSS pixels: the least room that those words are written in.
 const ROOM_FOR_WORDS: f64 = 90.0;
 
@@ -154,7 +154,7 @@ impl Live {
         context.set_font("14px system-ui, sans-serif");
         context.set_text_align("center");
         context.set_fill_style_str(&theme.color(Color(0x6c75_7dff)).to_string());
-        let _ = context.fill_text(UNLOADED_WORDS, 0.0, 5.0);
+        let _ = context.fill_text(&tr!("part-not-loaded"), 0.0, 5.0);
     }
 
     fn hatch(&self, lens: Lens, area: Bounds, color: &str) {

@@ -1,6 +1,7 @@
 //! How people are shown: a colour, initials, and a name that tells them apart.
 
 use crate::browser::dom;
+use catalogue::tr;
 use protocol::board::PersonId;
 use web_sys::HtmlElement;
 
@@ -26,10 +27,10 @@ pub fn draw(avatar: &HtmlElement, person: PersonId, name: &str) {
 pub fn distinct_names(people: &[(String, &str)]) -> Vec<String> {
     let distinct = |(id, name): &(String, &str)| {
         let is_shared = people.iter().any(|other| other.1 == *name && other.0 != *id);
-        let name = if name.is_empty() { "Someone" } else { name };
+        let name = if name.is_empty() { tr!("someone") } else { name.to_string() };
         match is_shared {
             true => format!("{name} #{}", id.chars().take(4).collect::<String>()),
-            false => name.into(),
+            false => name,
         }
     };
     people.iter().map(distinct).collect()

@@ -5,6 +5,7 @@ pub mod click_guard;
 pub mod dialog;
 pub mod focus;
 pub mod layout;
+mod markup;
 pub mod popup;
 pub mod report;
 pub mod screen;
@@ -14,6 +15,7 @@ pub mod toast;
 use crate::browser::dom;
 
 pub fn mount() {
+    markup::fill(&dom::body());
     dom::draw_icons(&dom::body());
     focus::mount();
     layout::mount();

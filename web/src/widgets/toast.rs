@@ -1,6 +1,7 @@
 //! Short messages above the toolbar.
 
 use crate::browser::{dom, elements, time};
+use catalogue::tr;
 
 elements! { toasts }
 
@@ -46,7 +47,7 @@ fn show(message: &str, kind: &str, most: usize) -> web_sys::HtmlElement {
     let toast = dom::append(&UI.toasts, "div", &format!("toast {kind}"));
     dom::set_text(&dom::append(&toast, "span", ""), message);
     let dismiss = dom::append(&toast, "button", "");
-    dom::set_attribute(&dismiss, "aria-label", "Dismiss");
+    dom::set_attribute(&dismiss, "aria-label", &tr!("dismiss"));
     dom::set_icon(&dismiss, "close");
     UI.toasts.set_scroll_top(UI.toasts.scroll_height());
     toast

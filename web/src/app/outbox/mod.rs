@@ -10,6 +10,7 @@ use crate::browser;
 use crate::browser::http::Failure;
 use crate::device::database::{Device, EDITS, IMAGES, Record};
 use crate::widgets::toast::toast_problem;
+use catalogue::tr;
 use client::{Client, Event, KeptEdit};
 use protocol::board::{BlobId, Key, Millis};
 use protocol::session::Link;
@@ -141,10 +142,7 @@ impl Outbox {
             }
             match client.restore(&KeptEdit { key: key.clone(), record: record.bytes() }) {
                 Ok(()) => self.records.adopt(EDITS, key, record),
-                Err(cause) => toast_problem(&format!(
-                    "This device holds {}. It has been kept, but not sent.",
-                    cause.0
-                )),
+                Err(cause) => toast_problem(&tr!("unreadable-edit", what = cause.0)),
             }
         }
     }

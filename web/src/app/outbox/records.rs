@@ -4,6 +4,7 @@
 //! closed the database, since it may have emptied it.
 
 use crate::device::database::{Device, EDITS, IMAGES, Record};
+use catalogue::tr;
 use protocol::board::{BoardId, Millis};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::pin::Pin;
@@ -101,10 +102,12 @@ impl Records {
     }
 
     /// Why some records are only in memory, if that is more than a moment's wait.
-    pub fn trouble(&self, now: Millis) -> Option<&str> {
+    pub fn trouble(&self, now: Millis) -> Option<String> {
         let is_slow = self.behind_since.is_some_and(|since| now.abs_diff(since) > SLOW_MS);
-        let slow = is_slow.then_some("the browser’s storage doesn’t answer");
-        self.failure.as_deref().or(slow).filter(|_| self.any_only_in_memory())
+        self.failure
+            .clone()
+            .or_else(|| is_slow.then(|| tr!("storage-silent")))
+            .filter(|_| self.any_only_in_memory())
     }
 
     pub fn flush(&mut self, now: Millis) -> Vec<Task> {

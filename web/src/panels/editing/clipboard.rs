@@ -8,6 +8,7 @@ use crate::browser::{dom, elements, time};
 use crate::render::Fonts;
 use crate::widgets::dialog;
 use crate::widgets::toast::toast;
+use catalogue::tr;
 use drawing::file::{Blob, excalidraw};
 use editor::Request;
 use kurbo::Point;
@@ -125,7 +126,7 @@ fn is_drawing(text: &str) -> bool {
 
 /// Types the words of copied objects into the focused field. Returns whether the text was objects.
 fn paste_words(text: &str) -> bool {
-    let drawing = is_drawing(text).then(|| files::read_drawing(text.as_bytes(), time::now()));
+    let drawing = is_drawing(text).then(|| files::read_drawing("", text.as_bytes(), time::now()));
     let Some(Ok(drawing)) = drawing else { return false };
     let mut objects: Vec<_> = drawing.changes.iter().map(Change::preview).collect();
     objects
@@ -133,7 +134,7 @@ fn paste_words(text: &str) -> bool {
     let texts = objects.iter().filter_map(|object| Some(object.get::<Text>()?.content));
     let words = texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
     if words.is_empty() {
-        toast("What you copied has no words. Finish typing to paste it on the board.");
+        toast(&tr!("paste-has-no-words"));
     } else {
         // Unlike setting the value, this can be undone in the field.
         let document = dom::document().unchecked_into::<HtmlDocument>();

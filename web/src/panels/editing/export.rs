@@ -7,6 +7,7 @@ use crate::browser::http::Transfer;
 use crate::browser::{self, dom, elements, time};
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
+use catalogue::tr;
 use drawing::geometry::rect_of;
 use protocol::board::{Kind, Millis, Object};
 use std::cell::RefCell;
@@ -54,7 +55,7 @@ pub fn mount(app: &App) -> Export {
     let shared = export.clone();
     dom::on(&UI.export, "close", move |_: Event| {
         if shared.0.borrow().as_ref().is_some_and(|job| !job.transfer.is_cancelled()) {
-            toast("The export goes on. To watch or cancel it, choose Export again.");
+            toast(&tr!("export-continues"));
         }
     });
     let shared = export.clone();
@@ -96,7 +97,7 @@ impl Export {
         match made {
             Err(_) if transfer.is_cancelled() => drop(UI.export_go.focus()),
             Err(cause) => {
-                let message = format!("Nothing was exported: {}.", cause.trim_end_matches('.'));
+                let message = tr!("export-failed", cause = cause.trim_end_matches('.'));
                 dom::set_text(&UI.export_problem, &message);
                 dom::set_shown(&UI.export_problem, true);
                 if !UI.export.open() {
@@ -106,15 +107,11 @@ impl Export {
             Ok(notes) if notes.is_empty() => UI.export.close(),
             // By now the person may be typing, and a dialog would take their keys.
             Ok(notes) if !UI.export.open() => {
-                toast_problem(&format!("Exported, but not all as it is.\n{}", notes.join("\n")));
+                toast_problem(&format!("{}\n{}", tr!("export-partial"), notes.join("\n")));
             }
             Ok(notes) => {
                 UI.export.close();
-                show_report(
-                    "Exported",
-                    "Not everything came through as it is on the board.",
-                    &notes,
-                );
+                show_report(&tr!("exported"), &tr!("export-differs"), &notes);
             }
         }
     }
@@ -132,9 +129,7 @@ async fn make_file(app: &App, transfer: &Transfer) -> Result<Vec<String>, String
         time::sleep(POLL_MS).await;
     }
     if app.read(|board| board.client.unsaved_edits() > 0) {
-        return Err("the relay doesn’t have your latest changes. Wait for them to be saved, or \
-            choose “Download unsaved changes” in the menu"
-            .into());
+        return Err(tr!("export-unsaved"));
     }
     let ids =
         browser::blob(ids.as_bytes(), "text/plain").map_err(|error| browser::describe(&error))?;
@@ -148,7 +143,7 @@ async fn make_file(app: &App, transfer: &Transfer) -> Result<Vec<String>, String
         .map_err(|error| browser::describe(&error))?;
     let mut notes: Vec<_> = notes.lines().map(String::from).collect();
     if app.read(|board| board.client.refused_edits() > 0) {
-        notes.push("Your changes that were not saved are not in it.".into());
+        notes.push(tr!("export-lacks-refused"));
     }
     Ok(notes)
 }
@@ -209,10 +204,10 @@ impl Panel for Export {
     fn refresh(&mut self, board: &mut Board) {
         let Some(Job { transfer, started }) = self.0.borrow().clone() else { return };
         let words = match transfer.share_received() {
-            _ if board.client.seat().is_none() => "Waiting for a relay".into(),
-            Some(share) => format!("Downloading: {:.0}%", 100.0 * share),
-            None if board.client.unsaved_edits() > 0 => "Saving your latest changes".into(),
-            None => format!("Making the file: {} s", board.now().abs_diff(started) / 1000),
+            _ if board.client.seat().is_none() => tr!("export-waiting"),
+            Some(share) => tr!("export-downloading", percent = (100.0 * share).round() as u32),
+            None if board.client.unsaved_edits() > 0 => tr!("export-saving"),
+            None => tr!("export-making", seconds = board.now().abs_diff(started) / 1000),
         };
         dom::set_text(&UI.export_stage, &words);
     }

@@ -7,6 +7,7 @@ use crate::app::App;
 use crate::browser::{dom, elements, http, time};
 use crate::device::new_board::links_in;
 use crate::widgets::dialog;
+use catalogue::tr;
 use editor::{Command, address_from};
 use protocol::board::Key;
 use protocol::session::{Address, Links};
@@ -18,12 +19,6 @@ use web_sys::Event;
 elements! { link_address: Input, link_dialog: Dialog, link_form, link_problem }
 
 const LOOKUP_MS: u32 = 3000;
-const WAS_OWNERS: &str = "That was the other board’s owner link, which everyone here could read. \
-    This is its view link instead.";
-const IS_EDITORS: &str = "Everyone who can see this board will be able to edit that one. Save again \
-    to allow that, or give its view link.";
-const IS_UNKNOWN: &str = "This link holds a key to another board, which everyone here will get. If \
-    it is that board’s view link, save again.";
 
 /// The address that the person has been warned about.
 type Warned = Rc<RefCell<String>>;
@@ -65,14 +60,14 @@ async fn check(app: App, other: Address, key: Key, warned: Warned) {
         let typed = typed.clone();
         move || UI.link_dialog.has_attribute("open") && UI.link_address.value() == typed
     };
-    let warn = move |warning| {
+    let warn = move |warning: String| {
         warned.replace(UI.link_address.value());
-        show_problem(warning);
+        show_problem(&warning);
     };
     let (is_still_asked, warn_late) = (is_asked.clone(), warn.clone());
     time::after(LOOKUP_MS, move || {
         if is_still_asked() && UI.link_problem.hidden() {
-            warn_late(IS_UNKNOWN);
+            warn_late(tr!("link-is-unknown"));
         }
     });
 
@@ -83,10 +78,10 @@ async fn check(app: App, other: Address, key: Key, warned: Warned) {
         Links { view: Some(view), .. } if view == key => save(&app, typed),
         Links { owner: Some(_), view, .. } => {
             UI.link_address.set_value(&Address { key: view, ..other }.to_string());
-            warn(WAS_OWNERS);
+            warn(tr!("link-was-owners"));
         }
-        Links { edit: Some(_), .. } => warn(IS_EDITORS),
-        _ => warn(IS_UNKNOWN),
+        Links { edit: Some(_), .. } => warn(tr!("link-is-editors")),
+        _ => warn(tr!("link-is-unknown")),
     }
 }
 

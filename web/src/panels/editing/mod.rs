@@ -13,8 +13,7 @@ mod style_panel;
 mod text_field;
 
 use crate::app::{App, Board, Panel};
-use crate::browser::dom::{self, is_apple};
-use crate::browser::elements;
+use crate::browser::{dom, elements};
 use crate::widgets::dialog;
 use editor::Request;
 
@@ -24,7 +23,7 @@ pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
     UI.look_up();
     files::mount(app);
     link_dialog::mount(app);
-    name_the_command_key();
+
     vec![
         Box::new(commands::mount(app)),
         Box::new(style_panel::mount(app)),
@@ -54,15 +53,6 @@ impl Panel for Requests {
             }
             Request::EditLink(address) => link_dialog::open(address),
             Request::Notice(_) | Request::ContextMenu(_) => {}
-        }
-    }
-}
-
-fn name_the_command_key() {
-    if is_apple() {
-        for key in dom::find_all(&dom::body(), "kbd") {
-            let name = key.text_content().unwrap_or_default();
-            dom::set_text(&key, &name.replace("Ctrl", "⌘").replace("Alt", "⌥"));
         }
     }
 }

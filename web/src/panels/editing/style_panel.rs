@@ -1,10 +1,11 @@
 //! The style panel: only the rows that apply to the tool or the selection, and ways to arrange that.
 
-use super::choices::{Choice, Control, ROWS};
+use super::choices::{self, Choice, Control};
 use super::commands;
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
 use crate::widgets::{focus, popup};
+use catalogue::tr;
 use client::Event as News;
 use drawing::Theme;
 use editor::{Command, Key, Property};
@@ -23,8 +24,7 @@ const PHONE: &str = "(max-width: 800px), (max-height: 480px)";
 type Values = Vec<(Property, Option<u32>)>;
 
 pub struct StylePanel {
-    /// One for each of [`ROWS`].
-    rows: Vec<HtmlElement>,
+    rows: Vec<(Property, HtmlElement)>,
     shown: Option<(Values, Theme, bool)>,
     selection: Vec<ObjectId>,
     /// Whether any object has changed since the selection was last read.
@@ -35,8 +35,8 @@ pub struct StylePanel {
 pub fn mount(app: &App) -> StylePanel {
     UI.look_up();
 
-    let rows = ROWS.iter().map(|(property, name, control)| {
-        let (row, property) = (build(&UI.style_rows, name, control), *property);
+    let rows = choices::rows().into_iter().map(|(property, name, control)| {
+        let row = build(property, &name, &control);
         app.on(&row, "input", move |app, event: Event| {
             if let Some(value) =
                 event.target().and_then(|control| value_of(control.unchecked_ref()))
@@ -44,7 +44,7 @@ pub fn mount(app: &App) -> StylePanel {
                 app.run(Command::SetStyle(property, value));
             }
         });
-        row
+        (property, row)
     });
     let rows = rows.collect();
 
@@ -79,41 +79,34 @@ pub fn mount(app: &App) -> StylePanel {
     StylePanel { rows, shown: None, selection: Vec::new(), stale: true, may_write: None }
 }
 
-fn build(parent: &Element, name: &str, control: &Control) -> HtmlElement {
-    let row = dom::append(parent, "fieldset", "");
+fn build(property: Property, name: &str, control: &Control) -> HtmlElement {
+    let row = dom::append(&UI.style_rows, "fieldset", "");
     dom::set_text(&dom::append(&row, "legend", ""), name);
     let input = |parent: &Element, attributes: &[(&str, &str)]| {
         let input = dom::append(parent, "input", "");
         attributes.iter().for_each(|(name, value)| dom::set_attribute(&input, name, value));
+        input
     };
-    let radios = |class: &str, choices: &[Choice], face: &dyn Fn(&HtmlElement, Choice)| {
+    let group_name = format!("style-{}", property as u8);
+    let radios = |class: &str, choices: &[Choice], face: &dyn Fn(&HtmlElement, &Choice)| {
         let group = dom::append(&row, "div", class);
-        for &(value, words) in choices {
-            let label = dom::append(&group, "label", "");
-            face(&label, (value, words));
-            let value = value.to_string();
-            input(
-                &label,
-                &[
-                    ("type", "radio"),
-                    ("name", name),
-                    ("value", &value),
-                    ("aria-label", words),
-                    ("title", words),
-                ],
-            );
+        for choice @ (value, words) in choices {
+            let (label, value) = (dom::append(&group, "label", ""), value.to_string());
+            face(&label, choice);
+            let radio =
+                input(&label, &[("type", "radio"), ("name", &group_name), ("value", &value)]);
+            dom::set_label(&radio, words);
         }
         group
     };
-    match *control {
+    match control {
         Control::Colors(choices) => {
             row.set_class_name("wide");
             let group = radios("swatches", choices, &|label, (value, _)| {
-                dom::set_class(label, "none", value == 0)
+                dom::set_class(label, "none", *value == 0)
             });
-            let picker =
-                [("type", "color"), ("aria-label", "Another colour"), ("title", "Another colour")];
-            input(&dom::append(&group, "label", "picker"), &picker);
+            let picker = input(&dom::append(&group, "label", "picker"), &[("type", "color")]);
+            dom::set_label(&picker, &tr!("style-another-colour"));
         }
         Control::Icons(icon, choices) => {
             radios("options", choices, &|label, (value, _)| {
@@ -124,10 +117,10 @@ fn build(parent: &Element, name: &str, control: &Control) -> HtmlElement {
             dom::set_class(&row, "wide", choices.len() == 2);
             radios("options", choices, &|label, (_, words)| dom::set_text(label, words));
         }
-        Control::List(choices) => {
+        Control::List(label, choices) => {
             row.set_class_name("half");
             let list = dom::append(&row, "select", "");
-            dom::set_attribute(&list, "aria-label", &format!("{name} arrowhead"));
+            dom::set_attribute(&list, "aria-label", label);
             for (value, words) in choices {
                 let option = dom::append(&list, "option", "");
                 dom::set_attribute(&option, "value", &value.to_string());
@@ -208,7 +201,7 @@ impl Panel for StylePanel {
         if !changed(&mut self.shown, (values.clone(), theme, selection.is_empty())) {
             return;
         }
-        for (row, (property, ..)) in self.rows.iter().zip(&ROWS) {
+        for (property, row) in &self.rows {
             let value = values.iter().find(|value| value.0 == *property);
             dom::set_shown(row, value.is_some());
             if let Some(&(_, value)) = value {

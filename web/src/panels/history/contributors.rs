@@ -2,7 +2,7 @@
 
 use crate::browser::{dom, elements};
 use crate::widgets::{avatar, click_guard};
-use crate::words::counted;
+use catalogue::tr;
 use js_sys::{Date, JSON};
 use protocol::board::Millis;
 use protocol::session::history::{Contributor, Timeline};
@@ -38,16 +38,14 @@ pub fn since(timeline: &Timeline, at: Option<Millis>) -> Vec<(&Contributor, Stri
 pub fn effect_of_restoring(undone: &[(&Contributor, String)]) -> String {
     let people = undone.iter().filter(|(author, _)| author.is_person);
     let mut names = Vec::from_iter(people.map(|(_, name)| name.clone()));
-    if names.len() > MAX_NAMED {
-        let others = names.split_off(MAX_NAMED - 1).len();
-        names.push(counted(others as u64, "other"));
+    let others = if names.len() > MAX_NAMED { names.split_off(MAX_NAMED - 1).len() } else { 0 };
+    let last = if others == 0 { names.pop() } else { None };
+    match (names.join(&tr!("list-separator")), last) {
+        (_, None) if others == 0 => tr!("restore-effect"),
+        (names, None) => tr!("restore-effect-many", names, others),
+        (names, Some(name)) if names.is_empty() => tr!("restore-effect-one", name),
+        (names, Some(last)) => tr!("restore-effect-some", names, last),
     }
-    let whose = match names.split_last() {
-        None => String::new(),
-        Some((only, [])) => format!(", including the work of {only}"),
-        Some((last, rest)) => format!(", including the work of {} and {last}", rest.join(", ")),
-    };
-    format!("Every later change is undone for everyone{whose}. You can undo this in the list.")
 }
 
 pub fn draw(authors: &[(&Contributor, String)], counts_edits: bool) {
@@ -60,13 +58,16 @@ pub fn draw(authors: &[(&Contributor, String)], counts_edits: bool) {
         dom::set_text(&dom::find(row, ".name"), name);
         dom::set_attribute(&dom::find(row, ".name"), "title", name);
         let detail = match author.is_person && counts_edits {
-            true => format!("{} · {}", written(author.last), counted(author.edits, "edit")),
+            true => tr!("history-edits", time = written(author.last), count = author.edits),
             false => written(author.last),
         };
         dom::set_text(&dom::find(row, "small"), &detail);
-        let (button, verb) =
-            (dom::find(row, "button"), if author.is_person { "Take back" } else { "Undo" });
-        dom::set_text(&button, verb);
-        dom::set_attribute(&button, "aria-label", &format!("{verb}: {name}"));
+        let (verb, label) = match author.is_person {
+            true => (tr!("take-back"), tr!("take-back-label", name)),
+            false => (tr!("undo"), tr!("undo-label", name)),
+        };
+        let button = dom::find(row, "button");
+        dom::set_text(&button, &verb);
+        dom::set_attribute(&button, "aria-label", &label);
     }
 }

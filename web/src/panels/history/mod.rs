@@ -11,7 +11,7 @@ use crate::browser::http::Failure;
 use crate::browser::{dom, elements, time};
 use crate::widgets::toast::{toast, toast_problem};
 use crate::widgets::{click_guard, focus};
-use crate::words::counted;
+use catalogue::tr;
 use client::Event;
 use contributors::written;
 use past::Past;
@@ -88,33 +88,24 @@ pub fn mount(app: &App, confirm: &Confirm) -> History {
     on(&UI.purge_deleted, "click", |controls, _| {
         controls.ask_to_purge(
             Purge::Deleted,
-            "Purge deleted content?",
-            "Everything that was erased or typed over is wiped from every relay. What is on the \
-             board now stays. Neither undo nor history can bring the rest back.",
-            "Purge for good",
+            &tr!("purge-question"),
+            &tr!("purge-effect"),
+            &tr!("purge-confirm"),
         );
     });
     on(&UI.purge_board, "click", |controls, _| {
         controls.ask_to_purge(
             Purge::Board,
-            "Delete this board?",
-            "The board, its history and its images are wiped from every relay, and its links stop \
-             working. This can’t be undone.",
-            "Delete for good",
+            &tr!("delete-board-question"),
+            &tr!("delete-board-effect"),
+            &tr!("delete-board-confirm"),
         );
     });
     History { controls, past: Past::new(app) }
 }
 
 fn garbled(_: serde_json::Error) -> Failure {
-    Failure { status: None, message: "the relay’s answer is garbled".into() }
-}
-
-/// With no answer, there is no knowing whether the relay went on.
-fn say_failed(what: &str, failure: &Failure) {
-    let outcome =
-        if failure.status.is_some() { "didn’t finish" } else { "may not have finished" };
-    toast_problem(&format!("{what} {outcome}: {failure}"));
+    Failure::unanswered(tr!("request-garbled"))
 }
 
 impl State {
@@ -144,7 +135,7 @@ impl State {
 
     fn draw(&self) {
         let at = self.moment();
-        let when = at.map_or("Now".into(), written);
+        let when = at.map_or(tr!("history-now"), written);
         dom::set_text(&UI.history_time, &when);
         dom::set_attribute(&UI.history_slider, "aria-valuetext", &when);
         dom::set_flag(&UI.restore, "disabled", at.is_none());
@@ -152,11 +143,11 @@ impl State {
 
         let authors = self.timeline.as_ref().map(|timeline| contributors::since(timeline, at));
         let heading = match (&authors, at) {
-            (None, _) if self.failure.is_some() => "Changes".into(),
-            (None, _) => "Loading…".into(),
-            (Some(authors), _) if authors.is_empty() => "No changes yet".into(),
-            (_, Some(_)) => format!("Changes since {when}"),
-            (_, None) => "All changes".into(),
+            (None, _) if self.failure.is_some() => tr!("history-changes"),
+            (None, _) => tr!("history-loading"),
+            (Some(authors), _) if authors.is_empty() => tr!("history-empty"),
+            (_, Some(_)) => tr!("history-since", when),
+            (_, None) => tr!("history-all"),
         };
         dom::set_text(&UI.contributors_heading, &heading);
         contributors::draw(&authors.unwrap_or_default(), at.is_none());
@@ -214,8 +205,8 @@ impl Controls {
                 (state.read_at, state.failure) = (Some(time::now()), None);
                 match &fetched {
                     Ok(timeline) => state.update(timeline.clone()),
-                    Err(cause) => {
-                        state.failure = Some(format!("The history can’t be read: {cause}"))
+                    Err(failure) => {
+                        state.failure = Some(tr!("history-failed", cause = failure.message))
                     }
                 }
             }
@@ -231,7 +222,7 @@ impl Controls {
         self.set_busy(false);
         let timeline = match timeline {
             Ok(timeline) => timeline,
-            Err(failure) => return toast_problem(&format!("Nothing was restored: {failure}")),
+            Err(failure) => return toast_problem(&tr!("restore-failed", cause = failure.message)),
         };
         let undone = contributors::since(&timeline, Some(to));
         let ids = Vec::from_iter(undone.iter().map(|(author, _)| author.id.clone()));
@@ -242,13 +233,13 @@ impl Controls {
             Some(_) => {
                 // The question is back under the pointer, with other words.
                 click_guard::pause(&UI.confirm);
-                "Someone else has just written. Restore anyway?".into()
+                tr!("restore-question-again")
             }
-            None if self.state.borrow().is_open => format!("Restore the board to {}?", written(to)),
+            None if self.state.borrow().is_open => tr!("restore-question", time = written(to)),
             None => return,
         };
         let (controls, effect) = (self.clone(), contributors::effect_of_restoring(&undone));
-        self.confirm.ask(&heading, &effect, "Restore", move |_| {
+        self.confirm.ask(&heading, &effect, &tr!("restore"), move |_| {
             spawn_local(Box::pin(controls.restore(to, Some(ids))));
         });
     }
@@ -258,24 +249,17 @@ impl Controls {
         let id = row.get_attribute("data-person").filter(|_| self.is_free())?;
         let (name, after) =
             (dom::find(&row, ".name").text_content()?, self.state.borrow().moment());
-        let span = after.map_or(String::new(), |after| format!(" since {}", written(after)));
-        let (heading, effect, verb) = match row.class_list().contains("rewinding") {
-            true => (
-                format!("Undo “{name}”?"),
-                "What it changed is put back for everyone, except where it has changed since."
-                    .into(),
-                "Undo",
-            ),
-            false => (
-                format!("Take back the changes by {name}?"),
-                format!(
-                    "All that they have done on this board{span} is undone for everyone. You can undo this \
-                     in the list."
-                ),
-                "Take back",
-            ),
+        let is_rewind = row.class_list().contains("rewinding");
+        let (heading, verb) = match is_rewind {
+            true => (tr!("undo-question", name), tr!("undo")),
+            false => (tr!("take-back-question", name), tr!("take-back")),
         };
-        self.confirm.clone().ask(&heading, &effect, verb, move |_| {
+        let effect = match after.map(written) {
+            _ if is_rewind => tr!("undo-effect"),
+            Some(time) => tr!("take-back-effect-since", time),
+            None => tr!("take-back-effect"),
+        };
+        self.confirm.clone().ask(&heading, &effect, &verb, move |_| {
             spawn_local(self.rewind(Rewind::TakeBack { id, after }));
         });
         Some(())
@@ -305,12 +289,13 @@ impl Controls {
     async fn rewind(self, rewind: Rewind) {
         let answer = self.change("history", serde_json::to_string(&rewind)).await;
         match answer.and_then(|json| serde_json::from_str(&json).map_err(garbled)) {
-            Ok(Rewound { objects: 0, .. }) => toast("Nothing needed changing."),
-            Ok(Rewound { objects, .. }) => {
-                let objects = counted(objects, "object");
-                toast(&format!("Changed {objects}. You can undo that in the list."));
+            Ok(Rewound { objects: 0, .. }) => toast(&tr!("rewind-needless")),
+            Ok(Rewound { objects, .. }) => toast(&tr!("rewind-done", count = objects)),
+            Err(Failure { status: Some(_), message: cause }) => {
+                toast_problem(&tr!("rewind-failed", cause))
             }
-            Err(failure) => say_failed("That", &failure),
+            // With no answer, there is no knowing whether the relay went on.
+            Err(failure) => toast_problem(&tr!("rewind-unanswered", cause = failure.message)),
         }
         _ = self.read(true).await;
     }
@@ -319,8 +304,11 @@ impl Controls {
         match self.change("purge", serde_json::to_string(&what)).await {
             // The relay ends the session, and the page says why.
             Ok(_) if what == Purge::Board => return,
-            Ok(_) => toast("The deleted content is gone for good."),
-            Err(failure) => say_failed("The purge", &failure),
+            Ok(_) => toast(&tr!("purge-done")),
+            Err(Failure { status: Some(_), message: cause }) => {
+                toast_problem(&tr!("purge-failed", cause))
+            }
+            Err(failure) => toast_problem(&tr!("purge-unanswered", cause = failure.message)),
         }
         _ = self.read(true).await;
     }

@@ -5,6 +5,7 @@ use crate::browser::http::Failure;
 use crate::browser::{dom, elements, time};
 use crate::raster::Lens;
 use crate::render::{Canvas, Fonts, Painter, lens_of};
+use catalogue::tr;
 use drawing::Theme;
 use kurbo::Affine;
 use protocol::board::{Millis, Object};
@@ -72,8 +73,8 @@ impl Past {
                 let failed_at = answer.is_err().then(time::now);
                 let (objects, warning) = match answer {
                     Ok((objects, true)) => (objects, None),
-                    Ok((objects, false)) => (objects, Some("Zoom in to see all of it.".into())),
-                    Err(failure) => (Vec::new(), Some(format!("It can’t be shown: {failure}"))),
+                    Ok((objects, false)) => (objects, Some(tr!("past-partial"))),
+                    Err(failure) => (Vec::new(), Some(tr!("past-failed", cause = failure.message))),
                 };
                 let (snapshot, count) =
                     (Snapshot { at, area, objects, warning, failed_at }, fetched.borrow().count);

@@ -2,7 +2,7 @@
 
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
-use crate::words::grouped;
+use catalogue::tr;
 use protocol::session::lesson::{Buzzer, LessonCommand};
 use std::cell::Cell;
 use std::rc::Rc;
@@ -53,7 +53,7 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
 }
 
 fn seconds(millis: u32) -> String {
-    format!("{}.{:03} s", millis / 1000, millis % 1000)
+    tr!("seconds", seconds = format!("{}.{:03}", millis / 1000, millis % 1000))
 }
 
 impl Panel for BuzzerCard {
@@ -66,8 +66,12 @@ impl Panel for BuzzerCard {
         dom::set_shown(&UI.buzzer, buzzer.is_some());
         let Some(buzzer) = buzzer else { return dom::set_shown(&UI.buzz, false) };
         let own = board.client.person();
-        let question = if buzzer.question.is_empty() { "Who is first?" } else { &buzzer.question };
-        dom::set_text(&UI.buzzer_question, question);
+        let question = if buzzer.question.is_empty() {
+            tr!("buzzer-default-question")
+        } else {
+            buzzer.question.clone()
+        };
+        dom::set_text(&UI.buzzer_question, &question);
 
         // The button stays once it is pressed, so that nothing else comes under the finger.
         let takes_part = !self.is_projector && buzzer.asker != own;
@@ -77,7 +81,10 @@ impl Panel for BuzzerCard {
         dom::set_shown(&UI.buzz, takes_part);
         dom::set_class(&UI.buzz, "pressed", !may_press);
         dom::set_state(&UI.buzz, "aria-disabled", !may_press);
-        dom::set_text(&dom::find(&UI.buzz, "span"), if may_press { "Buzz" } else { "Buzzed" });
+        dom::set_text(
+            &dom::find(&UI.buzz, "span"),
+            &if may_press { tr!("buzz") } else { tr!("buzzed") },
+        );
         // Someone who may write could be in the middle of a sentence.
         if appears && !board.client.may_write() {
             let _ = UI.buzz.focus();
@@ -85,19 +92,22 @@ impl Panel for BuzzerCard {
 
         let winner = buzzer.quickest.first().filter(|_| buzzer.decided);
         let mut verdict = match winner {
-            Some(press) if press.who.person == own => "You were first!".into(),
-            Some(press) => format!("{} was first.", press.who.name),
+            Some(press) if press.who.person == own => tr!("buzzer-you-won"),
+            Some(press) => tr!("buzzer-winner", name = press.who.name),
             None if buzzer.presses > 0 || lesson.reaction_ms.is_some() => {
-                "Checking everyone’s time…".into()
+                tr!("buzzer-checking")
             }
             None if may_press => String::new(),
-            None => "Nobody has pressed yet.".into(),
+            None => tr!("buzzer-nobody"),
         };
         if buzzer.presses as usize > buzzer.quickest.len() {
-            verdict += &format!(" {} pressed.", grouped(buzzer.presses.into()));
             let is_listed = buzzer.quickest.iter().any(|press| press.who.person == own);
-            let own_time = lesson.reaction_ms.filter(|_| !is_listed);
-            verdict.extend(own_time.map(|millis| format!(" You took {}.", seconds(millis))));
+            let count = buzzer.presses;
+            let tally = match lesson.reaction_ms.filter(|_| !is_listed).map(seconds) {
+                Some(time) => tr!("buzzer-tally-and-own", count, time),
+                None => tr!("buzzer-tally", count),
+            };
+            verdict = [verdict, tally].join(" ");
         }
         dom::set_text(&UI.buzzer_verdict, &verdict);
         dom::set_class(&UI.buzzer, "decided", winner.is_some());

@@ -4,6 +4,7 @@ use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
 use crate::widgets::click_guard;
 use crate::widgets::toast::{toast_problem, toast_rights};
+use catalogue::tr;
 use client::{Client, Event};
 use protocol::board::PersonId;
 use protocol::session::Role;
@@ -65,8 +66,8 @@ impl Panel for Pen {
         let Some(facts) = client.facts() else { return };
         if changed(&mut self.hand_raised, lesson.hand_raised) {
             for button in [&UI.raise_hand, &UI.menu_hand] {
-                let words = if lesson.hand_raised { "Lower hand" } else { "Raise hand" };
-                dom::set_text(&dom::find(button, "span"), words);
+                let words = if lesson.hand_raised { tr!("lower-hand") } else { tr!("raise-hand") };
+                dom::set_text(&dom::find(button, "span"), &words);
                 dom::set_class(button, "raised", lesson.hand_raised);
             }
         }
@@ -75,8 +76,8 @@ impl Panel for Pen {
         let has_pen = pen.as_ref().is_some_and(|holder| holder.person == client.person());
         if changed(&mut self.holder, (pen.clone(), has_pen, is_owner, lesson.presenting)) {
             let words = pen.as_ref().map(|holder| match has_pen {
-                true => "You have the pen".into(),
-                false => format!("{} has the pen", holder.name),
+                true => tr!("pen-yours"),
+                false => tr!("pen-holder", name = holder.name),
             });
             dom::set_message(&UI.pen_bar, words.filter(|_| has_pen || is_owner).as_deref());
             dom::set_shown(&UI.take_pen, is_owner);
@@ -87,8 +88,8 @@ impl Panel for Pen {
         let first = first_hand(client).map(|first| (first.who.clone(), lesson.roll.hands));
         if changed(&mut self.first_hand, first.clone()) {
             let words = first.as_ref().map(|(Named { name, .. }, hands)| match hands {
-                ..=1 => format!("{name} raised a hand"),
-                _ => format!("{name} and {} more", hands - 1),
+                ..=1 => tr!("hand-raised", name),
+                _ => tr!("hands-raised", name, count = hands - 1),
             });
             dom::set_message(&UI.hands_bar, words.as_deref());
             let person = first.as_ref().map(|(who, _)| who.person.to_string());
@@ -109,15 +110,15 @@ impl Panel for Pen {
 
         let is_held_back = facts.role == Role::Edit && !facts.may_write;
         if changed(&mut self.is_editor_held_back, is_held_back) {
-            let reason = if is_held_back { "The owner made it read-only" } else { "View only" };
-            dom::set_text(&UI.view_only_reason, reason);
+            let reason = if is_held_back { tr!("read-only-reason") } else { tr!("view-only") };
+            dom::set_text(&UI.view_only_reason, &reason);
         }
 
         match (self.writes.replace((facts.may_write, has_pen)), facts.may_write) {
-            (Some((true, true)), false) => toast_rights("You no longer have the pen."),
-            (Some((true, false)), false) => toast_rights("The owner has made the board read-only."),
+            (Some((true, true)), false) => toast_rights(&tr!("pen-lost")),
+            (Some((true, false)), false) => toast_rights(&tr!("made-read-only")),
             (Some((false, _)), true) if facts.role == Role::Edit && !lesson.rules.read_only => {
-                toast_rights("You can edit the board again.");
+                toast_rights(&tr!("may-edit-again"));
             }
             _ => {}
         }

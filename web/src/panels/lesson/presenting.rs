@@ -7,6 +7,7 @@ use crate::browser::{dom, elements};
 use crate::slides::Deck;
 use crate::widgets::click_guard;
 use crate::widgets::toast::toast;
+use catalogue::tr;
 use client::{Client, Event};
 use editor::{Command, Key};
 use protocol::board::{Millis, Object};
@@ -185,12 +186,12 @@ impl State {
         let (lesson, now) = (board.client.lesson(), board.now());
         let gone = std::mem::replace(&mut self.leader, lesson.leader.clone());
         if let Some(who) = gone.filter(|_| lesson.followed.is_none()) {
-            toast(&format!("{} has left.", who.name));
+            toast(&tr!("person-left", name = who.name));
         }
         if std::mem::replace(&mut self.was_presenting, lesson.presenting) && !lesson.presenting {
             (self.deck, self.slides_asked) = Default::default();
             if let Some(who) = self.other_presenter(&board.client) {
-                toast(&format!("{} has taken over presenting.", who.name));
+                toast(&tr!("presenter-replaced", name = who.name));
             }
         }
 
@@ -224,8 +225,10 @@ impl State {
                 self.looking_away = false;
             }
             (Some(who), None) if who.person != board.client.person() => {
-                let why = if self.presenter_was_away { "left" } else { "stopped presenting" };
-                toast(&format!("{} has {why}.", who.name));
+                toast(&match self.presenter_was_away {
+                    true => tr!("person-left", name = who.name),
+                    false => tr!("presenter-stopped", name = who.name),
+                });
             }
             (_, None) => {}
         }
@@ -234,13 +237,13 @@ impl State {
     fn show_bars(&mut self, client: &Client) {
         let lesson = client.lesson();
         let following = |who: &Named, is_away| match is_away {
-            true => (format!("Waiting for {}", who.name), true),
-            false => (format!("Following {}", who.name), true),
+            true => (tr!("following-waiting", name = who.name), true),
+            false => (tr!("following", name = who.name), true),
         };
         let following = match (&lesson.leader, self.other_presenter(client)) {
             (Some(who), _) => Some(following(who, lesson.leader_is_away)),
             (_, Some(who)) if self.looking_away => {
-                Some((format!("{} is presenting", who.name), false))
+                Some((tr!("presenter-name", name = who.name), false))
             }
             (_, presenter) => presenter.map(|who| following(who, lesson.presenter_is_away)),
         };

@@ -5,6 +5,7 @@ use crate::browser::location::is_projector;
 use crate::browser::storage::Storage;
 use crate::browser::{dom, elements};
 use crate::widgets::toast::toast;
+use catalogue::tr;
 use client::{Client, Config};
 use protocol::session::Link;
 
@@ -52,7 +53,7 @@ fn become_opener(board: &mut Board) -> Option<()> {
 /// It gets the view link, since a whole room can read its address bar.
 fn open(board: &mut Board) {
     let Some(key) = board.client.facts().and_then(|facts| facts.links.view) else {
-        return toast("The projector view needs a connection to the relay.");
+        return toast(&tr!("projector-offline"));
     };
     let link = Link::new(&board.page_base(), board.link.board, key);
     let address = link.to_string().replacen('#', "?projector#", 1);

@@ -5,7 +5,7 @@ use crate::browser::{dom, elements};
 use crate::panels::confirm::Confirm;
 use crate::widgets::toast::toast;
 use crate::widgets::{avatar, click_guard, focus};
-use crate::words::grouped;
+use catalogue::tr;
 use client::Lesson;
 use protocol::board::PersonId;
 use protocol::session::lesson::{LessonCommand, Listed, Named, Roll, Rules};
@@ -98,7 +98,7 @@ fn limit_seats(board: &mut Board) {
         digits => match digits.parse() {
             Ok(limit) => board.send_command(LessonCommand::Seats { limit: Some(limit) }),
             Err(_) => {
-                toast("The seat limit is a whole number in digits alone, or empty for no limit.");
+                toast(&tr!("seat-limit-invalid"));
                 false
             }
         },
@@ -120,10 +120,9 @@ fn act_on_row(app: &App, confirm: &Confirm, event: &Event) -> Option<()> {
         "remove" => {
             let name = dom::find(&row, ".name").text_content()?;
             confirm.ask(
-                &format!("Remove {name}?"),
-                "They are shown out, and that browser stays out until you let it back in. The link \
-                 still works in another, so close the door or replace the link as well.",
-                "Remove",
+                &tr!("remove-person-question", name),
+                &tr!("remove-person-effect"),
+                &tr!("remove-person-confirm"),
                 move |app| {
                     app.with(|board| _ = board.send_command(LessonCommand::Remove { person }))
                 },
@@ -194,12 +193,12 @@ fn draw_rules(rules: &Rules) {
 
 fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
     let Lesson { roll, rules, away, .. } = lesson;
-    let count = grouped(roll.matches.into());
+    let count = roll.matches;
     let is_partial = roll.matches as usize > roll.people.len();
     let summary = match (is_searching(), is_partial) {
-        (true, _) => format!("{count} found"),
-        (false, true) => format!("First {} of {count} here", roll.people.len()),
-        (false, false) => format!("{count} here"),
+        (true, _) => tr!("roll-found", count),
+        (false, true) => tr!("roll-partial", shown = roll.people.len(), count),
+        (false, false) => tr!("roll-count", count),
     };
     dom::set_text(&UI.roll_count, &summary);
     dom::set_shown(&UI.lower_hands, roll.hands > 0);
@@ -213,29 +212,29 @@ fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
         let Listed { seat, who, role, hand_raised } = listed;
         let has_pen = rules.pen.as_ref().is_some_and(|holder| holder.person == who.person);
         let standing = match role {
-            _ if *has_left && is_partial => "No longer among the first",
-            _ if *has_left => "Has left",
-            _ if who.person == own => "You",
-            _ if away.contains(&who.person) => "Reconnecting",
-            Role::Owner => "Owner",
-            _ if has_pen => "Has the pen",
-            Role::Edit if !rules.read_only => "Editing",
-            _ => "Viewing",
+            _ if *has_left && is_partial => tr!("roll-out-of-list"),
+            _ if *has_left => tr!("roll-left"),
+            _ if who.person == own => tr!("you"),
+            _ if away.contains(&who.person) => tr!("roll-reconnecting"),
+            Role::Owner => tr!("owner"),
+            _ if has_pen => tr!("roll-has-pen"),
+            Role::Edit if !rules.read_only => tr!("roll-editing"),
+            _ => tr!("viewing"),
         };
-        draw_person(row, who, name, standing);
+        draw_person(row, who, name, &standing);
         dom::set_attribute(row, "data-seat", &seat.0.to_string());
         dom::set_class(row, "has-pen", has_pen);
         let is_ruled = *role != Role::Owner && who.person != own && !has_left;
-        let pen = if has_pen { "Take the pen from" } else { "Give the pen to" };
-        draw_button(row, "lower", *hand_raised && !has_left, &format!("Lower the hand of {name}"));
-        draw_button(row, "pen", is_ruled, &format!("{pen} {name}"));
-        draw_button(row, "remove", is_ruled, &format!("Remove {name}"));
+        let pen = if has_pen { tr!("take-pen-from", name) } else { tr!("give-pen-to", name) };
+        draw_button(row, "lower", *hand_raised && !has_left, &tr!("lower-hand-of", name));
+        draw_button(row, "pen", is_ruled, &pen);
+        draw_button(row, "remove", is_ruled, &tr!("remove-person", name));
         let follow = dom::find(row, "[data-does=follow]");
         dom::set_flag(&follow, "disabled", who.person == own || *has_left);
     }
     let elements = dom::rows(&UI.roll_out, &UI.removed_row, roll.removed.len());
     for ((row, who), name) in elements.iter().zip(&roll.removed).zip(removed_names) {
-        draw_person(row, who, name, "Removed");
+        draw_person(row, who, name, &tr!("roll-removed"));
     }
 }
 
@@ -249,5 +248,5 @@ fn draw_person(row: &HtmlElement, who: &Named, name: &str, standing: &str) {
 fn draw_button(row: &HtmlElement, does: &str, shown: bool, label: &str) {
     let button = dom::find(row, &format!("[data-does={does}]"));
     dom::set_shown(&button, shown);
-    ["aria-label", "title"].iter().for_each(|name| dom::set_attribute(&button, name, label));
+    dom::set_label(&button, label);
 }

@@ -9,7 +9,7 @@ mod results;
 use crate::app::{App, Board, Panel, changed, is_letter};
 use crate::browser::{dom, elements};
 use crate::widgets::popup;
-use crate::words::counted;
+use catalogue::tr;
 use client::{Client, Event};
 use editor::{Command, Key};
 use mark::Mark;
@@ -116,13 +116,7 @@ impl State {
 
     fn list(&mut self, client: &Client, answer: &Answer) {
         let is_current = self.was_current == Some(true);
-        let remark = match answer {
-            Answer::Objects { .. } if !is_current => " so far. The relay may be missing changes",
-            Answer::Objects { complete: true, .. } => "",
-            Answer::Objects { .. } => " so far. There may be more",
-            _ if client.seat().is_some() => " in what is loaded. The relay can’t search just now",
-            _ => " in what is loaded. You are offline",
-        };
+
         let mut found: Vec<&Object> = match answer {
             // The relay knows nothing of what is still on its way there.
             Answer::Objects { ids, .. } => ids
@@ -138,17 +132,16 @@ impl State {
         found.sort_by_cached_key(|object| {
             object.bounds().map(|bounds| (bounds.top(), bounds.left()))
         });
-        let remark = match found.len() > MAX_RESULTS {
-            true if remark.is_empty() => " so far. There may be more",
-            _ => remark,
+        let (count, has_more) = (found.len().min(MAX_RESULTS), found.len() > MAX_RESULTS);
+        found.truncate(count);
+        let summary = match answer {
+            Answer::Objects { .. } if !is_current => tr!("search-relay-behind", count),
+            Answer::Objects { complete: true, .. } if !has_more => tr!("search-results", count),
+            Answer::Objects { .. } => tr!("search-partial", count),
+            _ if client.seat().is_some() => tr!("search-unavailable", count),
+            _ => tr!("search-offline", count),
         };
-        found.truncate(MAX_RESULTS);
-
-        let summary = match found.len() {
-            0 => "No results".into(),
-            count => counted(count as u64, "result"),
-        };
-        results::show(&found, &self.needle, &(summary + remark));
+        results::show(&found, &self.needle, &summary);
         results::show_chosen(self.chosen, false);
         self.found = found.into_iter().map(Object::id).collect();
         self.is_answered = true;

@@ -3,7 +3,7 @@
 use crate::app::Board;
 use crate::browser::{dom, elements, time};
 use crate::panels::map::{Map, Outline};
-use crate::words::{counted, grouped};
+use catalogue::{grouped, tr};
 use client::{Client, Event, Holding};
 use drawing::geometry::rect_of;
 use kurbo::{Point, Rect, Shape, Size, Vec2};
@@ -143,14 +143,14 @@ impl Cells {
             let mut label = match holding {
                 Holding::Complete => {
                     let held = client.cached_cells().filter(|(cell, _)| region.contains(*cell));
-                    match held.map(|(_, count)| count as u64).sum() {
+                    match held.map(|(_, count)| count).sum::<usize>() {
                         0 => continue,
-                        count => counted(count, "object"),
+                        count => tr!("object-count", count),
                     }
                 }
-                Holding::Overview { .. } => "Picture".into(),
-                Holding::Stale => "Stale".into(),
-                Holding::Unknown => "Unknown".into(),
+                Holding::Overview { .. } => tr!("xray-cell-picture"),
+                Holding::Stale => tr!("xray-stale"),
+                Holding::Unknown => tr!("xray-unknown"),
             };
             if let Some((_, relays)) = self.holders.iter().find(|(held, _)| *held == region) {
                 label = format!("{label} · {}", relays.join(", "));
@@ -197,8 +197,8 @@ impl Cells {
         context.set_font("600 10px system-ui, sans-serif");
         context.set_text_align("center");
         context.set_fill_style_str(&ink.to_string());
-        let label = if window.width() > 64.0 { "Your screen" } else { "You" };
-        let _ = context.fill_text(label, window.center().x, window.center().y + 3.5);
+        let label = if window.width() > 64.0 { tr!("xray-your-screen") } else { tr!("you") };
+        let _ = context.fill_text(&label, window.center().x, window.center().y + 3.5);
 
         let count = |rgb| self.deep().filter(|&(_, holding, _)| color(holding) == rgb).count();
         let stale = count(STALE) + left_behind.len();

@@ -4,7 +4,7 @@
 
 use crate::app::Board;
 use crate::browser::{dom, elements};
-use crate::words::grouped;
+use catalogue::{grouped, tr};
 use client::Event;
 use protocol::board::Millis;
 use protocol::session::{Answer, Query};
@@ -81,12 +81,14 @@ impl Figures {
         let objects = [Some(held as f64), self.objects_on_board.map(|count| count as f64)];
         let rates = |which| [self.received.rate(which), self.produced.rate(which)];
         show_row(&UI.xray_objects, objects, |count| grouped(count as u64));
-        show_row(&UI.xray_bytes, rates(0), |rate| size(rate) + "/s");
-        show_row(&UI.xray_messages, rates(1), |rate| grouped(rate.round() as u64) + "/s");
+        show_row(&UI.xray_bytes, rates(0), |rate| tr!("per-second", amount = size(rate)));
+        show_row(&UI.xray_messages, rates(1), |rate| {
+            tr!("per-second", amount = rate.round() as u64)
+        });
 
         let objects = size(board.client.cached_bytes() as f64);
         let bitmaps = size(board.renderer.bitmap_bytes() as f64);
-        let memory = format!("In memory: {objects} of objects, {bitmaps} of bitmaps.");
+        let memory = tr!("xray-memory", objects, bitmaps);
         dom::set_text(&UI.xray_memory, &memory);
     }
 }
@@ -103,10 +105,10 @@ fn show_row(row: &HtmlElement, values: [Option<f64>; 2], format: fn(f64) -> Stri
 }
 
 fn size(bytes: f64) -> String {
-    let (amount, unit) = match bytes {
-        ..1e3 => return format!("{bytes:.0} B"),
-        ..1e6 => (bytes / 1e3, "kB"),
-        _ => (bytes / 1e6, "MB"),
-    };
-    format!("{amount:.*} {unit}", usize::from(amount < 100.0))
+    let digits = |amount: f64| format!("{amount:.*}", usize::from(amount < 100.0));
+    match bytes {
+        ..1e3 => tr!("size-bytes", amount = format!("{bytes:.0}")),
+        ..1e6 => tr!("size-kilobytes", amount = digits(bytes / 1e3)),
+        _ => tr!("size-megabytes", amount = digits(bytes / 1e6)),
+    }
 }

@@ -2,6 +2,7 @@
 
 use crate::app::Board;
 use crate::browser::{dom, elements, http};
+use catalogue::tr;
 use js_sys::{Array, JSON, Reflect};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
@@ -32,7 +33,7 @@ fn field(object: &JsValue, name: &str) -> JsValue {
 fn show(status: Option<&JsValue>) {
     dom::clear(&UI.xray_relays);
     let Some(status) = status else {
-        return dom::set_text(&UI.xray_ring, "No relay can be reached.");
+        return dom::set_text(&UI.xray_ring, &tr!("xray-no-relay"));
     };
     let ring = field(status, "ring");
     let members = Some(field(&ring, "members")).filter(JsValue::is_array);
@@ -42,14 +43,14 @@ fn show(status: Option<&JsValue>) {
         let is_own = text("route") == "self";
         let item = dom::append(&UI.xray_relays, "li", if is_own { "own" } else { "" });
         dom::set_text(&item, &text("name"));
-        let route = if is_own { "your relay".into() } else { text("route") };
-        let edge = if text("role") == "edge" { ", edge" } else { "" };
-        dom::set_text(&dom::append(&item, "span", ""), &(route + edge));
+        let route = if is_own { tr!("xray-your-relay") } else { text("route") };
+        let route = if text("role") == "edge" { tr!("xray-edge-route", route) } else { route };
+        dom::set_text(&dom::append(&item, "span", ""), &route);
     }
     let text = match (members.length(), field(&ring, "rotation_ms").as_f64()) {
-        (..=1, _) => "One relay serves this board.".into(),
-        (count, Some(millis)) => format!("The token goes round {count} relays in {millis:.1} ms."),
-        (count, None) => format!("{count} relays share this board."),
+        (..=1, _) => tr!("xray-one-relay"),
+        (count, Some(millis)) => tr!("xray-token", count, millis = format!("{millis:.1}")),
+        (count, None) => tr!("xray-relay-count", count),
     };
     dom::set_text(&UI.xray_ring, &text);
 }

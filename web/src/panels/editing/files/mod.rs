@@ -8,7 +8,7 @@ use crate::panels::unsaved::board_of_download;
 use crate::widgets::focus;
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
-use crate::words::counted;
+use catalogue::tr;
 use drawing::file::{self, Blob, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type};
 use editor::Landing;
 use kurbo::Point;
@@ -23,7 +23,6 @@ const MAX_FILES: usize = 100;
 /// How long files for a new board wait for it to load.
 const LOADING_MS: u32 = 5000;
 const POLL_MS: u32 = 50;
-const NOT_TAKEN: &str = "could not be put on the board";
 
 /// What to make of a picture that has a drawing inside it.
 #[derive(Clone, Copy, PartialEq)]
@@ -79,7 +78,7 @@ pub fn listed(files: Option<FileList>) -> Vec<File> {
 fn check_count(files: &[File]) -> Result<(), String> {
     match files.len() {
         ..=MAX_FILES => Ok(()),
-        count => Err(format!("That is {count} files. Add {MAX_FILES} at a time at most.")),
+        count => Err(tr!("too-many-files", count, most = MAX_FILES)),
     }
 }
 
@@ -90,7 +89,7 @@ pub async fn check_any(files: &[File]) -> Result<(), String> {
     for file in files {
         match read(file, time::now(), Prefer::Drawing).await {
             Ok(_) => return Ok(()),
-            Err(cause) => problems.push(format!("{} {cause}.", file.name())),
+            Err(problem) => problems.push(problem),
         }
     }
     Err(problems.join(" "))
@@ -131,13 +130,11 @@ pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: P
             Content::Drawing(drawing, from) => {
                 let landing =
                     if from == Some(board) { Landing::InPlace } else { Landing::Clear(at) };
-                drawings.push((file.name(), import(&app, drawing, landing)?));
+                drawings.push((file.name(), import(&app, &file.name(), drawing, landing)?));
                 Ok(())
             }
         });
-        if let Err(cause) = added {
-            problems.push(format!("{} {cause}. Nothing of it was added.", file.name()));
-        }
+        problems.extend(added.err().map(|problem| tr!("file-not-added", problem)));
     }
     app.with(|Board { editor, client, files_being_read, .. }| {
         *files_being_read -= 1;
@@ -157,66 +154,62 @@ fn tell(count: usize, drawings: &[(String, Report)], mut problems: Vec<String>) 
     match (count, drawings) {
         (1, []) => problems.iter().for_each(|problem| toast_problem(problem)),
         (1, [(name, report)]) if report.notes().is_empty() => {
-            toast(&format!("Imported {report} from {name}."));
+            toast(&tr!("imported-from", contents = report.to_string(), name));
         }
-        (1, [(name, report)]) => report_on(name, report),
+        (1, [(name, report)]) => report_on(&tr!("imported-file", name), report),
         _ => {
             problems.extend(noted);
             if !problems.is_empty() {
-                let heading = format!("Added {added} of {count} files");
-                show_report(&heading, "Not everything came through as it was.", &problems);
+                let heading = tr!("files-added", added, count);
+                show_report(&heading, &tr!("import-differs"), &problems);
             } else if !drawings.is_empty() {
-                toast(&format!("Imported {}.", counted(count as u64, "file")));
+                toast(&tr!("imported-files", count));
             }
         }
     }
 }
 
-fn report_on(name: &str, report: &Report) {
-    show_report(&format!("Imported {name}"), &format!("It has {report}."), &report.notes());
+fn report_on(heading: &str, report: &Report) {
+    show_report(heading, &tr!("imported-contents", contents = report.to_string()), &report.notes());
 }
 
 fn may_add(app: &App) -> bool {
     let may_write = app.read(|board| board.client.may_write());
     if !may_write {
         let cause = app.read(|board| board.client.why_read_only());
-        toast(cause.unwrap_or("You may view this board, but not change it."));
+        toast(&cause.map_or_else(|| tr!("may-only-view"), Into::into));
     }
     may_write
 }
 
-/// An error reads on from the file's name.
 async fn read(file: &File, time: Millis, prefer: Prefer) -> Result<Content, String> {
-    let within = |limit: usize, what: &str| match file.size() as usize {
-        size if size <= limit => Ok(()),
-        size => Err(format!(
-            "is {} MiB, and the limit for {what} is {} MiB",
-            size.div_ceil(1 << 20),
-            limit >> 20
-        )),
-    };
-    within(excalidraw::MAX_BYTES, "a file opened in the page")?;
-    let bytes = browser::bytes_of(file)
-        .await
-        .map_err(|error| format!("can’t be read: {}", browser::describe(&error)))?;
+    let (name, size) = (file.name(), file.size() as usize);
+    let mib = size.div_ceil(1 << 20);
+    if size > excalidraw::MAX_BYTES {
+        return Err(tr!("file-too-large", name, mib, limit = excalidraw::MAX_BYTES >> 20));
+    }
+    let unreadable = |error| tr!("file-unreadable", name, cause = browser::describe(&error));
+    let bytes = browser::bytes_of(file).await.map_err(unreadable)?;
     // A drawing may well have an SVG picture, or the word for one, near its start.
-    let is_drawing = file.name().ends_with(".quadboard")
+    let is_drawing = name.ends_with(".quadboard")
         || bytes.iter().take(8).any(|&byte| byte == b'{') && !file.type_().starts_with("image/")
         || prefer == Prefer::Drawing && file::holds_drawing(&bytes);
     if let Some(kind) = pictures::kind_of(&bytes, &file.type_()).filter(|_| !is_drawing) {
-        within(MAX_IMAGE_BYTES, "a picture")?;
-        return Ok(Content::Picture(pictures::prepare(bytes, &kind).await?));
+        if size > MAX_IMAGE_BYTES {
+            return Err(tr!("picture-over-limit", name, mib, limit = MAX_IMAGE_BYTES >> 20));
+        }
+        return Ok(Content::Picture(pictures::prepare(&name, bytes, &kind).await?));
     }
-    let (mut drawing, from) = (read_drawing(&bytes, time)?, board_of_download(&bytes));
+    let (mut drawing, from) = (read_drawing(&name, &bytes, time)?, board_of_download(&bytes));
     // "Notes (unsaved changes)" is no title for a board.
     drawing.title.take_if(|_| from.is_some());
     Ok(Content::Drawing(drawing, from))
 }
 
-pub(super) fn read_drawing(bytes: &[u8], time: Millis) -> Result<Imported, String> {
+pub(super) fn read_drawing(name: &str, bytes: &[u8], time: Millis) -> Result<Imported, String> {
     match file::read(bytes, &browser::random::<16>(), time) {
-        Ok(drawing) if drawing.changes.is_empty() => Err("is a drawing with nothing in it".into()),
-        read => read.map_err(|error| error.to_string()),
+        Ok(drawing) if drawing.changes.is_empty() => Err(tr!("drawing-empty", name)),
+        read => read.map_err(|error| tr!("drawing-unreadable", name, cause = error.to_string())),
     }
 }
 
@@ -225,16 +218,16 @@ pub(super) fn paste_drawing(app: &App, text: &str, at: Option<Point>) {
     if !may_add(app) {
         return;
     }
-    let drawing = read_drawing(text.as_bytes(), app.read(|board| board.client.board_time()));
-    match drawing.and_then(|drawing| import(app, drawing, at.map_or(Landing::Pointer, Landing::At)))
-    {
+    let (name, landing) = (tr!("the-clipboard"), at.map_or(Landing::Pointer, Landing::At));
+    let drawing = read_drawing(&name, text.as_bytes(), app.read(|board| board.client.board_time()));
+    match drawing.and_then(|drawing| import(app, &name, drawing, landing)) {
         Ok(report) if report.notes().is_empty() => {}
-        Ok(report) => report_on("the clipboard", &report),
-        Err(cause) => toast_problem(&format!("The clipboard {cause}. Nothing of it was added.")),
+        Ok(report) => report_on(&tr!("imported-clipboard"), &report),
+        Err(problem) => toast_problem(&tr!("file-not-added", problem)),
     }
 }
 
-fn import(app: &App, drawing: Imported, landing: Landing) -> Result<Report, String> {
+fn import(app: &App, name: &str, drawing: Imported, landing: Landing) -> Result<Report, String> {
     let Imported { changes, blobs, title, report } = drawing;
     for Blob { bytes, .. } in &blobs {
         let kind = media_type(bytes).unwrap_or("application/octet-stream");
@@ -247,5 +240,5 @@ fn import(app: &App, drawing: Imported, landing: Landing) -> Result<Report, Stri
         }
         editor.import(client, client.now(), changes, landing)
     });
-    added.then_some(report).ok_or_else(|| NOT_TAKEN.into())
+    added.then_some(report).ok_or_else(|| tr!("drawing-not-placed", name))
 }

@@ -3,6 +3,7 @@
 
 use crate::browser;
 use crate::render::Canvas;
+use catalogue::tr;
 use drawing::file::{self, Blob, MAX_IMAGE_BYTES, metadata};
 use kurbo::Size;
 use wasm_bindgen::JsValue;
@@ -29,8 +30,7 @@ pub fn kind_of(bytes: &[u8], declared: &str) -> Option<String> {
     file::media_type(bytes).or(is_heic.then_some(HEIC)).or(declared).map(Into::into)
 }
 
-/// An error reads on from the file's name.
-pub async fn prepare(bytes: Vec<u8>, kind: &str) -> Result<Picture, &'static str> {
+pub async fn prepare(name: &str, bytes: Vec<u8>, kind: &str) -> Result<Picture, String> {
     let is_known = file::media_type(&bytes).is_some();
     let redrawn_as = match kind {
         // The relay can't decode an AVIF, so it could neither crop one for viewers nor print it.
@@ -41,19 +41,21 @@ pub async fn prepare(bytes: Vec<u8>, kind: &str) -> Result<Picture, &'static str
     };
     let bytes = if redrawn_as.is_some() { bytes } else { Blob::added(bytes).bytes };
     let image = decode(&bytes, kind).await.map_err(|_| match kind {
-        HEIC => "is a HEIC photo, which this browser can’t read. Add it in Safari, or as a JPEG",
-        _ if is_known => "is damaged, or is a kind of picture that this browser can’t show",
-        _ => "is not a PNG, JPEG, GIF, WebP, AVIF, BMP or SVG picture",
+        HEIC => tr!("picture-heic", name),
+        _ if is_known => tr!("picture-damaged", name),
+        _ => tr!("picture-unknown", name),
     })?;
     let size = Size::new(image.natural_width().into(), image.natural_height().into());
     let size = if size.is_zero_area() { USUAL_SIZE } else { size };
     let bytes = match redrawn_as {
-        Some(kind) => Blob::added(redraw(&image, size, kind).ok_or("can’t be converted")?).bytes,
+        Some(kind) => {
+            Blob::added(redraw(&image, size, kind).ok_or(tr!("picture-unconvertible", name))?).bytes
+        }
         None => bytes,
     };
     (bytes.len() <= MAX_IMAGE_BYTES)
         .then_some(Picture { bytes, size })
-        .ok_or("is too large a picture")
+        .ok_or(tr!("picture-too-large", name))
 }
 
 async fn decode(bytes: &[u8], kind: &str) -> Result<HtmlImageElement, JsValue> {
