@@ -23,13 +23,12 @@ fn start() {
     widgets::mount();
     notice::mount();
     arrival::forget_if_reopened();
-
     spawn_local(async {
         handover::receive().await;
         let (address, device) = (address(), Device::new());
         let names_a_board =
             address.strip_prefix(&home_url()).is_some_and(|path| path.starts_with("b/"));
-        match (Arrival::at(&address, &device).await, address.parse::<Link>()) {
+        match (Arrival::at(&address, device).await, address.parse::<Link>()) {
             (Some(arrival), _) => drop(open_board(arrival, device)),
             (None, Err(cause)) if names_a_board => notice::show_broken_link(&cause.0),
             (None, _) => home::show(device, open_board).await,
@@ -39,8 +38,8 @@ fn start() {
 
 fn open_board(Arrival { link, ring, has_lapsed }: Arrival, device: Device) -> App {
     screen::show("board");
-    let app = App::new(link, ring, device.clone());
-    app.start(panels::mount(&app, &device));
+    let app = App::new(link, ring, device);
+    app.start(panels::mount(app, device));
     focus::to_board();
     if has_lapsed {
         toast(&tr!("key-forgotten"));

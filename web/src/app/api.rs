@@ -8,7 +8,6 @@ use crate::browser::http::{Failure, Request, Response};
 use crate::browser::{self, time};
 use protocol::board::Millis;
 use std::cell::RefCell;
-use std::rc::Rc;
 use web_sys::Blob;
 
 /// How long a request may be quiet once the socket that it began beside has failed. It doubles
@@ -20,10 +19,10 @@ const MAX_TRIES: u32 = 4;
 const CHECK_MS: u32 = 200;
 
 /// The relays' HTTP interface, for tasks to keep. It only reads the board.
-pub struct Api(Rc<RefCell<Board>>);
+pub struct Api(&'static RefCell<Board>);
 
 impl Api {
-    pub(super) fn new(board: Rc<RefCell<Board>>) -> Self {
+    pub(super) fn new(board: &'static RefCell<Board>) -> Self {
         Self(board)
     }
 

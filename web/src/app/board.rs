@@ -26,8 +26,10 @@ pub struct Board {
     pub renderer: Renderer,
     /// The link that the page was opened with, and the key that it is using now.
     pub link: Link,
+    /// The owner's keys, and which to try when one is refused.
     pub keys: Keys,
     pub connection: Connection,
+    /// The edits and images that no relay has saved yet.
     pub outbox: Outbox,
     /// The camera may yet move by itself, to where the board's content is.
     pub finding_content: bool,

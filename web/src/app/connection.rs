@@ -24,9 +24,11 @@ enum State {
 pub struct Connection {
     reconnect: Reconnect,
     state: State,
+    /// The cluster's addresses, as last given to `reconnect`.
     known_relays: Vec<String>,
     /// The last relay to let the page in, or at first the one that served it.
     relay: String,
+    /// How often a relay has let the page in.
     admissions: u32,
     /// Since when there has been no relay, if there was one.
     lost_at: Option<Millis>,

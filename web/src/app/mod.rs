@@ -15,7 +15,7 @@ pub use board::{Board, view_of};
 pub use panel::{Panel, changed, is_letter};
 
 use crate::browser::socket::SocketEvent;
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::device::database::Device;
 use crate::keyring::Keyring;
 use crate::render::{Canvas, Fonts, Renderer};
@@ -25,7 +25,6 @@ use editor::{Command, Input, Key};
 use protocol::region::Bounds;
 use protocol::session::Link;
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::EventTarget;
@@ -36,11 +35,11 @@ elements! { live_layer: Canvas, settled_layer: Canvas }
 const HEARTBEAT_MS: u32 = 200;
 
 /// A handle to the open board, for listeners and tasks to keep.
-#[derive(Clone)]
-pub struct App(Rc<Shared>);
+#[derive(Clone, Copy)]
+pub struct App(&'static Shared);
 
 struct Shared {
-    board: Rc<RefCell<Board>>,
+    board: RefCell<Board>,
     panels: RefCell<Vec<Box<dyn Panel>>>,
     frame_requested: Cell<bool>,
 }
@@ -52,83 +51,76 @@ impl App {
         let (settled, live) =
             (Canvas::of(UI.settled_layer.clone(), true), Canvas::of(UI.live_layer.clone(), false));
         let renderer = Renderer::new(settled, live, theme::current());
-        let board =
-            Rc::new(RefCell::new(Board::new(link, ring, device, renderer, layout::board_size())));
-        Self(Rc::new(Shared {
-            board,
-            panels: RefCell::default(),
-            frame_requested: Cell::default(),
-        }))
+        let board = RefCell::new(Board::new(link, ring, device, renderer, layout::board_size()));
+        Self(leak(Shared { board, panels: RefCell::default(), frame_requested: Cell::default() }))
     }
 
-    pub fn start(&self, panels: Vec<Box<dyn Panel>>) {
+    pub fn start(self, panels: Vec<Box<dyn Panel>>) {
         self.0.panels.replace(panels);
         self.listen_to_browser();
-        let app = self.clone();
         time::every(HEARTBEAT_MS, move || {
-            app.update(|board| board.wants_frame |= board.renderer.is_loading(&board.editor));
+            self.update(|board| board.wants_frame |= board.renderer.is_loading(&board.editor));
         });
         self.with(|_| ());
     }
 
-    pub fn api(&self) -> Api {
-        Api::new(self.0.board.clone())
+    pub fn api(self) -> Api {
+        Api::new(&self.0.board)
     }
 
     /// Changes the board, then acts on what that did.
-    pub fn with<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
+    pub fn with<T>(self, change: impl FnOnce(&mut Board) -> T) -> T {
         self.update(|board| {
             board.request_frame();
             change(board)
         })
     }
 
-    pub fn read<T>(&self, look: impl FnOnce(&Board) -> T) -> T {
+    pub fn read<T>(self, look: impl FnOnce(&Board) -> T) -> T {
         look(&self.0.board.borrow())
     }
 
-    pub fn run(&self, command: Command) {
+    pub fn run(self, command: Command) {
         self.with(|board| board.run(command));
     }
 
     /// Listens for as long as the page lives. An event that a panel causes while it has the board,
     /// as by moving the focus, is handled just afterwards.
     pub fn on<E: JsCast + 'static>(
-        &self,
+        self,
         target: &EventTarget,
         name: &str,
-        handler: impl Fn(&Self, E) + 'static,
+        handler: impl Fn(Self, E) + 'static,
     ) {
-        let (app, handler) = (self.clone(), Rc::new(handler));
+        let handler = leak(handler);
         dom::on(target, name, move |event: E| {
-            if app.0.board.try_borrow_mut().is_ok() {
-                return handler(&app, event);
+            if self.0.board.try_borrow_mut().is_ok() {
+                return handler(self, event);
             }
-            let (app, handler) = (app.clone(), handler.clone());
-            spawn_local(async move { handler(&app, event) });
+            spawn_local(async move { handler(self, event) });
         });
     }
 
-    pub fn on_click(&self, button: &EventTarget, handler: impl Fn(&mut Board) + 'static) {
+    pub fn on_click(self, button: &EventTarget, handler: impl Fn(&mut Board) + 'static) {
         self.on(button, "click", move |app, _: web_sys::Event| app.with(&handler));
     }
 
     /// Returns whether the editor used any of the input.
-    pub fn input(&self, inputs: impl IntoIterator<Item = Input>) -> bool {
+    pub fn input(self, inputs: impl IntoIterator<Item = Input>) -> bool {
         self.with(|Board { editor, client, .. }| {
             let now = client.now();
             inputs.into_iter().fold(false, |used, input| editor.handle(client, now, input) | used)
         })
     }
 
-    pub fn shortcut(&self, key: &Key) -> bool {
+    pub fn shortcut(self, key: &Key) -> bool {
         self.with(|board| {
             self.0.panels.borrow_mut().iter_mut().any(|panel| panel.handle_key(board, key))
         })
     }
 
     /// Takes a frame from the relay. Many may come between two paints, so panels wait for the next.
-    fn receive(&self, frame: &[u8]) {
+    fn receive(self, frame: &[u8]) {
         let board = &mut *self.0.board.borrow_mut();
         board.client.tick(time::now());
         board.client.handle_frame(frame);
@@ -137,7 +129,7 @@ impl App {
     }
 
     /// As [`Self::with`], for a change that needs no painting.
-    fn update<T>(&self, change: impl FnOnce(&mut Board) -> T) -> T {
+    fn update<T>(self, change: impl FnOnce(&mut Board) -> T) -> T {
         let board = &mut *self.0.board.borrow_mut();
         board.client.tick(time::now());
         let result = change(board);
@@ -146,13 +138,13 @@ impl App {
         result
     }
 
-    fn refresh_panels(&self, board: &mut Board) {
+    fn refresh_panels(self, board: &mut Board) {
         self.0.panels.borrow_mut().iter_mut().for_each(|panel| panel.refresh(board));
         self.dispatch(board);
     }
 
     /// Hands out what the editor and the client have produced, until neither has more.
-    fn dispatch(&self, board: &mut Board) {
+    fn dispatch(self, board: &mut Board) {
         let panels = &mut *self.0.panels.borrow_mut();
         if let Some(key) = board.keys.review(&mut board.client, board.link.key) {
             (board.link.key, board.outbox.key) = (key, key);
@@ -171,27 +163,24 @@ impl App {
         }
         // The device is asked to keep an edit before a relay is.
         self.start_tasks(board);
-        let app = self.clone();
         board.connection.drive(&mut board.client, move |event| match event {
-            SocketEvent::Opened => app.with(|_| ()),
-            SocketEvent::Frame(frame) => app.receive(&frame),
-            SocketEvent::Closed => app.with(|board| board.connection.close(&mut board.client)),
+            SocketEvent::Opened => self.with(|_| ()),
+            SocketEvent::Frame(frame) => self.receive(&frame),
+            SocketEvent::Closed => self.with(|board| board.connection.close(&mut board.client)),
         });
         board.notice_access();
         if board.wants_frame && !self.0.frame_requested.replace(true) {
-            let app = self.clone();
-            time::next_frame(move || app.frame());
+            time::next_frame(move || self.frame());
         }
     }
 
     /// Starts the reads, writes and downloads that the board's parts are waiting for.
-    fn start_tasks(&self, board: &mut Board) {
+    fn start_tasks(self, board: &mut Board) {
         let Board { outbox, client, renderer, .. } = board;
         for task in outbox.records.flush(client.now()) {
-            let app = self.clone();
             spawn_local(async move {
                 let outcome = task.await;
-                app.update(|board| board.outbox.records.finish(outcome, board.client.now()));
+                self.update(|board| board.outbox.records.finish(outcome, board.client.now()));
             });
         }
         for (id, file) in outbox.uploads.take_due(client) {
@@ -222,18 +211,17 @@ impl App {
 
     /// Awaits some work, then changes the board with its result.
     fn spawn<T>(
-        &self,
+        self,
         work: impl Future<Output = T> + 'static,
         then: impl FnOnce(&mut Board, T) + 'static,
     ) {
-        let app = self.clone();
         spawn_local(async move {
             let result = work.await;
-            app.with(|board| then(board, result));
+            self.with(|board| then(board, result));
         });
     }
 
-    fn frame(&self) {
+    fn frame(self) {
         let board = &mut *self.0.board.borrow_mut();
         let now = time::now();
         board.client.tick(now);
@@ -245,7 +233,7 @@ impl App {
         self.refresh_panels(board);
     }
 
-    fn listen_to_browser(&self) {
+    fn listen_to_browser(self) {
         let on = |target: &EventTarget, name, act: fn(&mut Board)| {
             self.on(target, name, move |app, _: web_sys::Event| app.with(act));
         };

@@ -8,7 +8,7 @@ use editor::{Key, Request};
 /// `App::with`; its listeners, added with `App::on`, may.
 pub trait Panel {
     /// Called after every change and every frame, and a few times a second. Keep it cheap.
-    fn refresh(&mut self, board: &mut Board);
+    fn refresh(&mut self, _board: &mut Board) {}
 
     /// Called once a frame, for a panel with a canvas of its own.
     fn paint(&mut self, _board: &mut Board) {}

@@ -11,7 +11,6 @@ use super::time;
 use catalogue::tr;
 use js_sys::{Array, Function, Promise, Reflect};
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Event, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
@@ -20,8 +19,8 @@ const OPENING_MS: u32 = 4000;
 /// Enough for a slow phone to move a hundred megabytes.
 const WORKING_MS: u32 = 20_000;
 
-#[derive(Clone)]
-pub struct Database(Rc<Shared>);
+#[derive(Clone, Copy)]
+pub struct Database(&'static Shared);
 
 struct Shared {
     name: &'static str,
@@ -35,7 +34,7 @@ impl Database {
     /// Those of `stores` that it lacks are made when it is first opened.
     pub fn new(name: &'static str, version: u32, stores: &'static [&str]) -> Self {
         let (connection, losses) = Default::default();
-        Self(Rc::new(Shared { name, version, stores, connection, losses }))
+        Self(Box::leak(Box::new(Shared { name, version, stores, connection, losses })))
     }
 
     pub fn is_open(&self) -> bool {
@@ -56,7 +55,7 @@ impl Database {
         let factory = window().indexed_db()?.ok_or_else(|| tr!("storage-missing"))?;
         let request = factory.open_with_u32(self.0.name, self.0.version)?;
         let on = |name, act: fn(&Self, IdbDatabase)| {
-            let (database, opening) = (self.clone(), request.clone());
+            let (database, opening) = (*self, request.clone());
             dom::on(&request, name, move |_: Event| {
                 if let Ok(connection) = opening.result() {
                     act(&database, connection.unchecked_into());
@@ -82,7 +81,7 @@ impl Database {
         }
         // Staying open would leave a tab with a newer version of the page waiting for ever.
         for name in ["close", "versionchange"] {
-            let (database, ended) = (self.clone(), connection.clone());
+            let (database, ended) = (*self, connection.clone());
             dom::on(&connection, name, move |_: Event| database.give_up(&ended));
         }
         self.0.connection.replace(Some(connection));
@@ -100,7 +99,7 @@ impl Database {
         &self,
         start: &dyn Fn(&IdbDatabase) -> Result<F, JsValue>,
     ) -> impl Future<Output = Result<T, JsValue>> + use<T, F> {
-        let (database, connection) = (self.clone(), self.0.connection.borrow().clone());
+        let (database, connection) = (*self, self.0.connection.borrow().clone());
         let started = connection.map(|connection| (start(&connection), connection));
         async move {
             let (work, connection) = started.ok_or_else(|| tr!("storage-closed"))?;

@@ -109,6 +109,10 @@ pub fn set_label(element: &Element, label: &str) {
     set_attribute(element, "title", label);
 }
 
+pub fn state(element: &Element, name: &str) -> bool {
+    element.get_attribute(name).as_deref() == Some("true")
+}
+
 pub fn set_class(element: &Element, class: &str, on: bool) {
     let _ = element.class_list().toggle_with_force(class, on);
 }

@@ -16,6 +16,12 @@ pub(crate) use elements::elements;
 use catalogue::tr;
 use wasm_bindgen::{JsCast, JsValue};
 
+/// Keeps a value for as long as the page lives. Listeners and tasks do too, so they can share it by
+/// copying the reference. It is for what is made once, at start.
+pub fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
 /// Bytes from `getRandomValues`, which unlike `crypto.subtle` exists on plain http.
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

@@ -7,13 +7,12 @@ use super::database::{Device, Record};
 use super::stored_keys::{PREFIX, StoredKeys};
 use crate::browser::location::{self, address};
 use crate::browser::storage::Storage;
-use crate::browser::{dom, time};
+use crate::browser::{dom, leak, time};
 use crate::keyring::Keyring;
 use js_sys::Reflect;
 use protocol::board::Millis;
 use protocol::session::{Address, Link};
 use std::cell::Cell;
-use std::rc::Rc;
 use web_sys::{Event, PageTransitionEvent};
 
 /// The latest mark and its address. A reload that fails wipes the mark off the entry itself.
@@ -93,11 +92,10 @@ pub struct Arrival {
 
 impl Arrival {
     /// An address with no key opens with the best link that this browser has for its board.
-    pub async fn at(address: &str, device: &Device) -> Option<Self> {
+    pub async fn at(address: &str, device: Device) -> Option<Self> {
         let is_keyless = !address.contains("key=");
         let address = Address::parse(address).filter(|read| is_keyless || read.key.is_some())?;
         let (stored, source) = (StoredKeys(address.board), Source::current());
-
         // With a key in hand, the list is not worth a blank page.
         let has_key = address.key.is_some() || stored.any_owner().is_some();
         let record = match has_key {
@@ -135,22 +133,18 @@ pub fn forget_if_reopened() {
     if !is_reload() && !was_asleep {
         forget_if_long_absent();
     }
-    let is_away = Rc::new(Cell::new(false));
-    let note_time = {
-        let is_away = is_away.clone();
-        move || {
-            if !is_away.get() {
-                Storage::Tab.set(SEEN_AT, &time::now().to_string());
-            }
+    let is_away = leak(Cell::new(false));
+    let note_time = move || {
+        if !is_away.get() {
+            Storage::Tab.set(SEEN_AT, &time::now().to_string());
         }
     };
     note_time();
-    time::every(SEEN_EVERY_MS, note_time.clone());
-    let (noting, leaving) = (note_time.clone(), is_away.clone());
-    dom::on(&dom::document(), "visibilitychange", move |_: Event| noting());
+    time::every(SEEN_EVERY_MS, note_time);
+    dom::on(&dom::document(), "visibilitychange", move |_: Event| note_time());
     dom::on(&dom::window(), "pagehide", move |_: Event| {
         note_time();
-        leaving.set(true);
+        is_away.set(true);
     });
     // Back may bring the page itself back, with the key in its memory.
     dom::on(&dom::window(), "pageshow", move |event: PageTransitionEvent| {

@@ -59,7 +59,7 @@ impl Record {
 }
 
 /// Where the browser forbids storage, every call fails with the cause.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Device(pub Database);
 
 impl Device {

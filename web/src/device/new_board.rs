@@ -8,7 +8,6 @@ use crate::browser::location::home_url;
 use crate::browser::storage::Storage;
 use crate::browser::{self, dom, time};
 use crate::keyring::Keyring;
-use js_sys::{JSON, Reflect};
 use protocol::board::{BoardId, Key};
 use protocol::session::{Address, Link, Links};
 use wasm_bindgen::JsValue;
@@ -27,8 +26,8 @@ pub fn request_for_board(title: &str, create_key: &str) -> Result<Request, Failu
 
 /// Reads a relay's answer that gives a board and its keys.
 pub fn links_in(json: &str) -> Option<(BoardId, Links)> {
-    let answer = JSON::parse(json).ok()?;
-    let field = |name: &str| Reflect::get(&answer, &name.into()).ok()?.as_string();
+    let answer: serde_json::Value = serde_json::from_str(json).ok()?;
+    let field = |name: &str| answer[name].as_str();
     let [owner, edit, view] = ["owner", "edit", "view"].map(|role| field(role)?.parse().ok());
     Some((field("board")?.parse().ok()?, Links { owner, edit, view }))
 }
@@ -40,7 +39,7 @@ pub struct NewBoard {
 }
 
 impl NewBoard {
-    pub async fn keep(answer: &Response, title: &str, device: &Device) -> Result<Self, Failure> {
+    pub async fn keep(answer: &Response, title: &str, device: Device) -> Result<Self, Failure> {
         let Some((board, Links { owner: Some(owner), view: Some(view), .. })) =
             links_in(&answer.text().await?)
         else {

@@ -4,7 +4,7 @@ use super::sending;
 use crate::browser::http::Request;
 use crate::browser::location::home_url;
 use crate::browser::storage::Storage;
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::device::database::{BOARDS, Device, Record};
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::screen;
@@ -13,7 +13,6 @@ use catalogue::tr;
 use protocol::board::{BoardId, Key};
 use protocol::session::{Address, Link, Refusal};
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlElement, PageTransitionEvent};
 
@@ -36,27 +35,25 @@ struct Card {
 /// Ends when the cards are first shown.
 pub async fn mount(device: Device) {
     UI.look_up();
-    let removing = device.clone();
     dom::on(&UI.recent_list, "click", move |event: Event| {
         if let Some(item) = dom::closest(&event, "button").and(dom::closest(&event, "li")) {
-            spawn_local(remove(removing.clone(), item));
+            spawn_local(remove(device, item));
         }
     });
 
-    let listings = Rc::new(Cell::new(0));
+    let listings = leak(Cell::new(0));
     let refresh = move |shown: Option<js_sys::Function>| {
-        spawn_local(refresh(device.clone(), listings.clone(), shown));
+        spawn_local(refresh(device, listings, shown));
     };
     // Back shows the page as it was left, and other tabs open boards too.
-    let (again, once_more) = (refresh.clone(), refresh.clone());
     dom::on(&dom::window(), "pageshow", move |event: PageTransitionEvent| {
         if event.persisted() && screen::is_shown("home") {
-            again(None);
+            refresh(None);
         }
     });
     dom::on(&dom::document(), "visibilitychange", move |_: Event| {
         if !dom::document().hidden() && screen::is_shown("home") {
-            once_more(None);
+            refresh(None);
         }
     });
     let shown = js_sys::Promise::new(&mut |shown, _| refresh(Some(shown)));
@@ -64,10 +61,10 @@ pub async fn mount(device: Device) {
 }
 
 /// `listings` counts these calls, so that one can give way to a later one.
-async fn refresh(device: Device, listings: Rc<Cell<u32>>, shown: Option<js_sys::Function>) {
+async fn refresh(device: Device, listings: &'static Cell<u32>, shown: Option<js_sys::Function>) {
     let listing = listings.get() + 1;
     listings.set(listing);
-    let boards = read(&device).await;
+    let boards = read(device).await;
     if listings.get() != listing {
         return;
     }
@@ -84,13 +81,13 @@ async fn refresh(device: Device, listings: Rc<Cell<u32>>, shown: Option<js_sys::
 
     for (index, mut card) in cards.into_iter().enumerate() {
         if card.item.is_connected() && (index < MAX_CHECKED || card.unsent > 0) {
-            card.check(&device).await;
+            card.check(device).await;
         }
     }
 }
 
 /// Each board's link, record and count of unsent edits, the latest first.
-async fn read(device: &Device) -> Vec<(Link, Record, u64)> {
+async fn read(device: Device) -> Vec<(Link, Record, u64)> {
     let mut boards = Vec::new();
     for (_, record) in device.scan(BOARDS, "").await.unwrap_or_default() {
         if let Some(link) = record.link() {
@@ -115,7 +112,7 @@ async fn lasting_refusal(board: BoardId, key: Key) -> Option<Refusal> {
 }
 
 impl Card {
-    async fn check(&mut self, device: &Device) {
+    async fn check(&mut self, device: Device) {
         let board = self.link.board;
         self.owner = None;
         for key in StoredKeys(board).owner(Storage::Device).into_iter().flat_map(|ring| ring.keys())
@@ -139,7 +136,7 @@ impl Card {
     }
 
     /// A replaced link may give way to a view link, which is then checked in its turn.
-    async fn check_link(&mut self, device: &Device) {
+    async fn check_link(&mut self, device: Device) {
         let board = self.link.board;
         loop {
             self.refusal = lasting_refusal(board, self.link.key).await;
@@ -210,11 +207,11 @@ async fn remove(device: Device, item: HtmlElement) {
     }
     let is_agreed = || dom::window().confirm_with_message(&paragraphs.join("\n\n")) == Ok(true);
     if paragraphs.len() == 1 || is_agreed() {
-        forget(&device, board, &item).await;
+        forget(device, board, &item).await;
     }
 }
 
-async fn forget(device: &Device, board: BoardId, item: &HtmlElement) {
+async fn forget(device: Device, board: BoardId, item: &HtmlElement) {
     if let Err(cause) = device.forget(board).await {
         return toast_problem(&tr!("board-not-removed", cause));
     }

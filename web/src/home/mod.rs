@@ -7,7 +7,7 @@ mod sending;
 use crate::app::App;
 use crate::browser::http::Failure;
 use crate::browser::location::{address, home_url};
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::device::arrival::Arrival;
 use crate::device::database::Device;
 use crate::device::new_board::{NewBoard, request_for_board};
@@ -15,7 +15,6 @@ use crate::panels::editing::files;
 use crate::widgets::screen;
 use catalogue::tr;
 use std::cell::RefCell;
-use std::rc::Rc;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{DragEvent, Event, File};
@@ -28,21 +27,20 @@ const LIST_WAIT_MS: u32 = 1000;
 /// Turns this page into a board's.
 type OpenBoard = fn(Arrival, Device) -> App;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Home {
     device: Device,
     open_board: OpenBoard,
     /// Files for the next board, which wait here while the relay asks for its key.
-    dropped: Rc<RefCell<Vec<File>>>,
+    dropped: &'static RefCell<Vec<File>>,
 }
 
 pub async fn show(device: Device, open_board: OpenBoard) {
     UI.look_up();
-    let home = Home { device: device.clone(), open_board, dropped: Rc::default() };
-    let submitting = home.clone();
+    let home = Home { device, open_board, dropped: leak(Default::default()) };
     dom::on(&UI.new_board, "submit", move |event: Event| {
         event.prevent_default();
-        spawn_local(submitting.clone().submit());
+        spawn_local(home.submit());
     });
     dom::on(&dom::window(), "dragover", |event: Event| {
         if screen::is_shown("home") {
@@ -53,7 +51,7 @@ pub async fn show(device: Device, open_board: OpenBoard) {
         let files = files::listed(event.data_transfer().and_then(|data| data.files()));
         if screen::is_shown("home") && !files.is_empty() {
             event.prevent_default();
-            spawn_local(home.clone().take_drop(files));
+            spawn_local(home.take_drop(files));
         }
     });
     time::within(LIST_WAIT_MS, list::mount(device)).await;
@@ -99,7 +97,7 @@ impl Home {
 
     async fn open_new_board(&self, title: &str, create_key: &str) -> Result<(), Failure> {
         let answer = request_for_board(title, create_key)?.send_to(&home_url()).await?;
-        let made = NewBoard::keep(&answer, title, &self.device).await?;
+        let made = NewBoard::keep(&answer, title, self.device).await?;
         let dropped = self.dropped.take();
         if dropped.is_empty() {
             return Ok(made.go()?);
@@ -109,8 +107,8 @@ impl Home {
         dom::set_attribute(&dom::find(&root, "base"), "href", &home_url());
         let history = dom::window().history()?;
         history.push_state_with_url(&JsValue::NULL, "", Some(&made.address().to_string()))?;
-        let arrival = Arrival::at(&address(), &self.device).await.ok_or(JsValue::NULL)?;
-        files::add_when_ready((self.open_board)(arrival, self.device.clone()), dropped).await;
+        let arrival = Arrival::at(&address(), self.device).await.ok_or(JsValue::NULL)?;
+        files::add_when_ready((self.open_board)(arrival, self.device), dropped).await;
         Ok(())
     }
 }

@@ -19,7 +19,7 @@ use std::rc::Rc;
 const PATIENCE_MS: Millis = 20_000;
 const TURN_MS: u32 = 50;
 
-pub async fn send(device: &Device, board: BoardId, key: Key) -> Option<()> {
+pub async fn send(device: Device, board: BoardId, key: Key) -> Option<()> {
     let (prefix, secret) = (format!("{board}/"), person::secret());
     let edits = device.scan(EDITS, &prefix).await.ok()?;
     for (id, record) in device.scan(IMAGES, &prefix).await.ok()? {

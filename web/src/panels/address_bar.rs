@@ -4,15 +4,14 @@
 //! what a key is, the address bar doesn't hold it at all.
 
 use crate::app::{App, Board, Panel};
-use crate::browser::dom;
 use crate::browser::location::{address, is_projector};
+use crate::browser::{dom, leak};
 use crate::device::arrival::Source;
 use crate::device::stored_keys::StoredKeys;
 use client::Status;
 use protocol::board::{Key, Millis};
 use protocol::session::{Address, Refusal, Role, View};
 use std::cell::RefCell;
-use std::rc::Rc;
 
 /// The place is rewritten once the camera has been still this long. Browsers limit the rate.
 const REST_MS: Millis = 400;
@@ -20,17 +19,20 @@ const REST_MS: Millis = 400;
 struct State {
     /// What to show before a relay has answered.
     at_first: (Source, Option<Key>),
+    /// Where the camera was at the last refresh.
     view: View,
     moved_at: Option<Millis>,
+    /// The place to put in the address.
     at: Option<View>,
+    /// What the address bar and its history entry hold.
     written: Option<(Source, Option<Key>, Option<View>)>,
     /// The address bar holds another link, which is being loaded.
     is_leaving: bool,
 }
 
-pub struct AddressBar(Rc<RefCell<State>>);
+pub struct AddressBar(&'static RefCell<State>);
 
-pub fn mount(app: &App) -> AddressBar {
+pub fn mount(app: App) -> AddressBar {
     let (link, view) = app.read(|board| (board.link.clone(), board.place()));
     let stored = StoredKeys(link.board);
     let shown = Address::parse(&address()).and_then(|address| address.key);
@@ -50,13 +52,11 @@ pub fn mount(app: &App) -> AddressBar {
     }
     let state =
         State { at_first, view, moved_at: None, at: link.at, written: None, is_leaving: false };
-    let state = Rc::new(RefCell::new(state));
-
+    let state = leak(RefCell::new(state));
     // Pasting a link to this board, or going back to one, loads nothing by itself.
-    let moving = state.clone();
     app.on(&dom::window(), "popstate", move |app, _: web_sys::Event| {
         app.with(|board| {
-            let state = &mut *moving.borrow_mut();
+            let state = &mut *state.borrow_mut();
             let marked = Source::current().keys(stored).map(|ring| ring.current);
             match Address::parse(&address()).filter(|to| marked.or(to.key) == Some(board.link.key))
             {

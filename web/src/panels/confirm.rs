@@ -1,32 +1,30 @@
 //! Asks before something that others would feel, or that can't be undone.
 
 use crate::app::App;
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::widgets::dialog;
 use std::cell::Cell;
-use std::rc::Rc;
 
 elements! { confirm: Dialog, confirm_effect, confirm_heading, confirm_yes }
 
-type Action = Box<dyn FnOnce(&App)>;
+type Action = Box<dyn FnOnce(App)>;
 
-#[derive(Clone, Default)]
-pub struct Confirm(Rc<Cell<Option<Action>>>);
+#[derive(Clone, Copy)]
+pub struct Confirm(&'static Cell<Option<Action>>);
 
-pub fn mount(app: &App) -> Confirm {
+pub fn mount(app: App) -> Confirm {
     UI.look_up();
-    let confirm = Confirm::default();
-    let pending = confirm.0.clone();
+    let pending = leak(Cell::new(None::<Action>));
     app.on(&UI.confirm_yes, "click", move |app, _: web_sys::Event| {
         if let Some(action) = pending.take() {
             action(app);
         }
     });
-    confirm
+    Confirm(pending)
 }
 
 impl Confirm {
-    pub fn ask(&self, heading: &str, effect: &str, verb: &str, then: impl FnOnce(&App) + 'static) {
+    pub fn ask(&self, heading: &str, effect: &str, verb: &str, then: impl FnOnce(App) + 'static) {
         dom::set_text(&UI.confirm_heading, heading);
         dom::set_text(&UI.confirm_effect, effect);
         dom::set_text(&UI.confirm_yes, verb);

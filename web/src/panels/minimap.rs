@@ -3,17 +3,16 @@
 use super::map::{Map, Outline};
 use crate::app::{App, Board, Panel, changed, is_letter};
 use crate::browser::storage::Storage;
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::render::color_of;
 use client::Event;
 use drawing::geometry::rect_of;
 use editor::{Camera, Command, Key, Modifiers, Paint};
 use kurbo::Vec2;
 use std::cell::Cell;
-use std::rc::Rc;
 use web_sys::PointerEvent;
 
-elements! { fit_all, menu_minimap, minimap, minimap_canvas: Canvas, toggle_minimap }
+elements! {  menu_minimap, minimap, minimap_canvas: Canvas, toggle_minimap }
 
 const SETTING: &str = "quadboard.minimap";
 
@@ -27,23 +26,20 @@ struct Shared {
 }
 
 pub struct Minimap {
-    shared: Rc<Shared>,
+    shared: &'static Shared,
     shown: Option<bool>,
     map: Map,
     outline: Outline,
 }
 
-pub fn mount(app: &App) -> Minimap {
+pub fn mount(app: App) -> Minimap {
     UI.look_up();
-    let shared = Rc::new(Shared::default());
+    let shared = leak(Shared::default());
     shared.open.set(Storage::Device.get(SETTING).as_deref() == Some("open"));
     for button in [&UI.toggle_minimap, &UI.menu_minimap] {
-        let shared = shared.clone();
         app.on_click(button, move |_| shared.toggle());
     }
-    app.on_click(&UI.fit_all, |board| board.run(Command::FitAll));
     for name in ["pointerdown", "pointermove", "lostpointercapture"] {
-        let shared = shared.clone();
         app.on(&UI.minimap_canvas, name, move |app, event| shared.drag(app, &event));
     }
     Minimap { shared, shown: None, map: Map::new(&UI.minimap_canvas), outline: Outline::default() }
@@ -55,7 +51,7 @@ impl Shared {
         Storage::Device.set(SETTING, if self.open.get() { "open" } else { "closed" });
     }
 
-    fn drag(&self, app: &App, event: &PointerEvent) {
+    fn drag(&self, app: App, event: &PointerEvent) {
         match event.type_().as_str() {
             "pointerdown" => {
                 self.dragging.set(UI.minimap_canvas.set_pointer_capture(event.pointer_id()).is_ok())

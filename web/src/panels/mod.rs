@@ -29,7 +29,7 @@ use crate::app::{App, Panel};
 use crate::device::database::Device;
 use crate::widgets::click_guard;
 
-pub fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
+pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
     new_board::mount(app, device);
     let mut panels: Vec<Box<dyn Panel>> = vec![
@@ -50,9 +50,9 @@ pub fn mount(app: &App, device: &Device) -> Vec<Box<dyn Panel>> {
     panels.extend(editing::mount(app));
     click_guard::mount();
     let confirm = confirm::mount(app);
-    panels.extend(lesson::mount(app, &confirm));
-    panels.push(Box::new(history::mount(app, &confirm)));
-    panels.push(Box::new(replace_link::mount(&confirm)));
+    panels.extend(lesson::mount(app, confirm));
+    panels.push(Box::new(history::mount(app, confirm)));
+    panels.push(Box::new(replace_link::mount(confirm)));
     input::mount(app);
     panels
 }

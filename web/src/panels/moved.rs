@@ -6,13 +6,12 @@
 use crate::app::{App, Board};
 use crate::browser::http::Request;
 use crate::browser::location::{home_url, is_projector};
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::device::handover::Handover;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
 use protocol::session::{Address, Role};
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, Url};
 
@@ -25,29 +24,29 @@ pub struct Moved {
     app: App,
     home: String,
     relay: String,
-    shared: Rc<Shared>,
+    shared: &'static Shared,
 }
 
 #[derive(Default)]
 struct Shared {
+    /// Counts changes of relay, so that a probe can tell that it is out of date.
     moves: Cell<u32>,
     /// Whether the first relay has been asked since the last move.
     has_probed: Cell<bool>,
     is_dismissed: Cell<bool>,
 }
 
-pub fn mount(app: &App) -> Moved {
+pub fn mount(app: App) -> Moved {
     UI.look_up();
-    let shared = Rc::new(Shared::default());
-    let dismissing = shared.clone();
-    app.on_click(&UI.moved_dismiss, move |_| dismissing.is_dismissed.set(true));
+    let shared = leak(Shared::default());
+    app.on_click(&UI.moved_dismiss, move |_| shared.is_dismissed.set(true));
     app.on(&UI.moved_link, "click", |app, event: Event| {
         event.prevent_default();
         if !app.read(Board::handover).is_some_and(|handover| handover.open()) {
             toast_problem(&tr!("tab-blocked"));
         }
     });
-    Moved { app: app.clone(), home: home_url(), relay: home_url(), shared }
+    Moved { app, home: home_url(), relay: home_url(), shared }
 }
 
 fn host(base: &str) -> String {
@@ -65,7 +64,7 @@ impl Moved {
             self.shared.is_dismissed.set(false);
             show_home_link(board);
             if self.relay != self.home {
-                spawn_local(probe(self.app.clone(), self.shared.clone()));
+                spawn_local(probe(self.app, self.shared));
             }
         }
         if !self.shared.has_probed.get() || board.home_answers || self.shared.is_dismissed.get() {
@@ -88,7 +87,7 @@ fn show_home_link(board: &Board) {
 }
 
 /// Goes on until the next move.
-async fn probe(app: App, shared: Rc<Shared>) {
+async fn probe(app: App, shared: &'static Shared) {
     let (moves, home, request) = (shared.moves.get(), home_url(), Request::new("GET", "logo.svg"));
     while shared.moves.get() == moves {
         let answers =

@@ -7,7 +7,7 @@ use drawing::geometry::rect_of;
 use editor::{Camera, Command};
 use protocol::session::{Answer, Query};
 
-elements! { empty_hint, menu_fit, surface, zoom_in, zoom_out, zoom_reset }
+elements! { empty_hint,  surface, zoom_in, zoom_out, zoom_reset }
 
 /// A link without a place opens at the origin, unless all the board's content is elsewhere.
 enum Arrival {
@@ -20,15 +20,15 @@ pub struct Navigation {
     arrival: Arrival,
     camera: Option<Camera>,
     hint_shown: Option<bool>,
+    /// The board is known to have nothing on it.
     is_empty: bool,
 }
 
-pub fn mount(app: &App) -> Navigation {
+pub fn mount(app: App) -> Navigation {
     UI.look_up();
     app.on_click(&UI.zoom_in, |board| board.run(Command::ZoomIn));
     app.on_click(&UI.zoom_out, |board| board.run(Command::ZoomOut));
     app.on_click(&UI.zoom_reset, |board| board.run(Command::ResetZoom));
-    app.on_click(&UI.menu_fit, |board| board.run(Command::FitAll));
     dom::on(&UI.surface, "pointerdown", |_: web_sys::Event| {
         dom::set_shown(&UI.empty_hint, false);
     });

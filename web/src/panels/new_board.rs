@@ -3,7 +3,7 @@
 use crate::app::{App, Board};
 use crate::browser::http::Failure;
 use crate::browser::location::home_url;
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::device::database::Device;
 use crate::device::handover::Handover;
 use crate::device::new_board::{NewBoard, request_for_board};
@@ -11,26 +11,23 @@ use crate::widgets::dialog;
 use crate::widgets::toast::toast_problem;
 use catalogue::tr;
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
 elements! { menu_new_board, new_board_open, new_board_ready: Dialog }
 
 /// A board whose tab the browser wouldn't open without another click.
-type Unopened = Rc<Cell<Option<Handover>>>;
+type Unopened = &'static Cell<Option<Handover>>;
 
-pub(super) fn mount(app: &App, device: &Device) {
+pub(super) fn mount(app: App, device: Device) {
     UI.look_up();
-    let (unopened, device) = (Unopened::default(), device.clone());
-    let waiting = unopened.clone();
+    let unopened: Unopened = leak(Cell::default());
     dom::on_click(&UI.new_board_open, move || {
-        waiting.take().as_ref().map(Handover::open);
+        unopened.take().as_ref().map(Handover::open);
     });
     app.on(&UI.menu_new_board, "click", move |app, _: web_sys::Event| {
-        let (app, device, unopened) = (app.clone(), device.clone(), unopened.clone());
         spawn_local(async move {
             dom::set_flag(&UI.menu_new_board, "disabled", true);
-            let made = make(&app, &device, &unopened).await;
+            let made = make(app, device, unopened).await;
             dom::set_flag(&UI.menu_new_board, "disabled", false);
             match made {
                 // The home page can ask for the key.
@@ -44,7 +41,7 @@ pub(super) fn mount(app: &App, device: &Device) {
     });
 }
 
-async fn make(app: &App, device: &Device, unopened: &Unopened) -> Result<(), Failure> {
+async fn make(app: App, device: Device, unopened: Unopened) -> Result<(), Failure> {
     let answer = app.api().send(request_for_board("", "")?).await?;
     let made = NewBoard::keep(&answer, "", device).await?;
     let base = app.read(Board::page_base);

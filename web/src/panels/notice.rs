@@ -41,13 +41,11 @@ pub fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64, is_kept: bool) 
         StoredKeys(link.board).any_owner().is_some_and(|ring| ring.current != link.key);
     let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });
     dom::set_shown(&UI.notice_owner, has_better && would_help);
-
     let text = match is_kept {
         true => tr!("notice-work-kept", count = unsent),
         false => tr!("notice-work-in-tab", count = unsent),
     };
-    dom::set_text(&UI.notice_work, &text);
-    dom::set_shown(&UI.notice_work, unsent > 0);
+    dom::set_message(&UI.notice_work, (unsent > 0).then_some(&text));
 }
 
 fn show(icon: &str, heading: &str, advice: &str) {

@@ -5,7 +5,7 @@
 
 use super::share;
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{self, dom, elements};
+use crate::browser::{self, dom, elements, leak};
 use crate::device::arrival::open_as_owner;
 use crate::device::stored_keys::StoredKeys;
 use crate::widgets::focus;
@@ -14,7 +14,6 @@ use catalogue::tr;
 use protocol::board::Key;
 use protocol::session::{Link, Role};
 use std::cell::Cell;
-use std::rc::Rc;
 use web_sys::{Event, HtmlElement};
 
 elements! {
@@ -33,14 +32,13 @@ enum Card {
 pub struct OwnerLink {
     /// The role and the key that the card was chosen for.
     chosen_for: Option<Option<(Role, Option<Key>)>>,
-    card: Rc<Cell<Option<Card>>>,
+    card: &'static Cell<Option<Card>>,
 }
 
-pub fn mount(app: &App) -> OwnerLink {
+pub fn mount(app: App) -> OwnerLink {
     UI.look_up();
-    let card = Rc::new(Cell::new(None));
+    let card = leak(Cell::new(None));
     let on = |target: &HtmlElement, event, act: fn(&Board, StoredKeys, Option<Card>)| {
-        let card = card.clone();
         app.on(target, event, move |app, _: Event| {
             app.read(|board| {
                 act(board, StoredKeys(board.link.board), card.get());
@@ -84,7 +82,6 @@ pub fn mount(app: &App) -> OwnerLink {
     });
     dom::on_click(&UI.owner_return, open_as_owner);
     app.on(&UI.share, "open", |app, _: Event| app.read(show_whether_kept));
-
     // Closing this tab would lose a new owner link for good.
     app.on(&dom::window(), "beforeunload", |app, event: Event| {
         if app.read(|board| choose(board) == Some(Card::Save) && !board.keys.is_kept()) {

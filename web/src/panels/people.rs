@@ -34,7 +34,7 @@ pub struct People {
     shown: Option<(u32, Vec<Listed>)>,
 }
 
-pub fn mount(app: &App) -> People {
+pub fn mount(app: App) -> People {
     UI.look_up();
     UI.own_name.set_value(&person::own_name());
     app.on(&UI.own_name, "change", |app, _: Event| {
@@ -131,7 +131,6 @@ fn draw_list(count: u64, people: &[Listed]) {
         dom::set_attribute(&button, "title", &tip);
         dom::set_flag(&button, "disabled", listed.is_self);
     }
-
     let unlisted = count - people.len() as u64;
     dom::set_text(&UI.people_rest, &tr!("people-more", count = unlisted));
     dom::set_shown(&UI.people_rest, unlisted > 0);

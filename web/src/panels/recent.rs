@@ -30,32 +30,26 @@ pub struct Recent {
     listed_as: Option<(String, Role, Key)>,
     is_revoked: bool,
     view: Option<View>,
+    /// When to make the next thumbnail.
     due_at: Option<Millis>,
 }
 
-pub(super) fn mount(app: &App, device: &Device) -> Recent {
-    Recent {
-        app: app.clone(),
-        device: device.clone(),
-        listed_as: None,
-        is_revoked: false,
-        view: None,
-        due_at: None,
-    }
+pub(super) fn mount(app: App, device: Device) -> Recent {
+    Recent { app, device, listed_as: None, is_revoked: false, view: None, due_at: None }
 }
 
 impl Panel for Recent {
     fn refresh(&mut self, board: &mut Board) {
         if board.client.status() == Status::Refused(Refusal::Revoked) {
             if !std::mem::replace(&mut self.is_revoked, true) {
-                let (device, Link { board, key, .. }) = (self.device.clone(), board.link.clone());
+                let (device, Link { board, key, .. }) = (self.device, board.link.clone());
                 spawn_local(async move { drop(device.note_replaced(board, key).await) });
             }
             return;
         }
         let Some(facts) = board.client.facts() else { return };
         if self.view.is_none() && facts.role == Role::View && !facts.may_write {
-            spawn_local(mention_unsent(self.app.clone(), self.device.clone()));
+            spawn_local(mention_unsent(self.app, self.device));
         }
         if changed(&mut self.view, board.place()) {
             self.due_at = Some(board.now() + REST_MS);
@@ -87,7 +81,7 @@ impl Panel for Recent {
 impl Recent {
     fn save(&self, board: &Board, thumbnail: Option<String>) {
         let Some((title, role, key)) = self.listed_as.clone() else { return };
-        let (device, now) = (self.device.clone(), board.now());
+        let (device, now) = (self.device, board.now());
         let mut link = Link { key, at: self.view, ..board.link.clone() };
         spawn_local(async move {
             let Ok(record) = device.listing(link.board).await else { return };

@@ -4,12 +4,11 @@
 
 use super::confirm::Confirm;
 use crate::app::{App, Board, Panel};
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::widgets::toast::toast_problem;
 use catalogue::tr;
 use protocol::session::Links;
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
 elements! { share: Dialog, share_replace, share_replaced, share_roles }
@@ -38,23 +37,22 @@ fn outcome(before: Links, after: Links) -> String {
 }
 
 /// Whether a replacement has been asked for, and not heard of yet.
-type Asked = Rc<Cell<bool>>;
+type Asked = &'static Cell<bool>;
 
 pub struct Replacing {
     links: Option<Links>,
     asked: Asked,
 }
 
-pub fn mount(confirm: &Confirm) -> Replacing {
+pub fn mount(confirm: Confirm) -> Replacing {
     UI.look_up();
-    let (confirm, asked) = (confirm.clone(), Asked::default());
-    let asking = asked.clone();
+    let asked: Asked = leak(Cell::default());
     dom::on_click(&UI.share_replace, move || {
         let chosen = dom::find(&UI.share_roles, ":checked").get_attribute("value");
-        let (role, asked) = (chosen.unwrap_or_default(), asking.clone());
+        let role = chosen.unwrap_or_default();
         let (heading, effect) = question(&role);
         confirm.ask(&heading, &effect, &tr!("replace-link"), move |app| {
-            spawn_local(replace(app.clone(), role, asked));
+            spawn_local(replace(app, role, asked));
         });
     });
     dom::on(&UI.share, "open", |_: web_sys::Event| dom::set_message(&UI.share_replaced, None));

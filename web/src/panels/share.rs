@@ -23,7 +23,7 @@ elements! {
 /// Blank modules round a code, which scanners need to find it.
 const QUIET_ZONE: i32 = 3;
 
-pub fn mount(app: &App) {
+pub fn mount(app: App) {
     UI.look_up();
     app.on(&UI.share, "open", |app, _: Event| {
         app.read(|board| {
@@ -45,7 +45,6 @@ pub fn mount(app: &App) {
     });
     dom::on(&UI.share_link, "focus", |_: Event| UI.share_link.select());
     dom::on_click(&UI.share_copy, copy);
-
     let host = dom::window().location().hostname().unwrap_or_default();
     let is_local = host == "localhost" || host == "[::1]" || host.starts_with("127.");
     dom::set_shown(&UI.share_local, is_local);
@@ -91,7 +90,6 @@ fn fill(board: &Board) {
         offered.extend(is_offered.then_some((role, key, meaning)));
     }
     dom::set_shown(&UI.share_roles, offered.len() > 1);
-
     let chosen = offered.iter().find(|(role, ..)| is_chosen(role)).or(offered.first());
     chosen.inspect(|(role, ..)| button(role).set_checked(true));
     dom::set_shown(&UI.share_row, matches!(chosen, Some((_, Some(_), _))));

@@ -25,18 +25,22 @@ const NOTE_GAP: i32 = 8;
 struct Note(String, &'static str);
 
 pub struct StatusPanel {
+    /// What `data-state` holds.
     state: Option<&'static str>,
+    /// When it last changed.
     since: Millis,
+    /// When the state was last "saved".
     saved_at: Millis,
+    /// The state that the words name, which lags behind a brief one.
     said: Option<&'static str>,
     note: Option<Option<Note>>,
+    /// The unsent count on the notice page, and whether the device has that work.
     refused_with: Option<(usize, bool)>,
     moved: Moved,
 }
 
-pub fn mount(app: &App) -> StatusPanel {
+pub fn mount(app: App) -> StatusPanel {
     UI.look_up();
-
     dom::on(&dom::window(), "resize", |_: web_sys::Event| make_room_for_note());
     app.on(&dom::window(), "beforeunload", |app, event: web_sys::Event| {
         app.with(|Board { editor, client, .. }| editor.save_typing(client, client.now()));

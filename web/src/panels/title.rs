@@ -1,14 +1,13 @@
 //! The board's title. What is typed counts as unsaved until the relay gives it back.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::widgets::focus;
 use crate::widgets::toast::toast_problem;
 use catalogue::tr;
 use client::Event;
 use protocol::board::Millis;
 use std::cell::RefCell;
-use std::rc::Rc;
 use web_sys::KeyboardEvent;
 
 elements! { board_heading, board_title: Input }
@@ -25,17 +24,16 @@ struct Wanted {
 }
 
 pub struct Title {
-    wanted: Rc<RefCell<Option<Wanted>>>,
+    wanted: &'static RefCell<Option<Wanted>>,
     shown: Option<String>,
     may_change: Option<bool>,
 }
 
-pub fn mount(app: &App) -> Title {
+pub fn mount(app: App) -> Title {
     UI.look_up();
     UI.board_title.set_read_only(true);
-    let wanted = Rc::new(RefCell::new(None));
+    let wanted = leak(RefCell::new(None));
     for (event, pause) in [("input", TYPING_PAUSE_MS), ("change", 0)] {
-        let wanted = wanted.clone();
         app.on(&UI.board_title, event, move |app, _: web_sys::Event| {
             let title = UI.board_title.value().replace(char::is_control, "").trim().to_owned();
             app.with(|board| {
@@ -44,11 +42,9 @@ pub fn mount(app: &App) -> Title {
         });
     }
     // Esc goes back to the title as it was before this typing.
-
     dom::on(&UI.board_title, "focus", move |_: web_sys::Event| {
         UI.board_title.set_default_value(&UI.board_title.value())
     });
-
     dom::on(&UI.board_title, "keydown", move |event: KeyboardEvent| {
         if !event.is_composing() && matches!(event.key().as_str(), "Enter" | "Escape") {
             if event.key() == "Escape" && UI.board_title.value() != UI.board_title.default_value() {

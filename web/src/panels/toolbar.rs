@@ -5,7 +5,7 @@ use crate::browser::{dom, elements};
 use crate::widgets::popup;
 use crate::widgets::toast::toast;
 use editor::{Command, Request, Tool};
-use web_sys::{Element, Event, MouseEvent};
+use web_sys::{Event, MouseEvent};
 
 elements! { more_tools, redo, surface, toolbar, undo }
 
@@ -17,19 +17,23 @@ pub struct Toolbar {
     cursor: Option<String>,
 }
 
-pub fn mount(app: &App) -> Toolbar {
+pub fn mount(app: App) -> Toolbar {
     UI.look_up();
     app.on(&UI.toolbar, "click", |app, event: MouseEvent| {
         let toggled = dom::closest(&event, "#more-tools").is_some();
-        dom::set_state(&UI.more_tools, "aria-expanded", toggled && !is_unfolded(&UI.more_tools));
-
+        dom::set_state(
+            &UI.more_tools,
+            "aria-expanded",
+            toggled && !dom::state(&UI.more_tools, "aria-expanded"),
+        );
         let name = dom::closest(&event, "[data-tool]").and_then(|b| b.get_attribute("data-tool"));
         if let Some(tool) = name.as_deref().and_then(Tool::named) {
             app.run(Command::UseTool(tool));
         }
     });
     dom::on_capture(&dom::window(), "pointerdown", |event: Event| {
-        if is_unfolded(&UI.more_tools) && dom::closest(&event, "#toolbar").is_none() {
+        if dom::state(&UI.more_tools, "aria-expanded") && dom::closest(&event, "#toolbar").is_none()
+        {
             dom::set_state(&UI.more_tools, "aria-expanded", false);
             popup::mark_as_dismissal(&event);
         }
@@ -37,10 +41,6 @@ pub fn mount(app: &App) -> Toolbar {
     app.on_click(&UI.undo, |board| board.run(Command::Undo));
     app.on_click(&UI.redo, |board| board.run(Command::Redo));
     Toolbar::default()
-}
-
-fn is_unfolded(more: &Element) -> bool {
-    more.get_attribute("aria-expanded").as_deref() == Some("true")
 }
 
 impl Panel for Toolbar {

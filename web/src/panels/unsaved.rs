@@ -27,16 +27,17 @@ const BOARD_FIELD: &str = r#","quadboardUnsavedChangesTo":""#;
 
 #[derive(Default)]
 pub struct Unsaved {
+    /// Whether there is work that can't reach a relay just now.
     is_stranded: Option<bool>,
     /// How many edits are refused, and whether they may be sent.
     refused: Option<(usize, bool)>,
     has_asked_to_persist: bool,
 }
 
-pub fn mount(app: &App) -> Unsaved {
+pub fn mount(app: App) -> Unsaved {
     UI.look_up();
     for button in dom::find_all(&dom::body(), ".save-unsaved") {
-        app.on(&button, "click", |app, _: Event| spawn_local(download(app.clone())));
+        app.on(&button, "click", |app, _: Event| spawn_local(download(app)));
     }
     dom::on(&UI.refused, "open", |_: Event| ask_to_discard(false));
     dom::on_click(&UI.refused_discard, || ask_to_discard(true));

@@ -54,6 +54,7 @@ pub struct Renderer {
     moved_at: Millis,
     /// Left out of the settled layer, because someone is moving or editing them. Sorted.
     hidden: Vec<ObjectId>,
+    /// Areas that may look different, to be checked in the next frame.
     damage: Vec<Bounds>,
     loading: bool,
 }

@@ -3,10 +3,9 @@
 //! A lesson's controls act on other people, and change as soon as they are used or someone else does
 //! something. So a double click on one counts once, and one whose meaning has just changed waits.
 
-use crate::browser::{dom, time};
+use crate::browser::{dom, leak, time};
 use kurbo::Point;
 use std::cell::Cell;
-use std::rc::Rc;
 use web_sys::{Element, Event, HtmlElement, MouseEvent};
 
 /// Stepping through slides is left out: that is meant to be done quickly.
@@ -21,8 +20,7 @@ const PAUSED: &str = "data-paused";
 
 pub fn mount() {
     let last_press = Cell::new(None::<(Point, f64)>);
-    let is_ignored = Rc::new(Cell::new(false));
-    let ignoring = is_ignored.clone();
+    let is_ignored = leak(Cell::new(false));
     intercept("pointerdown", move |event| {
         let (at, time) = (dom::client_point(event), event.time_stamp());
         let is_repeat = last_press.get().is_some_and(|(last_at, last_time)| {
@@ -31,11 +29,10 @@ pub fn mount() {
         if !is_repeat {
             last_press.set(dom::closest(event, GUARDED).map(|_| (at, time)));
         }
-        ignoring.set(is_repeat || is_paused(event));
-        ignoring.get()
+        is_ignored.set(is_repeat || is_paused(event));
+        is_ignored.get()
     });
     for name in ["mousedown", "click", "dblclick"] {
-        let is_ignored = is_ignored.clone();
         // A click by the keyboard has no count, and no press before it.
         intercept(name, move |event| is_ignored.get() && event.detail() > 0 || is_paused(event));
     }

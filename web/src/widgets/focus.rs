@@ -40,7 +40,7 @@ pub fn mount() {
 pub fn to_board() {
     let options = FocusOptions::new();
     options.set_prevent_scroll(true);
-    let _ = if UI.text_field.hidden() { &UI.surface } else { &*UI.text_field }
+    let _ = if UI.text_field.hidden() { &UI.surface } else { &UI.text_field }
         .focus_with_options(&options);
 }
 

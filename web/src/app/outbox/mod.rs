@@ -104,7 +104,7 @@ impl Outbox {
             _ => return None,
         }
         self.reading = Reading::UnderWay { is_due_again: false };
-        let (device, prefix) = (self.records.device.clone(), self.records.prefix.clone());
+        let (device, prefix) = (self.records.device, self.records.prefix.clone());
         Some(async move {
             // An image is stored before its edit, so this order finds no edit without its image.
             let edits = device.scan(EDITS, &prefix).await.ok()?;

@@ -128,7 +128,7 @@ impl Records {
         } else if std::mem::replace(&mut self.is_opening, true) {
             Vec::new()
         } else {
-            let device = self.device.clone();
+            let device = self.device;
             vec![Box::pin(async move { Outcome::Opened(device.open().await) })]
         }
     }

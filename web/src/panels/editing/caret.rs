@@ -21,9 +21,9 @@ pub struct Follower {
     seen: Option<(String, u32, Rect)>,
 }
 
-pub fn mount(app: &App) -> Follower {
+pub fn mount(app: App) -> Follower {
     UI.look_up();
-    let look = |app: &App, _: Event| {
+    let look = |app: App, _: Event| {
         if !UI.text_field.hidden() {
             app.with(|_| ());
         }

@@ -94,19 +94,22 @@ pub fn rows() -> Vec<(Property, String, Control)> {
             (FillStyle::Zigzag as u32, tr!("style-zigzag")),
         ])),
         (Property::Width, tr!("style-width"), Icons("width", vec![
-            (0, tr!("style-thin")), (1, tr!("style-medium")),
-            (2, tr!("style-thick")), (3, tr!("style-very-thick")),
+            (0, tr!("style-thin")), (1, tr!("style-medium")), (2, tr!("style-thick")),
+            (3, tr!("style-very-thick")),
         ])),
         (Property::Brush, tr!("style-nib"), Icons("brush", vec![
-            (Brush::Pen as u32, tr!("style-follows-pressure")), (Brush::Fixed as u32, tr!("style-fixed-width")),
+            (Brush::Pen as u32, tr!("style-follows-pressure")),
+            (Brush::Fixed as u32, tr!("style-fixed-width")),
         ])),
         (Property::Corners, tr!("style-corners"), Icons("corners", vec![
-            (Corners::Sharp as u32, tr!("style-sharp")), (Corners::Round as u32, tr!("style-round")),
+            (Corners::Sharp as u32, tr!("style-sharp")),
+            (Corners::Round as u32, tr!("style-round")),
         ])),
         (Property::StartHead, tr!("style-start"), List(tr!("style-start-arrowhead"), heads())),
         (Property::EndHead, tr!("style-end"), List(tr!("style-end-arrowhead"), heads())),
         (Property::Dash, tr!("style-line"), Icons("dash", vec![
-            (Dash::Solid as u32, tr!("style-solid")), (Dash::Dashed as u32, tr!("style-dashed")), (Dash::Dotted as u32, tr!("style-dotted")),
+            (Dash::Solid as u32, tr!("style-solid")), (Dash::Dashed as u32, tr!("style-dashed")),
+            (Dash::Dotted as u32, tr!("style-dotted")),
         ])),
         (Property::Roughness, tr!("style-look"), Icons("rough", vec![
             (0, tr!("style-neat")), (1, tr!("style-hand-drawn")), (2, tr!("style-scribbled")),
@@ -117,11 +120,11 @@ pub fn rows() -> Vec<(Property, String, Control)> {
             (Route::Elbowed as u32, tr!("style-elbowed")),
         ])),
         (Property::FontSize, tr!("style-text-size"), Words(vec![
-            (0, tr!("style-s")), (1, tr!("style-m")),
-            (2, tr!("style-l")), (3, tr!("style-xl")),
+            (0, tr!("style-s")), (1, tr!("style-m")), (2, tr!("style-l")), (3, tr!("style-xl")),
         ])),
         (Property::Font, tr!("style-font"), Icons("font", vec![
-            (Font::Handwriting as u32, tr!("style-handwriting")), (Font::Sans as u32, tr!("style-sans")), (Font::Mono as u32, tr!("style-mono")),
+            (Font::Handwriting as u32, tr!("style-handwriting")),
+            (Font::Sans as u32, tr!("style-sans")), (Font::Mono as u32, tr!("style-mono")),
         ])),
         (Property::TextAlign, tr!("style-align"), Icons("text-align", vec![
             (TextAlign::Left as u32, tr!("style-left")),

@@ -4,7 +4,7 @@
 
 use super::files::{self, Prefer};
 use crate::app::{App, Board, Panel, media};
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::render::Fonts;
 use crate::widgets::dialog;
 use crate::widgets::toast::toast;
@@ -15,7 +15,6 @@ use kurbo::Point;
 use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
-use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{ClipboardEvent, DataTransfer, Event, HtmlDocument};
@@ -43,15 +42,14 @@ struct State {
 
 pub struct Clipboard {
     app: App,
-    state: Rc<RefCell<State>>,
+    state: &'static RefCell<State>,
     selection: Vec<ObjectId>,
 }
 
-pub fn mount(app: &App) -> Clipboard {
+pub fn mount(app: App) -> Clipboard {
     UI.look_up();
-    let shared = Rc::new(RefCell::new(State::default()));
+    let state = leak(RefCell::new(State::default()));
     for (name, button) in [("copy", &UI.menu_copy), ("cut", &UI.menu_cut)] {
-        let state = shared.clone();
         app.on(&dom::document(), name, move |app, event: ClipboardEvent| {
             state.borrow_mut().is_fresh = false;
             if is_for_the_board(&event)
@@ -71,35 +69,29 @@ pub fn mount(app: &App) -> Clipboard {
             let _ = dom::document().unchecked_into::<HtmlDocument>().exec_command(name);
         });
     }
-
-    let state = shared.clone();
     dom::on(&dom::window(), "blur", move |_: Event| state.borrow_mut().is_fresh = false);
-    let state = shared.clone();
     app.on(&dom::document(), "paste", move |app, event: ClipboardEvent| {
         let Some(data) = event.clipboard_data() else { return };
         if dom::closest(&event, "#paste-dialog").is_some() {
-            let at = close_dialog(&state);
-            paste_data(app, &state, &data, at);
+            let at = close_dialog(state);
+            paste_data(app, state, &data, at);
         } else if is_for_the_board(&event) {
-            paste_data(app, &state, &data, None);
+            paste_data(app, state, &data, None);
         } else if !paste_words(&data.get_data("text/plain").unwrap_or_default()) {
             return;
         }
         event.prevent_default();
     });
     // An Android keyboard's clipboard types its text, and sends no paste event.
-    let state = shared.clone();
     app.on(&UI.paste_add, "click", move |app, _: Event| {
-        let at = close_dialog(&state);
-        paste(app, &state, &UI.paste_field.value(), at);
+        let at = close_dialog(state);
+        paste(app, state, &UI.paste_field.value(), at);
     });
-    let state = shared.clone();
     app.on(&UI.menu_paste, "click", move |app, _: Event| {
-        spawn_local(paste_from_menu(app.clone(), state.clone()));
+        spawn_local(paste_from_menu(app, state));
     });
-    let state = shared.clone();
     dom::on_click(&UI.selection_menu, move || state.borrow_mut().menu_at = None);
-    Clipboard { app: app.clone(), state: shared, selection: Vec::new() }
+    Clipboard { app, state, selection: Vec::new() }
 }
 
 fn is_for_the_board(event: &Event) -> bool {
@@ -108,7 +100,7 @@ fn is_for_the_board(event: &Event) -> bool {
 }
 
 /// Returns whether anything was copied.
-fn copy(app: &App, state: &mut State, event: &ClipboardEvent) -> bool {
+fn copy(app: App, state: &mut State, event: &ClipboardEvent) -> bool {
     let objects = app.read(|board| board.editor.copy(&board.client));
     let Some(data) = event.clipboard_data().filter(|_| !objects.is_empty()) else { return false };
     let blobs: Vec<_> = state.images.values().flatten().cloned().collect();
@@ -145,7 +137,7 @@ fn paste_words(text: &str) -> bool {
 
 /// A spreadsheet gives its cells as text and as a picture. A copied picture or file may come with
 /// text too, but that is only its address or its name.
-fn paste_data(app: &App, state: &RefCell<State>, data: &DataTransfer, at: Option<Point>) {
+fn paste_data(app: App, state: &RefCell<State>, data: &DataTransfer, at: Option<Point>) {
     let (files, text) =
         (files::listed(data.files()), data.get_data("text/plain").unwrap_or_default());
     let names_a_file = |line: &str| {
@@ -159,11 +151,11 @@ fn paste_data(app: &App, state: &RefCell<State>, data: &DataTransfer, at: Option
     if files.iter().all(|file| has_words && file.type_().starts_with("image/")) {
         paste(app, state, &text, at);
     } else {
-        spawn_local(files::add(app.clone(), files, at, Prefer::Drawing));
+        spawn_local(files::add(app, files, at, Prefer::Drawing));
     }
 }
 
-fn paste(app: &App, state: &RefCell<State>, text: &str, at: Option<Point>) {
+fn paste(app: App, state: &RefCell<State>, text: &str, at: Option<Point>) {
     // Windows hands text back with other line ends.
     let is_own = |copied: &&(String, _)| copied.0.lines().eq(text.lines());
     let own = state.borrow().copied.as_ref().filter(is_own).map(|copied| copied.1.clone());
@@ -177,7 +169,7 @@ fn paste(app: &App, state: &RefCell<State>, text: &str, at: Option<Point>) {
 }
 
 /// Where a page may not read the clipboard, it asks for a paste into a field, which a phone can do.
-async fn paste_from_menu(app: App, state: Rc<RefCell<State>>) {
+async fn paste_from_menu(app: App, state: &'static RefCell<State>) {
     let centre = app.read(|board| board.editor.camera().screen_centre());
     let at = Some(*state.borrow_mut().menu_at.get_or_insert(centre));
     let navigator = dom::window().navigator();
@@ -191,7 +183,7 @@ async fn paste_from_menu(app: App, state: Rc<RefCell<State>>) {
         state.copied.as_ref().filter(|_| state.is_fresh).map(|copied| copied.0.clone())
     });
     if let Some(text) = text.filter(|text| !text.is_empty()) {
-        return paste(&app, &state, &text, at);
+        return paste(app, state, &text, at);
     }
     UI.paste_field.set_value("");
     dialog::open(&UI.paste_dialog);
@@ -222,14 +214,14 @@ impl Panel for Clipboard {
         images.retain(|id, _| shown.contains(id));
         for id in shown.into_iter().take(MAX_IMAGES) {
             images.entry(id).or_insert_with(|| {
-                spawn_local(fetch_image(self.app.clone(), self.state.clone(), id));
+                spawn_local(fetch_image(self.app, self.state, id));
                 None
             });
         }
     }
 }
 
-async fn fetch_image(app: App, state: Rc<RefCell<State>>, id: BlobId) {
+async fn fetch_image(app: App, state: &'static RefCell<State>, id: BlobId) {
     let Some(blob) = media::image_blob(&app.api(), id).await else { return };
     let images = &mut state.borrow_mut().images;
     let held: usize = images.values().flatten().map(|blob| blob.bytes.len()).sum();

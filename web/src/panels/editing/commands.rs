@@ -66,7 +66,7 @@ pub(super) fn show_available(root: &Element, board: &Board) {
 /// Shows the settings on their buttons, and remembers them on this device.
 pub struct Toggles(Option<Settings>);
 
-pub fn mount(app: &App) -> Toggles {
+pub fn mount(app: App) -> Toggles {
     UI.look_up();
     app.on(&UI.board_page, "click", |app, event: Event| {
         if let Some(command) = dom::closest(&event, "[data-command]").and_then(|it| command_of(&it))

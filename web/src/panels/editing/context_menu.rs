@@ -15,7 +15,7 @@ const MARGIN: f64 = 8.0;
 
 pub struct ContextMenu;
 
-pub fn mount(app: &App) -> ContextMenu {
+pub fn mount(app: App) -> ContextMenu {
     UI.look_up();
     dom::on(&dom::window(), "wheel", |event: Event| {
         if dom::closest(&event, "#context-menu").is_none() {
@@ -76,8 +76,6 @@ fn close() {
 }
 
 impl Panel for ContextMenu {
-    fn refresh(&mut self, _: &mut Board) {}
-
     fn handle_request(&mut self, board: &mut Board, request: &Request) {
         if let Request::ContextMenu(at) = request {
             open(board, *at);

@@ -4,14 +4,13 @@
 
 use crate::app::{App, Board, Panel};
 use crate::browser::http::Transfer;
-use crate::browser::{self, dom, elements, time};
+use crate::browser::{self, dom, elements, leak, time};
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
 use drawing::geometry::rect_of;
 use protocol::board::{Kind, Millis, Object};
 use std::cell::RefCell;
-use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{Event, HtmlInputElement};
@@ -35,15 +34,14 @@ struct Job {
     started: Millis,
 }
 
-#[derive(Clone, Default)]
-pub struct Export(Rc<RefCell<Option<Job>>>);
+#[derive(Clone, Copy)]
+pub struct Export(&'static RefCell<Option<Job>>);
 
-pub fn mount(app: &App) -> Export {
+pub fn mount(app: App) -> Export {
     UI.look_up();
-    let export = Export::default();
-    let shared = export.clone();
+    let export = Export(leak(RefCell::default()));
     app.on(&UI.export, "open", move |app, _: Event| {
-        if shared.0.borrow().is_some() {
+        if export.0.borrow().is_some() {
             return;
         }
         let selected = app.read(|board| !board.editor.selection().is_empty());
@@ -52,19 +50,16 @@ pub fn mount(app: &App) -> Export {
         input(&format!("[name=scope][value={scope}]")).set_checked(true);
         dom::set_shown(&UI.export_problem, false);
     });
-    let shared = export.clone();
     dom::on(&UI.export, "close", move |_: Event| {
-        if shared.0.borrow().as_ref().is_some_and(|job| !job.transfer.is_cancelled()) {
+        if export.0.borrow().as_ref().is_some_and(|job| !job.transfer.is_cancelled()) {
             toast(&tr!("export-continues"));
         }
     });
-    let shared = export.clone();
     app.on(&UI.export_go, "click", move |app, _: Event| {
-        spawn_local(shared.clone().run(app.clone()));
+        spawn_local(export.run(app));
     });
-    let shared = export.clone();
     dom::on_click(&UI.export_cancel, move || {
-        shared.0.borrow().as_ref().inspect(|job| job.transfer.cancel());
+        export.0.borrow().as_ref().inspect(|job| job.transfer.cancel());
     });
     export
 }
@@ -91,15 +86,14 @@ impl Export {
         self.0.replace(Some(Job { transfer: transfer.clone(), started: time::now() }));
         dom::set_shown(&UI.export_problem, false);
         show_working(true);
-        let made = make_file(&app, &transfer).await;
+        let made = make_file(app, &transfer).await;
         self.0.take();
         show_working(false);
         match made {
             Err(_) if transfer.is_cancelled() => drop(UI.export_go.focus()),
             Err(cause) => {
                 let message = tr!("export-failed", cause = cause.trim_end_matches('.'));
-                dom::set_text(&UI.export_problem, &message);
-                dom::set_shown(&UI.export_problem, true);
+                dom::set_message(&UI.export_problem, Some(&message));
                 if !UI.export.open() {
                     toast_problem(&message);
                 }
@@ -118,7 +112,7 @@ impl Export {
 }
 
 /// Downloads the file, and gives the relay's notes on it.
-async fn make_file(app: &App, transfer: &Transfer) -> Result<Vec<String>, String> {
+async fn make_file(app: App, transfer: &Transfer) -> Result<Vec<String>, String> {
     app.with(|Board { editor, client, .. }| editor.finish_typing(client, client.now()));
     let format = input("[name=format]:checked").value();
     let (query, ids) = app.read(|board| request(board, &format));

@@ -19,11 +19,10 @@ use editor::Request;
 
 elements! { announcer, help: Dialog, image_picker: Input }
 
-pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
+pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
     UI.look_up();
     files::mount(app);
     link_dialog::mount(app);
-
     vec![
         Box::new(commands::mount(app)),
         Box::new(style_panel::mount(app)),
@@ -39,8 +38,6 @@ pub fn mount(app: &App) -> Vec<Box<dyn Panel>> {
 struct Requests;
 
 impl Panel for Requests {
-    fn refresh(&mut self, _: &mut Board) {}
-
     fn handle_request(&mut self, _: &mut Board, request: &Request) {
         match request {
             Request::Announce(words) => dom::set_text(&UI.announcer, words),

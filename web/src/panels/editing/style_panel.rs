@@ -3,7 +3,7 @@
 use super::choices::{self, Choice, Control};
 use super::commands;
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::widgets::{focus, popup};
 use catalogue::tr;
 use client::Event as News;
@@ -12,7 +12,6 @@ use editor::{Command, Key, Property};
 use protocol::board::ObjectId;
 use protocol::board::style::Color;
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, HtmlElement, HtmlInputElement, HtmlSelectElement};
 
@@ -32,9 +31,8 @@ pub struct StylePanel {
     may_write: Option<bool>,
 }
 
-pub fn mount(app: &App) -> StylePanel {
+pub fn mount(app: App) -> StylePanel {
     UI.look_up();
-
     let rows = choices::rows().into_iter().map(|(property, name, control)| {
         let row = build(property, &name, &control);
         app.on(&row, "input", move |app, event: Event| {
@@ -49,9 +47,8 @@ pub fn mount(app: &App) -> StylePanel {
     let rows = rows.collect();
 
     // Sliders, lists and the colour picker need the focus while a pointer works them.
-    let by_pointer = Rc::new(Cell::new(false));
+    let by_pointer = leak(Cell::new(false));
     for name in ["pointerdown", "keydown", "change", "click"] {
-        let by_pointer = by_pointer.clone();
         dom::on(&UI.styles, name, move |event: Event| match name {
             "pointerdown" | "keydown" => by_pointer.set(name == "pointerdown"),
             "click" if dom::closest(&event, "[type=range]").is_none() => {}
@@ -60,13 +57,13 @@ pub fn mount(app: &App) -> StylePanel {
         });
     }
     dom::on_click(&UI.toggle_styles, || {
-        let open = UI.toggle_styles.get_attribute("aria-expanded").as_deref() == Some("true");
+        let open = dom::state(&UI.toggle_styles, "aria-expanded");
         dom::set_state(&UI.toggle_styles, "aria-expanded", !open);
     });
     dom::on_capture(&dom::window(), "pointerdown", move |event: Event| {
         // A tablet has room to leave it open.
         let is_phone = || matches!(dom::window().match_media(PHONE), Ok(Some(it)) if it.matches());
-        if UI.toggle_styles.get_attribute("aria-expanded").as_deref() == Some("true")
+        if dom::state(&UI.toggle_styles, "aria-expanded")
             && dom::closest(&event, "#surface").is_some()
             && is_phone()
         {

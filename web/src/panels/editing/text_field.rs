@@ -36,7 +36,7 @@ pub struct Field {
     caret: Follower,
 }
 
-pub fn mount(app: &App) -> Field {
+pub fn mount(app: App) -> Field {
     UI.look_up();
     app.on(&UI.text_field, "input", |app, _: Event| {
         app.with(|Board { editor, client, .. }| {

@@ -8,7 +8,7 @@ mod past;
 use super::confirm::Confirm;
 use crate::app::{App, Board, Panel};
 use crate::browser::http::Failure;
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::widgets::toast::{toast, toast_problem};
 use crate::widgets::{click_guard, focus};
 use catalogue::tr;
@@ -18,7 +18,6 @@ use past::Past;
 use protocol::board::Millis;
 use protocol::session::history::{Purge, Rewind, Rewound, Timeline};
 use std::cell::RefCell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlElement;
 
@@ -41,17 +40,18 @@ struct State {
     readings: u64,
     /// `None` while a reading is under way.
     read_at: Option<Millis>,
+    /// Someone else has written since the last reading began.
     is_stale: bool,
     /// A change is being prepared or made, and no other is taken.
     is_busy: bool,
 }
 
 /// What the panel's listeners and tasks share.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Controls {
     app: App,
     confirm: Confirm,
-    state: Rc<RefCell<State>>,
+    state: &'static RefCell<State>,
 }
 
 pub struct History {
@@ -59,13 +59,12 @@ pub struct History {
     past: Past,
 }
 
-pub fn mount(app: &App, confirm: &Confirm) -> History {
+pub fn mount(app: App, confirm: Confirm) -> History {
     UI.look_up();
     contributors::mount();
-    let controls = Controls { app: app.clone(), confirm: confirm.clone(), state: Rc::default() };
+    let controls = Controls { app, confirm, state: leak(Default::default()) };
     let on = |target: &HtmlElement, name, act: fn(Controls, web_sys::Event)| {
-        let controls = controls.clone();
-        app.on(target, name, move |_, event| act(controls.clone(), event));
+        app.on(target, name, move |_, event| act(controls, event));
     };
     on(&UI.open_history, "click", |controls, _| {
         controls.set_open(true);
@@ -140,7 +139,6 @@ impl State {
         dom::set_attribute(&UI.history_slider, "aria-valuetext", &when);
         dom::set_flag(&UI.restore, "disabled", at.is_none());
         dom::set_state(&UI.history, "aria-busy", self.is_busy);
-
         let authors = self.timeline.as_ref().map(|timeline| contributors::since(timeline, at));
         let heading = match (&authors, at) {
             (None, _) if self.failure.is_some() => tr!("history-changes"),
@@ -182,7 +180,7 @@ impl Controls {
 
     fn read_in_background(&self) {
         self.state.borrow_mut().read_at = None;
-        let controls = self.clone();
+        let controls = *self;
         spawn_local(async move { _ = controls.read(false).await });
     }
 
@@ -238,9 +236,9 @@ impl Controls {
             None if self.state.borrow().is_open => tr!("restore-question", time = written(to)),
             None => return,
         };
-        let (controls, effect) = (self.clone(), contributors::effect_of_restoring(&undone));
+        let effect = contributors::effect_of_restoring(&undone);
         self.confirm.ask(&heading, &effect, &tr!("restore"), move |_| {
-            spawn_local(Box::pin(controls.restore(to, Some(ids))));
+            spawn_local(Box::pin(self.restore(to, Some(ids))));
         });
     }
 
@@ -259,7 +257,7 @@ impl Controls {
             Some(time) => tr!("take-back-effect-since", time),
             None => tr!("take-back-effect"),
         };
-        self.confirm.clone().ask(&heading, &effect, &verb, move |_| {
+        self.confirm.ask(&heading, &effect, &verb, move |_| {
             spawn_local(self.rewind(Rewind::TakeBack { id, after }));
         });
         Some(())
@@ -267,7 +265,7 @@ impl Controls {
 
     fn ask_to_purge(self, what: Purge, heading: &str, effect: &str, verb: &str) {
         if self.is_free() {
-            self.confirm.clone().ask(heading, effect, verb, move |_| spawn_local(self.purge(what)));
+            self.confirm.ask(heading, effect, verb, move |_| spawn_local(self.purge(what)));
         }
     }
 

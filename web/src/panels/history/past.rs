@@ -2,7 +2,7 @@
 
 use crate::app::{App, Board, changed};
 use crate::browser::http::Failure;
-use crate::browser::{dom, elements, time};
+use crate::browser::{dom, elements, leak, time};
 use crate::raster::Lens;
 use crate::render::{Canvas, Fonts, Painter, lens_of};
 use catalogue::tr;
@@ -12,7 +12,6 @@ use protocol::board::{Millis, Object};
 use protocol::region::Bounds;
 use protocol::wire;
 use std::cell::RefCell;
-use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::FontFaceLoadStatus;
 
@@ -32,6 +31,7 @@ struct Snapshot {
 #[derive(Default)]
 struct Fetched {
     snapshot: Option<Snapshot>,
+    /// How many answers have come, so that each is painted.
     count: u64,
     /// One request at a time, so that a drag of the slider skips what it has passed.
     busy: bool,
@@ -40,15 +40,16 @@ struct Fetched {
 pub struct Past {
     app: App,
     canvas: Canvas,
-    fetched: Rc<RefCell<Fetched>>,
+    fetched: &'static RefCell<Fetched>,
+    /// The answer, view, theme, loading of images and count of fonts that the canvas shows.
     painted: Option<(u64, Lens, Theme, bool, usize)>,
 }
 
 impl Past {
-    pub fn new(app: &App) -> Self {
+    pub fn new(app: App) -> Self {
         UI.look_up();
         let canvas = Canvas::of(UI.past_layer.clone(), true);
-        Self { app: app.clone(), canvas, fetched: Rc::default(), painted: None }
+        Self { app, canvas, fetched: leak(Default::default()), painted: None }
     }
 
     /// Shows a moment, or with `None` the present. Gives anything that the viewer should know.
@@ -67,9 +68,9 @@ impl Past {
         if !fetched.snapshot.as_ref().is_some_and(serves)
             && !std::mem::replace(&mut fetched.busy, true)
         {
-            let (app, fetched) = (self.app.clone(), self.fetched.clone());
+            let (app, fetched) = (self.app, self.fetched);
             spawn_local(async move {
-                let answer = fetch(&app, at, area).await;
+                let answer = fetch(app, at, area).await;
                 let failed_at = answer.is_err().then(time::now);
                 let (objects, warning) = match answer {
                     Ok((objects, true)) => (objects, None),
@@ -108,7 +109,7 @@ impl Past {
     }
 }
 
-async fn fetch(app: &App, at: Millis, area: Bounds) -> Result<(Vec<Object>, bool), Failure> {
+async fn fetch(app: App, at: Millis, area: Bounds) -> Result<(Vec<Object>, bool), Failure> {
     let [left, top, right, bottom] = <[i64; 4]>::from(area);
     let path = format!("history/view?at={at}&left={left}&top={top}&right={right}&bottom={bottom}");
     let bytes = app.api().fetch("GET", &path, None).await?.bytes().await?;

@@ -9,7 +9,7 @@ use editor::{Input, Key, Modifiers};
 use wasm_bindgen::JsCast;
 use web_sys::{Event, KeyboardEvent};
 
-pub(super) fn mount(app: &App) {
+pub(super) fn mount(app: App) {
     // Autofill sends key events that aren't a keyboard's.
     app.on(&dom::window(), "keydown", |app, event: Event| {
         if let Some(event) = event.dyn_ref() {
@@ -23,7 +23,7 @@ pub(super) fn mount(app: &App) {
     });
 }
 
-fn key_down(app: &App, event: &KeyboardEvent) {
+fn key_down(app: App, event: &KeyboardEvent) {
     let is_in_dialog = || !dialog::all_open().is_empty();
     let is_in = |selector| dom::closest(event, selector).is_some();
     if event.default_prevented() || is_in(focus::TAKES_ALL_KEYS) || is_in_dialog() {

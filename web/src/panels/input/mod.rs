@@ -12,7 +12,7 @@ use web_sys::{Event, MouseEvent, WheelEvent};
 
 elements! { board_page, surface }
 
-pub fn mount(app: &App) {
+pub fn mount(app: App) {
     UI.look_up();
     pointers::mount(app);
     keyboard::mount(app);

@@ -1,11 +1,10 @@
 //! Passes pointers on to the editor, and holds back a press that may not be meant for it.
 
 use crate::app::App;
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::widgets::{focus, popup};
 use editor::{Button, Device, Input, Modifiers, Pointer, Tool};
 use std::cell::Cell;
-use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, MouseEvent, PointerEvent};
 
@@ -71,12 +70,9 @@ impl Presses {
     }
 }
 
-pub(super) fn mount(app: &App) {
+pub(super) fn mount(app: App) {
     UI.look_up();
-
-    let presses = Rc::new(Presses::default());
-
-    let held = presses.clone();
+    let presses = leak(Presses::default());
     app.on(&UI.surface, "pointerdown", move |app, event: PointerEvent| {
         let press = pointer(&event, &event);
         // Selecting leaves no mark, and a long press must still open the menu.
@@ -86,35 +82,31 @@ pub(super) fn mount(app: &App) {
         // Focusing first, and cancelling the browser's own, lets a tool hand the focus to a field.
         focus::to_board();
         event.prevent_default();
-        app.input(held.down(&event, withhold));
+        app.input(presses.down(&event, withhold));
     });
     dom::on(&UI.surface, "mousedown", |event: Event| event.prevent_default());
     app.on(&UI.surface, "pointerleave", |app, _: Event| {
         app.input([Input::PointerLeave]);
     });
-    let held = presses.clone();
     app.on(&UI.text_field, "pointerdown", move |app, event: PointerEvent| {
         let press = pointer(&event, &event);
         if press.device == Device::Touch {
-            app.input(held.down(&event, Some(Withheld::OnText(press))));
+            app.input(presses.down(&event, Some(Withheld::OnText(press))));
         }
     });
 
     for target in [&UI.surface, &*UI.text_field] {
-        let held = presses.clone();
         app.on(target, "pointermove", move |app, event: PointerEvent| {
-            let press = held.moved(pointer(&event, &event));
+            let press = presses.moved(pointer(&event, &event));
             let moves = samples(&event).into_iter().map(|sample| pointer(&event, &sample));
             app.input(press.into_iter().chain(moves.map(Input::PointerMove)));
         });
-        let held = presses.clone();
         app.on(target, "pointerup", move |app, event: PointerEvent| {
-            held.ended(event.pointer_id());
+            presses.ended(event.pointer_id());
             app.input([Input::PointerUp(pointer(&event, &event))]);
         });
-        let held = presses.clone();
         app.on(target, "pointercancel", move |app, event: PointerEvent| {
-            held.ended(event.pointer_id());
+            presses.ended(event.pointer_id());
             app.input([Input::PointerCancel(event.pointer_id())]);
         });
     }

@@ -1,11 +1,10 @@
 //! The buzzer's card: the question, the button, and the order in which people pressed.
 
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use catalogue::tr;
 use protocol::session::lesson::{Buzzer, LessonCommand};
 use std::cell::Cell;
-use std::rc::Rc;
 use web_sys::Event;
 
 elements! {
@@ -16,11 +15,11 @@ elements! {
 pub struct BuzzerCard {
     is_projector: bool,
     /// The round that this person has put away.
-    dismissed: Rc<Cell<u64>>,
+    dismissed: &'static Cell<u64>,
     shown: Option<(Option<Buzzer>, Option<u32>)>,
 }
 
-pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
+pub fn mount(app: App, is_projector: bool) -> BuzzerCard {
     UI.look_up();
     app.on(&UI.buzzer_form, "submit", |app, event: Event| {
         event.prevent_default();
@@ -43,11 +42,10 @@ pub fn mount(app: &App, is_projector: bool) -> BuzzerCard {
             board.send_command(LessonCommand::CloseBuzzer);
         }
     });
-    let dismissed = Rc::new(Cell::new(0));
-    let dismiss = dismissed.clone();
+    let dismissed = leak(Cell::new(0));
     app.on_click(&UI.buzzer_close, move |board| match &board.client.lesson().buzzer {
         Some(_) if board.is_owner() => _ = board.send_command(LessonCommand::CloseBuzzer),
-        buzzer => dismiss.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
+        buzzer => dismissed.set(buzzer.as_ref().map_or(0, |buzzer| buzzer.round)),
     });
     BuzzerCard { is_projector, dismissed, shown: None }
 }
@@ -72,7 +70,6 @@ impl Panel for BuzzerCard {
             buzzer.question.clone()
         };
         dom::set_text(&UI.buzzer_question, &question);
-
         // The button stays once it is pressed, so that nothing else comes under the finger.
         let takes_part = !self.is_projector && buzzer.asker != own;
         let may_press = takes_part && lesson.reaction_ms.is_none();
@@ -113,7 +110,6 @@ impl Panel for BuzzerCard {
         dom::set_class(&UI.buzzer, "decided", winner.is_some());
         dom::set_shown(&UI.buzzer_actions, board.is_owner() && !self.is_projector);
         dom::set_flag(&UI.buzzer_reward, "disabled", winner.is_none());
-
         let places = dom::rows(&UI.buzzer_order, &UI.press_row, buzzer.quickest.len());
         for (row, press) in places.iter().zip(&buzzer.quickest) {
             dom::set_text(&dom::find(row, ".name"), &press.who.name);

@@ -14,7 +14,7 @@ use crate::browser::{dom, elements};
 
 elements! { lesson_bars }
 
-pub fn mount(app: &App, confirm: &Confirm) -> Vec<Box<dyn Panel>> {
+pub fn mount(app: App, confirm: Confirm) -> Vec<Box<dyn Panel>> {
     UI.look_up();
     // After a click, the keys should still work the board.
     dom::on(&UI.lesson_bars, "mousedown", |event: web_sys::Event| {

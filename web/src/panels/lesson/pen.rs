@@ -35,7 +35,7 @@ struct Layout {
     first_hand: Option<PersonId>,
 }
 
-pub fn mount(app: &App) -> Pen {
+pub fn mount(app: App) -> Pen {
     UI.look_up();
     for button in [&UI.raise_hand, &UI.menu_hand] {
         app.on_click(button, |board| board.client.raise_hand(!board.client.lesson().hand_raised));

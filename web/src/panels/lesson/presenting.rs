@@ -3,7 +3,7 @@
 use super::camera_fit::CameraFit;
 use super::resume::{self, Position};
 use crate::app::{App, Board, Panel, changed};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::slides::Deck;
 use crate::widgets::click_guard;
 use crate::widgets::toast::toast;
@@ -15,7 +15,6 @@ use protocol::region::Bounds;
 use protocol::session::lesson::Named;
 use protocol::session::{Answer, Query, Seat};
 use std::cell::RefCell;
-use std::rc::Rc;
 use web_sys::{HtmlElement, KeyboardEvent};
 
 elements! {
@@ -34,6 +33,7 @@ struct State {
     is_projector: bool,
     camera_fit: CameraFit,
     deck: Deck,
+    /// The number of the latest query for the frames, and when it was sent.
     slides_asked: Option<(u32, Millis)>,
     /// This page's latest seat, and when it got it.
     seated: Option<(Seat, Millis)>,
@@ -42,9 +42,11 @@ struct State {
     heard_in: Option<Seat>,
     presenter_was_away: bool,
     was_presenting: bool,
+    /// This person has moved off the presenter's view.
     looking_away: bool,
     /// Whoever is being followed by choice.
     leader: Option<Named>,
+    /// What the bars say.
     shown: Option<Bars>,
 }
 
@@ -54,13 +56,13 @@ struct Bars {
     following: Option<(String, bool)>,
 }
 
-pub struct Presenting(Rc<RefCell<State>>);
+pub struct Presenting(&'static RefCell<State>);
 
-pub fn mount(app: &App, is_projector: bool) -> Presenting {
+pub fn mount(app: App, is_projector: bool) -> Presenting {
     UI.look_up();
     let Position { presenter, looking_away, slide, on_slide } =
         app.with(resume::restore).unwrap_or_default();
-    let state = Rc::new(RefCell::new(State {
+    let state = leak(RefCell::new(State {
         is_projector,
         camera_fit: CameraFit::new(is_projector),
         deck: Deck::resumed(slide, on_slide),
@@ -70,7 +72,6 @@ pub fn mount(app: &App, is_projector: bool) -> Presenting {
         ..State::default()
     }));
     let on = |target: &web_sys::EventTarget, name, act: fn(&mut State, &mut Board)| {
-        let state = state.clone();
         app.on(target, name, move |app, _: web_sys::Event| {
             app.with(|board| act(&mut state.borrow_mut(), board));
         });
@@ -89,19 +90,17 @@ pub fn mount(app: &App, is_projector: bool) -> Presenting {
     on_click(&UI.next_slide, |state, board| state.step(board, 1));
     on_click(&UI.stop_following, State::look_away);
     on_click(&UI.resume_following, |state, _| state.looking_away = false);
-
     on(&dom::window(), "pagehide", |state, board| resume::keep(board, state.position()));
     on(&dom::window(), "pageshow", |_, board| resume::forget(board));
     // These two hear of input before the editor, which would stop a glide halfway, or nudge.
     on(&UI.surface, "pointerdown", |state, board| state.camera_fit.finish_glide(board));
-    let stepping = state.clone();
     app.on(&dom::body(), "keydown", move |app, event: web_sys::Event| {
-        let Some(by) = step_of(&event).filter(|_| app.read(|b| stepping.borrow().has_slides(b)))
+        let Some(by) = step_of(&event).filter(|_| app.read(|b| state.borrow().has_slides(b)))
         else {
             return;
         };
         event.prevent_default();
-        app.with(|board| stepping.borrow_mut().step(board, by));
+        app.with(|board| state.borrow_mut().step(board, by));
     });
     Presenting(state)
 }

@@ -15,7 +15,7 @@ elements! { menu_projector, projector_fill }
 const OPENER: &str = "quadboard.opener";
 
 /// Returns whether this page is one.
-pub fn mount(app: &App) -> bool {
+pub fn mount(app: App) -> bool {
     UI.look_up();
     app.on_click(&UI.menu_projector, open);
     dom::on_click(&UI.projector_fill, || {

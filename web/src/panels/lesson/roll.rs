@@ -27,9 +27,11 @@ pub struct RollPanel {
     is_owner: Option<bool>,
     rules: Option<Rules>,
     roll: Option<Roll>,
+    /// Those who are reconnecting.
     away: Vec<PersonId>,
     /// While the pointer is on the list, its rows stay where they are.
     is_pointed_at: Rc<Cell<bool>>,
+    /// Whether the rows were being kept in place at the last refresh.
     was_held: bool,
     rows: Vec<Row>,
 }
@@ -39,7 +41,7 @@ struct Row {
     has_left: bool,
 }
 
-pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
+pub fn mount(app: App, confirm: Confirm) -> RollPanel {
     UI.look_up();
     dom::on_click(&UI.open_lesson, || set_open(UI.lesson.hidden()));
     for button in [&UI.close_lesson, &UI.start_presenting, &UI.open_buzzer, &UI.open_history] {
@@ -65,9 +67,8 @@ pub fn mount(app: &App, confirm: &Confirm) -> RollPanel {
         let text = UI.roll_search.value();
         app.with(|board| board.client.command(LessonCommand::Search { text }));
     });
-    let confirm = confirm.clone();
     app.on(&UI.roll, "click", move |app, event: Event| {
-        act_on_row(app, &confirm, &event);
+        act_on_row(app, confirm, &event);
     });
     let panel = RollPanel::default();
     for (name, is_on) in [("pointerenter", true), ("pointerleave", false)] {
@@ -108,7 +109,7 @@ fn limit_seats(board: &mut Board) {
     }
 }
 
-fn act_on_row(app: &App, confirm: &Confirm, event: &Event) -> Option<()> {
+fn act_on_row(app: App, confirm: Confirm, event: &Event) -> Option<()> {
     let row = dom::closest(event, "li")?;
     let person: PersonId = row.get_attribute("data-person")?.parse().ok()?;
     let decided = match dom::closest(event, "button")?.get_attribute("data-does")?.as_str() {
@@ -202,7 +203,6 @@ fn draw_roll(here: &[Row], lesson: &Lesson, own: PersonId) {
     };
     dom::set_text(&UI.roll_count, &summary);
     dom::set_shown(&UI.lower_hands, roll.hands > 0);
-
     let everyone = here.iter().map(|row| &row.listed.who).chain(&roll.removed);
     let names =
         avatar::distinct_names(&Vec::from_iter(everyone.map(|w| (w.person.to_string(), &*w.name))));

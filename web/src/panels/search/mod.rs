@@ -7,7 +7,7 @@ mod mark;
 mod results;
 
 use crate::app::{App, Board, Panel, changed, is_letter};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use crate::widgets::popup;
 use catalogue::tr;
 use client::{Client, Event};
@@ -18,7 +18,6 @@ use protocol::region::Bounds;
 use protocol::session::{Answer, Query};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
-use std::rc::Rc;
 use web_sys::KeyboardEvent;
 
 elements! { menu_search, search, search_results, search_text: Input }
@@ -41,33 +40,34 @@ struct State {
     /// Whether the list answers that, and was asked for since the panel was opened.
     is_answered: bool,
     was_open: bool,
+    /// Whether the relay had the whole board at the last refresh.
     was_current: Option<bool>,
     ask_at: Option<Millis>,
+    /// The number of the query that is awaiting its answer.
     asked: Option<u32>,
     found: Vec<ObjectId>,
     chosen: Option<ObjectId>,
+    /// A key press that is waiting for the answer.
     step: Option<Step>,
     mark: Option<Mark>,
 }
 
-pub struct Search(Rc<RefCell<State>>);
+pub struct Search(&'static RefCell<State>);
 
-pub fn mount(app: &App) -> Search {
+pub fn mount(app: App) -> Search {
     UI.look_up();
     mark::mount();
     results::mount();
-    let shared = Rc::new(RefCell::new(State::default()));
+    let state = leak(RefCell::new(State::default()));
     app.on(&UI.search_text, "input", |app, _: web_sys::Event| app.with(|_| ()));
     app.on(&UI.search_text, "focus", |app, _: web_sys::Event| app.with(|_| ()));
     dom::on_click(&UI.menu_search, open);
-    let state = shared.clone();
     app.on(&UI.search_results, "click", move |app, event: web_sys::Event| {
         let id = dom::closest(&event, "button").and_then(|it| it.get_attribute("data-id"));
         if let Some(id) = id.and_then(|id| id.parse().ok()) {
             app.with(|board| state.borrow_mut().go_to(board, id));
         }
     });
-    let state = shared.clone();
     app.on(&UI.search_text, "keydown", move |app, event: KeyboardEvent| {
         let step = match event.key().as_str() {
             _ if event.is_composing() => return,
@@ -79,7 +79,7 @@ pub fn mount(app: &App) -> Search {
         event.prevent_default();
         app.with(|_| state.borrow_mut().step = Some(step));
     });
-    Search(shared)
+    Search(state)
 }
 
 fn open() {
@@ -116,7 +116,6 @@ impl State {
 
     fn list(&mut self, client: &Client, answer: &Answer) {
         let is_current = self.was_current == Some(true);
-
         let mut found: Vec<&Object> = match answer {
             // The relay knows nothing of what is still on its way there.
             Answer::Objects { ids, .. } => ids

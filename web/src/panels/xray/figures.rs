@@ -85,7 +85,6 @@ impl Figures {
         show_row(&UI.xray_messages, rates(1), |rate| {
             tr!("per-second", amount = rate.round() as u64)
         });
-
         let objects = size(board.client.cached_bytes() as f64);
         let bitmaps = size(board.renderer.bitmap_bytes() as f64);
         let memory = tr!("xray-memory", objects, bitmaps);

@@ -8,32 +8,30 @@ mod relays;
 
 use super::map::Outline;
 use crate::app::{App, Board, Panel, changed, is_letter};
-use crate::browser::{dom, elements};
+use crate::browser::{dom, elements, leak};
 use cells::Cells;
 use client::Event;
 use editor::{Key, Modifiers};
 use figures::Figures;
 use protocol::session::Query;
 use std::cell::Cell;
-use std::rc::Rc;
 
 elements! { close_xray, menu_xray, toggle_xray, xray, xray_layer: Canvas }
 
 pub struct Xray {
-    wanted: Rc<Cell<bool>>,
+    wanted: &'static Cell<bool>,
     shown: Option<bool>,
     outline: Outline,
     open: Option<(Cells, Figures)>,
 }
 
-pub fn mount(app: &App) -> Xray {
+pub fn mount(app: App) -> Xray {
     UI.look_up();
     cells::mount();
     figures::mount();
     relays::mount();
-    let wanted = Rc::new(Cell::new(false));
+    let wanted = leak(Cell::new(false));
     for button in [&UI.toggle_xray, &UI.menu_xray, &UI.close_xray] {
-        let wanted = wanted.clone();
         app.on_click(button, move |_| wanted.set(!wanted.get()));
     }
     Xray { wanted, shown: Some(false), outline: Outline::default(), open: None }

@@ -37,7 +37,7 @@ enum Content {
     Drawing(Imported, Option<BoardId>),
 }
 
-pub fn mount(app: &App) {
+pub fn mount(app: App) {
     UI.look_up();
     dom::on_click(&UI.menu_import, || UI.drawing_picker.click());
     for (picker, prefer) in
@@ -45,7 +45,7 @@ pub fn mount(app: &App) {
     {
         app.on(picker, "change", move |app, _: Event| {
             let centre = app.read(|board| board.editor.camera().screen_centre());
-            spawn_local(add(app.clone(), listed(picker.files()), Some(centre), prefer));
+            spawn_local(add(app, listed(picker.files()), Some(centre), prefer));
             // Or choosing the same file again would be no change.
             picker.set_value("");
             focus::to_board();
@@ -56,7 +56,7 @@ pub fn mount(app: &App) {
         let Some(data) = event.data_transfer() else { return };
         let (files, at) = (listed(data.files()), Some(dom::client_point(&event)));
         if !files.is_empty() {
-            spawn_local(add(app.clone(), files, at, Prefer::Drawing));
+            spawn_local(add(app, files, at, Prefer::Drawing));
         } else if dom::closest(&event, "#surface").is_some() {
             let text = data.get_data("text/plain").unwrap_or_default();
             app.with(|Board { editor, client, .. }| {
@@ -105,13 +105,13 @@ pub async fn add_when_ready(app: App, files: Vec<File>) {
         time::sleep(POLL_MS).await;
     }
     let centre = app.read(|board| board.editor.camera().screen_centre());
-    add(app.clone(), files, Some(centre), Prefer::Drawing).await;
+    add(app, files, Some(centre), Prefer::Drawing).await;
     app.with(|board| board.files_being_read -= 1);
 }
 
 /// Adds each file at a point of the window, or else at the pointer, or says why not.
 pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: Prefer) {
-    if !may_add(&app) {
+    if !may_add(app) {
         return;
     }
     if let Err(problem) = check_count(&files) {
@@ -130,7 +130,7 @@ pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: P
             Content::Drawing(drawing, from) => {
                 let landing =
                     if from == Some(board) { Landing::InPlace } else { Landing::Clear(at) };
-                drawings.push((file.name(), import(&app, &file.name(), drawing, landing)?));
+                drawings.push((file.name(), import(app, &file.name(), drawing, landing)?));
                 Ok(())
             }
         });
@@ -173,7 +173,7 @@ fn report_on(heading: &str, report: &Report) {
     show_report(heading, &tr!("imported-contents", contents = report.to_string()), &report.notes());
 }
 
-fn may_add(app: &App) -> bool {
+fn may_add(app: App) -> bool {
     let may_write = app.read(|board| board.client.may_write());
     if !may_write {
         let cause = app.read(|board| board.client.why_read_only());
@@ -214,7 +214,7 @@ pub(super) fn read_drawing(name: &str, bytes: &[u8], time: Millis) -> Result<Imp
 }
 
 /// Adds Excalidraw's clipboard text at a point of the window, or else at the pointer.
-pub(super) fn paste_drawing(app: &App, text: &str, at: Option<Point>) {
+pub(super) fn paste_drawing(app: App, text: &str, at: Option<Point>) {
     if !may_add(app) {
         return;
     }
@@ -227,7 +227,7 @@ pub(super) fn paste_drawing(app: &App, text: &str, at: Option<Point>) {
     }
 }
 
-fn import(app: &App, name: &str, drawing: Imported, landing: Landing) -> Result<Report, String> {
+fn import(app: App, name: &str, drawing: Imported, landing: Landing) -> Result<Report, String> {
     let Imported { changes, blobs, title, report } = drawing;
     for Blob { bytes, .. } in &blobs {
         let kind = media_type(bytes).unwrap_or("application/octet-stream");
