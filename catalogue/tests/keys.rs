@@ -64,6 +64,23 @@ fn every_message_is_used() {
 }
 
 #[test]
+fn markup_has_no_sentences_of_its_own() {
+    for markup in files("web/markup") {
+        let texts = markup.split('<').filter_map(|tag| Some(tag.split_once('>')?.1));
+        let labels = ["aria-label=\"", "title=\"", "placeholder=\"", "data-tip=\""]
+            .iter()
+            .flat_map(|start| markup.split(start).skip(1).filter_map(|it| it.split('"').next()));
+        // A capital and then a small letter is a word, and neither a key nor a shortcut.
+        let is_words = |text: &&str| {
+            let mut pairs = text.chars().zip(text.chars().skip(1));
+            pairs.any(|(first, next)| first.is_uppercase() && next.is_lowercase())
+                && !["Quadboard", "Excalidraw"].contains(&text.trim())
+        };
+        assert_eq!(texts.chain(labels).find(is_words), None);
+    }
+}
+
+#[test]
 fn counts_are_grouped_and_choose_their_plural() {
     let said = [1u64, 1200].map(|count| tr!("object-count", count));
     assert_eq!(said, ["1 object", "1,200 objects"]);

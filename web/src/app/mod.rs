@@ -161,7 +161,7 @@ impl App {
                 break;
             }
         }
-        // The device is asked to keep an edit before a relay is.
+        // An edit is queued for the device before it is sent to a relay.
         self.start_tasks(board);
         board.connection.drive(&mut board.client, move |event| match event {
             SocketEvent::Opened => self.with(|_| ()),

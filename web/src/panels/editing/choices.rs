@@ -31,6 +31,7 @@ fn inks() -> Vec<Choice> {
         (0x9c36_b5ff, tr!("style-violet")),
     ]
 }
+
 fn fills() -> Vec<Choice> {
     vec![
         (0, tr!("style-none")),
@@ -42,6 +43,7 @@ fn fills() -> Vec<Choice> {
         (0xeebe_faff, tr!("style-violet")),
     ]
 }
+
 fn papers() -> Vec<Choice> {
     vec![
         (0xffec_99ff, tr!("style-yellow")),
@@ -53,6 +55,7 @@ fn papers() -> Vec<Choice> {
         (0xdee2_e6ff, tr!("style-grey")),
     ]
 }
+
 fn highlights() -> Vec<Choice> {
     vec![
         (0xffd4_3bff, tr!("style-yellow")),
@@ -64,6 +67,7 @@ fn highlights() -> Vec<Choice> {
         (0xadb5_bdff, tr!("style-grey")),
     ]
 }
+
 fn heads() -> Vec<Choice> {
     vec![
         (0, tr!("style-none")),
