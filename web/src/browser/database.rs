@@ -8,9 +8,9 @@
 
 use super::dom::{self, window};
 use super::time;
+use catalogue::tr;
 use js_sys::{Array, Function, Promise, Reflect};
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Event, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
@@ -18,10 +18,9 @@ use web_sys::{Event, IdbDatabase, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTr
 const OPENING_MS: u32 = 4000;
 /// Enough for a slow phone to move a hundred megabytes.
 const WORKING_MS: u32 = 20_000;
-const SILENT: &str = "the browser’s storage doesn’t answer";
 
-#[derive(Clone)]
-pub struct Database(Rc<Shared>);
+#[derive(Clone, Copy)]
+pub struct Database(&'static Shared);
 
 struct Shared {
     name: &'static str,
@@ -35,7 +34,7 @@ impl Database {
     /// Those of `stores` that it lacks are made when it is first opened.
     pub fn new(name: &'static str, version: u32, stores: &'static [&str]) -> Self {
         let (connection, losses) = Default::default();
-        Self(Rc::new(Shared { name, version, stores, connection, losses }))
+        Self(Box::leak(Box::new(Shared { name, version, stores, connection, losses })))
     }
 
     pub fn is_open(&self) -> bool {
@@ -53,10 +52,10 @@ impl Database {
         if self.is_open() {
             return Ok(());
         }
-        let factory = window().indexed_db()?.ok_or("this browser has no IndexedDB")?;
+        let factory = window().indexed_db()?.ok_or_else(|| tr!("storage-missing"))?;
         let request = factory.open_with_u32(self.0.name, self.0.version)?;
         let on = |name, act: fn(&Self, IdbDatabase)| {
-            let (database, opening) = (self.clone(), request.clone());
+            let (database, opening) = (*self, request.clone());
             dom::on(&request, name, move |_: Event| {
                 if let Ok(connection) = opening.result() {
                     act(&database, connection.unchecked_into());
@@ -66,7 +65,7 @@ impl Database {
         on("upgradeneeded", Self::make_stores);
         on("success", Self::adopt);
         // The answer is awaited after those listeners have run.
-        time::within(OPENING_MS, answer(&request)).await.ok_or(SILENT)?.map(drop)
+        time::within(OPENING_MS, answer(&request)).await.ok_or_else(silent)?.map(drop)
     }
 
     fn make_stores(&self, connection: IdbDatabase) {
@@ -82,7 +81,7 @@ impl Database {
         }
         // Staying open would leave a tab with a newer version of the page waiting for ever.
         for name in ["close", "versionchange"] {
-            let (database, ended) = (self.clone(), connection.clone());
+            let (database, ended) = (*self, connection.clone());
             dom::on(&connection, name, move |_: Event| database.give_up(&ended));
         }
         self.0.connection.replace(Some(connection));
@@ -100,11 +99,11 @@ impl Database {
         &self,
         start: &dyn Fn(&IdbDatabase) -> Result<F, JsValue>,
     ) -> impl Future<Output = Result<T, JsValue>> + use<T, F> {
-        let (database, connection) = (self.clone(), self.0.connection.borrow().clone());
+        let (database, connection) = (*self, self.0.connection.borrow().clone());
         let started = connection.map(|connection| (start(&connection), connection));
         async move {
-            let (work, connection) = started.ok_or("the browser’s storage is closed")?;
-            let result = async { time::within(WORKING_MS, work?).await.ok_or(SILENT)? }.await;
+            let (work, connection) = started.ok_or_else(|| tr!("storage-closed"))?;
+            let result = async { time::within(WORKING_MS, work?).await.ok_or_else(silent)? }.await;
             result.inspect_err(|_| database.give_up(&connection))
         }
     }
@@ -193,4 +192,8 @@ fn answer(request: &IdbRequest) -> impl Future<Output = Result<JsValue, JsValue>
             Err(event) => Err(request.error()?.map_or(event, Into::into)),
         }
     }
+}
+
+fn silent() -> JsValue {
+    tr!("storage-silent").into()
 }

@@ -1,12 +1,10 @@
 //! Finding, changing and listening to elements.
 //!
-//! Markup is static and ours, so a missing element is a bug and panics. Text goes in only as
-//! text: nothing here parses HTML.
+//! Text goes in only as text: nothing here parses HTML.
 
-use super::{focus, popup};
 use wasm_bindgen::prelude::*;
 use web_sys::{
-    AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlDialogElement, HtmlElement,
+    AddEventListenerOptions, Document, Element, Event, EventTarget, HtmlElement,
     HtmlTemplateElement, Node, Window,
 };
 
@@ -22,15 +20,6 @@ pub fn document() -> Document {
 
 pub fn body() -> HtmlElement {
     document().body().expect("the page has a body")
-}
-
-pub fn by_id(id: &str) -> HtmlElement {
-    typed(id)
-}
-
-/// The element with this id, as the kind that the markup makes it.
-pub fn typed<T: JsCast>(id: &str) -> T {
-    document().get_element_by_id(id).unwrap_or_else(|| panic!("no #{id}")).unchecked_into()
 }
 
 pub fn find(within: &Element, selector: &str) -> HtmlElement {
@@ -62,13 +51,21 @@ pub fn append(parent: &Element, tag: &str, class: &str) -> HtmlElement {
 }
 
 /// A copy of a `<template>`'s element, at the end of `parent`.
-pub fn append_template(parent: &Element, template: &str) -> HtmlElement {
-    let original = typed::<HtmlTemplateElement>(template).content().first_element_child();
+pub fn append_template(parent: &Element, template: &HtmlTemplateElement) -> HtmlElement {
+    let original = template.content().first_element_child();
     let copy = original.and_then(|original| original.clone_node_with_deep(true).ok());
     let copy: HtmlElement = copy.expect("a template holds an element").unchecked_into();
     let _ = parent.append_child(&copy);
     draw_icons(&copy);
     copy
+}
+
+/// Makes a list hold so many rows. Rows are reused, so that a keyboard user keeps the focus.
+pub fn rows(list: &Element, template: &HtmlTemplateElement, count: usize) -> Vec<HtmlElement> {
+    let mut rows = find_all(list, "li");
+    rows.drain(count.min(rows.len())..).for_each(|row| row.remove());
+    rows.resize_with(count, || append_template(list, template));
+    rows
 }
 
 pub fn clear(element: &Element) {
@@ -106,12 +103,29 @@ pub fn set_state(element: &Element, name: &str, on: bool) {
     set_attribute(element, name, if on { "true" } else { "false" });
 }
 
+/// Names a control that shows no words, for screen readers and on hovering.
+pub fn set_label(element: &Element, label: &str) {
+    set_attribute(element, "aria-label", label);
+    set_attribute(element, "title", label);
+}
+
+pub fn state(element: &Element, name: &str) -> bool {
+    element.get_attribute(name).as_deref() == Some("true")
+}
+
 pub fn set_class(element: &Element, class: &str, on: bool) {
     let _ = element.class_list().toggle_with_force(class, on);
 }
 
 pub fn set_shown(element: &Element, shown: bool) {
     set_flag(element, "hidden", !shown);
+}
+
+/// Shows a bar or a callout with these words, or hides it. They go in its `p` or `span`, if any.
+pub fn set_message(element: &Element, words: Option<&str>) {
+    set_shown(element, words.is_some());
+    let inner = element.query_selector("p, span").ok().flatten();
+    set_text(inner.as_ref().unwrap_or(element), words.unwrap_or_default());
 }
 
 /// The content security policy forbids `style` attributes, but not this.
@@ -163,50 +177,12 @@ fn listen(target: &EventTarget, name: &str, capture: bool, handler: Box<dyn Fn(E
     );
 }
 
-pub fn on_click(id: &str, handler: impl Fn() + 'static) {
-    listen(&by_id(id), "click", false, Box::new(move |_| handler()));
+pub fn on_click(button: &EventTarget, handler: impl Fn() + 'static) {
+    listen(button, "click", false, Box::new(move |_| handler()));
 }
 
 pub fn dispatch(target: &EventTarget, name: &str) {
     let _ = target.dispatch_event(&Event::new(name).expect("a valid name"));
-}
-
-/// Opens a dialog, and sends it an `open` event first so that it can fill itself in.
-pub fn open_dialog(id: &str) {
-    let dialog: HtmlDialogElement = typed(id);
-    popup::close_any();
-    // A closing dialog gives the focus back to whatever had it.
-    focus::to_board();
-    dispatch(&dialog, "open");
-    let _ = dialog.show_modal();
-}
-
-/// Makes popups and `data-opens` and `data-closes` buttons work, and closes a dialog on a click
-/// beside it.
-pub fn wire_dialogs_and_menus() {
-    focus::mount();
-    popup::mount();
-    on(&body(), "click", |event: web_sys::MouseEvent| {
-        if let Some(opener) = closest(&event, "[data-opens]") {
-            open_dialog(&opener.get_attribute("data-opens").unwrap_or_default());
-        } else if let Some(dialog) = closest(&event, "dialog")
-            && closest(&event, "[data-closes]").is_some()
-        {
-            dialog.unchecked_into::<HtmlDialogElement>().close();
-        }
-    });
-    // On the press, since a drag that selects text may well end outside.
-    on(&body(), "pointerdown", |event: web_sys::MouseEvent| {
-        let Some(dialog) = event.target().and_then(|t| t.dyn_into::<HtmlDialogElement>().ok())
-        else {
-            return;
-        };
-        let edges = dialog.get_bounding_client_rect();
-        let inside = kurbo::Rect::new(edges.left(), edges.top(), edges.right(), edges.bottom());
-        if !inside.contains(client_point(&event)) {
-            dialog.close();
-        }
-    });
 }
 
 #[wasm_bindgen]

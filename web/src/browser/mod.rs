@@ -1,21 +1,26 @@
 //! Thin wrappers round the browser's interfaces. Nothing here knows about boards.
 
+mod blobs;
 pub mod database;
 pub mod dom;
-pub mod focus;
+pub mod elements;
 pub mod http;
-pub mod popup;
-pub mod room;
+pub mod location;
 pub mod socket;
 pub mod storage;
 pub mod time;
 
-use storage::Storage;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, HtmlAnchorElement, Url};
+pub use blobs::{blob, bytes_of, decode_image, download};
+pub(crate) use elements::elements;
 
-/// The browser needs the file for as long as it takes to save it.
-const DOWNLOAD_MS: u32 = 120_000;
+use catalogue::tr;
+use wasm_bindgen::{JsCast, JsValue};
+
+/// Keeps a value for as long as the page lives. Listeners and tasks do too, so they can share it by
+/// copying the reference. It is for what is made once, at start.
+pub fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
 
 /// Bytes from `getRandomValues`, which unlike `crypto.subtle` exists on plain http.
 pub fn random<const N: usize>() -> [u8; N] {
@@ -25,42 +30,10 @@ pub fn random<const N: usize>() -> [u8; N] {
     bytes
 }
 
-/// A value from this origin's local storage, which a browser's settings may forbid.
-pub fn recall(name: &str) -> Option<String> {
-    Storage::Device.get(name)
-}
-
-/// Keeps a value for [`recall`]. Where storage is forbidden, it lasts no longer than the page.
-pub fn remember(name: &str, value: &str) {
-    Storage::Device.set(name, value);
-}
-
-pub fn blob(bytes: &[u8], media_type: &str) -> Result<Blob, JsValue> {
-    let options = web_sys::BlobPropertyBag::new();
-    options.set_type(media_type);
-    let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(bytes));
-    Blob::new_with_u8_array_sequence_and_options(&parts, &options)
-}
-
-pub async fn bytes_of(file: &Blob) -> Result<Vec<u8>, JsValue> {
-    let buffer = wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await?;
-    Ok(js_sys::Uint8Array::new(&buffer).to_vec())
-}
-
-pub fn download(file: &Blob, name: &str) -> Result<(), JsValue> {
-    let (link, url) =
-        (dom::create::<HtmlAnchorElement>("a"), Url::create_object_url_with_blob(file)?);
-    link.set_href(&url);
-    link.set_download(name);
-    link.click();
-    time::after(DOWNLOAD_MS, move || drop(Url::revoke_object_url(&url)));
-    Ok(())
-}
-
 /// What a thrown value says of itself.
 pub fn describe(error: &JsValue) -> String {
     match error.dyn_ref::<js_sys::Error>() {
         Some(error) => error.message().into(),
-        None => error.as_string().unwrap_or_else(|| "an unknown error".into()),
+        None => error.as_string().unwrap_or_else(|| tr!("unknown-error")),
     }
 }
