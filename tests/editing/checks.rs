@@ -2,7 +2,7 @@
 
 use crate::diary::{is_out_of_shape, words_of};
 use crate::person::Person;
-use crate::world::{Bug, PEOPLE, World};
+use crate::world::{Bug, PEOPLE, World, described, is_traced};
 use drawing::geometry::upright_box;
 use drawing::{Estimate, connector, hit};
 use kurbo::Rect;
@@ -175,6 +175,9 @@ pub fn undoing_and_redoing_all_changes_nothing(world: &mut World, who: usize) ->
             steps += 1;
         }
         world.settle();
+        if is_traced() {
+            println!("== person {who} has gone through {steps} steps");
+        }
         steps
     };
     repeat(world, |it| it.client.can_redo(), World::redo);
@@ -189,7 +192,7 @@ pub fn undoing_and_redoing_all_changes_nothing(world: &mut World, who: usize) ->
     assert!(
         differing.is_none(),
         "redoing all gave another picture: {differing:?} {:?}",
-        differing.map(|key| world.relay.object(key.0))
+        differing.and_then(|key| world.relay.object(key.0)).as_ref().map(described)
     );
     steps
 }

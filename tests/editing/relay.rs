@@ -1,8 +1,8 @@
 //! A keeper without its sockets and threads: the hub, its database, its repairs and its take-backs.
 
 use crate::diary::words_of;
-use crate::world::{BOARD, Bug, is_traced};
-use protocol::board::{Key, Kind, Millis, Object, ObjectId, PersonId, Register, SessionId, Text};
+use crate::world::{BOARD, Bug, described, is_traced};
+use protocol::board::{Key, Kind, Millis, Object, ObjectId, PersonId, Register, SessionId};
 use protocol::region::Region;
 use protocol::session::hub::{Author, Hub, Keys, Limits, Origin, Store, TICK_MS};
 use quadboard::history::{Undone, each_patch};
@@ -77,7 +77,7 @@ impl Relay {
             for entry in &batch.entries {
                 for patch in entry.patches.iter().filter(|_| is_traced()) {
                     let author = entry.author.as_ref().map(|author| &author.name);
-                    println!("    logged for {author:?}: {patch:?} {:?}", patch.get::<Text>());
+                    println!("    logged for {author:?}: {}", described(patch));
                 }
                 self.saved_words.extend(entry.patches.iter().flat_map(words_of));
                 let is_copy =

@@ -4,7 +4,7 @@ use crate::checks;
 use crate::diary::{Deed, Diary};
 use crate::person::Person;
 use crate::relay::{KEYS, Relay};
-use protocol::board::{BoardId, Kind, Millis};
+use protocol::board::{BoardId, Deletion, Kind, Millis, Object, Placement, Text};
 use protocol::session::Status;
 use protocol::session::lesson::Order;
 
@@ -14,6 +14,19 @@ const STEP: Millis = 40;
 
 pub fn is_traced() -> bool {
     std::env::var_os("SEED").is_some()
+}
+
+/// For a trace.
+pub fn described(object: &Object) -> String {
+    let targets = drawing::connector::targets(object);
+    let parts = [
+        Some(format!("{object:?}")),
+        object.get::<Placement>().map(|_| format!("{:.2?}", checks::area(object))),
+        (targets != [None; 2]).then(|| format!("{targets:?}")),
+        object.get::<Deletion>().map(|deletion| format!("{deletion:?}")),
+        object.get::<Text>().map(|text| format!("{text:?}")),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" ")
 }
 
 /// Planted, to show that a check can fail.
