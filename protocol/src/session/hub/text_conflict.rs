@@ -2,7 +2,8 @@
 //! other's, the loser becomes a copy beside the winner.
 
 use crate::board::{
-    Change, Deleted, EndBinding, Object, ObjectId, Placement, Register, StartBinding, Text, Write,
+    Change, Deleted, EndBinding, Object, ObjectId, Placement, Register, SessionId, Stamp,
+    StartBinding, Text, Write,
 };
 
 const GAP: f64 = 24.0;
@@ -27,11 +28,15 @@ pub fn rescue(merged: &Object, lost: Write, first_news: bool) -> Option<Object> 
     let mut seed = [&merged.id().0[..], &lost.stamp.session.0].concat();
     loser.replaces.unwrap_or_default().put(&mut seed);
     let placement = merged.get::<Placement>()?;
-    let copy = Change::copy_of(merged, ObjectId::nth(&seed, 0))
+    let id = ObjectId::nth(&seed, 0);
+    let copy = Change::copy_of(merged, id)
         .set(&placement.moved(placement.bounds.width() as f64 + GAP, 0.0))
         .set(&Text::new(loser.content))
         .clear::<Deleted>()
         .without::<StartBinding>()
         .without::<EndBinding>();
-    Some(copy.stamped(lost.stamp))
+    // In the loser's own name, more words that reach the copy would be taken for ones that they had
+    // seen there, and their next change to it would replace those.
+    let session = SessionId(*id.0.last_chunk()?);
+    Some(copy.stamped(Stamp { session, ..lost.stamp }))
 }
