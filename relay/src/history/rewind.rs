@@ -134,18 +134,25 @@ impl Versions<'_> {
             });
         }
         let writes = values.iter().map(|&(tag, (stamp, ref value))| Write { tag, stamp, value });
-        let past = Object::from_writes(self.current.id(), writes);
+        let mut past = Object::from_writes(self.current.id(), writes);
 
         // Someone else's words keep the note that they are in, whoever made it.
         let has_words = past.get::<Text>().is_some_and(|text| !text.content.trim().is_empty());
         let by_a_person = past.stamp(Text::TAG).is_some_and(|stamp| !is_rewinder(&stamp.session.0));
-        if self.by_one && past.write(Kind::TAG).is_none() && has_words && by_a_person {
+        let keeps_words = self.by_one && has_words && by_a_person;
+        if keeps_words && past.write(Kind::TAG).is_none() {
             let lacking =
                 |write: &Write| write.tag != Deleted::TAG && past.write(write.tag).is_none();
             let writes = self.current.writes().filter(lacking).chain(past.writes());
+            past = Object::from_writes(past.id(), writes);
+        }
+        // Nor does undoing one person's undelete take what others have written there since, even
+        // if it was one of them who had deleted it.
+        let is_typed_since = past.stamp(Text::TAG) > self.current.stamp(Deleted::TAG);
+        if keeps_words && is_typed_since && self.current.cell().is_some() {
+            let writes = past.writes().filter(|write| write.tag != Deleted::TAG);
             return Ok(Object::from_writes(past.id(), writes));
         }
-        // Nor does undoing one person's undelete take what others have written there since.
         let revival = past.revival().filter(|_| self.by_one);
         Ok(revival.map_or_else(|| past.clone(), |revival| past.merge(&revival).object))
     }
@@ -264,6 +271,16 @@ fn patch(current: &Object, past: &Object, session: SessionId, by_one: bool) -> O
         let rewritten = values.contains_key(&Text::TAG).then(|| stamp(Text::TAG));
         let text = rewritten.or(current.stamp(Text::TAG)).unwrap_or_default();
         let value = match cause {
+            // An undone making goes on giving way to work that is still on its way.
+            Some(Cause::Deleted)
+                if by_one && matches!(past.get(), Some(Deletion::Undone { .. })) =>
+            {
+                let kept = current.writes().filter(|write| !values.contains_key(&write.tag));
+                let rewritten =
+                    values.iter().map(|(&tag, value)| Write { tag, stamp: stamp(tag), value });
+                let after = Object::from_writes(current.id(), kept.chain(rewritten));
+                Deletion::undoing(Some(&after), session).encode()
+            }
             Some(Cause::Deleted) => Deletion::Deleted { text }.encode(),
             Some(Cause::TakenBack) => Deletion::TakenBack { text }.encode(),
             None => Vec::new(),
