@@ -77,6 +77,15 @@ impl Object {
         })
     }
 
+    /// As [`Self::revival`], just after `patch` was merged. Words that an undo or a redo puts in a
+    /// deleted object are no news, and taking that back couldn't delete it again.
+    pub fn revival_after(&self, patch: &Self) -> Option<Self> {
+        let may_bring_news = matches!(self.get()?, Deletion::Undone { .. })
+            || patch.write(Deleted::TAG) == self.write(Deleted::TAG)
+            || patch.stamp(Text::TAG).is_some_and(|typed| typed.step == 0);
+        self.revival().filter(|_| may_bring_news)
+    }
+
     /// The patch that brings it back, if its deletion would take work that the deleter never saw.
     /// Every relay makes the same one.
     pub fn revival(&self) -> Option<Self> {

@@ -191,7 +191,7 @@ impl<S: Store> Ledger<S> {
                 }
             };
             if before.as_ref() != Some(&after) {
-                outcome.rescued.extend(after.revival());
+                outcome.rescued.extend(after.revival_after(patch));
                 changed.insert(id, after.clone());
                 outcome.applied.push(Applied { before, after, patch: patch.clone() });
             }
