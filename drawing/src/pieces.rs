@@ -122,6 +122,23 @@ pub fn pieces(stroke: &Object, gaps: &[Span], seed: &[u8], measure: &dyn Measure
     left.iter().enumerate().map(make).collect()
 }
 
+/// New strokes for what the eraser took of one, when it left these pieces. They are no pieces
+/// themselves, or [`reconciled`] would rub them out again.
+pub fn rubbed_out(
+    stroke: &Object,
+    left: &[Object],
+    seed: &[u8],
+    measure: &dyn Measure,
+) -> Vec<Change> {
+    let (of, whole) = piece(stroke).map_or((stroke.id(), [0.0, 1.0]), |own| (own.of, own.span));
+    let [start, end] = whole.map(f64::from);
+    let own_share = |at: f32| ((f64::from(at) - start) / (end - start)).clamp(0.0, 1.0);
+    let left = left.iter().filter_map(Object::get::<Piece>).filter(|piece| piece.of == of);
+    let mut left = Vec::from_iter(left.map(|piece| piece.span.map(own_share)));
+    join(&mut left);
+    pieces(stroke, &left, seed, measure).into_iter().map(Change::without::<Piece>).collect()
+}
+
 fn stretch(points: &[(f64, PathPoint)], [start, end]: Span) -> Vec<PathPoint> {
     let at = |share: f64| {
         let next =

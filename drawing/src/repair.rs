@@ -25,9 +25,18 @@ pub fn reattached(
     [start, end]: [Option<&Object>; 2],
     measure: &dyn Measure,
 ) -> Option<Change> {
-    let is_loose = !connector::is_attached(line, start, end)
-        && !start.into_iter().chain(end).all(|shape| are_as_drawn(line, shape));
-    is_loose.then(|| connector::reroute(line, start, end, measure)).flatten()
+    let is_loose = !connector::is_attached(line, start, end);
+    is_loose.then(|| rerouted(line, [start, end], measure)).flatten()
+}
+
+/// The change that aims a connector at its shapes afresh, though it may still touch them somewhere.
+pub fn rerouted(
+    line: &Object,
+    [start, end]: [Option<&Object>; 2],
+    measure: &dyn Measure,
+) -> Option<Change> {
+    let is_as_drawn = start.into_iter().chain(end).all(|shape| are_as_drawn(line, shape));
+    (!is_as_drawn).then(|| connector::reroute(line, start, end, measure)).flatten()
 }
 
 /// Another program's arrow stays as it was drawn until something is moved, and an undo restores that.
@@ -57,6 +66,11 @@ pub fn refitted(object: &Object, measure: &dyn Measure) -> Option<Change> {
         && (fitted.height - held.height).abs() <= slack.height
         && rect_of(held.bounds).inset(slack.width).contains_rect(rect_of(fitted.bounds));
     (!fits).then(|| Change::new(object.id()).set(&fitted))
+}
+
+/// The change that makes a box fit its crop or its words.
+pub fn mended_box(object: &Object, measure: &dyn Measure) -> Option<Change> {
+    recropped(object, measure).or_else(|| refitted(object, measure))
 }
 
 /// The crop that a picture's box was sized for, where that is known.

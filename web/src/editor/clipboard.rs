@@ -6,6 +6,7 @@ use super::selection::{held, ids_of, is_locked};
 use super::{Context, Editor, Tool, transform};
 use drawing::connector::targets;
 use drawing::geometry::{bounds_of, rect_of};
+use drawing::{Measure, repair};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
 use protocol::board::{
@@ -95,11 +96,19 @@ impl Import {
 
 /// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
 /// originals are, and to nothing else. The same `seed` gives the same ids.
-pub(super) fn copies(objects: &[Object], seed: ObjectId, by: Vec2) -> Vec<Change> {
+pub(super) fn copies(
+    objects: &[Object],
+    seed: ObjectId,
+    by: Vec2,
+    measure: &dyn Measure,
+) -> Vec<Change> {
     let originals = ids_of(objects);
     let renamed = |id: ObjectId| id.renamed(&seed.0);
     let copied = |id: ObjectId| originals.binary_search(&id).is_ok().then(|| renamed(id));
     let copy = |object: &Object| {
+        // The original may be waiting for a repair, which its copy would never get.
+        let mended = repair::mended_box(object, measure).map(|change| object.with(&change));
+        let object = mended.as_ref().unwrap_or(object);
         let mut copy =
             Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
         copy = copy.without::<Order>().without::<ParentFrame>().without::<Locked>();
@@ -155,7 +164,9 @@ impl Editor {
         let (by, seed) = ((cx.landing(at) - area.center()).round(), cx.client.new_id());
         let view = cx.editor.camera.view();
         let overflows = area.width() > view.width() || area.height() > view.height();
-        let copies = copies(objects, seed, by).into_iter().map(|it| without_own_key(cx.client, it));
+        let copies = copies(objects, seed, by, &*cx.editor.measure)
+            .into_iter()
+            .map(|it| without_own_key(cx.client, it));
         if cx.add(copies.collect()) && overflows {
             cx.show_whole(area + by);
         }
@@ -270,6 +281,6 @@ impl Context<'_> {
             true => super::GRID_SIZE * self.style_scale(),
             false => self.pixels(DUPLICATE_OFFSET),
         };
-        self.add(copies(&objects, seed, Vec2::new(step, step)));
+        self.add(copies(&objects, seed, Vec2::new(step, step), &*self.editor.measure));
     }
 }

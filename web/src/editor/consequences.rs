@@ -196,19 +196,26 @@ impl Context<'_> {
     /// agree with them.
     pub fn repair_after_undo(&mut self, touched: &[Object]) {
         let measure = &*self.editor.measure;
-        let mend_box = |object: &Object| {
-            repair::recropped(object, measure).or_else(|| repair::refitted(object, measure))
-        };
+        let mend_box = |object: &Object| repair::mended_box(object, measure);
         let mut outcome = Outcome::of(self, touched.iter().filter_map(mend_box).collect());
         let mut connectors = self.connectors_of(
             &self.held_shapes(touched.iter().map(Object::id)),
             Some(self.editor.camera.view_bounds()),
         );
         connectors.extend(touched.iter().filter(|object| is_connector(object)).map(Object::id));
+        let touched = ids_of(touched);
+        let is_touched = |id| touched.binary_search(&id).is_ok();
+        let is_put_back = |shape: &&Object| {
+            let placed = shape.stamp(Placement::TAG).unwrap_or_default();
+            is_touched(shape.id()) && placed.step > 0 && placed.session == self.client.session()
+        };
         for id in connectors {
             let Some(line) = outcome.object(self, id) else { continue };
             let shapes = targets(line).map(|shape| outcome.object(self, shape?));
-            if let Some(change) = repair::reattached(line, shapes, measure) {
+            // It follows a box that is put back as it would any move, unless it was put back too.
+            let follows = !is_touched(id) && shapes.iter().flatten().any(is_put_back);
+            let mend = if follows { repair::rerouted } else { repair::reattached };
+            if let Some(change) = mend(line, shapes, measure) {
                 outcome.add(self, change);
             }
         }

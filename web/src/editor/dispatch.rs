@@ -177,7 +177,8 @@ impl Context<'_> {
     }
 
     fn revert(&mut self, how: fn(&mut Client) -> Vec<ObjectId>) {
-        let ids = how(self.client);
+        let mut ids = how(self.client);
+        ids.extend(tools::put_back_ink(self));
         self.editor.steps += 1;
         let touched = held(self.client, &ids);
         self.repair_after_undo(&touched);

@@ -173,7 +173,7 @@ impl Context<'_> {
         let by = places.find(is_free).unwrap_or(stride(way, gap));
 
         let seed = self.client.new_id();
-        let Some(shape) = copies(objects, seed, by).pop() else { return };
+        let Some(shape) = copies(objects, seed, by, &*self.editor.measure).pop() else { return };
         let shape = shape.without::<Text>().without::<Groups>();
         let (id, arrow) = (shape.id(), tools::link(self, from, &shape.preview()));
         if self.commit([shape].into_iter().chain(arrow).collect()) {

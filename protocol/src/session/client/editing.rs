@@ -2,7 +2,7 @@
 
 use super::pending::{Edit, KeptEdit};
 use super::refused::{own_patches, with_on_top};
-use super::undo::{Direction, Reversed, Reverted};
+use super::undo::{Direction, Reversed, Reverted, Swap};
 use super::{Client, Event};
 use crate::board::{
     BlobId, Change, Deleted, Deletion, Kind, MAX_EDIT_BYTES, Millis, Object, ObjectId, Order,
@@ -168,6 +168,21 @@ impl Client {
         self.undo_spared_work
     }
 
+    /// The swap that the latest undo couldn't take back, because what it gave has changed since.
+    pub fn take_spared_swap(&mut self) -> Option<Swap> {
+        self.spared_swap.take()
+    }
+
+    /// Makes changes in place of the undo that was just spared. A redo takes them back.
+    pub fn undo_by(&mut self, mut changes: Vec<Change>) {
+        changes.retain(|change| change.check_size().is_ok());
+        self.undo_spared_work = false;
+        if !changes.is_empty() {
+            self.history.begin_undo();
+            self.record_and_queue(changes, self.board_time());
+        }
+    }
+
     /// Drops the undo history, which a program that only adds has no use for.
     pub fn forget_history(&mut self) {
         self.history = Default::default();
@@ -179,19 +194,24 @@ impl Client {
         }
         let shown = |id| self.overlay.get(&id).or_else(|| self.cache.get(id));
         let now = self.board_time();
-        let Reverted { patches: steps, spared } = self.history.revert(direction, shown, now);
-        self.undo_spared_work = spared;
-        let mut patches = Vec::new();
-        for Reversed { patch, restored, is_making } in steps {
+        let Reverted { patches: steps, spared, swap } = self.history.revert(direction, shown, now);
+        (self.undo_spared_work, self.spared_swap) = (spared, swap);
+        let (mut patches, mut changed, mut followed) = (Vec::new(), Vec::new(), Vec::new());
+        for Reversed { patch, restored, is_making, followers } in steps {
             let id = patch.id();
+            changed.extend(self.object(id).or(restored.as_ref()).cloned());
+            followed.extend(followers);
             let patch = self.naming_what_was_seen(patch, self.version_shown(id), is_making);
             if restored.is_some() && self.version_shown(id).is_none() {
                 self.set_overlay(id, restored);
             }
             patches.push(patch);
         }
-        let ids = patches.iter().map(Object::id).collect();
+        let mut ids = Vec::from_iter(patches.iter().map(Object::id));
+        self.note_followers(&changed);
         self.queue(patches);
+        let put_back = self.put_back_followers(&followed);
+        ids.extend(Vec::from_iter(put_back.into_iter().filter(|id| !ids.contains(id))));
         ids
     }
 

@@ -6,6 +6,7 @@
 mod cache;
 mod editing;
 mod events;
+mod followers;
 mod gesture;
 mod lesson;
 mod peers;
@@ -121,6 +122,7 @@ pub struct Client {
     paused_until: Millis,
     history: undo::History,
     undo_spared_work: bool,
+    spared_swap: Option<undo::Swap>,
     ids_made: u64,
     edits_made: u64,
     /// Of the topmost stacking key that this client has made or seen.
@@ -169,6 +171,7 @@ impl Client {
             paused_until: 0,
             history: Default::default(),
             undo_spared_work: false,
+            spared_swap: None,
             ids_made: 0,
             edits_made: 0,
             latest_order: (0, 0),

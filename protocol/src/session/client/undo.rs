@@ -34,6 +34,8 @@ struct Reversal {
     is_making: bool,
     /// When the step was undone or redone.
     since: Millis,
+    /// The connectors that were bound to it, as they lay before the step was undone or redone.
+    followers: Vec<Object>,
 }
 
 type Step = FxHashMap<ObjectId, Reversal>;
@@ -66,6 +68,13 @@ pub struct Reverted {
     pub patches: Vec<Reversed>,
     /// Whether something was left on the board because of someone else's work.
     pub spared: bool,
+    pub swap: Option<Swap>,
+}
+
+/// A step that put some objects in place of others, as the eraser does with a stroke's pieces.
+pub struct Swap {
+    pub taken: Vec<Object>,
+    pub given: Vec<Object>,
 }
 
 pub struct Reversed {
@@ -73,6 +82,7 @@ pub struct Reversed {
     /// The object that it brings back, if any.
     pub restored: Option<Object>,
     pub is_making: bool,
+    pub followers: Vec<Object>,
 }
 
 fn is_deleted(object: &Object) -> bool {
@@ -119,6 +129,12 @@ impl History {
         self.undo.push_back(Step::default());
     }
 
+    /// What is recorded next stands for an undo, and a redo takes it back.
+    pub fn begin_undo(&mut self) {
+        self.way_back = Direction::Redo;
+        self.redo.push_back(Step::default());
+    }
+
     /// Adds a patch to the latest work, undo or redo.
     pub fn record(&mut self, patch: &Object, before: Option<&Object>) {
         let id = patch.id();
@@ -134,6 +150,7 @@ impl History {
                 runs: FxHashMap::default(),
                 is_making: made.is_some(),
                 since: 0,
+                followers: Vec::new(),
             }
         });
         if reversal.after != *patch {
@@ -163,6 +180,15 @@ impl History {
         };
         self.own.insert((id, tag), own);
         own.run
+    }
+
+    /// Notes how a connector lay before the latest undo or redo changed its shape.
+    pub fn note_follower(&mut self, shape: ObjectId, connector: &Object) {
+        if let Some(reversal) =
+            self.steps(self.way_back).back_mut().and_then(|it| it.get_mut(&shape))
+        {
+            reversal.followers.push(connector.clone());
+        }
     }
 
     pub fn note_presence(&mut self, id: ObjectId, is_here: bool) {
@@ -195,13 +221,25 @@ impl History {
                 None => !reversal.deletes() || !is_gone(id) || is_swap,
             });
             let count = step.len();
-            step.retain(|&id, reversal| match shown(id) {
-                _ if !reversal.deletes() => true,
-                Some(object) => !self.has_others_work(object, reversal),
-                None => !is_swap,
+            let swap = (is_swap && direction == Direction::Undo).then(|| Swap {
+                taken: step
+                    .values()
+                    .filter(|it| it.restores())
+                    .map(|it| it.before.clone())
+                    .collect(),
+                given: step.values().filter(|it| it.deletes()).map(|it| it.after.clone()).collect(),
+            });
+            // An earlier undo of something that isn't held shows only the registers that it wrote.
+            step.retain(|&id, reversal| {
+                match shown(id).filter(|it| !is_swap || it.cell().is_some()) {
+                    _ if !reversal.deletes() => true,
+                    Some(object) => !self.has_others_work(object, reversal),
+                    None => !is_swap,
+                }
             });
             reverted.spared = step.len() < count;
             if is_swap && reverted.spared {
+                reverted.swap = swap;
                 break;
             }
             let mut inverse = Step::default();
@@ -218,8 +256,10 @@ impl History {
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
                 let (restored, is_making) = (restores.then(|| after.clone()), reversal.is_making);
-                reverted.patches.push(Reversed { patch, restored, is_making });
-                inverse.insert(id, Reversal { before, after, runs, is_making, since: now });
+                let followers = reversal.followers;
+                reverted.patches.push(Reversed { patch, restored, is_making, followers });
+                let (since, followers) = (now, Vec::new());
+                inverse.insert(id, Reversal { before, after, runs, is_making, since, followers });
             }
             if !inverse.is_empty() {
                 self.way_back =

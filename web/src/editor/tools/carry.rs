@@ -35,7 +35,7 @@ impl Gesture for Carry {
         by += snap.offset;
         cx.editor.guides = snap.guides;
         cx.draft(match to.held.alt {
-            true => copies(&objects, self.seed, by),
+            true => copies(&objects, self.seed, by, &*cx.editor.measure),
             false => cx.transformed(&objects, |object| transform::moved(object, by)),
         });
         Some(self)

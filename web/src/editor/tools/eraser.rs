@@ -50,6 +50,24 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
     Box::new(sweep).moved(cx, at)
 }
 
+/// Finishes the undo of an erasure whose pieces someone else has since rubbed at or changed. The
+/// whole stroke can't come back, so just the ink that this person took does. Gives the new strokes.
+pub fn put_back_ink(cx: &mut Context) -> Vec<ObjectId> {
+    let is_ink = |object: &Object| object.get() == Some(Kind::Stroke);
+    let Some(swap) = cx.client.take_spared_swap().filter(|swap| swap.taken.iter().all(is_ink))
+    else {
+        return Vec::new();
+    };
+    let seed = cx.client.new_id();
+    // Someone else's undo may have brought a stroke back whole.
+    let missing = swap.taken.iter().filter(|stroke| cx.client.object(stroke.id()).is_none());
+    let rubbed_out = |stroke| pieces::rubbed_out(stroke, &swap.given, &seed.0, &*cx.editor.measure);
+    let ink = Vec::from_iter(missing.flat_map(rubbed_out));
+    let ids = ink.iter().map(Change::id).collect();
+    cx.client.undo_by(ink);
+    ids
+}
+
 /// Shows the eraser's reach at a point of the window.
 pub fn eraser_ring(at: Point) -> Mark {
     Mark::line(Circle::new(at, ERASER_RADIUS).to_path(0.1), Paint::Muted, 1.0)

@@ -16,7 +16,7 @@ mod text;
 
 pub(super) use connector::{bowed, link, place_connector};
 pub(super) use crop::{cropped, uncropped};
-pub(super) use eraser::eraser_ring;
+pub(super) use eraser::{eraser_ring, put_back_ink};
 pub(super) use laser::Trail;
 pub(super) use select::select_for_menu;
 pub(super) use shape::place_shape;
