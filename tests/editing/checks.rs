@@ -21,8 +21,7 @@ pub fn status_is_true(world: &World, who: usize) {
     let person = &world.people[who];
     let is_buggy = world.bug == Some(Bug::StatusIgnoresTheField);
     if Status::Saved == if is_buggy { person.client.status() } else { person.status() } {
-        let mut own = world.diary.owed().filter(|(_, author)| *author == who);
-        let unsaved = own.find(|(word, _)| !world.relay.saved_words.contains(*word));
+        let unsaved = world.diary.unsaved.iter().find(|(_, author)| **author == who);
         assert!(
             unsaved.is_none() && person.device.is_empty(),
             "it says saved, but not of {unsaved:?}"

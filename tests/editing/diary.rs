@@ -23,6 +23,8 @@ pub struct Work {
 pub struct Diary {
     /// Each word, with its author.
     pub typed: BTreeMap<String, usize>,
+    /// Those that are owed, and have yet to reach the disk.
+    pub unsaved: BTreeMap<String, usize>,
     /// The words and the objects that someone saw and deleted, or that their own author took back.
     pub dropped_words: BTreeSet<String>,
     pub dropped_objects: BTreeSet<ObjectId>,
@@ -52,7 +54,12 @@ impl Diary {
     pub fn new_word(&mut self, who: usize) -> String {
         let word = format!("w{}x", self.typed.len());
         self.typed.insert(word.clone(), who);
+        self.unsaved.insert(word.clone(), who);
         word
+    }
+
+    pub fn note_saved(&mut self, saved: &BTreeSet<String>) {
+        self.unsaved.retain(|word, _| !saved.contains(word) && !self.dropped_words.contains(word));
     }
 
     /// The words that must still be somewhere.

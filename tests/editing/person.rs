@@ -91,7 +91,10 @@ impl Person {
     ) -> Vec<(u32, Answer)> {
         self.now = now;
         self.client.tick(now);
-        self.client.look_at(self.editor.camera().view_bounds());
+        let view = self.editor.camera().view_bounds();
+        if view != self.client.viewport() {
+            self.client.look_at(view);
+        }
         if self.is_offline {
             self.hang_up(hub);
         } else if self.socket.is_none() {
@@ -112,7 +115,7 @@ impl Person {
                 self.client.handle_frame(&frame);
             }
         }
-        self.interruptions += usize::from(self.field().is_some() && !self.client.may_write());
+        self.interruptions += usize::from(!self.client.may_write() && self.field().is_some());
         self.editor.tick(&mut self.client, now);
         let mut answers = Vec::new();
         for event in self.handle_events() {

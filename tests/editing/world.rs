@@ -80,6 +80,7 @@ impl World {
                         })
                     });
                 }
+                self.diary.note_saved(&self.relay.saved_words);
                 checks::status_is_true(self, who);
             }
         }
