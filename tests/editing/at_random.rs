@@ -112,16 +112,6 @@ fn whatever_three_people_do_no_work_is_lost_and_the_drawing_stays_coherent() {
 }
 
 #[test]
-fn typing_that_loses_its_right_keeps_the_words_that_came_meanwhile() {
-    _ = [103_168, 104_166].map(|seed| run(seed, None));
-}
-
-#[test]
-fn an_undo_leaves_no_box_or_arrow_as_it_was_before_its_repair() {
-    _ = [101_051, 102_418, 102_778, 103_646, 104_631].map(|seed| run(seed, None));
-}
-
-#[test]
 fn each_check_catches_a_planted_bug() {
     for (bug, complaint) in [
         (Bug::StatusIgnoresTheField, "it says saved"),

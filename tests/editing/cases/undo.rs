@@ -1,0 +1,73 @@
+//! An undo takes nobody else's work.
+
+use super::*;
+
+#[test]
+fn undoing_the_making_of_what_someone_has_worked_on_leaves_it_and_says_why() {
+    let works: [fn(&mut World, ObjectId); 3] = [
+        |world, id| world.add_words(B, id, " theirs"),
+        |world, id| world.carry(B, id, (50.0, 50.0)),
+        |world, id| {
+            world.by(B, |it| it.select(&[id]));
+            world.by(B, |it| it.run(Command::ToggleLock));
+        },
+    ];
+    for (work, is_seen) in works.into_iter().flat_map(|work| [(work, true), (work, false)]) {
+        let mut world = World::new();
+        let earlier = world.make(A, Tool::Ellipse, &[(700.0, 600.0)]);
+        let id = world.note(A, (300.0, 300.0), "mine");
+        world.people[A].is_offline = !is_seen;
+        work(&mut world, id);
+        let worked_on = words_of(&world.stored(id));
+        world.undo(A);
+        world.settle();
+        assert!([id, earlier].iter().all(|&id| world.stored(id).cell().is_some()));
+        assert_eq!(words_of(&world.stored(id)), worked_on);
+        assert!(world.was_told(A, "so it stays"));
+    }
+}
+
+#[test]
+fn work_that_was_undone_and_an_arrow_that_only_followed_stop_no_undo() {
+    let mut world = World::new();
+    let [left, _, arrow] = world.diagram();
+    world.carry(B, left, (0.0, 200.0));
+    world.undo_and_wait(A);
+    assert_eq!(world.stored(arrow).cell(), None);
+
+    let note = world.note(A, (300.0, 600.0), "mine");
+    world.add_words(B, note, " theirs");
+    world.undo_and_wait(B);
+    world.undo_and_wait(A);
+    assert_eq!(world.stored(note).cell(), None);
+}
+
+#[test]
+fn redoing_and_undoing_again_takes_no_work_that_came_during_the_first_undo() {
+    for waits in [false, true] {
+        let mut world = World::new();
+        let id = world.make(A, Tool::Rectangle, &[(300.0, 300.0)]);
+        world.drop_out(A);
+        world.carry(B, id, (50.0, 50.0));
+        world.undo(A);
+        world.people[A].is_offline = !waits;
+        world.pass(1000);
+        world.redo(A);
+        world.settle();
+        world.undo_and_wait(A);
+        assert!(world.stored(id).cell().is_some());
+    }
+}
+
+#[test]
+fn undoing_typing_in_what_someone_has_deleted_does_not_bring_it_back() {
+    let mut world = World::new();
+    let id = world.note(A, (300.0, 300.0), "agenda");
+    world.drop_out(A);
+    world.delete(A, id);
+    world.carry(B, id, (50.0, 0.0));
+    world.retype(B, id, "");
+    world.settle();
+    assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, B), 2);
+    assert_eq!(world.relay.objects(), []);
+}
