@@ -173,3 +173,21 @@ fn typing_that_loses_its_right_keeps_the_words_that_came_meanwhile() {
     world.settle();
     no_word_is_lost(&world);
 }
+
+#[test]
+fn typing_on_offline_in_a_new_text_that_someone_has_deleted_keeps_the_latest_words() {
+    let mut world = World::new();
+    let id = world.by(A, |it| {
+        draw(it, Tool::Text, &[(300.0, 300.0)]);
+        it.type_on("tea");
+        it.field().unwrap().id
+    });
+    world.by(B, |it| it.client.commit(vec![Change::delete(id)]).unwrap());
+    world.drop_out(A);
+    world.by(A, |it| it.set_field("tea cake"));
+    world.by(A, |it| it.set_field("buns tea cake"));
+    world.by(A, Person::finish_typing);
+    world.add_words(A, id, " jam");
+    world.settle();
+    assert_eq!(world.texts(), ["buns tea cake jam"]);
+}

@@ -76,6 +76,12 @@ impl Client {
     /// Shows an object as it was last seen, so that the next commit can change it, though someone
     /// has deleted it or taken it out of view.
     pub fn recall(&mut self, object: &Object) {
+        // No later change could be stamped above a preview.
+        let writes = object.writes().map(|write| match write.stamp {
+            Stamp::PREVIEW => Write { stamp: Stamp::default(), ..write },
+            _ => write,
+        });
+        let object = &Object::from_writes(object.id(), writes);
         let held = self.version_shown(object.id());
         let merged = held.map_or_else(|| object.clone(), |held| held.merge(object).object);
         self.set_overlay(object.id(), Some(merged));
