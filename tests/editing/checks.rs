@@ -2,7 +2,7 @@
 
 use crate::diary::{is_out_of_shape, words_of};
 use crate::person::Person;
-use crate::world::{Bug, PEOPLE, World};
+use crate::world::{Bug, PEOPLE, World, described, is_traced};
 use drawing::geometry::upright_box;
 use drawing::{Estimate, connector, hit};
 use kurbo::Rect;
@@ -21,8 +21,7 @@ pub fn status_is_true(world: &World, who: usize) {
     let person = &world.people[who];
     let is_buggy = world.bug == Some(Bug::StatusIgnoresTheField);
     if Status::Saved == if is_buggy { person.client.status() } else { person.status() } {
-        let mut own = world.diary.owed().filter(|(_, author)| *author == who);
-        let unsaved = own.find(|(word, _)| !world.relay.saved_words.contains(*word));
+        let unsaved = world.diary.unsaved.iter().find(|(_, author)| **author == who);
         assert!(
             unsaved.is_none() && person.device.is_empty(),
             "it says saved, but not of {unsaved:?}"
@@ -175,6 +174,9 @@ pub fn undoing_and_redoing_all_changes_nothing(world: &mut World, who: usize) ->
             steps += 1;
         }
         world.settle();
+        if is_traced() {
+            println!("== person {who} has gone through {steps} steps");
+        }
         steps
     };
     repeat(world, |it| it.client.can_redo(), World::redo);
@@ -189,7 +191,7 @@ pub fn undoing_and_redoing_all_changes_nothing(world: &mut World, who: usize) ->
     assert!(
         differing.is_none(),
         "redoing all gave another picture: {differing:?} {:?}",
-        differing.map(|key| world.relay.object(key.0))
+        differing.and_then(|key| world.relay.object(key.0)).as_ref().map(described)
     );
     steps
 }
