@@ -6,6 +6,7 @@
 mod cache;
 mod editing;
 mod events;
+mod followers;
 mod gesture;
 mod lesson;
 mod peers;
@@ -118,6 +119,7 @@ pub struct Client {
     paused_until: Millis,
     history: undo::History,
     undo_spared_work: bool,
+    spared_swap: Option<undo::Swap>,
     ids_made: u64,
     edits_made: u64,
     /// Of the topmost stacking key that this client has made or seen.
@@ -166,6 +168,7 @@ impl Client {
             paused_until: 0,
             history: Default::default(),
             undo_spared_work: false,
+            spared_swap: None,
             ids_made: 0,
             edits_made: 0,
             latest_order: (0, 0),
