@@ -1,4 +1,4 @@
-use super::KeptEdit;
+use crate::pending::KeptEdit;
 use protocol::board::ObjectId;
 use protocol::region::Bounds;
 use protocol::session::{Answer, Refusal};
@@ -37,32 +37,21 @@ pub enum Event {
     Disconnect,
 }
 
-/// Events in order, except that those about painting are bounded by merging them.
+/// The events that are about painting, which are bounded by merging them.
 #[derive(Default)]
-pub(super) struct Events {
-    painting: VecDeque<Event>,
-    live: bool,
-    others: VecDeque<Event>,
-}
+pub struct Repaints(VecDeque<Event>);
 
-impl Events {
+impl Repaints {
     pub fn push(&mut self, event: Event) {
         let everything = Event::Repaint(Bounds::EVERYWHERE);
-        match event {
-            Event::Live => self.live = true,
-            Event::Changed { .. } | Event::Repaint(_) => {
-                if self.painting.len() >= MAX_REPAINTS {
-                    self.painting = [everything].into();
-                } else if self.painting.back() != Some(&everything) {
-                    self.painting.push_back(event);
-                }
-            }
-            _ => self.others.push_back(event),
+        if self.0.len() >= MAX_REPAINTS {
+            self.0 = [everything].into();
+        } else if self.0.back() != Some(&everything) {
+            self.0.push_back(event);
         }
     }
 
     pub fn pop(&mut self) -> Option<Event> {
-        let next = self.painting.pop_front().or_else(|| self.others.pop_front());
-        next.or_else(|| std::mem::take(&mut self.live).then_some(Event::Live))
+        self.0.pop_front()
     }
 }

@@ -1,10 +1,11 @@
 //! Tells others what this person is doing right now. Updates are gathered between frames, and
 //! each goes to the cell that holds both where it is and where it was.
 
-use super::Client;
-use protocol::board::{Change, Millis, ObjectId, PathPoint};
+use crate::connection::Connection;
+use crate::view::View;
+use protocol::board::{Change, Millis, ObjectId, PathPoint, PersonId};
 use protocol::region::{Bounds, Cell};
-use protocol::session::{Claim, InkStyle, LiveUpdate, MAX_CLAIMED, MAX_LIVE_BYTES, ToRelay};
+use protocol::session::{InkStyle, LiveUpdate, MAX_CLAIMED, MAX_LIVE_BYTES, ToRelay};
 use serde_bytes::ByteBuf;
 
 const CURSOR_INTERVAL_MS: u64 = 30;
@@ -16,15 +17,19 @@ const POINTS_PER_UPDATE: usize = 256;
 const MAX_QUEUED: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Gesture {
+pub struct Gesture {
     pub cursor: Option<(f64, f64)>,
     cursor_moved: bool,
+    /// Where the others last saw it, and when.
     cursor_sent: Option<(Bounds, Millis)>,
     ink: Option<Ink>,
+    /// A drag as it stands, and the area that it covers.
     preview: Option<(Vec<Change>, Bounds)>,
     preview_moved: bool,
     preview_sent: Option<(Bounds, Millis)>,
+    /// Where and when this person last said their name.
     named: Option<(Cell, Millis)>,
+    /// With where it is, and when it was last sent.
     claim: Option<(Vec<ObjectId>, Cell, Millis)>,
     queued: Vec<(LiveUpdate, Bounds)>,
 }
@@ -32,6 +37,7 @@ pub(super) struct Gesture {
 struct Ink {
     stroke: [u8; 4],
     style: InkStyle,
+    /// How many points have been sent.
     sent: u32,
     unsent: Vec<PathPoint>,
     bounds: Option<Bounds>,
@@ -59,7 +65,7 @@ impl Gesture {
         }
     }
 
-    fn flush(&mut self, now: Millis) {
+    fn queue_due(&mut self, now: Millis) {
         if self.ink.as_ref().is_some_and(|ink| !ink.unsent.is_empty()) {
             self.flush_ink();
             self.cursor_sent = self.cursor.map(|(x, y)| (spot(x, y), now));
@@ -90,104 +96,85 @@ impl Gesture {
             }
         }
     }
-}
 
-impl Client {
-    /// Moves this person's cursor, in board units.
     pub fn point_at(&mut self, x: f64, y: f64) {
-        (self.gesture.cursor, self.gesture.cursor_moved) = (Some((x, y)), true);
+        (self.cursor, self.cursor_moved) = (Some((x, y)), true);
     }
 
-    /// Adds points to the stroke under the pen, which will be committed with this id.
     pub fn ink(&mut self, id: ObjectId, style: InkStyle, new_points: &[PathPoint]) {
         let stroke = LiveUpdate::stroke_of(id);
-        if self.gesture.ink.as_ref().is_some_and(|ink| ink.stroke != stroke) {
+        if self.ink.as_ref().is_some_and(|ink| ink.stroke != stroke) {
             self.end_ink(false);
         }
         let new = || Ink { stroke, style, sent: 0, unsent: Vec::new(), bounds: None };
-        let ink = self.gesture.ink.get_or_insert_with(new);
+        let ink = self.ink.get_or_insert_with(new);
         ink.unsent.extend(new_points);
         if ink.unsent.len() >= POINTS_PER_UPDATE {
-            self.gesture.flush_ink();
+            self.flush_ink();
         }
-        self.gesture.cursor = new_points.last().map(|tip| (tip.x, tip.y)).or(self.gesture.cursor);
+        self.cursor = new_points.last().map(|tip| (tip.x, tip.y)).or(self.cursor);
     }
 
-    /// Lifts the pen. Others drop cancelled ink at once, and other ink when its object arrives.
     pub fn end_ink(&mut self, cancelled: bool) {
-        self.gesture.flush_ink();
-        if let Some(Ink { stroke, bounds: Some(bounds), .. }) = self.gesture.ink.take()
-            && self.gesture.queued.len() <= MAX_QUEUED
+        self.flush_ink();
+        if let Some(Ink { stroke, bounds: Some(bounds), .. }) = self.ink.take()
+            && self.queued.len() <= MAX_QUEUED
         {
-            self.gesture.queued.push((LiveUpdate::InkEnd { stroke, cancelled }, bounds));
+            self.queued.push((LiveUpdate::InkEnd { stroke, cancelled }, bounds));
         }
     }
 
-    /// Shows others a drag as it stands, or as much of it as fits one update. With no changes, it
-    /// ends the drag.
-    pub fn preview(&mut self, changes: &[Change]) {
+    pub fn preview(&mut self, view: &View, changes: &[Change]) {
         let (mut fitting, mut room, mut bounds) = (Vec::new(), MAX_LIVE_BYTES - 16, None);
         for change in changes {
             let alone = change.preview();
             let Some(left) = room.checked_sub(alone.as_bytes().len() + 3) else { break };
             room = left;
-            let held = self.object(change.id());
+            let held = view.object(change.id());
             let after = held.map_or(alone, |held| held.with(change));
             let boxes = [bounds, held.and_then(|held| held.bounds()), after.bounds()];
             bounds = boxes.into_iter().flatten().reduce(Bounds::union);
             fitting.push(change.clone());
         }
-        self.gesture.preview = bounds.map(|bounds| (fitting, bounds));
-        self.gesture.preview_moved = true;
+        self.preview = bounds.map(|bounds| (fitting, bounds));
+        self.preview_moved = true;
     }
 
-    /// Asks for these objects, in place of any earlier ones, until the next call. Go ahead at once,
-    /// and give way if [`Self::claimed_by`] names someone.
-    pub fn claim(&mut self, ids: &[ObjectId]) {
+    pub fn claim(&mut self, view: &View, ids: &[ObjectId]) {
         let ids = &ids[..ids.len().min(MAX_CLAIMED)];
-        if self.gesture.claim.as_ref().map_or(ids.is_empty(), |(held, ..)| held == ids) {
+        if self.claim.as_ref().map_or(ids.is_empty(), |(held, ..)| held == ids) {
             return;
         }
-        let boxes = ids.iter().filter_map(|&id| self.object(id)?.bounds());
+        let boxes = ids.iter().filter_map(|&id| view.object(id)?.bounds());
         let cell = boxes.reduce(Bounds::union).map(Cell::of);
-        let cell = cell.or(self.gesture.claim.as_ref().map(|claim| claim.1));
-        self.gesture.claim = cell.map(|cell| (ids.to_vec(), cell, 0));
+        let cell = cell.or(self.claim.as_ref().map(|claim| claim.1));
+        self.claim = cell.map(|cell| (ids.to_vec(), cell, 0));
     }
 
-    /// The claim that someone else holds on an object.
-    pub fn claimed_by(&self, id: ObjectId) -> Option<&Claim> {
-        self.claims().find(|claim| claim.objects.contains(&id))
-    }
-
-    /// Other people's claims on objects near here.
-    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
-        self.peers.claims().filter(|claim| Some(claim.seat) != self.seat())
-    }
-
-    pub(super) fn flush_gesture(&mut self) {
-        self.gesture.flush(self.now);
-        let updates = std::mem::take(&mut self.gesture.queued);
-        if !self.may_write() {
-            return;
-        }
+    /// Sends what is due. Someone who may not write has no `name`, and what is due is dropped.
+    pub fn flush(&mut self, connection: &mut Connection, name: Option<(PersonId, &str)>) {
+        let Connection { now, ref mut outgoing, .. } = *connection;
+        self.queue_due(now);
+        let updates = std::mem::take(&mut self.queued);
+        let Some((person, name)) = name else { return };
         for (update, bounds) in updates {
             let cell = Cell::of(bounds);
-            let known_there = |(last, at)| last == cell && self.now.abs_diff(at) < NAME_REPEAT_MS;
+            let known_there = |(last, at)| last == cell && now.abs_diff(at) < NAME_REPEAT_MS;
             if !matches!(update, LiveUpdate::Preview { .. } | LiveUpdate::InkEnd { .. })
-                && !self.gesture.named.is_some_and(known_there)
+                && !self.named.is_some_and(known_there)
             {
-                self.gesture.named = Some((cell, self.now));
-                let name = LiveUpdate::Name { person: self.person, name: self.config.name.clone() };
-                self.outgoing.push_back(live(&name, cell));
+                self.named = Some((cell, now));
+                let name = LiveUpdate::Name { person, name: name.to_owned() };
+                outgoing.push_back(live(&name, cell));
             }
-            self.outgoing.push_back(live(&update, cell));
+            outgoing.push_back(live(&update, cell));
         }
-        if let Some((objects, cell, sent_at)) = &mut self.gesture.claim
-            && self.now.abs_diff(*sent_at) >= CLAIM_REPEAT_MS
+        if let Some((objects, cell, sent_at)) = &mut self.claim
+            && now.abs_diff(*sent_at) >= CLAIM_REPEAT_MS
         {
-            *sent_at = self.now;
-            self.outgoing.push_back(ToRelay::Claim { cell: *cell, objects: objects.clone() });
-            self.gesture.claim.take_if(|(objects, ..)| objects.is_empty());
+            *sent_at = now;
+            outgoing.push_back(ToRelay::Claim { cell: *cell, objects: objects.clone() });
+            self.claim.take_if(|(objects, ..)| objects.is_empty());
         }
     }
 }

@@ -1,11 +1,12 @@
 //! A client's part in a lesson. A raised hand, presenting, following and a press of the buzzer are
 //! all said again on a new connection, in a way that takes nothing from anyone else.
 
-use super::{Client, Event, Peer};
+use crate::connection::Connection;
+use crate::events::Event;
 use protocol::board::{Millis, PersonId};
 use protocol::region::Bounds;
+use protocol::session::Seat;
 use protocol::session::lesson::{Buzzer, LessonCommand, Named, News, Request, Roll, Rules};
-use protocol::session::{Role, Seat, ToRelay};
 use serde::{Deserialize, Serialize};
 
 const SHOW_INTERVAL_MS: u64 = 80;
@@ -33,11 +34,13 @@ pub struct Lesson {
     pub hand_raised: bool,
     pub presenting: bool,
     /// This page has chosen not to write, whatever it may.
-    pub(super) only_looking: bool,
+    pub(crate) only_looking: bool,
+    /// What an owner has narrowed their roll to.
     search: String,
     is_followed: bool,
     /// What to show followers in place of the whole window.
-    focus: Option<Bounds>,
+    pub(crate) focus: Option<Bounds>,
+    /// What they were last shown, and when.
     shown: Option<(Bounds, Millis)>,
     clock: GameClock,
     /// The latest seat that this page has had, even before a reload.
@@ -84,75 +87,52 @@ impl Lesson {
         (self.hand_raised, self.hand_since) = (since.is_some(), since);
         self.hand_is_unconfirmed = false;
     }
-}
 
-impl Client {
-    pub fn lesson(&self) -> &Lesson {
-        &self.lesson
-    }
-
-    /// Returns false if there is no connection to do it on.
-    pub fn command(&mut self, command: LessonCommand) -> bool {
+    pub(crate) fn command(&mut self, connection: &mut Connection, command: LessonCommand) -> bool {
         if let LessonCommand::Search { text } = &command {
-            self.lesson.search.clone_from(text);
+            self.search.clone_from(text);
         }
-        self.request(Request::Command { command })
+        connection.request(Request::Command { command })
     }
 
-    pub fn raise_hand(&mut self, raised: bool) {
-        let lesson = &mut self.lesson;
-        (lesson.hand_raised, lesson.hand_since, lesson.hand_is_unconfirmed) = (raised, None, true);
-        self.request(Request::Hand { raised, since: None });
+    pub(crate) fn raise_hand(&mut self, connection: &mut Connection, raised: bool) {
+        (self.hand_raised, self.hand_since, self.hand_is_unconfirmed) = (raised, None, true);
+        connection.request(Request::Hand { raised, since: None });
     }
 
-    pub fn present(&mut self, on: bool) {
-        (self.lesson.presenting, self.lesson.presented_from) = (on, None);
-        self.request_presenting();
+    pub(crate) fn present(&mut self, connection: &mut Connection, viewport: Bounds, on: bool) {
+        (self.presenting, self.presented_from) = (on, None);
+        self.request_presenting(connection, viewport);
     }
 
-    fn request_presenting(&mut self) {
-        let (on, resumes) = (self.lesson.presenting, self.lesson.presented_from);
+    fn request_presenting(&mut self, connection: &mut Connection, viewport: Bounds) {
+        let (on, resumes) = (self.presenting, self.presented_from);
         // The view goes first, so that nobody is sent to an older one.
-        self.lesson.shown = None;
-        self.flush_lesson();
-        self.request(Request::Present { on, resumes });
+        self.shown = None;
+        self.flush(connection, viewport);
+        connection.request(Request::Present { on, resumes });
     }
 
-    /// Has followers fit this area, such as a slide, rather than this client's whole window.
-    pub fn focus_on(&mut self, area: Option<Bounds>) {
-        self.lesson.focus = area;
+    pub(crate) fn follow(&mut self, connection: &mut Connection, seat: Option<Seat>) {
+        self.followed = seat.map(|seat| (seat, None));
+        (self.leader, self.leader_is_away) = (None, false);
+        connection.request(Request::Follow { seat, person: None });
     }
 
-    pub fn follow(&mut self, seat: Option<Seat>) {
-        self.lesson.followed = seat.map(|seat| (seat, None));
-        (self.lesson.leader, self.lesson.leader_is_away) = (None, false);
-        self.request(Request::Follow { seat, person: None });
-    }
-
-    /// Why the relay doesn't let this person write, if it doesn't.
-    pub fn why_read_only(&self) -> Option<&'static str> {
-        self.facts().filter(|facts| !facts.may_write).map(|facts| match facts.role {
-            Role::View => "This link only lets you view the board.",
-            Role::Edit | Role::Owner => "The board’s owner has made it read-only for now.",
-        })
-    }
-
-    /// What to keep over a reload, for [`Self::take_up_part`].
-    pub fn part(&self) -> Part {
-        let Lesson { seat, presented_from, focus, clock, reaction_ms, .. } = self.lesson;
-        let followed = self.lesson.followed.map(|(seat, _)| seat);
-        let leader = followed.zip(self.lesson.leader.clone());
+    pub(crate) fn part(&self) -> Part {
+        let Lesson { seat, presented_from, focus, clock, reaction_ms, .. } = *self;
+        let followed = self.followed.map(|(seat, _)| seat);
+        let leader = followed.zip(self.leader.clone());
         Part { seat, presented_from, focus, leader, clock, reaction_ms }
     }
 
-    /// Carries on from before a reload. Call it before the first connection.
-    pub fn take_up_part(&mut self, part: Part) {
+    pub(crate) fn take_up_part(&mut self, part: Part) {
         let Part { seat, presented_from, focus, leader, clock, reaction_ms } = part;
-        self.lesson = Lesson {
+        *self = Lesson {
             presenting: presented_from.is_some(),
             followed: leader.as_ref().map(|&(seat, _)| (seat, None)),
             leader: leader.map(|(_, who)| who),
-            only_looking: self.lesson.only_looking,
+            only_looking: self.only_looking,
             seat,
             presented_from,
             focus,
@@ -162,140 +142,122 @@ impl Client {
         };
     }
 
-    /// Makes [`Self::may_write`] false, as for a projector or while looking at the past.
-    pub fn look_only(&mut self, on: bool) {
-        self.lesson.only_looking = on;
-    }
-
-    /// Starts the game clock afresh, the first time that the question is painted.
-    pub fn question_is_on_screen(&mut self) {
-        if !std::mem::replace(&mut self.lesson.clock.on_screen, true) {
-            self.lesson.clock.started = self.now;
+    pub(crate) fn question_is_on_screen(&mut self, now: Millis) {
+        if !std::mem::replace(&mut self.clock.on_screen, true) {
+            self.clock.started = now;
         }
     }
 
-    pub fn press_buzzer(&mut self) {
-        if self.lesson.buzzer.is_some() && self.lesson.reaction_ms.is_none() {
-            let (round, reaction_ms) = (self.lesson.clock.round, self.game_time());
-            self.lesson.reaction_ms = Some(reaction_ms);
-            self.request(Request::Press { round, reaction_ms });
+    pub(crate) fn press_buzzer(&mut self, connection: &mut Connection) {
+        if self.buzzer.is_some() && self.reaction_ms.is_none() {
+            let (round, reaction_ms) = (self.clock.round, self.game_time(connection.now));
+            self.reaction_ms = Some(reaction_ms);
+            connection.request(Request::Press { round, reaction_ms });
         }
     }
 
-    /// Whether someone's pointer is within `reach` board units of this person's. Their movements
-    /// should then be shown as they come, since the two may be after the same thing.
-    pub fn is_near(&self, peer: &Peer, reach: f64) -> bool {
-        let pointers = self.gesture.cursor.zip(peer.cursor);
-        pointers.is_some_and(|(own, theirs)| (own.0 - theirs.0).hypot(own.1 - theirs.1) <= reach)
-    }
-
-    fn game_time(&self) -> u32 {
-        let GameClock { started, missed_ms, .. } = self.lesson.clock;
-        let elapsed = self.now.saturating_sub(started).try_into().unwrap_or(u32::MAX);
+    fn game_time(&self, now: Millis) -> u32 {
+        let GameClock { started, missed_ms, .. } = self.clock;
+        let elapsed = now.saturating_sub(started).try_into().unwrap_or(u32::MAX);
         elapsed.saturating_add(missed_ms)
     }
 
-    fn request(&mut self, request: Request) -> bool {
-        self.seat().is_some() && self.send(ToRelay::Lesson { request })
-    }
-
     /// A relay has let this client in.
-    pub(super) fn resume_lesson(&mut self) {
-        let (seat, lesson) = (self.seat(), &mut self.lesson);
-        let former_seat = std::mem::replace(&mut lesson.seat, seat);
-        (lesson.has_returned, lesson.is_followed) = (former_seat.is_some(), false);
+    pub(crate) fn resume(&mut self, connection: &mut Connection, viewport: Bounds) {
+        let seat = connection.seat();
+        let former_seat = std::mem::replace(&mut self.seat, seat);
+        (self.has_returned, self.is_followed) = (former_seat.is_some(), false);
         // The new seat shows nothing until it is told to.
-        lesson.shown = None;
-        let (round, text) = (lesson.clock.round, lesson.search.clone());
-        let hand = Request::Hand { raised: lesson.hand_raised, since: lesson.hand_since };
-        let person = lesson.leader.as_ref().map(|who| who.person);
+        self.shown = None;
+        let (round, text) = (self.clock.round, self.search.clone());
+        let hand = Request::Hand { raised: self.hand_raised, since: self.hand_since };
+        let person = self.leader.as_ref().map(|who| who.person);
         let requests = [
-            (lesson.hand_raised || lesson.hand_is_unconfirmed).then_some(hand),
-            lesson.followed.map(|(seat, _)| Request::Follow { seat: Some(seat), person }),
-            lesson.reaction_ms.map(|reaction_ms| Request::Press { round, reaction_ms }),
+            (self.hand_raised || self.hand_is_unconfirmed).then_some(hand),
+            self.followed.map(|(seat, _)| Request::Follow { seat: Some(seat), person }),
+            self.reaction_ms.map(|reaction_ms| Request::Press { round, reaction_ms }),
             (!text.is_empty())
                 .then_some(Request::Command { command: LessonCommand::Search { text } }),
         ];
         for request in requests.into_iter().flatten() {
-            self.request(request);
+            connection.request(request);
         }
-        if self.lesson.presenting {
-            self.request_presenting();
+        if self.presenting {
+            self.request_presenting(connection, viewport);
         }
         // The old seat goes last, so that the class is never without its presenter.
         if let Some(seat) = former_seat {
-            self.request(Request::Return { seat });
+            connection.request(Request::Return { seat });
         }
     }
 
-    pub(super) fn handle_news(&mut self, news: News) {
-        let lesson = &mut self.lesson;
+    pub(crate) fn handle_news(&mut self, connection: &mut Connection, news: News) {
         match news {
             News::Rules { read_only, door_closed, seats, pen } => {
-                lesson.rules = Rules { read_only, door_closed, seats, pen };
+                self.rules = Rules { read_only, door_closed, seats, pen };
             }
             News::Presenter { presenter, away } => {
                 let seat = presenter.as_ref().map(|&(seat, _)| seat);
-                if lesson.presenting && seat == lesson.seat {
-                    lesson.presented_from = seat;
+                if self.presenting && seat == self.seat {
+                    self.presented_from = seat;
                 }
-                (lesson.presenter, lesson.presenters_view) = (presenter, None);
-                lesson.presenter_is_away = away == Some(true);
+                (self.presenter, self.presenters_view) = (presenter, None);
+                self.presenter_is_away = away == Some(true);
             }
             News::View { seat, area } => {
-                if lesson.presenter.as_ref().is_some_and(|presenter| presenter.0 == seat) {
-                    lesson.presenters_view = area;
+                if self.presenter.as_ref().is_some_and(|presenter| presenter.0 == seat) {
+                    self.presenters_view = area;
                 }
-                if lesson.followed.is_some_and(|followed| followed.0 == seat) {
-                    lesson.followed = area.map(|area| (seat, Some(area)));
-                    lesson.leader.take_if(|_| area.is_none());
+                if self.followed.is_some_and(|followed| followed.0 == seat) {
+                    self.followed = area.map(|area| (seat, Some(area)));
+                    self.leader.take_if(|_| area.is_none());
                 }
             }
             News::Leader { asked, seat, who, away } => {
-                if let Some(followed) = lesson.followed.as_mut().filter(|f| f.0 == asked) {
-                    (followed.0, lesson.leader, lesson.leader_is_away) = (seat, Some(who), away);
+                if let Some(followed) = self.followed.as_mut().filter(|f| f.0 == asked) {
+                    (followed.0, self.leader, self.leader_is_away) = (seat, Some(who), away);
                 }
             }
-            News::Followed { by_anyone } => lesson.is_followed = by_anyone,
+            News::Followed { by_anyone } => self.is_followed = by_anyone,
             // The request to lower it is still on its way.
-            News::HandRaised { .. } if lesson.hand_is_unconfirmed && !lesson.hand_raised => {}
-            News::HandRaised { since } => lesson.confirm_hand(Some(since)),
-            News::HandLowered => lesson.confirm_hand(None),
-            News::PresentingEnded => (lesson.presenting, lesson.presented_from) = (false, None),
+            News::HandRaised { .. } if self.hand_is_unconfirmed && !self.hand_raised => {}
+            News::HandRaised { since } => self.confirm_hand(Some(since)),
+            News::HandLowered => self.confirm_hand(None),
+            News::PresentingEnded => (self.presenting, self.presented_from) = (false, None),
             News::Roll { roll, away } => {
-                (lesson.roll, lesson.away) = (roll, away.unwrap_or_default());
+                (self.roll, self.away) = (roll, away.unwrap_or_default());
             }
             News::Buzzer { buzzer, open_ms } => {
-                if let Some(new) = buzzer.as_ref().filter(|new| new.round != lesson.clock.round) {
+                if let Some(new) = buzzer.as_ref().filter(|new| new.round != self.clock.round) {
                     // A short drop is no handicap, and a new tab is no way to restart the clock.
-                    let missed_ms = open_ms.filter(|_| !lesson.has_returned).unwrap_or(0);
-                    let (round, started) = (new.round, self.now);
-                    lesson.clock = GameClock { round, started, missed_ms, ..GameClock::default() };
-                    lesson.reaction_ms = None;
+                    let missed_ms = open_ms.filter(|_| !self.has_returned).unwrap_or(0);
+                    let (round, started) = (new.round, connection.now);
+                    self.clock = GameClock { round, started, missed_ms, ..GameClock::default() };
+                    self.reaction_ms = None;
                 }
-                lesson.buzzer = buzzer;
+                self.buzzer = buzzer;
             }
-            News::Call { round, after_ms } if round == lesson.clock.round => {
-                lesson.clock.check_in_after = Some(after_ms);
+            News::Call { round, after_ms } if round == self.clock.round => {
+                self.clock.check_in_after = Some(after_ms);
             }
-            News::Declined { cause, .. } => self.events.push(Event::Declined(cause)),
+            News::Declined { cause, .. } => connection.events.push_back(Event::Declined(cause)),
             News::Call { .. } | News::Unknown => {}
         }
     }
 
     /// Says whatever has fallen due.
-    pub(super) fn flush_lesson(&mut self) {
-        let elapsed = self.game_time();
-        if self.lesson.clock.check_in_after.take_if(|after| elapsed > *after).is_some() {
-            self.request(Request::CheckIn { round: self.lesson.clock.round });
+    pub(crate) fn flush(&mut self, connection: &mut Connection, viewport: Bounds) {
+        let elapsed = self.game_time(connection.now);
+        if self.clock.check_in_after.take_if(|after| elapsed > *after).is_some() {
+            connection.request(Request::CheckIn { round: self.clock.round });
         }
-        let area = self.lesson.focus.unwrap_or(self.viewport());
-        let due = |(last, at)| last != area && self.now.abs_diff(at) >= SHOW_INTERVAL_MS;
-        if !self.lesson.presenting && !self.lesson.is_followed {
-            self.lesson.shown = None;
-        } else if self.lesson.shown.is_none_or(due) {
-            self.lesson.shown = Some((area, self.now));
-            self.request(Request::Show { area });
+        let area = self.focus.unwrap_or(viewport);
+        let due = |(last, at)| last != area && connection.now.abs_diff(at) >= SHOW_INTERVAL_MS;
+        if !self.presenting && !self.is_followed {
+            self.shown = None;
+        } else if self.shown.is_none_or(due) {
+            self.shown = Some((area, connection.now));
+            connection.request(Request::Show { area });
         }
     }
 }

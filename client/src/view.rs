@@ -1,10 +1,13 @@
 //! What the client shows: the regions that it watches, and the objects in them.
 
-use super::{Client, Event};
-use protocol::board::{Object, ObjectId, Placement};
-use protocol::region::{Bounds, Cell, Region};
+use crate::cache::Cache;
+use crate::connection::Connection;
+use crate::events::{Event, Repaints};
+use protocol::board::{Millis, Object, ObjectId, Placement, ZOrder};
+use protocol::region::{Bounds, Cell, Interest, Region};
 use protocol::session::ToRelay;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Others see where this viewer is, on their minimaps, at most this long after it moves.
 const VIEWPORT_REPORT_MS: u64 = 500;
@@ -26,7 +29,7 @@ pub enum Holding {
     Overview { version: u64 },
 }
 
-pub(super) struct Watched {
+struct Watched {
     holding: Holding,
     /// Whether we have asked for it, and whether the relay has answered, on this connection.
     asked: bool,
@@ -35,8 +38,31 @@ pub(super) struct Watched {
     noticed_at: u64,
 }
 
-impl Client {
-    /// Says what is on screen. Call it on every pan and zoom: it is cheap.
+#[derive(Default)]
+pub struct View {
+    interest: Interest,
+    watched: FxHashMap<Region, Watched>,
+    /// The regions that the relay believes we watch.
+    joined: BTreeSet<Region>,
+    /// What the relay has yet to be told.
+    regions_moved: bool,
+    viewport_moved: bool,
+    viewport_reported_at: Millis,
+    /// Objects as the relay has them.
+    pub cache: Cache,
+    /// Each object that a pending edit touches, with those edits applied.
+    pub overlay: BTreeMap<ObjectId, Object>,
+    /// Objects under a tile that it doesn't show yet, each with the count of `arrivals` then.
+    fresh: FxHashMap<ObjectId, u64>,
+    arrivals: u64,
+    /// The time and index of the topmost stacking key that has been made or seen.
+    top: (Millis, u32),
+    /// What the relay's last message brought, with `true`, or took away.
+    pub comings_and_goings: Vec<(ObjectId, bool)>,
+    pub repaints: Repaints,
+}
+
+impl View {
     pub fn look_at(&mut self, viewport: Bounds) {
         self.viewport_moved |= viewport != self.interest.viewport();
         if !self.interest.look_at(viewport) {
@@ -45,7 +71,7 @@ impl Client {
         let wanted = self.interest.regions();
         for (region, watched) in self.watched.extract_if(|r, _| !wanted.contains(r)) {
             if matches!(watched.holding, Holding::Overview { .. }) {
-                self.events.push(Event::Repaint(region.cell.reach()));
+                self.repaints.push(Event::Repaint(region.cell.reach()));
             }
         }
         for &region in wanted {
@@ -62,33 +88,19 @@ impl Client {
         self.interest.viewport()
     }
 
-    /// The regions being watched.
     pub fn regions(&self) -> impl Iterator<Item = (Region, Holding)> {
         self.watched.iter().map(|(&region, watched)| (region, watched.holding))
     }
 
-    /// The cells that this client holds objects of, watched or not, with how many.
-    pub fn cached_cells(&self) -> impl Iterator<Item = (Cell, usize)> {
-        self.cache.cells()
-    }
-
-    pub fn cached_bytes(&self) -> usize {
-        self.cache.bytes()
-    }
-
-    /// Whether the relay has answered for every region that reaches the viewport.
-    pub fn view_is_loaded(&self) -> bool {
+    pub fn is_loaded(&self) -> bool {
         let in_view = |region: &Region| region.cell.reach().intersects(self.viewport());
         !self.watched.is_empty() && self.watched.iter().all(|(r, w)| w.answered || !in_view(r))
     }
 
-    /// An object that is on the board, with this client's pending edits applied.
     pub fn object(&self, id: ObjectId) -> Option<&Object> {
         self.version_shown(id).filter(|object| object.bounds().is_some())
     }
 
-    /// The objects whose boxes touch an area, bottom first. Under a tile, those are the ones that
-    /// have changed or been asked for since the tile was drawn.
     pub fn objects_in(&self, area: Bounds) -> Vec<&Object> {
         let mut found = Vec::new();
         for (cell, objects) in self.cache.touching(area) {
@@ -104,14 +116,11 @@ impl Client {
         found
     }
 
-    /// Whether [`Self::objects_in`] gives everything in an area. If not, ask the relay.
     pub fn holds_all_in(&self, area: Bounds) -> bool {
         let mut reaching = self.watched.iter().filter(|(r, _)| r.cell.reach().intersects(area));
         self.viewport().contains(area) && reaching.all(|(_, w)| w.holding == Holding::Complete)
     }
 
-    /// Says that a region's tile of this version is on screen, so that the objects which came
-    /// before it need no longer be painted over it.
     pub fn tile_drawn(&mut self, region: Region, version: u64) {
         let current = |watched: &&Watched| watched.holding == Holding::Overview { version };
         let Some(noticed_at) = self.watched.get(&region).filter(current).map(|w| w.noticed_at)
@@ -123,11 +132,12 @@ impl Client {
             *arrived <= noticed_at && cell.is_none_or(|cell| region.contains(cell))
         });
         if covered.count() > 0 {
-            self.events.push(Event::Repaint(region.cell.reach()));
+            self.repaints.push(Event::Repaint(region.cell.reach()));
         }
     }
 
-    pub(super) fn version_shown(&self, id: ObjectId) -> Option<&Object> {
+    /// As [`Self::object`], also if it is deleted or only partly known.
+    pub fn version_shown(&self, id: ObjectId) -> Option<&Object> {
         self.overlay.get(&id).or_else(|| self.cache.get(id))
     }
 
@@ -143,11 +153,10 @@ impl Client {
         Some(self.region_of(cell)?.1)
     }
 
-    pub(super) fn is_complete(&self, cell: Cell) -> bool {
+    pub fn is_complete(&self, cell: Cell) -> bool {
         self.holding_of(cell) == Some(Holding::Complete)
     }
 
-    /// Whether a tile stands for this cell's objects.
     pub fn is_tiled(&self, cell: Cell) -> bool {
         matches!(self.holding_of(cell), Some(Holding::Overview { .. }))
     }
@@ -159,48 +168,47 @@ impl Client {
         let after = self.object(id);
         if before.as_ref() != after {
             let (before, after) = (before.and_then(|o| o.bounds()), after.and_then(Object::bounds));
-            self.events.push(Event::Changed { id, before, after, remote });
+            self.repaints.push(Event::Changed { id, before, after, remote });
         }
     }
 
-    pub(super) fn set_overlay(&mut self, id: ObjectId, object: Option<Object>) {
-        self.changing(id, false, |client| match object {
-            Some(object) => drop(client.overlay.insert(id, object)),
-            None => drop(client.overlay.remove(&id)),
+    pub fn set_overlay(&mut self, id: ObjectId, object: Option<Object>) {
+        self.changing(id, false, |view| match object {
+            Some(object) => drop(view.overlay.insert(id, object)),
+            None => drop(view.overlay.remove(&id)),
         });
     }
 
-    pub(super) fn put_confirmed(&mut self, object: Object, remote: bool) {
+    pub fn put_confirmed(&mut self, object: Object, remote: bool) {
         let id = object.id();
-        self.peers.stroke_arrived(id);
         self.note_order(&object);
-        self.history.note_presence(id, true);
+        self.comings_and_goings.push((id, true));
         if let Some(bounds) = object.bounds().filter(|&bounds| self.is_tiled(Cell::of(bounds))) {
             self.arrivals += 1;
             let was_hidden = self.fresh.insert(id, self.arrivals).is_none();
             if was_hidden && self.cache.get(id).is_some() {
-                self.events.push(Event::Repaint(bounds));
+                self.repaints.push(Event::Repaint(bounds));
             }
             if self.fresh.len() > MAX_FRESH {
                 let oldest_kept = self.arrivals - MAX_FRESH as u64 / 2;
                 self.fresh.retain(|_, arrived| *arrived > oldest_kept);
             }
         }
-        self.changing(id, remote, |client| {
-            if let Some(shown) = client.overlay.get_mut(&id) {
+        self.changing(id, remote, |view| {
+            if let Some(shown) = view.overlay.get_mut(&id) {
                 *shown = shown.merge(&object).object;
             }
-            client.cache.put(object);
+            view.cache.put(object);
         });
     }
 
-    pub(super) fn remove_confirmed(&mut self, id: ObjectId) {
+    pub fn remove_confirmed(&mut self, id: ObjectId) {
         self.fresh.remove(&id);
-        self.history.note_presence(id, false);
-        self.changing(id, true, |client| client.cache.remove(id));
+        self.comings_and_goings.push((id, false));
+        self.changing(id, true, |view| view.cache.remove(id));
     }
 
-    pub(super) fn trim_cache(&mut self) {
+    pub fn trim_cache(&mut self) {
         let needed = |cell| self.holding_of(cell).is_some() && !self.is_tiled(cell);
         for id in self.cache.surplus(self.viewport(), needed) {
             self.fresh.remove(&id);
@@ -208,7 +216,7 @@ impl Client {
         }
     }
 
-    pub(super) fn handle_patch(&mut self, patch: &Object) {
+    pub fn handle_patch(&mut self, connection: &mut Connection, patch: &Object) {
         let held = self.cache.get(patch.id());
         let is_sound = held.and_then(Object::cell).is_some_and(|cell| self.is_complete(cell));
         if let Some(held) = held {
@@ -219,24 +227,30 @@ impl Client {
         let lands_in = |to: Placement| self.region_of(Cell::of(to.bounds));
         if !is_sound && let Some((region, Holding::Complete)) = patch.get().and_then(lands_in) {
             self.set_holding(region, Holding::Stale);
-            self.handle_differs(region);
+            self.handle_differs(connection, region);
         }
     }
 
-    pub(super) fn handle_partial(&mut self, region: Region) {
+    pub fn handle_partial(&mut self, region: Region) {
         let held = self.cache.in_region(region).next().is_some();
         self.set_holding(region, if held { Holding::Stale } else { Holding::Unknown });
     }
 
-    pub(super) fn handle_differs(&mut self, region: Region) {
+    pub fn handle_differs(&mut self, connection: &mut Connection, region: Region) {
         if self.joined.contains(&region) {
             let held = self.cache.in_region(region).map(Object::fingerprint);
             let fingerprints = held.take(MAX_FINGERPRINTS).collect();
-            self.outgoing.push_back(ToRelay::Have { region, fingerprints });
+            connection.outgoing.push_back(ToRelay::Have { region, fingerprints });
         }
     }
 
-    pub(super) fn handle_joined(&mut self, region: Region, digest: u64, drop: Vec<u64>) {
+    pub fn handle_joined(
+        &mut self,
+        connection: &mut Connection,
+        region: Region,
+        digest: u64,
+        drop: Vec<u64>,
+    ) {
         if !self.joined.contains(&region) {
             return;
         }
@@ -251,23 +265,23 @@ impl Client {
         if self.cache.digest(region) == digest {
             self.set_holding(region, Holding::Complete);
         } else {
-            self.handle_differs(region);
+            self.handle_differs(connection, region);
         }
     }
 
-    pub(super) fn set_holding(&mut self, region: Region, holding: Holding) {
+    pub fn set_holding(&mut self, region: Region, holding: Holding) {
         let Some(watched) = self.watched.get_mut(&region) else { return };
         if !self.joined.contains(&region) {
             return;
         }
         let tiled = |holding| matches!(holding, Holding::Overview { .. });
         if tiled(watched.holding) != tiled(holding) {
-            self.events.push(Event::Repaint(region.cell.reach()));
+            self.repaints.push(Event::Repaint(region.cell.reach()));
         }
         *watched = Watched { holding, answered: true, noticed_at: self.arrivals, ..*watched };
     }
 
-    pub(super) fn lose_regions(&mut self) {
+    pub fn lose_regions(&mut self) {
         self.joined.clear();
         self.regions_moved = true;
         for watched in self.watched.values_mut() {
@@ -278,13 +292,13 @@ impl Client {
         }
     }
 
-    pub(super) fn next_watch(&mut self) -> Option<ToRelay> {
-        let report_due = self.now.abs_diff(self.viewport_reported_at) >= VIEWPORT_REPORT_MS;
+    pub fn next_watch(&mut self, now: Millis) -> Option<ToRelay> {
+        let report_due = now.abs_diff(self.viewport_reported_at) >= VIEWPORT_REPORT_MS;
         if self.watched.is_empty() || !(self.regions_moved || self.viewport_moved && report_due) {
             return None;
         }
         (self.regions_moved, self.viewport_moved) = (false, false);
-        self.viewport_reported_at = self.now;
+        self.viewport_reported_at = now;
 
         let leave = self.joined.extract_if(.., |r| !self.watched.contains_key(r)).collect();
         let unasked = self.watched.iter_mut().filter(|(_, watched)| !watched.asked);
@@ -304,5 +318,26 @@ impl Client {
         });
         let join = join.into_iter().map(|region| (region, self.cache.digest(region))).collect();
         Some(ToRelay::Watch { viewport, join, leave })
+    }
+
+    pub fn is_loading(&self) -> bool {
+        !self.watched.is_empty() && !self.is_loaded()
+    }
+
+    /// A stacking key above every one so far.
+    pub fn next_order(&mut self, time: Millis) -> ZOrder {
+        self.top = (time, 0).max((self.top.0, self.top.1.saturating_add(1)));
+        ZOrder::top(self.top.0, self.top.1)
+    }
+
+    pub fn note_order(&mut self, object: &Object) {
+        if let Some(made) = object.get::<ZOrder>().as_ref().and_then(ZOrder::as_top) {
+            self.top = self.top.max(made);
+        }
+    }
+
+    /// The board has seen this time, and so may have things stacked by it.
+    pub fn note_board_time(&mut self, time: Millis) {
+        self.top = self.top.max((time.saturating_add(1), 0));
     }
 }
