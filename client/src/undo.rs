@@ -5,8 +5,8 @@
 
 use super::refused::with_on_top;
 use protocol::board::{
-    Change, Deleted, EndBinding, Kind, Millis, Object, ObjectId, Register, Stamp, StartBinding,
-    Tag, Text, Write,
+    Change, Deleted, EndBinding, Kind, Millis, Object, ObjectId, Path, Placement, Register, Stamp,
+    StartBinding, Tag, Text, Write,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -310,6 +310,18 @@ impl History {
                 own.is_empty = value.is_empty();
                 writes.push(Write { tag, stamp: own.stamp, value });
             }
+        }
+        // A path is drawn in its box. If we have rerouted it since, the old box needs the old path.
+        let path = shown.and_then(|object| object.write(Path::TAG));
+        if writes.iter().any(|write| write.tag == Placement::TAG)
+            && !reversal.runs.contains_key(&Path::TAG)
+            && let Some((now, was)) = path.zip(reversal.before.write(Path::TAG))
+            && now.value != was.value
+            && let Some(own) = self.own.get_mut(&(id, Path::TAG))
+            && own.is_latest(Some(now.stamp))
+        {
+            own.stamp = own.stamp.max(now.stamp).next_undo();
+            writes.push(Write { stamp: own.stamp, ..was });
         }
         (!writes.is_empty()).then(|| Object::from_writes(id, writes))
     }

@@ -1,6 +1,7 @@
 //! An arrow keeps to its shapes.
 
 use super::*;
+use protocol::board::{EndBinding, StartBinding};
 
 #[test]
 fn an_arrow_that_is_undeleted_goes_to_where_its_box_is_now() {
@@ -101,4 +102,23 @@ fn redoing_a_boxs_growth_leaves_an_arrow_that_never_followed_it() {
     let [left, ..] = world.diagram();
     world.reshape(B, left, |placement| Placement { height: 300.0, ..placement });
     assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, B), 1);
+}
+
+#[test]
+fn redoing_an_arrows_turn_brings_back_its_shape_though_it_followed_a_box_meanwhile() {
+    let mut world = World::new();
+    let (from, to) = ((200.0, 200.0), (600.0, 400.0));
+    let [left, _] = [from, to].map(|at| world.make(A, Tool::Rectangle, &[at]));
+    let arrow = world.make(A, Tool::Arrow, &[from, to]);
+    world.by(A, |it| {
+        let placement: Placement = it.client.object(arrow).unwrap().get_or_default();
+        let turned = Change::new(arrow).set(&Placement { angle: 1.0, ..placement });
+        it.client.commit(vec![turned.clear::<StartBinding>().clear::<EndBinding>()]).unwrap();
+    });
+    let free = connector::points(&world.stored(arrow));
+    (0..2).for_each(|_| world.undo_and_wait(A));
+    world.carry(B, left, (0.0, 400.0));
+    (0..2).for_each(|_| world.redo(A));
+    world.settle();
+    assert_eq!(connector::points(&world.stored(arrow)), free);
 }
