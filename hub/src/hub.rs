@@ -383,7 +383,7 @@ impl<S: Store> Hub<S> {
         let (seat, name) = (Seat(u32::from_be_bytes(seat)), tidy(name, MAX_NAME_CHARS));
         let member = Member { seat, person, name, role, viewport: Default::default() };
         let session = Session { id, board, key, link: grant_of(key), member, may_write: false };
-        self.rooms.join(&self.cx, &mut self.boards, session)?;
+        self.rooms.join(&mut self.cx, &mut self.boards, session)?;
 
         self.cx.outboxes.send(id, &ToClient::Welcome { seat, time: now });
         let time = self.board_time(board);
@@ -629,7 +629,7 @@ impl<S: Store> Hub<S> {
     fn introduce(&mut self) {
         self.cx.cluster.queue.overflowed = false;
         self.cx.cluster.introduce(self.boards.holdings());
-        self.rooms.introduce(&mut self.cx.cluster);
+        self.rooms.introduce(&mut self.cx.cluster, &self.boards);
         self.lessons.introduce(&mut self.cx);
     }
 

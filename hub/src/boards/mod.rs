@@ -605,6 +605,16 @@ impl<S: Store> Boards<S> {
         self.apply(cx, entry).map(|()| self.log_rescues(cx)).is_ok()
     }
 
+    /// Tells the others what is revoked on a board that is open here, ahead of its live updates.
+    pub(crate) fn share_revocations(&self, cluster: &mut Cluster, board: BoardId) {
+        if let Ok(revoked) = self.ledger.revocations([board])
+            && !revoked.is_empty()
+        {
+            cluster
+                .broadcast(&PeerMessage::Entries { entries: Vec::new(), revoked: Some(revoked) });
+        }
+    }
+
     /// Revokes what another relay knows to be revoked. The entry that did it may be out of reach, so
     /// this relay logs one of its own.
     fn adopt_revocations(&mut self, cx: &mut Context, revoked: Option<Revocations>) -> Stored<()> {

@@ -115,6 +115,9 @@ impl Keys {
 /// no relay can have what was written after a revocation and still honour the link.
 pub type Revocations = BTreeMap<BoardId, Vec<ObjectId>>;
 
+/// Of one board. So many are 18 kB.
+const MAX_REVOCATIONS: usize = 1000;
+
 #[derive(Clone, Default)]
 pub struct Records(pub BTreeMap<ObjectId, Object>);
 
@@ -153,8 +156,15 @@ impl Records {
         }
     }
 
+    /// The latest of them, which are those that another relay may have missed.
     pub fn revoked_grants(&self) -> Vec<ObjectId> {
-        self.0.values().filter(|grant| grant.get::<Revoked>().is_some()).map(Object::id).collect()
+        let revoked = self.0.values().filter_map(|it| Some((it.stamp(Revoked::TAG)?, it.id())));
+        BTreeSet::from_iter(revoked)
+            .into_iter()
+            .rev()
+            .take(MAX_REVOCATIONS)
+            .map(|it| it.1)
+            .collect()
     }
 
     fn live_grants(&self, role: Role) -> impl Iterator<Item = &Object> {

@@ -81,13 +81,16 @@ impl Rooms {
 
     pub fn join(
         &mut self,
-        cx: &Context,
+        cx: &mut Context,
         boards: &mut Boards<impl Store>,
         session: Session,
     ) -> Stored<()> {
         let Session { id, board, .. } = session;
         boards.ledger.open(board)?;
-        let room = self.by_board.entry(board).or_insert_with(|| Room::new(board));
+        let room = self.by_board.entry(board).or_insert_with(|| {
+            boards.share_revocations(&mut cx.cluster, board);
+            Room::new(board)
+        });
         room.sessions.insert(id);
         room.roster.changed_here = true;
         let rate_limit = RateLimit::new(cx.limits.live_bytes_per_second);
@@ -303,8 +306,9 @@ impl Rooms {
     }
 
     /// Tells a new view all that the other relays keep of these rooms.
-    pub fn introduce(&mut self, cluster: &mut Cluster) {
+    pub fn introduce(&mut self, cluster: &mut Cluster, boards: &Boards<impl Store>) {
         for (&board, room) in &mut self.by_board {
+            boards.share_revocations(cluster, board);
             room.subscriptions
                 .regions()
                 .for_each(|region| cluster.set_watching(board, region, true));

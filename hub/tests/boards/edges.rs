@@ -7,8 +7,8 @@ use crate::world::{BOARD, CLASS, KEYS, World};
 use client::{Holding, Status};
 use hub::{Stats, Store};
 use protocol::board::style::{Color, StrokeColor};
-use protocol::board::{Change, ObjectId};
-use protocol::session::{Refusal, Role};
+use protocol::board::{Change, ObjectId, PathPoint};
+use protocol::session::{InkStyle, Refusal, Role};
 
 impl World {
     /// One person, on a relay, has drawn 200 notes on the first screen.
@@ -117,31 +117,58 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
 }
 
 #[test]
-fn an_edge_that_missed_a_revocation_learns_of_it_with_anything_that_another_edge_sends() {
-    for by_copy in [true, false] {
+fn an_edge_that_missed_a_revocation_learns_of_it_before_another_edge_sends_anything() {
+    for is_open_when_they_meet in [true, false] {
         let mut world = World::with_edges(0, 1, 2);
         let author = world.add_browser_on(CLASS, KEYS.owner, 1);
         let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
-        world.client(ousted).look_at(screen_at(if by_copy { 50_000 } else { 0 }, 0));
         world.settle();
         world.partition(&[2]);
         world.run_for(3000);
         world.replace_link(0, Role::View);
         world.run_for(1000);
         world.relays[0].process = None;
+        world.disconnect(author, if is_open_when_they_meet { 0 } else { 6000 });
         world.run_for(3000);
-        if !by_copy {
-            let id = world.client(author).new_id();
-            world.edit(author, note(id, 0.0, 0.0, 20.0));
-        }
 
         world.cuts.clear();
-        world.run_for(3000);
-        world.client(ousted).look_at(screen_at(0, 0));
-        world.run_for(3000);
+        // Live ink is in no entry, so nothing that is stored brings the news.
+        let stroke = world.client(author).new_id();
+        for x in 0..60 {
+            let point = PathPoint { x: f64::from(x), y: 0.0, pressure: None };
+            world.client(author).ink(stroke, InkStyle::default(), &[point]);
+            world.run_for(100);
+            assert_eq!(world.client(ousted).peers().count(), 0);
+        }
         assert_eq!(world.client(ousted).status(), Status::Refused(Refusal::Revoked));
         assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
         world.heal();
         world.settle();
     }
+}
+
+#[test]
+fn an_edge_that_missed_a_revocation_learns_of_it_with_the_entries_that_another_retains() {
+    let mut world = World::with_edges(0, 1, 2);
+    let author = world.add_browser_on(CLASS, KEYS.owner, 1);
+    let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
+    world.settle();
+    world.partition(&[2]);
+    world.run_for(3000);
+    world.replace_link(0, Role::View);
+    world.run_for(1000);
+    world.relays[0].process = None;
+    world.run_for(3000);
+    let id = world.client(author).new_id();
+    world.edit(author, note(id, 0.0, 0.0, 20.0));
+    world.run_for(100);
+    world.disconnect(author, FOR_GOOD);
+    world.run_for(1000);
+
+    world.cuts.clear();
+    world.run_for(3000);
+    assert_eq!(world.client(ousted).status(), Status::Refused(Refusal::Revoked));
+    assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
+    world.heal();
+    world.settle();
 }
