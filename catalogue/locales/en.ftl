@@ -481,6 +481,53 @@ style = Style
 ungroup = Ungroup
 unlock = Unlock
 
+## What the editor says. A `spoken-` message is for a screen reader, and $what is all that it has said so far
+
+claimed = { $name } is working on that.
+claimed-caption = { $name } is editing
+claimed-typing-below = { $name } is working on that, so your words go below it.
+crop-caption = Drag a side or a corner to crop
+edit-too-large = That is too large to add: { $cause }.
+frame-name = Frame { $number }
+groups-too-deep = Groups nest { $most } deep at most.
+kind-noun = { $kind ->
+    [arrow] Arrow
+    [diamond] Diamond
+    [ellipse] Ellipse
+    [frame] Frame
+    [highlight] Highlight
+    [image] Image
+    [line] Line
+    [note] Sticky note
+    [rectangle] Rectangle
+    [stroke] Pen stroke
+    [text] Text
+    [triangle] Triangle
+   *[other] Imported object
+}
+link-not-opened = Only links that start with https://, http:// or mailto: can be opened.
+link-on-this-board = A place on this board
+link-other-scheme = A link must start with https://, http:// or mailto:
+link-to-another-board = Another board at { $address }
+link-too-long = A link can be { $most } kB long at most.
+locked-caption = Locked
+nothing-to-fit = There is nothing on this board yet.
+owner-link-pasted = That was your owner link. The view link was pasted in its place.
+pasted-text-too-long = That text is { $size } kB, and one text holds { $most } kB at most.
+refusal-read-only = You may view this board, but not change it.
+selection-partial = That is too much to select at once. { $count } objects are selected.
+spoken-from = { $what }, from { $shape }
+spoken-group = Group of { $count }
+spoken-kept = { $count } kept selected. Tab adds another.
+spoken-locked = { $what }, locked
+spoken-stop = { $what }. { $number } of { $count }.
+spoken-to = { $what }, to { $shape }
+spoken-with-link = { $what }, with a link
+spoken-with-words = { $what }: { $words }
+text-too-long = One text holds { $most } kB at most. Start another.
+too-much-unsaved = Too much work is waiting to be saved. Reconnect before you add more.
+undo-spared = Someone else has worked on that since, so it stays. You can still delete it.
+
 ## History
 
 delete-board = Delete board…

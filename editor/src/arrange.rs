@@ -1,11 +1,13 @@
 //! Commands that rearrange the selection: delete, group, lock, restack, flip, align and distribute.
 
 use super::pose::{Pose, extent_of_all};
-use super::selection::{ids_of, is_locked};
+use super::selection::is_locked;
 use super::transform::{self, Stretch};
 use super::{Axis, Context, Editor, Restack, Side};
+use catalogue::tr;
 use client::Client;
 use drawing::connector::targets;
+use drawing::rules::sorted_ids;
 use kurbo::{Rect, Vec2};
 use protocol::board::{Change, Groups, Locked, Object, ParentFrame, ZOrder};
 
@@ -27,7 +29,7 @@ impl Editor {
     /// one, since it goes where its shapes do, and nor is what a selected frame holds.
     pub(super) fn blocks(&self, client: &Client) -> Vec<(Rect, Vec<Object>)> {
         let mut objects = self.editable(client);
-        let ids = ids_of(&objects);
+        let ids = sorted_ids(&objects);
         objects.retain(|object| {
             let framed =
                 object.get().is_some_and(|ParentFrame(frame)| ids.binary_search(&frame).is_ok());
@@ -56,7 +58,7 @@ impl Context<'_> {
             (self.editable(), self.client.new_id(), self.editor.selection.within);
         if objects.iter().any(|object| object.get_or_default::<Groups>().0.len() >= MAX_GROUP_DEPTH)
         {
-            return self.notice(format!("Groups nest {MAX_GROUP_DEPTH} deep at most."));
+            return self.notice(tr!("groups-too-deep", most = MAX_GROUP_DEPTH));
         }
         self.change_each(&objects, |object| {
             let mut groups = object.get_or_default::<Groups>().0;

@@ -1,18 +1,20 @@
 //! Copies of objects: duplicating, and what goes to and comes from the clipboard.
 
 use super::links::without_own_key;
-use super::pose::{extent, extent_of_all};
-use super::selection::{held, ids_of, is_locked};
+use super::pose::extent_of_all;
+use super::selection::{held, is_locked};
 use super::{Context, Editor, Tool, transform};
+use catalogue::tr;
 use client::{Client, CommitError};
-use drawing::connector::targets;
-use drawing::geometry::{bounds_of, rect_of};
+use drawing::rules::sorted_ids;
+
+use drawing::geometry::{bounds_of, extent, rect_of};
 use drawing::{Measure, repair};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
 use protocol::board::{
-    BlobId, Change, EndBinding, Groups, Image, Locked, MAX_TEXT_BYTES, Millis, Object, ObjectId,
-    ParentFrame, Placement, StartBinding, Text, ZOrder,
+    BlobId, Change, Image, Locked, MAX_TEXT_BYTES, Millis, Object, ObjectId, Placement, Target,
+    Text, ZOrder,
 };
 use protocol::session::{Answer, Query};
 
@@ -103,33 +105,22 @@ pub(super) fn copies(
     by: Vec2,
     measure: &dyn Measure,
 ) -> Vec<Change> {
-    let originals = ids_of(objects);
+    let originals = sorted_ids(objects);
     let renamed = |id: ObjectId| id.renamed(&seed.0);
-    let copied = |id: ObjectId| originals.binary_search(&id).is_ok().then(|| renamed(id));
+    let remap = |target| match target {
+        Target::Group(id) => Some(renamed(id)),
+        Target::Object(id) => originals.binary_search(&id).is_ok().then(|| renamed(id)),
+        _ => None,
+    };
     let copy = |object: &Object| {
         // The original may be waiting for a repair, which its copy would never get.
         let mended = repair::mended_box(object, measure).map(|change| object.with(&change));
         let object = mended.as_ref().unwrap_or(object);
-        let mut copy =
-            Change::copy_of(&object.with(&transform::moved(object, by)), renamed(object.id()));
-        copy = copy.without::<ZOrder>().without::<ParentFrame>().without::<Locked>();
-        copy = copy.without::<StartBinding>().without::<EndBinding>();
-        if let Some(Groups(groups)) = object.get() {
-            copy = copy.set(&Groups(groups.into_iter().map(renamed).collect()));
-        }
-        if let Some(frame) = object.get().and_then(|ParentFrame(frame)| copied(frame)) {
-            copy = copy.set(&ParentFrame(frame));
-        }
-        let [start, end] = targets(object).map(|shape| copied(shape?));
-        if let (Some(target), Some(StartBinding(mut start))) = (start, object.get()) {
-            start.target = target;
-            copy = copy.set(&StartBinding(start));
-        }
-        if let (Some(target), Some(EndBinding(mut end))) = (end, object.get()) {
-            end.target = target;
-            copy = copy.set(&EndBinding(end));
-        }
-        copy
+        let moved = object.with(&transform::moved(object, by));
+        Change::copy_of(&moved, renamed(object.id()))
+            .without::<ZOrder>()
+            .without::<Locked>()
+            .remapped(&remap)
     };
     objects.iter().map(copy).collect()
 }
@@ -187,7 +178,7 @@ impl Editor {
         let checked =
             changes.iter().try_for_each(Change::check_size).map_err(CommitError::TooLarge);
         if let Err(error) = cx.client.check_writable().and(checked) {
-            cx.notice(error.to_string());
+            cx.notice(super::context::explain(&error));
             return false;
         }
         let mut import = Import { changes, objects, area, by: Vec2::ZERO, sidesteps: 0 };
@@ -210,8 +201,7 @@ impl Editor {
         let text = text.trim_matches('\n').trim_end();
         if text.len() > MAX_TEXT_BYTES {
             let (size, most) = (text.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
-            return cx
-                .notice(format!("That text is {size} kB, and one text holds {most} kB at most."));
+            return cx.notice(tr!("pasted-text-too-long", size, most));
         }
         let Some(blank) = cx.blank(Tool::Text).filter(|_| !text.is_empty()) else { return };
         let mut change = cx.fitted(None, blank.set(&Text::new(text)));

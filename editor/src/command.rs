@@ -1,59 +1,8 @@
 //! What buttons, menus and shortcuts ask of the editor, and what it asks of the page.
 
-use super::Property;
+use super::{Property, Tool};
 use kurbo::{Point, Rect};
 use protocol::board::ObjectId;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Select,
-    Lasso,
-    Hand,
-    Pen,
-    Highlighter,
-    Eraser,
-    Rectangle,
-    Ellipse,
-    Diamond,
-    Arrow,
-    Line,
-    Text,
-    Note,
-    Frame,
-    /// Never the tool in hand: choosing it asks the page for a picture.
-    Image,
-    Laser,
-}
-
-impl Tool {
-    /// Each tool, its name in the page's markup, and the key that picks it.
-    pub const ALL: [(Self, &str, char); 16] = [
-        (Self::Select, "select", 'v'),
-        (Self::Lasso, "lasso", 'q'),
-        (Self::Hand, "hand", 'h'),
-        (Self::Pen, "pen", 'p'),
-        (Self::Highlighter, "highlighter", 'b'),
-        (Self::Eraser, "eraser", 'e'),
-        (Self::Rectangle, "rectangle", 'r'),
-        (Self::Ellipse, "ellipse", 'o'),
-        (Self::Diamond, "diamond", 'd'),
-        (Self::Arrow, "arrow", 'a'),
-        (Self::Line, "line", 'l'),
-        (Self::Text, "text", 't'),
-        (Self::Note, "note", 'n'),
-        (Self::Frame, "frame", 'f'),
-        (Self::Image, "image", 'i'),
-        (Self::Laser, "laser", 'k'),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {

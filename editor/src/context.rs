@@ -3,11 +3,14 @@
 use super::camera::Glide;
 use super::snap::{GRID_SIZE, Snapper};
 use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
-use client::Client;
+use catalogue::tr;
+use client::{Client, CommitError};
+use drawing::kinds;
+use drawing::rules::sorted_ids;
 use drawing::{geometry, hit};
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::Font;
-use protocol::board::{Change, Kind, Millis, Object, ObjectId, Register, Text};
+use protocol::board::{Change, Millis, Object, ObjectId, Register, Text};
 use protocol::session::{Answer, Query};
 
 const MAX_REQUESTS: usize = 32;
@@ -75,10 +78,7 @@ impl Context<'_> {
 
     /// The smallest hollow shape round a point.
     pub fn shape_around(&self, at: Point) -> Option<&Object> {
-        let is_shape = |object: &&Object| {
-            matches!(object.get(), Some(Kind::Rectangle | Kind::Ellipse | Kind::Diamond))
-        };
-        let around = self.objects_near(at, 0.0).into_iter().filter(is_shape);
+        let around = self.objects_near(at, 0.0).into_iter().filter(|it| kinds::of(it).is_shape);
         around.filter(|shape| hit::interior(shape, at)).min_by_key(|shape| girth(shape))
     }
 
@@ -89,7 +89,7 @@ impl Context<'_> {
             return (!held.command).then(|| Snapper::Grid(GRID_SIZE * self.style_scale()));
         }
         (settings.snapping != held.command).then(|| {
-            let moving = super::selection::ids_of(moving);
+            let moving = sorted_ids(moving);
             let others = self.objects_in(camera.view()).into_iter();
             let others = others.filter(|object| moving.binary_search(&object.id()).is_err());
             Snapper::neighbours(others, near, camera.zoom())
@@ -139,7 +139,7 @@ impl Context<'_> {
         let joins = step == Some(self.editor.steps);
         let made = if joins { self.client.amend(changes) } else { self.client.commit(changes) };
         if let Err(error) = &made {
-            self.notice(error.to_string());
+            self.notice(explain(error));
             return false;
         }
         self.editor.steps += u64::from(!joins);
@@ -157,13 +157,13 @@ impl Context<'_> {
 
     /// Whether someone else is dragging or typing in any of these. If so, the person is told who.
     pub fn is_taken(&mut self, objects: &[Object]) -> bool {
-        let ids = super::selection::ids_of(objects);
+        let ids = sorted_ids(objects);
         let wanted = |id: &ObjectId| ids.binary_search(id).is_ok();
         let Some(claim) = self.client.claims().find(|claim| claim.objects.iter().any(wanted))
         else {
             return false;
         };
-        self.notice(format!("{} is working on that.", name_or_someone(&claim.name)));
+        self.notice(tr!("claimed", name = name_or_someone(&claim.name)));
         true
     }
 
@@ -205,8 +205,8 @@ impl Context<'_> {
         }
     }
 
-    pub fn notice(&mut self, text: impl Into<String>) {
-        self.request(Request::Notice(text.into()));
+    pub fn notice(&mut self, text: String) {
+        self.request(Request::Notice(text));
     }
 
     /// Moves the camera at once. A drag goes on from wherever the pointer now is on the board.
@@ -269,6 +269,14 @@ pub(super) fn girth(object: &Object) -> i64 {
     object.bounds().map_or(0, |bounds| bounds.width() + bounds.height())
 }
 
-pub(super) fn name_or_someone(name: &str) -> &str {
-    if name.is_empty() { "Someone" } else { name }
+pub(super) fn name_or_someone(name: &str) -> String {
+    if name.is_empty() { tr!("someone") } else { name.into() }
+}
+
+pub(super) fn explain(error: &CommitError) -> String {
+    match error {
+        CommitError::ReadOnly => tr!("refusal-read-only"),
+        CommitError::TooLarge(cause) => tr!("edit-too-large", cause = cause.0),
+        CommitError::Full => tr!("too-much-unsaved"),
+    }
 }

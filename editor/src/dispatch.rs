@@ -4,18 +4,18 @@ use super::context::Run;
 use super::pose::extent_of_all;
 use super::selection::held;
 use super::{Command, Context, Editor, Property, Request, Tool, style, tools};
+use catalogue::tr;
 use client::Client;
 use drawing::connector;
 use drawing::geometry::rect_of;
+use drawing::kinds::{self, Label, Traits};
 use protocol::board::style::Route;
-use protocol::board::{Change, Kind, Object, ObjectId};
+use protocol::board::{Change, Object, ObjectId};
 use protocol::region::Bounds;
 use protocol::session::{Answer, Query};
 
 /// Zooming by key or button stops at the powers of this, so it always comes back to 100%.
 const ZOOM_STEP: f64 = std::f64::consts::SQRT_2;
-
-const SPARED: &str = "Someone else has worked on that since, so it stays. You can still delete it.";
 
 impl Editor {
     /// Whether a command would do anything.
@@ -36,15 +36,15 @@ impl Editor {
             Command::Align(..) => self.blocks(client).len() > 1,
             Command::Distribute(_) => self.blocks(client).len() > 2,
             Command::EditText => matches!(&editable()[..], [only]
-                if !matches!(only.get(), Some(Kind::Stroke | Kind::Image | Kind::Foreign))),
+                if kinds::of(only).takes_typing()),
             Command::Connect => {
                 client.may_write()
                     && self.selection.ids.len() == 2
                     && held(client, &self.selection.ids).iter().all(connector::is_bindable)
             }
-            Command::Crop => self.lone_kind(client) == Some(Kind::Image),
+            Command::Crop => self.lone_kind(client).is_some_and(|kind| kind.shows_image),
             Command::EditLink | Command::SetLink(_) => {
-                self.lone_kind(client).is_some_and(|kind| kind != Kind::Foreign)
+                self.lone_kind(client).is_some_and(|kind| kind.label != Label::Placeholder)
             }
             Command::OpenLink => self.link(client).is_some(),
             _ => true,
@@ -52,8 +52,8 @@ impl Editor {
     }
 
     /// The kind of the one selected object, if it may be changed.
-    fn lone_kind(&self, client: &Client) -> Option<Kind> {
-        self.editable(client).first().filter(|_| self.selection.ids.len() == 1)?.get()
+    fn lone_kind(&self, client: &Client) -> Option<&'static Traits> {
+        self.editable(client).first().filter(|_| self.selection.ids.len() == 1).map(kinds::of)
     }
 
     /// The rows of the style panel, for the text being typed, the selection or else the tool. A
@@ -159,7 +159,7 @@ impl Context<'_> {
         };
         match known {
             Some(bounds) => self.steer_to(self.fitted_view(rect_of(bounds), 1.0)),
-            None => self.notice("There is nothing on this board yet."),
+            None => self.notice(tr!("nothing-to-fit")),
         }
     }
 
@@ -186,7 +186,7 @@ impl Context<'_> {
         self.editor.unmade =
             ids.iter().copied().filter(|&id| self.client.object(id).is_none()).collect();
         if self.client.undo_spared_work() {
-            self.notice(SPARED);
+            self.notice(tr!("undo-spared"));
         }
         if let Some(area) = extent_of_all(&touched) {
             self.reveal(area);
@@ -203,7 +203,7 @@ impl Context<'_> {
     pub fn explain_revivals(&mut self) {
         if self.editor.unmade.iter().any(|&id| self.client.object(id).is_some()) {
             self.editor.unmade.clear();
-            self.notice(SPARED);
+            self.notice(tr!("undo-spared"));
         }
     }
 
@@ -216,14 +216,14 @@ impl Context<'_> {
             return self.restyle_typing(property, value);
         }
         let mut objects = self.editor.styled(self.client);
-        objects.retain(|object| Property::of(object).contains(&property));
+        objects.retain(|object| (kinds::of(object).properties)(object).contains(&property));
         objects.iter().for_each(|object| self.editor.styles.remember(property, value, object));
         if self.editor.selection.ids.is_empty() {
             return;
         }
         let restyle = |object: &Object| {
             let change =
-                property.write(value, object, self.style_scale(), Change::new(object.id()));
+                style::write(property, value, object, self.style_scale(), Change::new(object.id()));
             match property {
                 Property::Route => self.with_new_route(object, change),
                 // These leave the box alone, and so can't undo someone else's move.

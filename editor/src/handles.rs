@@ -1,11 +1,12 @@
 //! The handles round a selection: where they are on screen, and which one a pointer is on.
 
-use super::pose::{Pose, is_connector, outline_on_screen, turned};
+use super::pose::{Pose, outline_on_screen, turned};
 use super::{Camera, Device};
 use drawing::connector;
+use drawing::kinds;
 use kurbo::{ParamCurve, Point, Vec2};
+use protocol::board::Object;
 use protocol::board::style::Route;
-use protocol::board::{Kind, Object};
 use std::f64::consts::FRAC_PI_4;
 
 /// Pixels between an object and the box round it.
@@ -39,10 +40,10 @@ impl Handles {
         let mut handles = Self::default();
         let mut padding = PADDING;
         if let [only] = objects
-            && is_connector(only)
+            && kinds::of(only).is_connector
         {
             handles.spots = connector_spots(only, camera);
-            if only.get() == Some(Kind::Arrow) || connector::points(only).len() < 3 {
+            if !kinds::of(only).resizes || connector::points(only).len() < 3 {
                 return handles;
             }
             padding *= 3.0;
@@ -52,7 +53,7 @@ impl Handles {
         for (x, y) in [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)] {
             handles.spots.push((Handle::Resize(Vec2::new(x, y)), frame.board(frame.towards(x, y))));
         }
-        if objects.iter().all(|object| object.get() != Some(Kind::Frame)) {
+        if objects.iter().all(|object| kinds::of(object).rotates) {
             let above = frame.towards(0.0, -1.0) - Vec2::new(0.0, STALK);
             handles.spots.push((Handle::Rotate, frame.board(above)));
         }

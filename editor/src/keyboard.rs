@@ -3,12 +3,14 @@
 use super::clipboard::copies;
 use super::context::Run;
 use super::keys::{Shortcut, shortcut};
-use super::pose::{ANGLE_STEP, Pose, extent};
+use super::pose::{ANGLE_STEP, Pose};
 use super::transform::{self, Stretch};
 use super::{Command, Context, GRID_SIZE, Key, Modifiers, Request, Tool, tools};
 use drawing::connector::is_bindable;
+use drawing::geometry::extent;
+use drawing::kinds::{self, Label};
 use kurbo::Vec2;
-use protocol::board::{Change, Groups, Kind, Object, Text};
+use protocol::board::{Change, Groups, Object, Text};
 
 /// With nothing selected, an arrow key pans this many pixels.
 const PAN_STEP: f64 = 60.0;
@@ -73,9 +75,7 @@ impl Context<'_> {
         let (tool, centre) = (self.editor.tool, self.editor.camera.centre());
         match tool {
             _ if !self.client.may_write() => self.run(Command::OpenLink),
-            Tool::Rectangle | Tool::Ellipse | Tool::Diamond | Tool::Note | Tool::Frame => {
-                tools::place_shape(self, tool, centre);
-            }
+            _ if tool.usual_size().is_some() => tools::place_shape(self, tool, centre),
             Tool::Arrow | Tool::Line => tools::place_connector(self, tool, centre),
             Tool::Text => tools::write_at(self, centre, 0.0),
             _ => match &self.selected()[..] {
@@ -83,7 +83,7 @@ impl Context<'_> {
                     self.editor.selection.within = self.editor.selection.group_of(first);
                     self.select([first.id()]);
                 }
-                [only] if only.get() == Some(Kind::Image) => self.run(Command::Crop),
+                [only] if kinds::of(only).shows_image => self.run(Command::Crop),
                 _ => self.run(Command::EditText),
             },
         }
@@ -127,8 +127,8 @@ impl Context<'_> {
 
     fn turn(&mut self, angle: f64) {
         let objects = self.editable();
-        let has_frame = objects.iter().any(|object| object.get() == Some(Kind::Frame));
-        if let Some(Pose { centre, .. }) = Pose::around(&objects).filter(|_| !has_frame) {
+        let rotates = objects.iter().all(|object| kinds::of(object).rotates);
+        if let Some(Pose { centre, .. }) = Pose::around(&objects).filter(|_| rotates) {
             self.adjust(&objects, |object| transform::rotated(object, centre, angle));
         }
     }
@@ -156,7 +156,7 @@ impl Context<'_> {
     /// Adds a shape like the selected one beside it, and an arrow to that.
     fn branch(&mut self, objects: &[Object], way: Vec2) {
         let [from] = objects else { return };
-        if !is_bindable(from) || matches!(from.get(), Some(Kind::Text | Kind::Frame)) {
+        if !is_bindable(from) || matches!(kinds::of(from).label, Label::Free | Label::Title) {
             return;
         }
         let (area, gap) = (extent(from), BRANCH_GAP * self.style_scale());

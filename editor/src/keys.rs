@@ -235,7 +235,7 @@ mod tests {
 
     #[test]
     fn every_tool_is_listed_in_its_own_place() {
-        for (tool, name, _) in Tool::ALL {
+        for (tool, name, ..) in Tool::ALL {
             assert_eq!((tool.name(), Tool::named(name)), (name, Some(tool)));
         }
     }

@@ -26,6 +26,7 @@ mod snap;
 mod style;
 #[cfg(test)]
 mod tests;
+mod tool;
 mod tools;
 mod transform;
 mod typing;
@@ -34,12 +35,13 @@ mod words;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
 pub use clipboard::Landing;
-pub use command::{Axis, Command, Request, Restack, Side, Tool};
+pub use command::{Axis, Command, Request, Restack, Side};
+pub use drawing::kinds::Property;
 pub use input::{Button, Device, Input, Key, Modifiers, Pointer, Wheel};
 pub use links::address_from;
 pub use overlay::{Caption, Mark, Overlay, Paint};
 pub use snap::GRID_SIZE;
-pub use style::Property;
+pub use tool::Tool;
 pub use typing::TextField;
 
 use client::{Client, Status};

@@ -3,13 +3,13 @@
 //! One that leads to this board is stored without its key, and is followed by moving the camera.
 
 use super::{Command, Context, Editor, Request};
+use catalogue::tr;
 use client::Client;
 use kurbo::Point;
 use protocol::board::{Change, Hyperlink};
 use protocol::session::{Address, View};
 
 const MAX_BYTES: usize = 8192;
-const OTHER_SCHEME: &str = "A link must start with https://, http:// or mailto:";
 
 fn may_open(address: &str) -> bool {
     let lower = address.to_ascii_lowercase();
@@ -17,15 +17,15 @@ fn may_open(address: &str) -> bool {
 }
 
 /// What was typed as an address, with the scheme that people leave out. Nothing means no link.
-pub fn address_from(typed: &str) -> Result<String, &'static str> {
+pub fn address_from(typed: &str) -> Result<String, String> {
     let typed = typed.trim();
     let host = typed.split(['/', '?', '#']).next().unwrap_or_default();
     let has_port = |(_, port): (_, &str)| port.parse::<u16>().is_ok();
     match typed {
-        _ if typed.len() > MAX_BYTES => Err("A link can be 8 kB long at most."),
+        _ if typed.len() > MAX_BYTES => Err(tr!("link-too-long", most = MAX_BYTES / 1024)),
         _ if typed.is_empty() || may_open(typed) => Ok(typed.into()),
-        _ if !host.contains('.') || host.contains(' ') => Err(OTHER_SCHEME),
-        _ if !host.split_once(':').is_none_or(has_port) => Err(OTHER_SCHEME),
+        _ if !host.contains('.') || host.contains(' ') => Err(tr!("link-other-scheme")),
+        _ if !host.split_once(':').is_none_or(has_port) => Err(tr!("link-other-scheme")),
         _ => Ok([if host.contains('@') { "mailto:" } else { "https://" }, typed].concat()),
     }
 }
@@ -46,8 +46,8 @@ pub(super) fn without_own_key(client: &Client, change: Change) -> Change {
 /// What is shown under an object that has a link. A room may be reading it.
 pub(super) fn caption(client: &Client, address: &str) -> String {
     match Address::parse(address) {
-        Some(to) if to.board == client.config().board => "A place on this board".into(),
-        Some(to) => format!("Another board at {}", to.base),
+        Some(to) if to.board == client.config().board => tr!("link-on-this-board"),
+        Some(to) => tr!("link-to-another-board", address = to.base),
         None => address.into(),
     }
 }
@@ -71,8 +71,7 @@ impl Context<'_> {
             None if may_open(address.trim()) => {
                 self.request(Request::OpenLink(address.trim().into()));
             }
-            None => self
-                .notice("Only links that start with https://, http:// or mailto: can be opened."),
+            None => self.notice(tr!("link-not-opened")),
         }
     }
 
@@ -81,7 +80,7 @@ impl Context<'_> {
         let links = self.client.facts().map(|facts| facts.links).unwrap_or_default();
         let [owner, view] = [links.owner, links.view].map(|key| key.map(|key| key.to_string()));
         let Some(owner) = owner.filter(|owner| text.contains(owner)) else { return text };
-        self.notice("That was your owner link. The view link was pasted in its place.");
+        self.notice(tr!("owner-link-pasted"));
         text.replace(&owner, &view.unwrap_or_default())
     }
 

@@ -2,15 +2,17 @@
 
 use super::context::name_or_someone;
 use super::handles::{Handle, Handles, on_screen};
-use super::pose::{Pose, extent_of_all, is_connector, outline_on_screen};
+use super::pose::{Pose, extent_of_all, outline_on_screen};
 use super::selection::is_locked;
 use super::tools::{eraser_ring, uncropped};
 use super::{Caption, Editor, Mark, Overlay, Paint, Tool};
+use catalogue::tr;
 use client::Client;
 use drawing::geometry::polyline;
+use drawing::kinds::{self, Label};
 use kurbo::{BezPath, Circle, Line, Point, Rect, Shape, Vec2};
 use protocol::board::style::{Brush, Color, StrokeWidth, TextColor};
-use protocol::board::{Change, Hyperlink, Kind, Millis, Object, ObjectId, ZOrder};
+use protocol::board::{Change, Hyperlink, Millis, Object, ObjectId, ZOrder};
 use rustc_hash::FxHashMap;
 
 /// With more objects selected than this, only the box round them is drawn.
@@ -63,7 +65,7 @@ impl Editor {
             let Some(area) = extent_of_all(&objects) else { continue };
             let frame = on_screen(Pose::upright(area), &self.camera).grown(5.0);
             overlay.marks.push(Mark::line(border(frame), Paint::Muted, 1.0).dashed());
-            let text = format!("{} is editing", name_or_someone(&claim.name));
+            let text = tr!("claimed-caption", name = name_or_someone(&claim.name));
             overlay.captions.push(Caption { at: frame.corners()[0] - Vec2::new(0.0, 4.0), text });
         }
     }
@@ -75,8 +77,10 @@ impl Editor {
                 overlay.marks.push(Mark::line(outline.clone(), Paint::AccentWash, 14.0));
                 overlay.marks.push(Mark::line(outline, Paint::Accent, 1.5));
                 let pose = on_screen(Pose::of(object), &self.camera);
-                let ports = [(0.0, -1.0), (1.0, 0.0), (0.0, 1.0), (-1.0, 0.0)];
-                overlay.marks.extend(ports.map(|(x, y)| knob(pose.board(pose.towards(x, y)), 3.0)));
+                let ports = kinds::of(object)
+                    .ports
+                    .map(|port| port.map(|share| f64::from(2.0 * share - 1.0)));
+                overlay.marks.extend(ports.map(|[x, y]| knob(pose.board(pose.towards(x, y)), 3.0)));
             } else if !self.selection.has(object.id()) {
                 overlay.marks.push(Mark::line(outline, Paint::Accent, 1.5));
             }
@@ -100,7 +104,7 @@ impl Editor {
         let frozen = !client.may_write() || objects.iter().all(is_locked);
         let paint = if frozen { Paint::Muted } else { Paint::Accent };
         if (2..=MAX_OUTLINES).contains(&objects.len()) && self.draft.is_empty()
-            || matches!(objects, [one] if is_connector(one))
+            || matches!(objects, [one] if kinds::of(one).is_connector)
         {
             let outlines = objects.iter().map(|object| self.outline(object));
             overlay.marks.extend(outlines.map(|outline| Mark::line(outline, paint, 1.0)));
@@ -109,21 +113,19 @@ impl Editor {
         let below = Point::new(frame.corners()[3].x, frame.corners()[3].y + 32.0);
         if frozen {
             overlay.marks.push(Mark::line(border(frame), paint, 1.0).dashed());
-            overlay
-                .captions
-                .extend(client.may_write().then(|| Caption { at: below, text: "Locked".into() }));
+            overlay.captions.extend(
+                client.may_write().then(|| Caption { at: below, text: tr!("locked-caption") }),
+            );
         } else if self.draft.is_empty() || objects.len() == 1 {
             self.show_handles(objects, overlay);
         }
         if self.selection.is_cropping() && !frozen {
             let whole = on_screen(uncropped(&objects[0]), &self.camera);
             overlay.marks.push(Mark::line(border(whole), Paint::Muted, 1.0).dashed());
-            overlay
-                .captions
-                .push(Caption { at: below, text: "Drag a side or a corner to crop".into() });
+            overlay.captions.push(Caption { at: below, text: tr!("crop-caption") });
         } else if let [only] = objects
             && let Some(Hyperlink(address)) = only.get()
-            && only.get() != Some(Kind::Foreign)
+            && kinds::of(only).label != Label::Placeholder
             && !frozen
         {
             let text = super::links::caption(client, &address).chars().take(60).collect();

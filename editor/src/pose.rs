@@ -1,9 +1,9 @@
 //! Turned boxes, and other small geometry that the tools share.
 
 use super::Camera;
-use drawing::{connector, geometry};
+use drawing::geometry::{self, extent};
 use kurbo::{BezPath, Point, Rect, Size, Vec2};
-use protocol::board::{Kind, Object, Placement};
+use protocol::board::{Object, Placement};
 use std::f64::consts::PI;
 
 /// Shift turns things in steps of this.
@@ -86,23 +86,8 @@ pub fn at_even_angle(from: Point, to: Point) -> Point {
     from + ray * ray.dot(to - from)
 }
 
-/// The upright box round an object's geometry, without its line's width.
-pub fn extent(object: &Object) -> Rect {
-    let pose = Pose::of(object);
-    let turned_path = if pose.angle == 0.0 { None } else { hull(connector::points(object)) };
-    turned_path.or_else(|| hull(pose.corners())).unwrap_or_default()
-}
-
 pub fn extent_of_all(objects: &[Object]) -> Option<Rect> {
     objects.iter().map(extent).reduce(|a, b| a.union(b))
-}
-
-pub fn hull(points: impl IntoIterator<Item = Point>) -> Option<Rect> {
-    points.into_iter().map(|point| Rect::from_points(point, point)).reduce(|a, b| a.union(b))
-}
-
-pub fn is_connector(object: &Object) -> bool {
-    matches!(object.get(), Some(Kind::Line | Kind::Arrow))
 }
 
 /// An object's outline, or a stroke's centre line, in CSS pixels.

@@ -2,6 +2,7 @@
 
 use super::pose::extent_of_all;
 use super::{Context, Editor, Tool};
+use catalogue::tr;
 use client::{Client, MAX_QUERY_IDS};
 use drawing::connector;
 use protocol::board::{Groups, Locked, Object, ObjectId};
@@ -27,13 +28,6 @@ pub(super) struct Selection {
     pub walk_ended: bool,
     /// The image that is being cropped, for as long as it alone is selected.
     pub cropping: Option<ObjectId>,
-}
-
-/// Sorted.
-pub(super) fn ids_of(objects: &[Object]) -> Vec<ObjectId> {
-    let mut ids: Vec<_> = objects.iter().map(Object::id).collect();
-    ids.sort_by(Ord::cmp);
-    ids
 }
 
 pub(super) fn is_locked(object: &Object) -> bool {
@@ -210,9 +204,7 @@ impl Context<'_> {
     pub fn admit_partial_selection(&mut self, complete: bool) {
         if !complete {
             let count = self.editor.selection.ids.len();
-            self.notice(format!(
-                "That is too much to select at once. {count} objects are selected."
-            ));
+            self.notice(tr!("selection-partial", count));
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Pulls what is being placed onto the grid, or into line with its neighbours.
 
-use super::pose::extent;
+use drawing::geometry::extent;
+use drawing::kinds;
 use kurbo::{Line, Point, Rect, Vec2};
-use protocol::board::{Kind, Object};
+use protocol::board::Object;
 
 /// In board units.
 pub const GRID_SIZE: f64 = 20.0;
@@ -32,8 +33,8 @@ impl Snapper {
         near: Point,
         zoom: f64,
     ) -> Self {
-        let regular = |object: &&Object| !matches!(object.get(), Some(Kind::Stroke | Kind::Arrow));
-        let mut boxes: Vec<_> = objects.filter(regular).map(extent).collect();
+        let mut boxes: Vec<_> =
+            objects.filter(|it| kinds::of(it).is_snap_target).map(extent).collect();
         boxes.sort_by(|a, b| a.center().distance(near).total_cmp(&b.center().distance(near)));
         boxes.truncate(MAX_NEIGHBOURS);
         Self::Neighbours { boxes, reach: PULL / zoom }

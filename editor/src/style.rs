@@ -1,40 +1,14 @@
-//! Which style properties apply to what, and the styles that the tools remember.
+//! Reads and writes style properties, and keeps the styles that the tools remember.
 
 use super::Tool;
-use drawing::{NOTE_COLOR, connector, geometry};
+use drawing::NOTE_COLOR;
+use drawing::kinds::{self, Label, Property};
 use protocol::board::style::{
     Arrowhead, Brush, Color, Corners, Dash, EndHead, FillColor, FillStyle, Font, FontSize, Opacity,
     Roughness, Route, StartHead, StrokeColor, StrokeWidth, TextAlign, TextColor, VerticalAlign,
 };
-use protocol::board::{Change, Kind, Object, ObjectId, Placement, Register, Tag, Text};
+use protocol::board::{Change, Kind, Object, ObjectId, Placement, Register, Tag};
 use rustc_hash::FxHashMap;
-
-/// One row of the style panel. Its value is a number: a colour as in [`Color`], a step from 0 to 3
-/// for a width or a font size, a percentage, or the number of a register's choice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Property {
-    Stroke,
-    Highlight,
-    Paper,
-    Fill,
-    FillStyle,
-    Width,
-    Brush,
-    Dash,
-    Roughness,
-    Corners,
-    Route,
-    /// An [`Arrowhead`], or 0 for none.
-    StartHead,
-    EndHead,
-    Font,
-    FontSize,
-    TextAlign,
-    VerticalAlign,
-    Opacity,
-    /// Of the eraser: 1 to rub out parts of strokes, 0 for whole objects.
-    EraseParts,
-}
 
 const SHAPE_WIDTHS: [f32; 4] = [1.0, 2.0, 4.0, 8.0];
 const PEN_WIDTHS: [f32; 4] = [1.5, 3.0, 6.0, 12.0];
@@ -48,127 +22,100 @@ pub fn scale_at(zoom: f64) -> f64 {
     (zoom.clamp(0.25, 4.0) / zoom).log2().round().exp2()
 }
 
-impl Property {
-    const OF_LABELS: [Self; 4] = [Self::Font, Self::FontSize, Self::TextAlign, Self::VerticalAlign];
+/// Its value on `object`, unless that is a size between the steps.
+pub(super) fn read(property: Property, object: &Object, scale: f64) -> Option<u32> {
+    let step = |steps: [f32; 4], size: f32| {
+        let near = |step: &f32| (step * scale as f32 / size - 1.0).abs() < 0.02;
+        steps.iter().position(near).map(|step| step as u32)
+    };
+    Some(match property {
+        Property::Stroke | Property::Highlight => object.get_or_default::<StrokeColor>().0.0,
+        Property::Paper => object.get::<FillColor>().map_or(NOTE_COLOR, |fill| fill.0).0,
+        Property::Fill => object.get_or_default::<FillColor>().0.0,
+        Property::Width => step(widths(object), object.get_or_default::<StrokeWidth>().0)?,
+        Property::FontSize => step(FONT_SIZES, object.get_or_default::<FontSize>().0)?,
+        Property::Opacity => object.get_or_default::<Opacity>().0.into(),
+        Property::Roughness => object.get_or_default::<Roughness>().0.into(),
+        Property::EraseParts => return None,
+        _ => match object.write(choice_tag(property)?).map(|write| write.value) {
+            Some(&[choice]) => choice.into(),
+            _ => unset(property, object),
+        },
+    })
+}
 
-    /// Those that change how `object` looks.
-    pub(super) fn of(object: &Object) -> Vec<Self> {
-        let Some(kind) = object.get::<Kind>() else { return Vec::new() };
-        let outline = [Self::Stroke, Self::Width, Self::Dash, Self::Roughness, Self::Opacity];
-        let filled = !object.get_or_default::<FillColor>().0.is_transparent();
-        let fill = &[Self::Fill, Self::FillStyle][..1 + usize::from(filled)];
-        let label = &Self::OF_LABELS[..if object.get::<Text>().is_some() { 4 } else { 0 }];
-        match kind {
-            Kind::Stroke if is_highlight(object) => vec![Self::Highlight, Self::Width],
-            Kind::Stroke => vec![Self::Stroke, Self::Width, Self::Brush, Self::Opacity],
-            Kind::Line => {
-                let closed = geometry::is_loop(&connector::points(object));
-                [&outline[..], &[Self::Route], if closed { fill } else { &[] }].concat()
-            }
-            Kind::Arrow => {
-                let ends = [Self::Route, Self::StartHead, Self::EndHead];
-                [&outline, &ends[..], &label[..label.len().min(2)]].concat()
-            }
-            Kind::Rectangle | Kind::Diamond | Kind::Triangle => {
-                [&outline, fill, &[Self::Corners], label].concat()
-            }
-            Kind::Ellipse => [&outline, fill, label].concat(),
-            Kind::Text => [&[Self::Stroke, Self::Opacity], &Self::OF_LABELS[..3]].concat(),
-            Kind::Note => [&[Self::Paper][..], &Self::OF_LABELS].concat(),
-            Kind::Image => vec![Self::Opacity],
-            Kind::Frame | Kind::Foreign => Vec::new(),
+/// Adds to a change of `object` what gives it this value.
+pub(super) fn write(
+    property: Property,
+    value: u32,
+    object: &Object,
+    scale: f64,
+    change: Change,
+) -> Change {
+    let step = |steps: [f32; 4]| steps[value.min(3) as usize] * scale as f32;
+    match property {
+        Property::Stroke | Property::Highlight if object.get::<TextColor>().is_some() => {
+            change.set(&StrokeColor(Color(value))).clear::<TextColor>()
         }
+        Property::Stroke | Property::Highlight => change.set(&StrokeColor(Color(value))),
+        Property::Paper | Property::Fill => change.set(&FillColor(Color(value))),
+        Property::Width => change.set(&StrokeWidth(step(widths(object)))),
+        Property::FontSize => change.set(&FontSize(step(FONT_SIZES))),
+        Property::Opacity => change.set(&Opacity(value.min(100) as u8)),
+        Property::Roughness => change.set(&Roughness(value.min(2) as u8)),
+        _ => match choice_tag(property) {
+            Some(tag) if value == 0 => change.set_raw(tag, Vec::new()),
+            Some(tag) => change.set_raw(tag, vec![value as u8]),
+            None => change,
+        },
     }
+}
 
-    /// Its value on `object`, unless that is a size between the steps.
-    pub(super) fn read(self, object: &Object, scale: f64) -> Option<u32> {
-        let step = |steps: [f32; 4], size: f32| {
-            let near = |step: &f32| (step * scale as f32 / size - 1.0).abs() < 0.02;
-            steps.iter().position(near).map(|step| step as u32)
-        };
-        Some(match self {
-            Self::Stroke | Self::Highlight => object.get_or_default::<StrokeColor>().0.0,
-            Self::Paper => object.get::<FillColor>().map_or(NOTE_COLOR, |fill| fill.0).0,
-            Self::Fill => object.get_or_default::<FillColor>().0.0,
-            Self::Width => step(widths(object), object.get_or_default::<StrokeWidth>().0)?,
-            Self::FontSize => step(FONT_SIZES, object.get_or_default::<FontSize>().0)?,
-            Self::Opacity => object.get_or_default::<Opacity>().0.into(),
-            Self::Roughness => object.get_or_default::<Roughness>().0.into(),
-            Self::EraseParts => return None,
-            _ => match object.write(self.choice_tag()?).map(|write| write.value) {
-                Some(&[choice]) => choice.into(),
-                _ => self.unset(object),
-            },
-        })
+fn choice_tag(property: Property) -> Option<Tag> {
+    Some(match property {
+        Property::FillStyle => FillStyle::TAG,
+        Property::Brush => Brush::TAG,
+        Property::Dash => Dash::TAG,
+        Property::Corners => Corners::TAG,
+        Property::Route => Route::TAG,
+        Property::StartHead => StartHead::TAG,
+        Property::EndHead => EndHead::TAG,
+        Property::Font => Font::TAG,
+        Property::TextAlign => TextAlign::TAG,
+        Property::VerticalAlign => VerticalAlign::TAG,
+        _ => return None,
+    })
+}
+
+/// What a choice that isn't set looks like.
+fn unset(property: Property, object: &Object) -> u32 {
+    match property {
+        Property::StartHead | Property::EndHead => 0,
+        Property::TextAlign if kinds::of(object).label != Label::Free => TextAlign::Centre as u32,
+        Property::VerticalAlign => VerticalAlign::default() as u32,
+        _ => 1,
     }
+}
 
-    /// Adds to a change of `object` what gives it this value.
-    pub(super) fn write(self, value: u32, object: &Object, scale: f64, change: Change) -> Change {
-        let step = |steps: [f32; 4]| steps[value.min(3) as usize] * scale as f32;
-        match self {
-            Self::Stroke | Self::Highlight if object.get::<TextColor>().is_some() => {
-                change.set(&StrokeColor(Color(value))).clear::<TextColor>()
-            }
-            Self::Stroke | Self::Highlight => change.set(&StrokeColor(Color(value))),
-            Self::Paper | Self::Fill => change.set(&FillColor(Color(value))),
-            Self::Width => change.set(&StrokeWidth(step(widths(object)))),
-            Self::FontSize => change.set(&FontSize(step(FONT_SIZES))),
-            Self::Opacity => change.set(&Opacity(value.min(100) as u8)),
-            Self::Roughness => change.set(&Roughness(value.min(2) as u8)),
-            _ => match self.choice_tag() {
-                Some(tag) if value == 0 => change.set_raw(tag, Vec::new()),
-                Some(tag) => change.set_raw(tag, vec![value as u8]),
-                None => change,
-            },
-        }
-    }
+/// What a new object has until the person chooses otherwise, where that isn't "not set".
+fn initial(property: Property) -> Option<u32> {
+    Some(match property {
+        Property::Highlight => HIGHLIGHT_YELLOW.0,
+        Property::Width | Property::FontSize => 1,
+        Property::Corners => Corners::Round as u32,
+        Property::EndHead => Arrowhead::Arrow as u32,
+        _ => return None,
+    })
+}
 
-    fn choice_tag(self) -> Option<Tag> {
-        Some(match self {
-            Self::FillStyle => FillStyle::TAG,
-            Self::Brush => Brush::TAG,
-            Self::Dash => Dash::TAG,
-            Self::Corners => Corners::TAG,
-            Self::Route => Route::TAG,
-            Self::StartHead => StartHead::TAG,
-            Self::EndHead => EndHead::TAG,
-            Self::Font => Font::TAG,
-            Self::TextAlign => TextAlign::TAG,
-            Self::VerticalAlign => VerticalAlign::TAG,
-            _ => return None,
-        })
-    }
-
-    /// What a choice that isn't set looks like.
-    fn unset(self, object: &Object) -> u32 {
-        match self {
-            Self::StartHead | Self::EndHead => 0,
-            Self::TextAlign if object.get() != Some(Kind::Text) => TextAlign::Centre as u32,
-            Self::VerticalAlign => VerticalAlign::default() as u32,
-            _ => 1,
-        }
-    }
-
-    /// What a new object has until the person chooses otherwise, where that isn't "not set".
-    fn initial(self) -> Option<u32> {
-        Some(match self {
-            Self::Highlight => HIGHLIGHT_YELLOW.0,
-            Self::Width | Self::FontSize => 1,
-            Self::Corners => Corners::Round as u32,
-            Self::EndHead => Arrowhead::Arrow as u32,
-            _ => return None,
-        })
-    }
-
-    /// Colours, widths and fonts carry over from tool to tool. These few would surprise if they did.
-    fn memory(self, object: &Object) -> (Self, u8) {
-        let kind = object.get::<Kind>().map_or(0, |kind| kind as u8);
-        match self {
-            Self::Width if is_highlight(object) => (self, u8::MAX),
-            Self::Route | Self::TextAlign | Self::VerticalAlign => (self, kind),
-            Self::Opacity if kind == Kind::Image as u8 => (self, kind),
-            _ => (self, 0),
-        }
+/// Colours, widths and fonts carry over from tool to tool. These few would surprise if they did.
+fn memory(property: Property, object: &Object) -> (Property, u8) {
+    let kind = object.get::<Kind>().map_or(0, |kind| kind as u8);
+    match property {
+        Property::Width if is_highlight(object) => (property, u8::MAX),
+        Property::Route | Property::TextAlign | Property::VerticalAlign => (property, kind),
+        Property::Opacity if kinds::of(object).shows_image => (property, kind),
+        _ => (property, 0),
     }
 }
 
@@ -177,10 +124,10 @@ fn is_highlight(object: &Object) -> bool {
 }
 
 fn widths(object: &Object) -> [f32; 4] {
-    match object.get() {
-        Some(Kind::Stroke) if is_highlight(object) => HIGHLIGHTER_WIDTHS,
-        Some(Kind::Stroke) => PEN_WIDTHS,
-        _ => SHAPE_WIDTHS,
+    match kinds::of(object).is_ink {
+        true if is_highlight(object) => HIGHLIGHTER_WIDTHS,
+        true => PEN_WIDTHS,
+        false => SHAPE_WIDTHS,
     }
 }
 
@@ -193,25 +140,12 @@ pub(super) struct Styles {
 
 impl Styles {
     pub fn remember(&mut self, property: Property, value: u32, object: &Object) {
-        self.chosen.insert(property.memory(object), value);
+        self.chosen.insert(memory(property, object), value);
     }
 
     /// A new object of the kind that `tool` makes, styled but not yet placed.
     pub fn blank(&self, tool: Tool, id: ObjectId, scale: f64) -> Option<Change> {
-        let kind = match tool {
-            Tool::Pen | Tool::Highlighter => Kind::Stroke,
-            Tool::Rectangle => Kind::Rectangle,
-            Tool::Ellipse => Kind::Ellipse,
-            Tool::Diamond => Kind::Diamond,
-            Tool::Arrow => Kind::Arrow,
-            Tool::Line => Kind::Line,
-            Tool::Text => Kind::Text,
-            Tool::Note => Kind::Note,
-            Tool::Frame => Kind::Frame,
-            Tool::Image => Kind::Image,
-            Tool::Select | Tool::Lasso | Tool::Hand | Tool::Eraser | Tool::Laser => return None,
-        };
-        let mut change = Change::create(id, kind, &Placement::default());
+        let mut change = Change::create(id, tool.kind()?, &Placement::default());
         match tool {
             Tool::Highlighter => change = change.set(&Brush::Highlighter),
             Tool::Frame if scale != 1.0 => {
@@ -223,7 +157,7 @@ impl Styles {
         // Twice, because a fill brings its pattern into play.
         for _ in 0..2 {
             let object = change.preview();
-            change = self.apply(&Property::of(&object), &object, scale, change);
+            change = self.apply(&(kinds::of(&object).properties)(&object), &object, scale, change);
         }
         Some(change)
     }
@@ -235,10 +169,10 @@ impl Styles {
 
     fn apply(&self, properties: &[Property], to: &Object, scale: f64, change: Change) -> Change {
         properties.iter().fold(change, |change, &property| {
-            let value = self.chosen.get(&property.memory(to)).copied().or(property.initial());
+            let value = self.chosen.get(&memory(property, to)).copied().or(initial(property));
             // Leaving out what an object has anyway keeps it small.
-            match value.filter(|&value| property.read(to, scale) != Some(value)) {
-                Some(value) => property.write(value, to, scale, change),
+            match value.filter(|&value| read(property, to, scale) != Some(value)) {
+                Some(value) => write(property, value, to, scale, change),
                 None => change,
             }
         })
@@ -249,8 +183,8 @@ impl Styles {
 pub(super) fn summary(objects: &[Object], scale: f64) -> Vec<(Property, Option<u32>)> {
     let mut rows = Vec::<(Property, Option<u32>)>::new();
     for object in objects {
-        for property in Property::of(object) {
-            let value = property.read(object, scale);
+        for property in (kinds::of(object).properties)(object) {
+            let value = read(property, object, scale);
             match rows.binary_search_by_key(&property, |row| row.0) {
                 Ok(row) => rows[row].1 = value.filter(|_| rows[row].1 == value),
                 Err(row) => rows.insert(row, (property, value)),

@@ -2,9 +2,10 @@
 //! `consequences` works out what follows from it.
 
 use super::pose::{Pose, turned};
+use drawing::kinds::{self, Label};
 use kurbo::{Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
-use protocol::board::{Binding, Change, EndBinding, Kind, Object, Placement, StartBinding, Text};
+use protocol::board::{Binding, Change, EndBinding, Object, Placement, StartBinding, Text};
 
 pub(super) fn moved(object: &Object, by: Vec2) -> Change {
     Change::new(object.id()).set(&object.get_or_default::<Placement>().moved(by.x, by.y))
@@ -42,9 +43,8 @@ impl Stretch {
             angle: self.frame.angle + if factor.x * factor.y < 0.0 { -tilt } else { tilt },
         };
         let mut placement = stretched.applied_to(object.get_or_default());
-        let kind = object.get::<Kind>();
-        // Words are never mirrored, and the other shapes are their own mirror images.
-        if matches!(kind, Some(Kind::Stroke | Kind::Line | Kind::Arrow | Kind::Image)) {
+        let kind = kinds::of(object);
+        if kind.mirrors {
             placement.flip_x ^= factor.x < 0.0;
             placement.flip_y ^= factor.y < 0.0;
         }
@@ -54,11 +54,11 @@ impl Stretch {
             change = self.mirror_bindings(object, change);
         }
         let even = (across - down).abs() < 1e-9;
-        let worded = object.get::<Text>().is_some() && kind != Some(Kind::Frame);
-        if even && across != 1.0 && worded && (self.scales_labels || kind == Some(Kind::Text)) {
+        let worded = object.get::<Text>().is_some() && kind.label != Label::Title;
+        if even && across != 1.0 && worded && (self.scales_labels || kind.label == Label::Free) {
             let size = object.get_or_default::<FontSize>().0 * across as f32;
             change.set(&FontSize(size.clamp(0.01, 1e7)))
-        } else if kind == Some(Kind::Text) && !even && across != 1.0 {
+        } else if kind.label == Label::Free && !even && across != 1.0 {
             change.set(&FixedWidth)
         } else {
             change

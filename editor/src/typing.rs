@@ -4,10 +4,12 @@
 //! so that closing the tab loses a moment's typing at most.
 
 use super::context::name_or_someone;
-use super::pose::extent;
 use super::selection::held;
-use super::{Context, Editor, Property, Tool, words};
+use super::{Context, Editor, Property, Tool, style, words};
+use catalogue::tr;
 use client::Client;
+use drawing::geometry::extent;
+use drawing::kinds::{self, Label};
 use drawing::text::{TextBox, TextStyle};
 use kurbo::{Affine, Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
@@ -115,8 +117,9 @@ impl Typing {
         self.unsaved_since.is_some()
     }
 
-    fn is_blank(&self) -> bool {
-        self.content.trim().is_empty()
+    /// Whether the words are the whole object, and there are none.
+    fn is_blank_text(&self) -> bool {
+        kinds::of(&self.base).label == Label::Free && self.content.trim().is_empty()
     }
 }
 
@@ -129,14 +132,15 @@ impl Editor {
             TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), &*self.measure)?;
         let corner = self.camera.screen_point(text.to_board * text.field().origin());
         let turn = text.to_board.with_translation(Vec2::ZERO);
+        let one_line = kinds::of(&object).label == Label::Title;
         Some(TextField {
             id: object.id(),
             content: typing.content.clone(),
             style: text.style,
             size: text.field().size(),
-            wraps: text.wraps && object.get() != Some(Kind::Frame),
+            wraps: text.wraps && !one_line,
             to_screen: turn.then_scale(self.camera.zoom()).then_translate(corner.to_vec2()),
-            one_line: object.get() == Some(Kind::Frame),
+            one_line,
         })
     }
 
@@ -144,10 +148,7 @@ impl Editor {
     pub fn type_text(&mut self, client: &mut Client, now: Millis, content: &str) -> bool {
         let cx = &mut self.context(client, now);
         if content.len() > MAX_TEXT_BYTES {
-            cx.notice(format!(
-                "One text holds {} kB at most. Start another.",
-                MAX_TEXT_BYTES / 1024
-            ));
+            cx.notice(tr!("text-too-long", most = MAX_TEXT_BYTES / 1024));
             return false;
         }
         let content = cx.without_owner_key(content.into());
@@ -185,8 +186,7 @@ impl Context<'_> {
     /// Opens an object's text. What is typed joins the undo step `step`, if that is still the latest.
     pub fn start_typing(&mut self, id: ObjectId, step: Option<u64>) {
         let Some(base) = self.client.object(id).cloned() else { return };
-        if TextBox::of(&base, &*self.editor.measure).is_none() || base.get() == Some(Kind::Foreign)
-        {
+        if !kinds::of(&base).takes_typing() || TextBox::of(&base, &*self.editor.measure).is_none() {
             return;
         }
         // The keys that follow are meant as text, so there must be a field for them.
@@ -194,8 +194,7 @@ impl Context<'_> {
             return self.type_below(&base, String::new(), &name);
         }
         self.client.claim(&[id]);
-        let styled =
-            base.get::<Text>().is_some() || matches!(base.get(), Some(Kind::Note | Kind::Frame));
+        let styled = base.get::<Text>().is_some() || kinds::of(&base).starts_with_label;
         let extra = match styled {
             true => Change::new(id),
             false => self.editor.styles.for_label(&base, self.style_scale()),
@@ -234,14 +233,14 @@ impl Context<'_> {
         let scale = self.style_scale();
         let Some(typing) = &mut self.editor.typing else { return };
         let object = typing.object();
-        typing.extra = property.write(value, &object, scale, typing.extra.clone());
+        typing.extra = style::write(property, value, &object, scale, typing.extra.clone());
         typing.unsaved_since.get_or_insert(self.now);
         self.editor.styles.remember(property, value, &object);
         self.draft_typing();
     }
 
     fn typist_in(&self, id: ObjectId) -> Option<String> {
-        self.client.claimed_by(id).map(|claim| name_or_someone(&claim.name).to_owned())
+        self.client.claimed_by(id).map(|claim| name_or_someone(&claim.name))
     }
 
     fn follow_others(&mut self) {
@@ -251,7 +250,7 @@ impl Context<'_> {
         let has_changed = typing.follow(object, self.now);
         if typing.content.len() > MAX_TEXT_BYTES {
             (typing.content, typing.opened) = (own, opened);
-            self.give_way_to("Someone");
+            self.give_way_to(&tr!("someone"));
         } else if has_changed {
             self.draft_typing();
         }
@@ -279,7 +278,7 @@ impl Context<'_> {
         // A save says that it replaces the latest words held, so the field must have taken them in.
         self.follow_others();
         let Some(mut typing) = self.editor.typing.take() else { return };
-        let is_nothing = typing.is_blank() && typing.base.get() == Some(Kind::Text);
+        let is_nothing = typing.is_blank_text();
         if typing.unsaved_since.take().is_some() && !is_nothing {
             let (id, mut change) = (typing.id(), typing.change(self));
             if self.client.object(id).is_none() && !typing.is_unmade() {
@@ -309,7 +308,7 @@ impl Context<'_> {
         self.save_typing();
         let Some(typing) = self.close_typing() else { return };
         let Some(object) = self.client.object(typing.id()).cloned() else { return };
-        if typing.is_blank() && object.get() == Some(Kind::Text) && self.client.may_write() {
+        if typing.is_blank_text() && self.client.may_write() {
             self.commit_after(typing.step, vec![Change::delete(object.id())]);
         } else if self.editor.tool == Tool::Select {
             self.select([object.id()]);
@@ -341,6 +340,6 @@ impl Context<'_> {
         let unsaved_since = (!content.is_empty()).then_some(self.now);
         self.open(Typing { content, unsaved_since, ..Typing::new(extra.preview(), extra, None) });
         self.save_typing();
-        self.notice(format!("{name} is working on that, so your words go below it."));
+        self.notice(tr!("claimed-typing-below", name));
     }
 }

@@ -3,12 +3,14 @@
 //! The order is that of reading, with pen strokes last since they have nothing to say. Past either
 //! end, or after Esc, Tab moves the focus on as it does anywhere else.
 
-use super::pose::extent;
+use super::pose::extent_of_all;
 use super::selection::is_locked;
 use super::{Context, Request};
+use catalogue::tr;
 use drawing::connector::targets;
+use drawing::kinds;
 use protocol::board::style::Brush;
-use protocol::board::{Hyperlink, Kind, Object, Text};
+use protocol::board::{Hyperlink, Object, Text};
 
 /// Objects whose tops are within this many pixels are read as one row.
 const ROW_HEIGHT: f64 = 40.0;
@@ -44,11 +46,16 @@ impl Context<'_> {
             members => {
                 let words: Vec<_> = members.iter().filter_map(words).collect();
                 let words: String = words.join(", ").chars().take(MAX_SPOKEN_CHARS).collect();
-                let colon = if words.is_empty() { "" } else { ": " };
-                format!("Group of {}{colon}{words}", members.len())
+                let what = tr!("spoken-group", count = members.len());
+                if words.is_empty() { what } else { tr!("spoken-with-words", what, words) }
             }
         };
-        self.request(Request::Announce(format!("{what}. {} of {}.", index + 1, stops.len())));
+        self.request(Request::Announce(tr!(
+            "spoken-stop",
+            what,
+            number = index + 1,
+            count = stops.len()
+        )));
         true
     }
 
@@ -59,7 +66,7 @@ impl Context<'_> {
         let reached = selection.walk.as_ref().map_or(first, |walk| walk.0);
         selection.walk = Some((reached, selection.ids.clone()));
         let count = selection.ids.len();
-        self.request(Request::Announce(format!("{count} kept selected. Tab adds another.")));
+        self.request(Request::Announce(tr!("spoken-kept", count)));
     }
 
     fn stops(&self) -> Vec<Vec<Object>> {
@@ -67,58 +74,45 @@ impl Context<'_> {
             self.objects_in(self.editor.camera.view()).into_iter().cloned().collect();
         let mut stops = self.editor.selection.units(&in_view);
         stops.sort_by_cached_key(|stop| {
-            let corner =
-                stop.iter().map(extent).reduce(|a, b| a.union(b)).unwrap_or_default().origin();
+            let corner = extent_of_all(stop).unwrap_or_default().origin();
             let corner = self.editor.camera.screen_point(corner);
-            let is_ink = stop.iter().all(|object| object.get() == Some(Kind::Stroke));
+            let is_ink = stop.iter().all(|object| kinds::of(object).is_ink);
             (is_ink, (corner.y / ROW_HEIGHT).floor() as i64, corner.x as i64)
         });
         stops
     }
 
     fn describe(&self, object: &Object) -> String {
-        let mut said = String::from(noun(object));
+        let mut what = noun(object);
         if let Some(words) = words(object) {
-            said += &format!(": {words}");
+            what = tr!("spoken-with-words", what, words);
         }
-        for (word, shape) in ["from", "to"].into_iter().zip(targets(object)) {
-            if let Some(shape) = shape.and_then(|id| self.client.object(id)) {
-                said += &format!(
-                    ", {word} {}",
-                    words(shape).unwrap_or(noun(shape).to_ascii_lowercase())
-                );
-            }
+        let name = |shape: &Object| words(shape).unwrap_or_else(|| noun(shape).to_lowercase());
+        let [start, end] = targets(object).map(|id| self.client.object(id?).map(name));
+        if let Some(shape) = start {
+            what = tr!("spoken-from", what, shape);
+        }
+        if let Some(shape) = end {
+            what = tr!("spoken-to", what, shape);
         }
         if object.get::<Hyperlink>().is_some() {
-            said += ", with a link";
+            what = tr!("spoken-with-link", what);
         }
         if is_locked(object) {
-            said += ", locked";
+            what = tr!("spoken-locked", what);
         }
-        said
+        what
     }
+}
+
+fn noun(object: &Object) -> String {
+    let kind = kinds::of(object);
+    let is_highlight = kind.is_ink && object.get() == Some(Brush::Highlighter);
+    tr!("kind-noun", kind = if is_highlight { "highlight" } else { kind.name })
 }
 
 fn words(object: &Object) -> Option<String> {
     let text = object.get::<Text>()?.content;
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     (!words.is_empty()).then(|| words.chars().take(MAX_SPOKEN_CHARS).collect())
-}
-
-fn noun(object: &Object) -> &'static str {
-    match object.get() {
-        Some(Kind::Stroke) if object.get() == Some(Brush::Highlighter) => "Highlight",
-        Some(Kind::Stroke) => "Pen stroke",
-        Some(Kind::Line) => "Line",
-        Some(Kind::Arrow) => "Arrow",
-        Some(Kind::Rectangle) => "Rectangle",
-        Some(Kind::Ellipse) => "Ellipse",
-        Some(Kind::Diamond) => "Diamond",
-        Some(Kind::Triangle) => "Triangle",
-        Some(Kind::Text) => "Text",
-        Some(Kind::Note) => "Sticky note",
-        Some(Kind::Frame) => "Frame",
-        Some(Kind::Image) => "Image",
-        Some(Kind::Foreign) | None => "Imported object",
-    }
 }

@@ -6,7 +6,6 @@ use protocol::board::{Object, Text};
 
 pub const ARROW: Traits = Traits {
     name: "arrow",
-    noun: "Arrow",
     properties,
     resizes: false,
     is_snap_target: false,

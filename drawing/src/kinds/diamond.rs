@@ -4,8 +4,7 @@ use crate::geometry::local_box;
 use kurbo::{BezPath, Point, Rect, Size};
 use protocol::board::{Object, Placement};
 
-pub const DIAMOND: Traits =
-    Traits { name: "diamond", noun: "Diamond", label_box, outline, ..SHAPE };
+pub const DIAMOND: Traits = Traits { name: "diamond", label_box, outline, ..SHAPE };
 
 /// It gets wider and lower, rather than break a word.
 fn label_box(widest_word: &dyn Fn() -> f64) -> LabelBox {

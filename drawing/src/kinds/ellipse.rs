@@ -10,7 +10,6 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 pub const ELLIPSE: Traits = Traits {
     name: "ellipse",
-    noun: "Ellipse",
     properties: |object| shape::properties(object, &[]),
     label_box,
     outline,

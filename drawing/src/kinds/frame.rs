@@ -7,7 +7,6 @@ use crate::paint::Paint;
 
 pub const FRAME: Traits = Traits {
     name: "frame",
-    noun: "Frame",
     rotates: false,
     holds_others: true,
     label: Label::Title,

@@ -6,7 +6,6 @@ use protocol::board::Image;
 
 pub const IMAGE: Traits = Traits {
     name: "image",
-    noun: "Image",
     properties: |_| vec![Property::Opacity],
     keeps_proportions: true,
     mirrors: true,

@@ -12,7 +12,6 @@ use protocol::board::{Object, Placement};
 
 pub const LINE: Traits = Traits {
     name: "line",
-    noun: "Line",
     properties,
     mirrors: true,
     is_connector: true,

@@ -13,7 +13,6 @@ pub const NOTE_COLOR: Color = Color(0xffec_99ff);
 
 pub const NOTE: Traits = Traits {
     name: "note",
-    noun: "Sticky note",
     properties: |_| [&[Property::Paper][..], &Property::OF_LABELS].concat(),
     keeps_proportions: true,
     label: Label::Inside,

@@ -4,7 +4,6 @@ use crate::geometry::{local_box, rectangle};
 
 pub const RECTANGLE: Traits = Traits {
     name: "rectangle",
-    noun: "Rectangle",
     outline: |object, placement| {
         let area = local_box(placement);
         rectangle(area, corner_radius(object, area.size().min_side()))

@@ -15,7 +15,6 @@ const THINNEST_INK: f64 = 1e-4;
 
 pub const STROKE: Traits = Traits {
     name: "stroke",
-    noun: "Pen stroke",
     properties: |object| match object.get() {
         Some(Brush::Highlighter) => vec![Property::Highlight, Property::Width],
         _ => vec![Property::Stroke, Property::Width, Property::Brush, Property::Opacity],

@@ -5,7 +5,6 @@ use protocol::board::style::StrokeColor;
 
 pub const TEXT: Traits = Traits {
     name: "text",
-    noun: "Text",
     properties: |_| [&[Property::Stroke, Property::Opacity], &Property::OF_LABELS[..3]].concat(),
     label: Label::Free,
     label_color: |object| object.get_or_default::<StrokeColor>().0,

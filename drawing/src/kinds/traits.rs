@@ -7,10 +7,9 @@ use protocol::board::style::{Color, FillColor, StrokeColor};
 use protocol::board::{Object, Placement};
 
 pub struct Traits {
-    /// As an import's report counts it.
+    /// As an import's report counts it, and as `kind-noun` in the catalogue finds its noun.
     pub name: &'static str,
-    /// As a screen reader says it.
-    pub noun: &'static str,
+
     /// The style properties that change how this object looks, in the style panel's order.
     pub properties: fn(&Object) -> Vec<Property>,
 
@@ -95,8 +94,9 @@ pub(crate) enum Body {
     Sheet,
 }
 
-/// One control of the style panel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// One row of the style panel. Its value is a number: a colour as in [`Color`], a step from 0 to 3
+/// for a width or a font size, a percentage, or the number of a register's choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Property {
     Stroke,
     /// A highlighter's stroke colour, which has a palette of its own.
@@ -111,6 +111,7 @@ pub enum Property {
     Roughness,
     Corners,
     Route,
+    /// An arrowhead, or 0 for none.
     StartHead,
     EndHead,
     Font,
@@ -118,6 +119,8 @@ pub enum Property {
     TextAlign,
     VerticalAlign,
     Opacity,
+    /// Of the eraser: 1 to rub out parts of strokes, 0 for whole objects.
+    EraseParts,
 }
 
 /// An object that is being painted.
@@ -133,7 +136,6 @@ impl Traits {
     /// What a kind starts from.
     pub(super) const BOX: Self = Self {
         name: "other",
-        noun: "Imported object",
         properties: |_| Vec::new(),
         rotates: true,
         resizes: true,

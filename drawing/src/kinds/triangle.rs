@@ -7,7 +7,6 @@ use protocol::board::{Object, Placement};
 
 pub const TRIANGLE: Traits = Traits {
     name: "triangle",
-    noun: "Triangle",
     mirrors: true,
     ports: [[0.5, 0.0], [0.75, 0.5], [0.5, 1.0], [0.25, 0.5]],
     label_box,

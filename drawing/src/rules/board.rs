@@ -70,7 +70,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-pub(super) fn sorted_ids(objects: &[Object]) -> Vec<ObjectId> {
+pub fn sorted_ids(objects: &[Object]) -> Vec<ObjectId> {
     let mut ids: Vec<_> = objects.iter().map(Object::id).collect();
     ids.sort();
     ids

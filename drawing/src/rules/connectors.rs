@@ -5,7 +5,7 @@ use super::board::{Board, Draft, bounds_of_all, sorted_ids};
 use crate::connector::{is_bindable, reroute, targets};
 use crate::text::Measure;
 use crate::{kinds, repair};
-use protocol::board::{Change, Object, ObjectId};
+use protocol::board::{Change, Object, ObjectId, Placement, Register, SessionId};
 use protocol::region::Bounds;
 use std::collections::BTreeSet;
 
@@ -32,23 +32,31 @@ pub fn with_connectors(
     draft.into_changes()
 }
 
-/// The change that brings a connector back to shapes that it no longer touches.
-pub fn reattached(draft: &Draft, id: ObjectId, measure: &dyn Measure) -> Option<Change> {
-    let line = draft.object(id)?;
-    let shapes = targets(&line).map(|shape| draft.object(shape?));
-    repair::reattached(&line, shapes.each_ref().map(Option::as_ref), measure)
-}
-
 /// An undo puts back only the registers that nobody else has written since. These changes make the
-/// boxes and connectors of the objects that it `touched` agree with them.
-pub fn after_undo(board: &dyn Board, touched: &[Object], measure: &dyn Measure) -> Vec<Change> {
-    let refit =
-        |object| repair::recropped(object, measure).or_else(|| repair::refitted(object, measure));
-    let mut draft = Draft::new(board, touched.iter().filter_map(refit).collect());
+/// boxes and connectors of the objects that it `touched` agree with them. `undoer` made the undo.
+pub fn after_undo(
+    board: &dyn Board,
+    touched: &[Object],
+    undoer: SessionId,
+    measure: &dyn Measure,
+) -> Vec<Change> {
+    let mend_box = |object| repair::mended_box(object, measure);
+    let mut draft = Draft::new(board, touched.iter().filter_map(mend_box).collect());
     let mut connectors = connectors_of(board, touched.iter().map(Object::id), board.view());
     connectors.extend(touched.iter().filter(|it| kinds::of(it).is_connector).map(Object::id));
+    let touched = sorted_ids(touched);
+    let is_touched = |id| touched.binary_search(&id).is_ok();
+    let is_put_back = |shape: &Object| {
+        let placed = shape.stamp(Placement::TAG).unwrap_or_default();
+        is_touched(shape.id()) && placed.step > 0 && placed.session == undoer
+    };
     for id in connectors {
-        if let Some(change) = reattached(&draft, id, measure) {
+        let Some(line) = draft.object(id) else { continue };
+        let shapes = targets(&line).map(|shape| draft.object(shape?));
+        // It follows a box that is put back as it would any move, unless it was put back too.
+        let follows = !is_touched(id) && shapes.iter().flatten().any(is_put_back);
+        let mend = if follows { repair::rerouted } else { repair::reattached };
+        if let Some(change) = mend(&line, shapes.each_ref().map(Option::as_ref), measure) {
             draft.add(change);
         }
     }

@@ -7,6 +7,6 @@ mod board;
 mod connectors;
 mod frames;
 
-pub use board::{Board, Draft};
-pub use connectors::{after_undo, reattached, with_connectors};
+pub use board::{Board, Draft, sorted_ids};
+pub use connectors::{after_undo, with_connectors};
 pub use frames::{contents, left_its_frame, with_frames};

@@ -41,7 +41,8 @@ fn an_arrow_follows_a_shape_that_is_moved_or_put_back() {
     let stamp = protocol::board::Stamp { time: 1, ..Default::default() };
     let long = Change::from(long).stamped(stamp).with(&changes[1]);
     let board = Whole(vec![target.clone(), long.clone()]);
-    let repairs = rules::after_undo(&board, std::slice::from_ref(&target), &Estimate);
+    let repairs =
+        rules::after_undo(&board, std::slice::from_ref(&target), stamp.session, &Estimate);
     assert!(is_attached(&long.with(&repairs[0]), None, Some(&target)));
 }
 

@@ -13,10 +13,10 @@ mod shapes;
 mod together;
 mod typing;
 
-use super::pose::extent;
 use super::*;
 use client::Config;
 use drawing::connector;
+use drawing::geometry::extent;
 use kurbo::{Rect, Vec2};
 use protocol::board::{Key as Secret, Kind, Object, Placement, Register, Text};
 use protocol::region::Bounds;

@@ -4,8 +4,9 @@ use super::connector::{aim, hold_at, routed};
 use super::{Gesture, Next, Sample};
 use crate::Context;
 use drawing::connector;
+use drawing::kinds;
 use kurbo::{Line, ParamCurveNearest};
-use protocol::board::{Change, Kind, Object, ObjectId};
+use protocol::board::{Change, Object, ObjectId};
 
 pub struct Bend {
     pub id: ObjectId,
@@ -18,7 +19,7 @@ pub struct Bend {
 /// Returns whether it did.
 pub fn remove_point(cx: &mut Context, line: &Object, index: usize) -> bool {
     let mut points = connector::points(line);
-    let holds_the_label = line.get() == Some(Kind::Arrow) && 2 * index + 1 == points.len();
+    let holds_the_label = kinds::of(line).binds_ends && 2 * index + 1 == points.len();
     if index == 0
         || index + 1 >= points.len()
         || holds_the_label
@@ -51,7 +52,7 @@ impl Gesture for Bend {
             points[last - index] = points[index];
         } else if index == 0 || index == last {
             let other = points[last - index];
-            let hold = hold_at(cx, to, Some(other)).filter(|_| line.get() == Some(Kind::Arrow));
+            let hold = hold_at(cx, to, Some(other)).filter(|_| kinds::of(&line).binds_ends);
             ends[usize::from(index == last)] = hold;
             cx.editor.hover.target = hold.map(|hold| hold.target);
             if hold.is_some() {

@@ -4,8 +4,9 @@ use super::{BOTH_AXES, Gesture, Next, Sample};
 use crate::clipboard::copies;
 use crate::pose::extent_of_all;
 use crate::{Context, transform};
+use drawing::kinds;
 use kurbo::{Point, Vec2};
-use protocol::board::{Change, Kind, ObjectId};
+use protocol::board::{Change, ObjectId};
 
 pub struct Carry {
     pub from: Point,
@@ -28,7 +29,7 @@ impl Gesture for Carry {
         }
         let area = extent_of_all(&cx.editable())? + by;
         // Handwriting has no edges worth lining up.
-        let regular = objects.iter().any(|object| object.get() != Some(Kind::Stroke));
+        let regular = objects.iter().any(|object| !kinds::of(object).is_ink);
         let staying = if to.held.alt { &[] } else { &objects[..] };
         let snapper = regular.then(|| cx.snapper(to.held, area.center(), staying)).flatten();
         let snap = snapper.map(|snapper| snapper.snap(area, free)).unwrap_or_default();

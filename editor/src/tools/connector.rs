@@ -5,10 +5,11 @@ use super::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
 use crate::context::girth;
 use crate::pose::{Pose, at_even_angle};
 use crate::{Context, Tool};
+use drawing::kinds;
 use drawing::{connector, hit};
 use kurbo::{Point, Vec2};
 use protocol::board::style::Route;
-use protocol::board::{Binding, Change, EndBinding, Kind, Object, StartBinding};
+use protocol::board::{Binding, Change, EndBinding, Object, StartBinding};
 
 /// In pixels.
 const BINDING_REACH: f64 = 12.0;
@@ -109,12 +110,12 @@ pub fn link(cx: &mut Context, from: &Object, to: &Object) -> Option<Change> {
 }
 
 impl Drawing {
-    fn is_arrow(&self) -> bool {
-        self.blank.get() == Some(Kind::Arrow)
+    fn binds_ends(&self) -> bool {
+        self.blank.get().is_some_and(|kind| kinds::traits(kind).binds_ends)
     }
 
     fn change(&self, cx: &Context, points: &[Point], end: Option<Binding>) -> Change {
-        let start = hold_at(cx, self.start, points.get(1).copied()).filter(|_| self.is_arrow());
+        let start = hold_at(cx, self.start, points.get(1).copied()).filter(|_| self.binds_ends());
         let line = self.blank.preview();
         routed(cx, &line, self.blank.clone(), &bowed(&line, points.into()), [start, end])
     }
@@ -130,9 +131,9 @@ impl Gesture for Drawing {
     fn moved(mut self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
         let (first, last) = (self.points[0], *self.points.last()?);
         let before = if self.points.len() == 1 { self.start.at } else { last };
-        let hold = hold_at(cx, to, Some(before)).filter(|_| self.is_arrow());
+        let hold = hold_at(cx, to, Some(before)).filter(|_| self.binds_ends());
         let closes =
-            !self.is_arrow() && self.points.len() > 2 && first.distance(to.at) < 1.5 * to.reach;
+            !self.binds_ends() && self.points.len() > 2 && first.distance(to.at) < 1.5 * to.reach;
         self.end = (if closes { first } else { aim(cx, to, last, &[]) }, hold);
         if hold.is_some() {
             self.end.0 = to.at;

@@ -4,16 +4,17 @@
 //! written on top.
 
 use super::{Gesture, Next, Sample, fetch_around};
-use crate::pose::hull;
+use drawing::kinds::{self, Label};
+
 use crate::selection::is_locked;
 use crate::{Context, Editor, Mark, Overlay, Paint};
 use client::Client;
-use drawing::geometry::bounds_of;
+use drawing::geometry::{bounds_of, hull};
 use drawing::hit;
 use drawing::pieces::{self, Span};
 use kurbo::{Circle, Line, Point, Rect, Shape};
 use protocol::board::style::{Opacity, StrokeWidth};
-use protocol::board::{Change, Kind, Object, ObjectId, ZOrder};
+use protocol::board::{Change, Object, ObjectId, ZOrder};
 use protocol::session::Query;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,7 +37,9 @@ struct Sweep {
 
 pub fn begin(cx: &mut Context, at: Sample) -> Next {
     let is_surface = |object: &&Object| {
-        !matches!(object.get(), Some(Kind::Stroke | Kind::Text))
+        let kind = kinds::of(object);
+        !kind.is_ink
+            && kind.label != Label::Free
             && hit::interior(object, at.at)
             && hit::point(object, at.at, 0.0)
     };
@@ -54,7 +57,7 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
 /// Finishes the undo of an erasure whose pieces someone else has since rubbed at or changed. The
 /// whole stroke can't come back, so just the ink that this person took does. Gives the new strokes.
 pub fn put_back_ink(cx: &mut Context) -> Vec<ObjectId> {
-    let is_ink = |object: &Object| object.get() == Some(Kind::Stroke);
+    let is_ink = |object: &Object| kinds::of(object).is_ink;
     let Some(swap) = cx.client.take_spared_swap().filter(|swap| swap.taken.iter().all(is_ink))
     else {
         return Vec::new();
@@ -87,7 +90,7 @@ impl Sweep {
             }
             if !self.rubs_parts {
                 self.gaps.insert(id, vec![ALL_OF_IT]);
-            } else if object.get() == Some(Kind::Stroke) {
+            } else if kinds::of(object).is_ink {
                 let reach = self.radius + f64::from(object.get_or_default::<StrokeWidth>().0) / 2.0;
                 pieces::rub(object, along, reach, self.gaps.entry(id).or_default());
             }

@@ -1,14 +1,15 @@
 //! Selects what a box or a lasso surrounds. A lasso also takes the strokes that it touches.
 
 use super::{Gesture, Next, Sample};
-use crate::pose::hull;
+use drawing::kinds;
+
 use crate::selection::is_locked;
 use crate::{Context, Editor, Mark, Overlay, Paint};
 use client::Client;
-use drawing::geometry::{bounds_of, polyline};
+use drawing::geometry::{bounds_of, hull, polyline};
 use drawing::hit;
 use kurbo::{Point, Rect, Shape};
-use protocol::board::{Kind, Object, ObjectId};
+use protocol::board::{Object, ObjectId};
 use protocol::session::Query;
 
 /// A lasso's points are at least this many pixels apart.
@@ -31,7 +32,7 @@ impl Marquee {
         let area = self.area();
         let is_caught = |object: &&Object| match self.is_lasso {
             _ if is_locked(object) => false,
-            true if object.get() == Some(Kind::Stroke) => hit::touches_lasso(object, &self.points),
+            true if kinds::of(object).is_ink => hit::touches_lasso(object, &self.points),
             true => hit::inside_lasso(object, &self.points),
             false => hit::inside_box(object, area),
         };

@@ -104,13 +104,12 @@ pub(super) fn begin(cx: &mut Context, tool: Tool, at: Sample) -> Next {
         Tool::Select | Tool::Lasso => select::begin(cx, at),
         Tool::Pen | Tool::Highlighter => pen::begin(cx, tool, at),
         Tool::Eraser => eraser::begin(cx, at),
-        Tool::Rectangle | Tool::Ellipse | Tool::Diamond | Tool::Note | Tool::Frame => {
-            shape::begin(cx, tool, at)
-        }
+
         Tool::Arrow | Tool::Line => connector::begin(cx, tool, at),
         Tool::Text => text::begin(at),
         Tool::Laser => laser::begin(cx, at),
-        Tool::Hand | Tool::Image => None,
+        _ if tool.usual_size().is_some() => shape::begin(cx, tool, at),
+        _ => None,
     }
 }
 

@@ -5,8 +5,9 @@ use super::{Gesture, Next, Sample, snapped};
 use crate::Context;
 use crate::pose::Pose;
 use crate::transform::{Stretch, is_askew};
+use drawing::kinds::{self, Label};
 use kurbo::{Point, Vec2};
-use protocol::board::{Kind, Object};
+use protocol::board::Object;
 
 pub struct Resize {
     /// Which sides are held: -1, 0 or 1 along each axis.
@@ -18,8 +19,8 @@ impl Resize {
     fn keeps_proportions(&self, objects: &[Object], frame: &Pose, shift: bool) -> bool {
         let by_corner = self.sides.x != 0.0 && self.sides.y != 0.0;
         match objects {
-            [only] if only.get() == Some(Kind::Text) => self.sides.y != 0.0,
-            [only] => shift != (by_corner && matches!(only.get(), Some(Kind::Image | Kind::Note))),
+            [only] if kinds::of(only).label == Label::Free => self.sides.y != 0.0,
+            [only] => shift != (by_corner && kinds::of(only).keeps_proportions),
             _ => objects.iter().any(|object| is_askew(object, frame)) || shift != by_corner,
         }
     }
@@ -53,7 +54,7 @@ impl Gesture for Resize {
             let scale = reach.dot(was) / was.hypot2();
             factor = Vec2::new(scale.copysign(factor.x), scale.copysign(factor.y));
         }
-        let scales_labels = objects.len() > 1 || objects[0].get() == Some(Kind::Note);
+        let scales_labels = objects.len() > 1 || kinds::of(&objects[0]).scales_label;
         let stretch = Stretch { frame, anchor, factor, scales_labels };
         cx.draft(cx.transformed(&objects, |object| stretch.apply(object)));
         Some(self)

@@ -11,9 +11,10 @@ use crate::handles::{Handle, Handles};
 use crate::selection::is_locked;
 use crate::{Command, Context, Tool};
 use drawing::geometry::bounds_of;
+use drawing::kinds::{self, Label};
 use drawing::text::TextBox;
 use kurbo::Rect;
-use protocol::board::{Hyperlink, Kind, Object, ObjectId};
+use protocol::board::{Hyperlink, Object, ObjectId};
 use protocol::session::Query;
 
 #[derive(Clone, Copy)]
@@ -59,7 +60,8 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
 }
 
 fn is_on_name(cx: &Context, frame: &Object, at: Sample) -> bool {
-    let name = TextBox::of(frame, &*cx.editor.measure).filter(|_| frame.get() == Some(Kind::Frame));
+    let name =
+        TextBox::of(frame, &*cx.editor.measure).filter(|_| kinds::of(frame).label == Label::Title);
     name.is_some_and(|name| {
         name.block().inset(cx.pixels(2.0)).contains(name.to_board.inverse() * at.at)
     })
@@ -135,7 +137,7 @@ impl Press {
                 cx.editor.selection.within = Some(group);
                 cx.select([id]);
             }
-            None if object.is_some_and(|it| it.get() == Some(Kind::Image) && !is_locked(it)) => {
+            None if object.is_some_and(|it| kinds::of(it).shows_image && !is_locked(it)) => {
                 cx.run(Command::Crop);
             }
             None if cx.client.may_write() => write_at(cx, at.at, at.reach),

@@ -1,9 +1,11 @@
-//! Rectangles, ellipses, diamonds, notes and frames. A drag sets the size, and a click the usual one.
+//! Shapes, notes and frames. A drag sets the size, and a click the usual one.
 
 use super::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
 use crate::{Context, Tool};
-use kurbo::{Point, Rect, Size, Vec2};
-use protocol::board::{Change, Kind, Object, Placement, Text};
+use catalogue::tr;
+use drawing::kinds;
+use kurbo::{Point, Rect, Vec2};
+use protocol::board::{Change, Object, Placement, Text};
 use protocol::region::Bounds;
 
 struct Outline {
@@ -19,12 +21,7 @@ pub fn begin(cx: &mut Context, tool: Tool, at: Sample) -> Next {
 
 /// Makes a shape of the usual size.
 pub fn place_shape(cx: &mut Context, tool: Tool, centre: Point) {
-    let size = match tool {
-        Tool::Note => Size::new(200.0, 200.0),
-        Tool::Frame => Size::new(960.0, 540.0),
-        Tool::Diamond => Size::new(200.0, 120.0),
-        _ => Size::new(160.0, 80.0),
-    };
+    let Some(size) = tool.usual_size() else { return };
     let Some(blank) = blank(cx, tool) else { return };
     let mut area = Rect::from_center_size(centre, size * cx.style_scale());
     if let Some(snapper) = cx.snapper(Default::default(), centre, &[]) {
@@ -39,11 +36,15 @@ fn blank(cx: &mut Context, tool: Tool) -> Option<Change> {
     if tool != Tool::Frame {
         return Some(blank);
     }
-    let number =
-        |frame: &Object| frame.get::<Text>()?.content.strip_prefix("Frame ")?.parse::<u16>().ok();
+    let name = |number: u32| tr!("frame-name", number = number.to_string());
+    let number = |frame: &Object| {
+        let content = frame.get::<Text>()?.content;
+        let number = content.trim_matches(|it: char| !it.is_ascii_digit()).parse::<u16>().ok()?;
+        (name(number.into()) == content).then_some(number)
+    };
     let frames = cx.client.objects_in(Bounds::EVERYWHERE).into_iter();
-    let last = frames.filter(|object| object.get() == Some(Kind::Frame)).filter_map(number).max();
-    Some(blank.set(&Text::new(format!("Frame {}", u32::from(last.unwrap_or(0)) + 1))))
+    let last = frames.filter(|object| kinds::of(object).holds_others).filter_map(number).max();
+    Some(blank.set(&Text::new(name(u32::from(last.unwrap_or(0)) + 1))))
 }
 
 fn placed(cx: &Context, blank: Change, area: Rect) -> Change {

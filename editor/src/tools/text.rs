@@ -5,10 +5,11 @@ use crate::pose::Pose;
 use crate::selection::is_locked;
 use crate::{Context, Editor, Mark, Overlay, Paint, Tool};
 use client::Client;
+use drawing::kinds;
 use drawing::text::TextStyle;
 use kurbo::{Point, Rect, Shape};
 use protocol::board::style::FixedWidth;
-use protocol::board::{Kind, Object, Placement};
+use protocol::board::{Object, Placement};
 
 /// A narrower drag, in pixels, was meant as a click.
 const LEAST_WIDTH: f64 = 32.0;
@@ -27,10 +28,7 @@ pub fn write_at(cx: &mut Context, at: Point, reach: f64) {
         is_small || pose.centre.distance(at) < cx.pixels(60.0)
     };
     let target = cx.object_at(at, reach).or_else(|| cx.shape_around(at).filter(in_its_middle));
-    let takes_text = |object: &&Object| {
-        !is_locked(object)
-            && !matches!(object.get(), Some(Kind::Stroke | Kind::Image | Kind::Foreign))
-    };
+    let takes_text = |object: &&Object| !is_locked(object) && kinds::of(object).takes_typing();
     match target.filter(takes_text).map(|object| object.id()) {
         Some(id) => cx.start_typing(id, None),
         None => write_new(cx, at, None),

@@ -5,9 +5,9 @@ use super::canvas::Canvas;
 use super::scene::Scene;
 use crate::raster::Lens;
 use drawing::geometry::{origin, rect_of};
-use drawing::{Patches, Theme};
+use drawing::{Patches, Theme, kinds};
 use kurbo::{Affine, Point, Rect, Vec2};
-use protocol::board::{Kind, Object, ObjectId, Placement};
+use protocol::board::{Object, ObjectId, Placement};
 use rustc_hash::FxHashMap;
 
 /// Fewer than this are quicker to paint than a window is to copy.
@@ -33,7 +33,7 @@ struct Spot {
 
 impl Spot {
     fn of(object: &Object, lens: Lens) -> Option<Self> {
-        let it = object.get::<Placement>().filter(|_| object.get() == Some(Kind::Stroke))?;
+        let it = object.get::<Placement>().filter(|_| kinds::of(object).is_ink)?;
         let shape = (it.width, it.height, it.angle, it.flip_x, it.flip_y);
         Some(Self { at: lens.point(origin(&it)), area: lens.rect(rect_of(it.bounds)), shape })
     }

@@ -9,7 +9,8 @@ use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
 use drawing::geometry::rect_of;
-use protocol::board::{Kind, Millis, Object};
+use drawing::kinds;
+use protocol::board::{Millis, Object};
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
@@ -145,7 +146,7 @@ async fn make_file(app: App, transfer: &Transfer) -> Result<Vec<String>, String>
 /// The query, and the ids of a selection. Ids are URL-safe.
 fn request(board: &Board, format: &str) -> (String, String) {
     let (mut query, mut ids) = (format!("format={format}"), Vec::new());
-    let is_frame = |id| board.client.object(id).is_some_and(|it| it.get() == Some(Kind::Frame));
+    let is_frame = |id| board.client.object(id).is_some_and(|it| kinds::of(it).holds_others);
     let scope = input("[name=scope]:checked").value();
     let scale = scale(board, &scope);
     if format == "png" && scale > SHARPNESS {

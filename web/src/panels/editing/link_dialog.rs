@@ -34,7 +34,7 @@ pub fn mount(app: App) {
         event.prevent_default();
         let address = match address_from(&UI.link_address.value()) {
             Ok(address) => address,
-            Err(problem) => return show_problem(problem),
+            Err(problem) => return show_problem(&problem),
         };
         let other = Address::parse(&address).filter(|to| app.read(|b| b.link.board != to.board));
         match other.and_then(|other| Some((other.key?, other))) {
