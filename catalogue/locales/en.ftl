@@ -176,6 +176,7 @@ tool-rectangle = Rectangle
 tool-select = Select
 tool-sticky-note = Sticky note
 tool-text = Text
+tool-triangle = Triangle
 tools = Tools
 undo-and-redo = Undo and redo
 x-ray = X-ray

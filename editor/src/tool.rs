@@ -14,6 +14,7 @@ pub enum Tool {
     Rectangle,
     Ellipse,
     Diamond,
+    Triangle,
     Arrow,
     Line,
     Text,
@@ -26,7 +27,7 @@ pub enum Tool {
 
 impl Tool {
     /// Each tool, its name in the page's markup, the key that picks it, and what it makes.
-    pub const ALL: [(Self, &str, char, Option<Kind>); 16] = [
+    pub const ALL: [(Self, &str, char, Option<Kind>); 17] = [
         (Self::Select, "select", 'v', None),
         (Self::Lasso, "lasso", 'q', None),
         (Self::Hand, "hand", 'h', None),
@@ -36,6 +37,7 @@ impl Tool {
         (Self::Rectangle, "rectangle", 'r', Some(Kind::Rectangle)),
         (Self::Ellipse, "ellipse", 'o', Some(Kind::Ellipse)),
         (Self::Diamond, "diamond", 'd', Some(Kind::Diamond)),
+        (Self::Triangle, "triangle", 'g', Some(Kind::Triangle)),
         (Self::Arrow, "arrow", 'a', Some(Kind::Arrow)),
         (Self::Line, "line", 'l', Some(Kind::Line)),
         (Self::Text, "text", 't', Some(Kind::Text)),
@@ -62,6 +64,7 @@ impl Tool {
         Some(match self {
             Self::Rectangle | Self::Ellipse => Size::new(160.0, 80.0),
             Self::Diamond => Size::new(200.0, 120.0),
+            Self::Triangle => Size::new(160.0, 140.0),
             Self::Note => Size::new(200.0, 200.0),
             Self::Frame => Size::new(960.0, 540.0),
             _ => return None,

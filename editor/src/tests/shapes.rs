@@ -8,6 +8,7 @@ fn each_shape_is_dragged_out_from_any_corner_and_then_selected() {
         (Tool::Rectangle, Kind::Rectangle),
         (Tool::Ellipse, Kind::Ellipse),
         (Tool::Diamond, Kind::Diamond),
+        (Tool::Triangle, Kind::Triangle),
         (Tool::Frame, Kind::Frame),
     ];
     for (tool, kind) in tools {
@@ -186,4 +187,25 @@ fn a_link_to_this_board_is_stored_as_a_place_and_followed_without_leaving() {
     assert!(!ann.requests().iter().any(|request| matches!(request, Request::OpenLink(_))));
     ann.editor.paste(&mut ann.client, ann.now, &copied, None);
     assert_eq!(ann.get(ann.editor.selection()[0]), Some(Hyperlink(place)));
+}
+
+#[test]
+fn a_triangle_takes_a_label_and_an_arrow_which_follows_its_tip_when_it_is_flipped() {
+    let mut ann = Person::new();
+    ann.key("g");
+    ann.drag(&[(100.0, 100.0), (400.0, 300.0)]);
+    let triangle = ann.ids()[0];
+    ann.key("Enter");
+    ann.type_text("Yield");
+    ann.key("Escape");
+    assert_eq!((ann.get(triangle), ann.text(triangle)), (Some(Kind::Triangle), "Yield".into()));
+
+    let arrow = ann.make(Tool::Arrow, &[(700.0, 270.0), (250.0, 270.0)]);
+    assert_eq!(connector::targets(ann.object(arrow)), [None, Some(triangle)]);
+    let at_the_base = ann.points(arrow)[1].0;
+    ann.select(&[triangle]);
+    ann.run(Command::Flip(Axis::Vertical));
+    assert!(ann.get::<Placement>(triangle).unwrap().flip_y);
+    assert!(connector::is_attached(ann.object(arrow), None, Some(ann.object(triangle))));
+    assert_ne!(ann.points(arrow)[1].0, at_the_base);
 }
