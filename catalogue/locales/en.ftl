@@ -384,8 +384,12 @@ style-zigzag = Zigzag
 
 drawing-empty = { $name } is a drawing with nothing in it.
 drawing-not-placed = { $name } could not be put on the board.
-# $cause reads on from the name, as in "is not a drawing".
-drawing-unreadable = { $name } { $cause }.
+drawing-cut-short = { $name } is cut short ({ $cause }). Copy or save it again.
+drawing-damaged = { $name } is damaged: { $cause }.
+drawing-file-empty = { $name } is empty.
+drawing-newer = { $name } is in version { $version } of the format, which needs a newer Quadboard.
+drawing-too-large = { $name } is too large: { $cause }.
+drawing-unknown-format = { $name } is not an Excalidraw or Quadboard drawing: { $cause }.
 export-continues = The export goes on. To watch or cancel it, choose Export again.
 export-differs = Not everything came through as it is on the board.
 export-downloading = Downloading: { $percent }%
@@ -421,7 +425,8 @@ imported-files = { $count ->
    *[other] Imported { $count } files.
 }
 imported-from = Imported { $contents } from { $name }.
-may-only-view = You may view this board, but not change it.
+may-not-write-now = The board’s owner has made it read-only for now.
+may-only-view = This link only lets you view the board.
 paste-add-to-the-board = Add to the board
 paste-advice = The browser doesn’t let a menu read the clipboard. Paste into this box, and it goes on the board.
 paste-has-no-words = What you copied has no words. Finish typing to paste it on the board.
@@ -515,7 +520,6 @@ locked-caption = Locked
 nothing-to-fit = There is nothing on this board yet.
 owner-link-pasted = That was your owner link. The view link was pasted in its place.
 pasted-text-too-long = That text is { $size } kB, and one text holds { $most } kB at most.
-refusal-read-only = You may view this board, but not change it.
 selection-partial = That is too much to select at once. { $count } objects are selected.
 spoken-from = { $what }, from { $shape }
 spoken-group = Group of { $count }
@@ -528,6 +532,64 @@ spoken-with-words = { $what }: { $words }
 text-too-long = One text holds { $most } kB at most. Start another.
 too-much-unsaved = Too much work is waiting to be saved. Reconnect before you add more.
 undo-spared = Someone else has worked on that since, so it stays. You can still delete it.
+
+## Why a relay refuses. In English these must match the relay's own words, which web/src/refusals.rs checks
+
+refusal-door-closed = The board's owner has closed it to newcomers for now.
+refusal-full = Every seat at this board is taken. Try again when someone has left.
+refusal-purged = This board has been deleted for good.
+refusal-read-only = You may view this board, but not change it.
+refusal-removed = The board's owner has removed you from it.
+refusal-revoked = The board's owner has replaced this link. Ask for the new one.
+refusal-stamp = The change is dated in the future, or signed by someone else.
+refusal-unknown = The relay refused, for a reason that this version doesn't know.
+refusal-version = The relay runs another version of Quadboard. Reload the page.
+refusal-wrong-key = This link opens no board here. Check that it was copied whole.
+
+# Each ends with the name of a `Cause`, in protocol/src/session/cause.rs.
+relay-cause-Starting = The relay has just started, and is looking for its cluster.
+relay-cause-Stopping = The relay is stopping.
+relay-cause-CatchingUp = The relay is catching up with its cluster.
+relay-cause-CutOff = The relay lacks changes that it cannot fetch from its cluster.
+relay-cause-NoKeeper = This relay has no disk, and no keeper is in reach to save to.
+relay-cause-Damaged = The relay has found damage in its data.
+relay-cause-Mended = The relay has just mended its data.
+relay-cause-AnotherCanSave = The relay cannot save, and another in its cluster can.
+relay-cause-CannotSave = The relay cannot save: { $error }.
+relay-cause-CannotRead = The relay cannot read its data: { $error }.
+relay-cause-BehindWithSaving = The relay is behind with saving.
+relay-cause-LinkNotYetKnown = The relay is asking the rest of its cluster about this link.
+relay-cause-SlowToSave = The relay is slow to save.
+relay-cause-ImageNotHereYet = This relay may not have that image yet.
+relay-cause-DiskTooFull = That needs { $needed } on the relay's disk, which has { $room }. Make room first.
+relay-cause-Malformed = The page sent { $error }.
+relay-cause-NotBinary = Messages must be binary.
+relay-cause-NoHello = The page spoke before it said hello.
+relay-cause-SecondHello = The page said hello twice.
+relay-cause-TooManyRegions = The page watches too many regions.
+relay-cause-TooManyRequests = The page asked for more than it has read.
+relay-cause-SlowReader = The connection fell too far behind.
+relay-cause-Reconnected = The page has connected again.
+relay-cause-MalformedReply = The relay sent { $error }.
+relay-cause-MessageTooLarge = A message is over the limit of { $limit } bytes.
+relay-cause-StillSaving = Your earlier changes are still being saved.
+relay-cause-EditTooLarge = An edit of { $size } bytes is over the limit of { $limit }.
+relay-cause-ObjectTooLarge = The object would grow too large.
+relay-cause-BoardTooLarge = The board has reached this relay's limit of { $limit } bytes.
+relay-cause-ReservedRegister = The edit writes something that only a relay may.
+relay-cause-NeedsEditLink = That takes the edit link.
+relay-cause-ReadOnlyForNow = The board is read-only for now.
+relay-cause-NeedsOwner = Only an owner can do that.
+relay-cause-NeedsOwnerToReplaceLink = Only the owner can replace a link.
+relay-cause-NeedsPenToPresent = Only an owner, or whoever has the pen, can present.
+relay-cause-KeyUsedBefore = The new key has been used on this board before.
+relay-cause-PersonHasLeft = They have left.
+relay-cause-RelayTooOld = This relay is too old to do that.
+relay-cause-NeedsOwnerLink = That needs the board's owner link.
+relay-cause-UnknownAuthor = Nobody with that id has changed this board.
+relay-cause-TimeInFuture = { $time } is in the future: it is now { $now }. Check the time's zone.
+relay-cause-AllEditsMisdated = That time can't be placed: a relay with a fast clock has written to this board, so every edit is dated in the future. Give one of the moments that its history lists.
+relay-cause-LaterEditsMisdated = That time can't be placed: a relay with a fast clock has written to this board, so every edit after { $time } is dated in the future. Give one of the moments that its history lists.
 
 ## History
 

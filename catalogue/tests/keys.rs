@@ -57,6 +57,8 @@ fn every_key_in_use_exists_and_gets_its_placeholders() {
 fn every_message_is_used() {
     let uses = uses();
     let lines = ENGLISH.lines().filter(|line| line.starts_with(char::is_alphabetic));
+    // web/src/refusals.rs makes these keys from their codes, and tests them.
+    let lines = lines.filter(|line| !line.starts_with("relay-cause-"));
     let unused = lines.filter_map(|line| line.split(' ').next()).filter(|key| {
         uses.iter().all(|(used, _)| used != key) && !ENGLISH.contains(&format!("{{ {key} }}"))
     });

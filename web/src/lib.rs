@@ -1,10 +1,11 @@
 //! Quadboard's page, in floors. A module imports only from those listed before it.
 //!
-//! The first five have no browser in them, and are tested natively.
+//! The first six have no browser in them, and are tested natively.
 
 pub mod keyring;
 pub mod raster;
 pub mod reconnect;
+pub mod refusals;
 pub mod replay;
 pub mod slides;
 

@@ -14,6 +14,23 @@ macro_rules! causes {
             pub enum Cause { $($tag => $name $({ $($field: $type),* })?),* }
         }
 
+        impl Cause {
+            /// Its name and its details by name, for wording it in another language.
+            pub fn parts(&self) -> Option<(&'static str, Vec<(&'static str, String)>)> {
+                match self {
+                    $(Self::$name $({ $($field),* })? => {
+                        Some((stringify!($name), vec![$($((stringify!($field), $field.to_string())),*)?]))
+                    })*
+                    Self::Unknown => None,
+                }
+            }
+
+            /// One of each, with which to check a catalogue.
+            pub fn examples() -> Vec<Self> {
+                vec![$(Self::$name $({ $($field: "1234".parse().expect("text or a number")),* })?),*]
+            }
+        }
+
         impl fmt::Display for Cause {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 match self {

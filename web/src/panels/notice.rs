@@ -3,6 +3,7 @@
 use crate::browser::{dom, elements, location};
 use crate::device::arrival::open_as_owner;
 use crate::device::stored_keys::StoredKeys;
+use crate::refusals;
 use crate::widgets::screen;
 use catalogue::tr;
 use protocol::session::{Link, Refusal};
@@ -36,7 +37,7 @@ pub fn show_refusal(link: &Link, refusal: &Refusal, unsent: u64, is_kept: bool) 
         Refusal::Version { .. } => ("download", tr!("notice-updated")),
         _ => ("lock", tr!("notice-refused")),
     };
-    show(icon, &heading, &refusal.to_string());
+    show(icon, &heading, &refusals::explain(refusal));
     let has_better =
         StoredKeys(link.board).any_owner().is_some_and(|ring| ring.current != link.key);
     let would_help = !matches!(refusal, Refusal::Purged | Refusal::Version { .. });

@@ -4,6 +4,7 @@ use super::moved::{self, Moved};
 use super::notice;
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
+use crate::refusals;
 use crate::render;
 use catalogue::tr;
 use client::{Client, Status};
@@ -170,7 +171,7 @@ fn relay_trouble(client: &Client) -> Option<String> {
 fn explain(board: &Board, state: &str) -> Option<String> {
     let client = &board.client;
     let cause = match state {
-        "offline" => client.farewell().map_or(tr!("status-offline"), ToString::to_string),
+        "offline" => client.farewell().map_or(tr!("status-offline"), refusals::explain),
         "saving" if client.facts()?.trouble.is_some() => relay_trouble(client)?,
         _ => return relay_trouble(client),
     };

@@ -9,11 +9,14 @@ use crate::widgets::focus;
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
-use drawing::file::{self, Blob, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type};
+use drawing::file::{
+    self, Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type,
+};
 use editor::Landing;
 use kurbo::Point;
 use pictures::Picture;
 use protocol::board::{BoardId, Millis};
+use protocol::session::Role;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{DragEvent, Event, File, FileList};
 
@@ -176,8 +179,12 @@ fn report_on(heading: &str, report: &Report) {
 fn may_add(app: App) -> bool {
     let may_write = app.read(|board| board.client.may_write());
     if !may_write {
-        let cause = app.read(|board| board.client.why_read_only());
-        toast(&cause.map_or_else(|| tr!("may-only-view"), Into::into));
+        let role = app.read(|it| it.client.facts().filter(|it| !it.may_write).map(|it| it.role));
+        toast(&match role {
+            Some(Role::View) => tr!("may-only-view"),
+            Some(Role::Edit | Role::Owner) => tr!("may-not-write-now"),
+            None => tr!("refusal-read-only"),
+        });
     }
     may_write
 }
@@ -209,7 +216,15 @@ async fn read(file: &File, time: Millis, prefer: Prefer) -> Result<Content, Stri
 pub(super) fn read_drawing(name: &str, bytes: &[u8], time: Millis) -> Result<Imported, String> {
     match file::read(bytes, &browser::random::<16>(), time) {
         Ok(drawing) if drawing.changes.is_empty() => Err(tr!("drawing-empty", name)),
-        read => read.map_err(|error| tr!("drawing-unreadable", name, cause = error.to_string())),
+        Ok(drawing) => Ok(drawing),
+        Err(ImportError::Empty) => Err(tr!("drawing-file-empty", name)),
+        Err(ImportError::Truncated(cause)) => Err(tr!("drawing-cut-short", name, cause)),
+        Err(ImportError::Damaged(cause)) => Err(tr!("drawing-damaged", name, cause)),
+        Err(ImportError::NotADrawing(cause)) => Err(tr!("drawing-unknown-format", name, cause)),
+        Err(ImportError::TooLarge(cause)) => Err(tr!("drawing-too-large", name, cause)),
+        Err(ImportError::Newer(version)) => {
+            Err(tr!("drawing-newer", name, version = u32::from(version)))
+        }
     }
 }
 
