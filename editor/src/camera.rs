@@ -4,7 +4,6 @@
 //! exact a billion units from the origin as at it.
 
 use kurbo::{Point, Rect, Size, Vec2};
-use protocol::board::Millis;
 use protocol::region::{Bounds, COORDINATE_LIMIT};
 
 /// Far enough out to show the whole of the largest board.
@@ -13,7 +12,6 @@ pub const MAX_ZOOM: f64 = 32.0;
 
 /// Pixels left round fitted content, which keeps it clear of the toolbar.
 const FIT_MARGIN: f64 = 88.0;
-const GLIDE_MILLIS: Millis = 280;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
@@ -99,33 +97,6 @@ impl Camera {
     }
 }
 
-/// A short animated move of the camera.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Glide {
-    pub from: Camera,
-    pub to: Camera,
-    pub started: Millis,
-}
-
-impl Glide {
-    pub fn is_over(&self, now: Millis) -> bool {
-        !(self.started..self.started + GLIDE_MILLIS).contains(&now)
-    }
-
-    pub fn camera(&self, now: Millis) -> Camera {
-        if self.is_over(now) {
-            return self.to;
-        }
-        let eased = 1.0 - (1.0 - (now - self.started) as f64 / GLIDE_MILLIS as f64).powi(3);
-        let (from, to) = (self.from.zoom, self.to.zoom);
-        let zoom = from * (to / from).powf(eased);
-        // Moving in step with the view's width keeps one board point still on screen.
-        let span = 1.0 / to - 1.0 / from;
-        let share = if (span * to).abs() > 0.01 { (1.0 / zoom - 1.0 / from) / span } else { eased };
-        self.to.at(self.from.centre.lerp(self.to.centre, share), zoom)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,15 +132,5 @@ mod tests {
     fn a_place_that_is_not_a_number_is_ignored() {
         assert_eq!(camera().at(Point::new(f64::NAN, 0.0), 1.0), camera());
         assert_eq!(camera().at(Point::ZERO, f64::INFINITY), camera());
-    }
-
-    #[test]
-    fn a_zooming_glide_keeps_its_fixed_point_still() {
-        let pointer = Point::new(100.0, 700.0);
-        let glide = Glide { from: camera(), to: camera().zoomed_about(pointer, 8.0), started: 0 };
-        for now in [0, 50, 150, 400] {
-            assert!(glide.camera(now).board_point(pointer).distance(pointer) < 1e-6);
-        }
-        assert_eq!(glide.camera(400), glide.to);
     }
 }

@@ -1,7 +1,7 @@
 //! What buttons, menus and shortcuts ask of the editor, and what it asks of the page.
 
-use super::{Property, Tool};
-use kurbo::{Point, Rect};
+use crate::{Property, Tool};
+use kurbo::{Point, Rect, Vec2};
 use protocol::board::ObjectId;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +51,7 @@ pub enum Command {
     Crop,
     OpenLink,
     EditLink,
-    /// Gives the selected object an address from [`super::address_from`].
+    /// Gives the selected object an address from [`crate::address_from`].
     SetLink(String),
     /// Restyles the selection, and sets what the tools use next.
     SetStyle(Property, u32),
@@ -93,4 +93,14 @@ pub enum Request {
     OpenLink(String),
     /// Ask for the address that should replace this one.
     EditLink(String),
+}
+
+impl Axis {
+    pub(crate) fn span(self, area: Rect) -> (f64, f64) {
+        if self == Self::Horizontal { (area.x0, area.x1) } else { (area.y0, area.y1) }
+    }
+
+    pub(crate) fn step(self, length: f64) -> Vec2 {
+        if self == Self::Horizontal { Vec2::new(length, 0.0) } else { Vec2::new(0.0, length) }
+    }
 }

@@ -1,109 +1,96 @@
-//! What every tool and command works through: finding objects, drafting, committing and asking.
+//! What a tool or a command can do: draft, commit, claim, select and ask.
+//!
+//! It can't reach the pointers, the gesture or the text field. What needs them is [`Deferred`].
 
-use super::camera::Glide;
-use super::snap::{GRID_SIZE, Snapper};
-use super::{Camera, Editor, Modifiers, Property, Request, Tool, style};
+use crate::pose::extent_of_all;
+use crate::scene::Scene;
+use crate::selection::held;
+use crate::state::State;
+use crate::undo_step::Run;
+use crate::{Camera, Request, Tool, consequences};
 use catalogue::tr;
-use client::{Client, CommitError};
-use drawing::kinds;
-use drawing::rules::sorted_ids;
-use drawing::{geometry, hit};
-use kurbo::{Point, Rect, Size, Vec2};
+use client::{Client, CommitError, MAX_QUERY_IDS};
+use drawing::connector;
+use drawing::rules::{self, sorted_ids};
+use kurbo::Rect;
 use protocol::board::style::Font;
-use protocol::board::{Change, Millis, Object, ObjectId, Register, Text};
+use protocol::board::{Change, Groups, Millis, Object, ObjectId, Register, Text};
 use protocol::session::{Answer, Query};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeSet, VecDeque};
 
 const MAX_REQUESTS: usize = 32;
-/// In a window wider than the first, the style panel reaches this far past the usual margin.
-const WIDE_WINDOW: f64 = 1000.0;
-const PANEL_WIDTH: f64 = 180.0;
-/// Like edits this close together are one undo step.
-const RUN_MILLIS: Millis = 700;
 
-pub(super) struct Context<'a> {
-    pub editor: &'a mut Editor,
+pub struct Context<'a> {
+    pub state: &'a mut State,
+    pub effects: &'a mut Effects,
     pub client: &'a mut Client,
     pub now: Millis,
 }
 
-/// What to do once the relay has answered.
-pub(super) type Errand = Box<dyn FnOnce(&mut Context, &Answer)>;
+/// What has been started, and is for someone else to finish.
+#[derive(Default)]
+pub struct Effects {
+    /// For the page.
+    pub requests: VecDeque<Request>,
+    /// For when the relay answers, by the number of the question.
+    pub on_answer: FxHashMap<u32, Callback>,
+    /// For the editor, before it returns to the page.
+    pub deferred: VecDeque<Deferred>,
+}
 
-/// Edits that come in bursts, from a held key or a slider.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Run {
-    Nudging,
-    Styling(Property),
+type Callback = Box<dyn FnOnce(&mut Context, &Answer)>;
+
+pub enum Deferred {
+    /// Opens an object's text. What is typed joins the undo step `step`, if that is still the latest.
+    TypeIn { id: ObjectId, step: Option<u64> },
+    /// Opens a text that is made only if something is typed.
+    TypeNew(Change),
+    /// Adds a file's objects, which have found room in `area`.
+    Import { changes: Vec<Change>, area: Rect },
+    /// Finishes a click that waited for the relay, unless a gesture has begun since.
+    Click(Option<ObjectId>),
 }
 
 impl Context<'_> {
-    /// So many pixels, in board units.
-    pub fn pixels(&self, count: f64) -> f64 {
-        count / self.editor.camera.zoom()
+    pub fn scene(&self) -> Scene<'_> {
+        Scene::new(self.state, self.client)
     }
 
-    pub fn style_scale(&self) -> f64 {
-        style::scale_at(self.editor.camera.zoom())
+    pub fn camera(&self) -> Camera {
+        self.state.viewport.camera()
+    }
+
+    /// So many pixels, in board units.
+    pub fn pixels(&self, count: f64) -> f64 {
+        count / self.camera().zoom()
+    }
+
+    pub fn defer(&mut self, work: Deferred) {
+        self.effects.deferred.push_back(work);
+    }
+
+    /// Drops the draft, and lets go of what it claimed.
+    pub fn clear_draft(&mut self) {
+        self.state.draft.clear();
+        self.client.preview(&[]);
+        self.client.claim(&[]);
     }
 
     /// A new object of the kind that `tool` makes, in the current style.
     pub fn blank(&mut self, tool: Tool) -> Option<Change> {
         let id = self.client.new_id();
-        self.editor.styles.blank(tool, id, self.style_scale())
-    }
-
-    pub fn fitted(&self, before: Option<&Object>, change: Change) -> Change {
-        drawing::fitted(before, change, &*self.editor.measure)
-    }
-
-    /// The held objects whose boxes touch an area, bottom first.
-    pub fn objects_in(&self, area: Rect) -> Vec<&Object> {
-        self.client.objects_in(geometry::bounds_of(area))
-    }
-
-    pub fn objects_near(&self, at: Point, reach: f64) -> Vec<&Object> {
-        self.objects_in(Rect::from_points(at, at).inflate(reach, reach))
-    }
-
-    /// The topmost object at a point. One that is right under it beats one that is merely near.
-    pub fn object_at(&self, at: Point, reach: f64) -> Option<&Object> {
-        let near = self.objects_near(at, reach);
-        let mut hits = near.into_iter().rev().filter(|object| hit::point(object, at, reach));
-        let top = hits.next()?;
-        let exact = |object: &&Object| hit::point(object, at, reach / 4.0);
-        // A line on a filled shape is always the nearer target, or it could hardly be picked.
-        let rival = hits.find(exact).filter(|under| !exact(&top) && !hit::interior(under, at));
-        Some(rival.unwrap_or(top))
-    }
-
-    /// The smallest hollow shape round a point.
-    pub fn shape_around(&self, at: Point) -> Option<&Object> {
-        let around = self.objects_near(at, 0.0).into_iter().filter(|it| kinds::of(it).is_shape);
-        around.filter(|shape| hit::interior(shape, at)).min_by_key(|shape| girth(shape))
-    }
-
-    /// What to snap to, leaving out the objects that are `moving`. Mod reverses the setting.
-    pub fn snapper(&self, held: Modifiers, near: Point, moving: &[Object]) -> Option<Snapper> {
-        let Editor { settings, camera, .. } = &self.editor;
-        if settings.grid {
-            return (!held.command).then(|| Snapper::Grid(GRID_SIZE * self.style_scale()));
-        }
-        (settings.snapping != held.command).then(|| {
-            let moving = sorted_ids(moving);
-            let others = self.objects_in(camera.view()).into_iter();
-            let others = others.filter(|object| moving.binary_search(&object.id()).is_err());
-            Snapper::neighbours(others, near, camera.zoom())
-        })
+        self.state.styles.blank(tool, id, self.scene().style_scale())
     }
 
     /// Shows changes, here and to others, without making them.
     pub fn draft(&mut self, changes: Vec<Change>) {
-        self.editor.draft = self.with_connectors(changes);
-        self.client.preview(&self.editor.draft);
+        self.state.draft = rules::with_connectors(&self.scene(), changes, &*self.state.measure);
+        self.client.preview(&self.state.draft);
     }
 
     pub fn commit_draft(&mut self) -> bool {
-        let draft = std::mem::take(&mut self.editor.draft);
+        let draft = std::mem::take(&mut self.state.draft);
         self.commit(draft)
     }
 
@@ -117,41 +104,42 @@ impl Context<'_> {
         if changes.iter().all(Change::is_empty) {
             return false;
         }
-        let changes = self.with_frames(self.with_connectors(self.with_true_bounds(changes)));
+        let changes = consequences::with_all(self.scene(), changes);
         let worded =
             changes.iter().filter(|it| it.value(Text::TAG).or(it.value(Font::TAG)).is_some());
         let worded = worded.map(Change::id).collect();
         let made = self.commit_exactly(step, changes);
         if made {
-            self.editor.measured = Some((self.editor.steps, worded));
+            self.state.undo_step.worded = worded;
         }
         made
     }
 
     /// Makes these changes and no others. Work that has lost its right to be made is set aside.
     pub fn commit_exactly(&mut self, step: Option<u64>, changes: Vec<Change>) -> bool {
-        let changes = self.with_placed_crops(changes);
-        if self.editor.is_at_work && self.client.check_writable().is_err() {
+        let changes = consequences::with_placed_crops(self.scene(), changes);
+        if self.state.began_writable && self.client.check_writable().is_err() {
             self.client.set_aside(changes);
             return false;
         }
-        self.editor.unmade.clear();
-        let joins = step == Some(self.editor.steps);
+        self.state.undo_step.removed.clear();
+        let joins = step == Some(self.state.undo_step.number);
         let made = if joins { self.client.amend(changes) } else { self.client.commit(changes) };
         if let Err(error) = &made {
             self.notice(explain(error));
             return false;
         }
-        self.editor.steps += u64::from(!joins);
-        self.editor.run = None;
+        if !joins {
+            self.state.undo_step.advance();
+        }
+        self.state.undo_step.run = None;
         true
     }
 
     pub fn commit_in_run(&mut self, run: Run, changes: Vec<Change>) {
-        let goes_on = |(last, at): (Run, Millis)| last == run && self.now.abs_diff(at) < RUN_MILLIS;
-        let step = self.editor.run.is_some_and(goes_on).then_some(self.editor.steps);
+        let step = self.state.undo_step.continued_by(run, self.now);
         if self.commit_after(step, changes) {
-            self.editor.run = Some((run, self.now));
+            self.state.undo_step.run = Some((run, self.now));
         }
     }
 
@@ -176,13 +164,8 @@ impl Context<'_> {
         free
     }
 
-    /// Whether there may be objects in an area that only the relay knows of, and it can be asked.
-    pub fn lacks(&self, area: Rect) -> bool {
-        self.client.seat().is_some() && !self.client.holds_all_in(geometry::bounds_of(area))
-    }
-
-    pub fn ask(&mut self, query: Query, errand: impl FnOnce(&mut Context, &Answer) + 'static) {
-        self.editor.errands.insert(self.client.ask(query), Box::new(errand));
+    pub fn ask(&mut self, query: Query, then: impl FnOnce(&mut Context, &Answer) + 'static) {
+        self.effects.on_answer.insert(self.client.ask(query), Box::new(then));
     }
 
     /// Asks for objects. `then` gets their ids and whether those are all, unless no answer comes.
@@ -199,7 +182,7 @@ impl Context<'_> {
     }
 
     pub fn request(&mut self, request: Request) {
-        let requests = &mut self.editor.requests;
+        let requests = &mut self.effects.requests;
         if requests.len() < MAX_REQUESTS && requests.back() != Some(&request) {
             requests.push_back(request);
         }
@@ -209,71 +192,82 @@ impl Context<'_> {
         self.request(Request::Notice(text));
     }
 
-    /// Moves the camera at once. A drag goes on from wherever the pointer now is on the board.
-    pub fn look(&mut self, camera: Camera) {
-        self.editor.glide = None;
-        self.editor.camera = camera;
-        self.editor.pointers.mark_moved();
+    /// Selects objects and their groups, and fetches what belongs to them but isn't held.
+    pub fn select(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        let ids: Vec<_> = ids.into_iter().collect();
+        let within = self.state.selection.within;
+        let is_in = |group, id: &ObjectId| {
+            self.client.object(*id).is_some_and(|o| o.get_or_default::<Groups>().0.contains(&group))
+        };
+        let within = within.filter(|&g| !ids.is_empty() && ids.iter().all(|id| is_in(g, id)));
+        self.state.selection.within = within;
+        self.state.selection.walk = None;
+        self.state.selection.ids = self.scene().with_groups(ids);
+        self.state.undo_step.run = None;
+        self.state.hover.is_stale = true;
+        self.fetch_linked();
     }
 
-    /// Moves the camera because the person did.
-    pub fn steer(&mut self, camera: Camera) {
-        self.editor.user_moved_camera = true;
-        self.look(camera);
-    }
-
-    pub fn glide(&mut self, to: Camera) {
-        self.editor.glide = Some(Glide { from: self.editor.camera, to, started: self.now });
-    }
-
-    /// A camera that shows all of an area, clear of the style panel where that is always open.
-    pub fn fitted_view(&self, area: Rect, closest: f64) -> Camera {
-        let (camera, size) = (self.editor.camera, self.editor.camera.size());
-        let has_panel = size.width > WIDE_WINDOW && self.client.may_write();
-        let covered = if has_panel { PANEL_WIDTH } else { 0.0 };
-        let rest = camera.resized(size - Size::new(covered, 0.0)).fitted(area, closest);
-        rest.resized(size).panned(Vec2::new(covered / 2.0, 0.0))
-    }
-
-    /// Glides, because of something that the person did.
-    pub fn steer_to(&mut self, camera: Camera) {
-        self.editor.user_moved_camera = true;
-        self.glide(camera);
-    }
-
-    /// Pans just far enough to show an area with room round it, or zooms out if that isn't enough.
-    pub fn show_whole(&mut self, area: Rect) {
-        let camera = self.editor.camera;
-        let room = camera.view().inset(-self.pixels(camera.size().min_side() / 8.0));
-        let past = |low: f64, high: f64| low.min(0.0) + high.max(0.0);
-        let by = Vec2::new(
-            past(area.x0 - room.x0, area.x1 - room.x1),
-            past(area.y0 - room.y0, area.y1 - room.y1),
-        );
-        if area.width() > room.width() || area.height() > room.height() {
-            self.steer_to(self.fitted_view(area, camera.zoom()));
-        } else if by != Vec2::ZERO {
-            self.steer_to(camera.at(camera.centre() + by, camera.zoom()));
+    /// Commits new objects and selects them.
+    pub fn add(&mut self, changes: Vec<Change>) -> bool {
+        let ids: Vec<_> = changes.iter().map(Change::id).collect();
+        let made = self.commit(changes);
+        if made {
+            self.pick_up(ids);
         }
+        made
     }
 
-    /// Brings an area into view if none of it is there.
-    pub fn reveal(&mut self, area: Rect) {
-        if !self.editor.camera.view().overlaps(area) {
-            self.steer_to(self.fitted_view(area, self.editor.camera.zoom()));
+    /// Selects what has just been made, pasted or brought back.
+    pub fn pick_up(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        if !matches!(self.state.tool, Tool::Select | Tool::Lasso) {
+            self.state.tool = Tool::Select;
+        }
+        self.select(ids);
+    }
+
+    fn fetch_linked(&mut self) {
+        let objects = self.scene().selected();
+        let selection = &self.state.selection;
+        // A group's members can be anywhere, but the rest lie on what they are linked to.
+        let mut ids = BTreeSet::from_iter(objects.iter().filter_map(|o| selection.group_of(o)));
+        let contents = self.scene().with_contents(objects.clone());
+        ids.extend(contents.iter().filter_map(|it| it.get::<Groups>()?.0.last().copied()));
+        if extent_of_all(&objects).is_some_and(|area| self.scene().lacks(area)) {
+            ids.extend(objects.iter().filter(|o| connector::is_bindable(o)).map(Object::id));
+        }
+        if ids.is_empty() || self.client.seat().is_none() {
+            return;
+        }
+        let (asked_for, ids) =
+            (selection.ids.clone(), ids.into_iter().take(MAX_QUERY_IDS).collect());
+        self.fetch(Query::Linked { ids }, move |cx, linked, _| {
+            if cx.state.selection.ids == asked_for {
+                cx.state.selection.linked = linked.to_vec();
+                cx.state.selection.ids = cx.scene().with_groups(asked_for);
+                cx.state.hover.is_stale = true;
+                cx.fetch_far_ends(linked);
+            }
+        });
+    }
+
+    /// A connector's route depends on both its shapes.
+    fn fetch_far_ends(&mut self, connectors: &[ObjectId]) {
+        let ends = held(self.client, connectors).into_iter().flat_map(|it| connector::targets(&it));
+        let far =
+            BTreeSet::from_iter(ends.flatten().filter(|&id| self.client.object(id).is_none()));
+        if !far.is_empty() {
+            let ids = far.into_iter().take(MAX_QUERY_IDS).collect();
+            self.fetch(Query::Objects { ids }, |cx, _, _| cx.state.hover.is_stale = true);
         }
     }
 }
 
-pub(super) fn girth(object: &Object) -> i64 {
-    object.bounds().map_or(0, |bounds| bounds.width() + bounds.height())
-}
-
-pub(super) fn name_or_someone(name: &str) -> String {
+pub fn name_or_someone(name: &str) -> String {
     if name.is_empty() { tr!("someone") } else { name.into() }
 }
 
-pub(super) fn explain(error: &CommitError) -> String {
+pub fn explain(error: &CommitError) -> String {
     match error {
         CommitError::ReadOnly => tr!("refusal-read-only"),
         CommitError::TooLarge(cause) => tr!("edit-too-large", cause = cause.0),

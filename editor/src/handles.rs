@@ -1,7 +1,7 @@
 //! The handles round a selection: where they are on screen, and which one a pointer is on.
 
-use super::pose::{Pose, outline_on_screen, turned};
-use super::{Camera, Device};
+use crate::pose::{Pose, outline_on_screen, turned};
+use crate::{Camera, Device};
 use drawing::connector;
 use drawing::kinds;
 use kurbo::{ParamCurve, Point, Vec2};
@@ -17,7 +17,7 @@ const STALK: f64 = 24.0;
 const SHORTEST_BENDABLE: f64 = 48.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Handle {
+pub enum Handle {
     /// A corner or a side, as -1, 0 or 1 half sides from the centre.
     Resize(Vec2),
     Rotate,
@@ -29,7 +29,7 @@ pub(super) enum Handle {
 
 /// All in CSS pixels.
 #[derive(Default)]
-pub(super) struct Handles {
+pub struct Handles {
     /// A lone connector has its points instead of a box.
     pub frame: Option<Pose>,
     pub spots: Vec<(Handle, Point)>,
@@ -91,7 +91,7 @@ impl Handles {
     }
 }
 
-pub(super) fn on_screen(pose: Pose, camera: &Camera) -> Pose {
+pub fn on_screen(pose: Pose, camera: &Camera) -> Pose {
     Pose { centre: camera.screen_point(pose.centre), size: pose.size * camera.zoom(), ..pose }
 }
 

@@ -4,11 +4,11 @@
 //! no Latin letter and no shortcut counts as the one in its place on a US keyboard. Brackets work
 //! without Ctrl too, since many layouts need AltGr for them, which Windows can't add Ctrl to.
 
-use super::{Axis, Command, Key, Modifiers, Restack, Tool};
+use crate::{Axis, Command, Key, Modifiers, Restack, Tool};
 use kurbo::Vec2;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Shortcut {
+pub enum Shortcut {
     Run(Command),
     /// An arrow key, as a unit step in its direction.
     Arrow(Vec2),
@@ -36,7 +36,7 @@ const DIGIT_TOOLS: [Tool; 10] = [
     Tool::Image,
 ];
 
-pub(super) fn shortcut(key: &Key) -> Option<Shortcut> {
+pub fn shortcut(key: &Key) -> Option<Shortcut> {
     let held = key.modifiers;
     Some(match key.key.as_str() {
         "ArrowLeft" => Shortcut::Arrow(Vec2::new(-1.0, 0.0)),

@@ -2,7 +2,9 @@
 //!
 //! One that leads to this board is stored without its key, and is followed by moving the camera.
 
-use super::{Command, Context, Editor, Request};
+use crate::context::Context;
+use crate::scene::Scene;
+use crate::{Command, Request, navigate};
 use catalogue::tr;
 use client::Client;
 use kurbo::Point;
@@ -36,7 +38,7 @@ fn place_in(client: &Client, address: &str) -> Option<Address> {
 }
 
 /// A new object, with no key to this board in its link.
-pub(super) fn without_own_key(client: &Client, change: Change) -> Change {
+pub fn without_own_key(client: &Client, change: Change) -> Change {
     match change.get().and_then(|Hyperlink(address)| place_in(client, &address)) {
         Some(place) => change.set(&Hyperlink(place.to_string())),
         None => change,
@@ -44,7 +46,7 @@ pub(super) fn without_own_key(client: &Client, change: Change) -> Change {
 }
 
 /// What is shown under an object that has a link. A room may be reading it.
-pub(super) fn caption(client: &Client, address: &str) -> String {
+pub fn caption(client: &Client, address: &str) -> String {
     match Address::parse(address) {
         Some(to) if to.board == client.config().board => tr!("link-on-this-board"),
         Some(to) => tr!("link-to-another-board", address = to.base),
@@ -52,45 +54,44 @@ pub(super) fn caption(client: &Client, address: &str) -> String {
     }
 }
 
-impl Editor {
-    pub(super) fn link(&self, client: &Client) -> Option<String> {
-        let [id] = self.selection.ids[..] else { return None };
-        let Hyperlink(address) = client.object(id)?.get()?;
-        Some(place_in(client, &address).map_or(address, |place| place.to_string()))
+/// The link of the one selected object.
+pub fn selected(scene: Scene) -> Option<String> {
+    let [id] = scene.selection.ids[..] else { return None };
+    let Hyperlink(address) = scene.client.object(id)?.get()?;
+    Some(place_in(scene.client, &address).map_or(address, |place| place.to_string()))
+}
+
+pub fn open(cx: &mut Context) {
+    let Some(address) = selected(cx.scene()) else { return };
+    match place_in(cx.client, &address).map(|place| place.at) {
+        Some(Some(View { x, y, zoom })) => {
+            navigate::run(cx, &Command::GlideTo { centre: Point::new(x, y), zoom });
+        }
+        Some(None) => {
+            navigate::run(cx, &Command::FitAll);
+        }
+        None if may_open(address.trim()) => {
+            cx.request(Request::OpenLink(address.trim().into()));
+        }
+        None => cx.notice(tr!("link-not-opened")),
     }
 }
 
-impl Context<'_> {
-    pub fn open_link(&mut self) {
-        let address = self.editor.link(self.client).unwrap_or_default();
-        match place_in(self.client, &address).map(|place| place.at) {
-            Some(Some(View { x, y, zoom })) => {
-                self.run(Command::GlideTo { centre: Point::new(x, y), zoom });
-            }
-            Some(None) => self.run(Command::FitAll),
-            None if may_open(address.trim()) => {
-                self.request(Request::OpenLink(address.trim().into()));
-            }
-            None => self.notice(tr!("link-not-opened")),
-        }
-    }
+/// The owner link may well be on the clipboard, since its maker is asked to copy it.
+pub fn without_owner_key(cx: &mut Context, text: String) -> String {
+    let links = cx.client.facts().map(|facts| facts.links).unwrap_or_default();
+    let [owner, view] = [links.owner, links.view].map(|key| key.map(|key| key.to_string()));
+    let Some(owner) = owner.filter(|owner| text.contains(owner)) else { return text };
+    cx.notice(tr!("owner-link-pasted"));
+    text.replace(&owner, &view.unwrap_or_default())
+}
 
-    /// The owner link may well be on the clipboard, since its maker is asked to copy it.
-    pub fn without_owner_key(&mut self, text: String) -> String {
-        let links = self.client.facts().map(|facts| facts.links).unwrap_or_default();
-        let [owner, view] = [links.owner, links.view].map(|key| key.map(|key| key.to_string()));
-        let Some(owner) = owner.filter(|owner| text.contains(owner)) else { return text };
-        self.notice(tr!("owner-link-pasted"));
-        text.replace(&owner, &view.unwrap_or_default())
-    }
-
-    pub fn set_link(&mut self, address: String) {
-        let change = Change::new(self.editor.selection.ids[0]);
-        self.commit(vec![match address.is_empty() {
-            true => change.clear::<Hyperlink>(),
-            false => without_own_key(self.client, change.set(&Hyperlink(address))),
-        }]);
-    }
+pub fn set(cx: &mut Context, address: String) {
+    let change = Change::new(cx.state.selection.ids[0]);
+    cx.commit(vec![match address.is_empty() {
+        true => change.clear::<Hyperlink>(),
+        false => without_own_key(cx.client, change.set(&Hyperlink(address))),
+    }]);
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Turned boxes, and other small geometry that the tools share.
 
-use super::Camera;
+use crate::Camera;
 use drawing::geometry::{self, extent};
 use kurbo::{BezPath, Point, Rect, Size, Vec2};
 use protocol::board::{Object, Placement};

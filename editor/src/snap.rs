@@ -14,13 +14,13 @@ const PULL: f64 = 6.0;
 /// With more neighbours than this, everything is in line with something.
 const MAX_NEIGHBOURS: usize = 60;
 
-pub(super) enum Snapper {
+pub enum Snapper {
     Grid(f64),
     Neighbours { boxes: Vec<Rect>, reach: f64 },
 }
 
 #[derive(Default)]
-pub(super) struct Snap {
+pub struct Snap {
     pub offset: Vec2,
     /// Lines through what now lines up, on the board.
     pub guides: Vec<Line>,

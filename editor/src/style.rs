@@ -1,6 +1,6 @@
 //! Reads and writes style properties, and keeps the styles that the tools remember.
 
-use super::Tool;
+use crate::Tool;
 use drawing::NOTE_COLOR;
 use drawing::kinds::{self, Label, Property};
 use protocol::board::style::{
@@ -23,7 +23,7 @@ pub fn scale_at(zoom: f64) -> f64 {
 }
 
 /// Its value on `object`, unless that is a size between the steps.
-pub(super) fn read(property: Property, object: &Object, scale: f64) -> Option<u32> {
+pub fn read(property: Property, object: &Object, scale: f64) -> Option<u32> {
     let step = |steps: [f32; 4], size: f32| {
         let near = |step: &f32| (step * scale as f32 / size - 1.0).abs() < 0.02;
         steps.iter().position(near).map(|step| step as u32)
@@ -45,7 +45,7 @@ pub(super) fn read(property: Property, object: &Object, scale: f64) -> Option<u3
 }
 
 /// Adds to a change of `object` what gives it this value.
-pub(super) fn write(
+pub fn write(
     property: Property,
     value: u32,
     object: &Object,
@@ -133,7 +133,7 @@ fn widths(object: &Object) -> [f32; 4] {
 
 /// The styles last chosen, which new objects take.
 #[derive(Default)]
-pub(super) struct Styles {
+pub struct Styles {
     chosen: FxHashMap<(Property, u8), u32>,
     pub erase_parts: bool,
 }
@@ -180,7 +180,7 @@ impl Styles {
 }
 
 /// Each property that applies to any of `objects`, with its value where they agree on one.
-pub(super) fn summary(objects: &[Object], scale: f64) -> Vec<(Property, Option<u32>)> {
+pub fn summary(objects: &[Object], scale: f64) -> Vec<(Property, Option<u32>)> {
     let mut rows = Vec::<(Property, Option<u32>)>::new();
     for object in objects {
         for property in (kinds::of(object).properties)(object) {

@@ -1,17 +1,17 @@
 //! Moving, stretching and turning objects. Each gives a change to the object's own box, and
 //! `consequences` works out what follows from it.
 
-use super::pose::{Pose, turned};
+use crate::pose::{Pose, turned};
 use drawing::kinds::{self, Label};
 use kurbo::{Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
 use protocol::board::{Binding, Change, EndBinding, Object, Placement, StartBinding, Text};
 
-pub(super) fn moved(object: &Object, by: Vec2) -> Change {
+pub fn moved(object: &Object, by: Vec2) -> Change {
     Change::new(object.id()).set(&object.get_or_default::<Placement>().moved(by.x, by.y))
 }
 
-pub(super) fn rotated(object: &Object, about: Point, angle: f64) -> Change {
+pub fn rotated(object: &Object, about: Point, angle: f64) -> Change {
     let pose = Pose::of(object);
     let centre = about + turned(pose.centre - about, angle);
     let pose = Pose { centre, angle: pose.angle + angle, ..pose };
@@ -19,7 +19,7 @@ pub(super) fn rotated(object: &Object, about: Point, angle: f64) -> Change {
 }
 
 /// Scales along the axes of `frame`. A negative factor mirrors.
-pub(super) struct Stretch {
+pub struct Stretch {
     pub frame: Pose,
     /// The point that stays still, from the frame's centre.
     pub anchor: Vec2,
@@ -82,6 +82,6 @@ impl Stretch {
 }
 
 /// Whether stretching `object` unevenly along the axes of `frame` would have to skew it.
-pub(super) fn is_askew(object: &Object, frame: &Pose) -> bool {
+pub fn is_askew(object: &Object, frame: &Pose) -> bool {
     (2.0 * (Pose::of(object).angle - frame.angle)).sin().abs() > 1e-3
 }

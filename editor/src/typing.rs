@@ -3,11 +3,13 @@
 //! Others see each key as a preview. The words are also committed as they go, all in one undo step,
 //! so that closing the tab loses a moment's typing at most.
 
-use super::context::name_or_someone;
-use super::selection::held;
-use super::{Context, Editor, Property, Tool, style, words};
+use crate::context::Context;
+use crate::context::name_or_someone;
+use crate::scene::Scene;
+use crate::selection::held;
+use crate::{Property, Tool, links, navigate, style, words};
 use catalogue::tr;
-use client::Client;
+
 use drawing::geometry::extent;
 use drawing::kinds::{self, Label};
 use drawing::text::{TextBox, TextStyle};
@@ -20,7 +22,7 @@ use protocol::board::{
 
 const SAVE_MILLIS: Millis = 600;
 
-pub(super) struct Typing {
+struct Typing {
     /// The object as last seen, but at the size that a shape shrinks back to.
     base: Object,
     /// Of the placement that `base` allows for. Any other is someone else's move.
@@ -32,6 +34,7 @@ pub(super) struct Typing {
     opened: String,
     saved: (String, Option<Stamp>),
     unsaved_since: Option<Millis>,
+    /// The undo step that earlier saves made.
     step: Option<u64>,
 }
 
@@ -51,7 +54,7 @@ pub struct TextField {
 }
 
 impl Typing {
-    pub fn id(&self) -> ObjectId {
+    fn id(&self) -> ObjectId {
         self.base.id()
     }
 
@@ -70,7 +73,7 @@ impl Typing {
     }
 
     /// The object with what has been typed.
-    pub fn object(&self) -> Object {
+    fn object(&self) -> Object {
         self.base.with(&self.extra.clone().set(&Text::new(&self.content)))
     }
 
@@ -79,7 +82,7 @@ impl Typing {
     }
 
     fn change(&self, cx: &Context) -> Change {
-        let placement = drawing::fit(&self.object(), &*cx.editor.measure);
+        let placement = drawing::fit(&self.object(), &*cx.state.measure);
         let change = self.extra.clone().set(&Text::new(&self.content));
         match cx.client.object(self.id()) {
             Some(now) if now.get() == Some(placement) => change,
@@ -113,24 +116,41 @@ impl Typing {
         has_changed
     }
 
-    pub fn is_unsaved(&self) -> bool {
-        self.unsaved_since.is_some()
-    }
-
     /// Whether the words are the whole object, and there are none.
     fn is_blank_text(&self) -> bool {
         kinds::of(&self.base).label == Label::Free && self.content.trim().is_empty()
     }
 }
 
-impl Editor {
-    pub fn text_field(&self, _: &Client) -> Option<TextField> {
+#[derive(Default)]
+pub struct TextEditor {
+    typing: Option<Typing>,
+}
+
+impl TextEditor {
+    pub fn is_open(&self) -> bool {
+        self.typing.is_some()
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.typing.as_ref().is_some_and(|typing| typing.unsaved_since.is_some())
+    }
+
+    pub fn id(&self) -> Option<ObjectId> {
+        self.typing.as_ref().map(Typing::id)
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        self.typing.as_ref().map(Typing::object)
+    }
+
+    pub fn field(&self, scene: Scene) -> Option<TextField> {
         let typing = self.typing.as_ref()?;
         let object = typing.object();
-        let placement = drawing::fit(&object, &*self.measure);
+        let placement = drawing::fit(&object, scene.measure);
         let text =
-            TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), &*self.measure)?;
-        let corner = self.camera.screen_point(text.to_board * text.field().origin());
+            TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), scene.measure)?;
+        let corner = scene.camera.screen_point(text.to_board * text.field().origin());
         let turn = text.to_board.with_translation(Vec2::ZERO);
         let one_line = kinds::of(&object).label == Label::Title;
         Some(TextField {
@@ -139,89 +159,73 @@ impl Editor {
             style: text.style,
             size: text.field().size(),
             wraps: text.wraps && !one_line,
-            to_screen: turn.then_scale(self.camera.zoom()).then_translate(corner.to_vec2()),
+            to_screen: turn.then_scale(scene.camera.zoom()).then_translate(corner.to_vec2()),
             one_line,
         })
     }
 
-    /// Takes all that the field now holds. Returns false, and keeps what it had, if that is too much.
-    pub fn type_text(&mut self, client: &mut Client, now: Millis, content: &str) -> bool {
-        let cx = &mut self.context(client, now);
+    pub fn set_content(&mut self, cx: &mut Context, content: &str) -> bool {
         if content.len() > MAX_TEXT_BYTES {
             cx.notice(tr!("text-too-long", most = MAX_TEXT_BYTES / 1024));
             return false;
         }
-        let content = cx.without_owner_key(content.into());
-        if let Some(typing) = cx.editor.typing.as_mut().filter(|typing| typing.content != content) {
+        let content = links::without_owner_key(cx, content.into());
+        if let Some(typing) = self.typing.as_mut().filter(|typing| typing.content != content) {
             typing.content = content;
-            typing.unsaved_since.get_or_insert(now);
-            cx.draft_typing();
+            typing.unsaved_since.get_or_insert(cx.now);
+            self.draft(cx);
         }
         true
     }
 
-    /// Call it when a font has arrived. Text that has just been sized in a stand-in is sized again.
-    pub fn refit_text(&mut self, client: &mut Client, now: Millis) {
-        let cx = &mut self.context(client, now);
-        let Some((step, ids)) = cx.editor.measured.take().filter(|it| it.0 == cx.editor.steps)
-        else {
-            return cx.draft_typing();
-        };
-        let refit = |object: &Object| cx.fitted(Some(object), Change::new(object.id()));
+    /// Sizes again the words of the latest undo step, and those in the field.
+    pub fn refit(&self, cx: &mut Context) {
+        let (step, ids) = (cx.state.undo_step.number, cx.state.undo_step.worded.clone());
+        let refit = |object: &Object| cx.scene().fitted(Some(object), Change::new(object.id()));
         cx.commit_after(Some(step), held(cx.client, &ids).iter().map(refit).collect());
-        cx.editor.measured = Some((step, ids));
-        cx.draft_typing();
+        cx.state.undo_step.worded = ids;
+        self.draft(cx);
     }
 
-    pub fn save_typing(&mut self, client: &mut Client, now: Millis) {
-        self.context(client, now).save_typing();
-    }
-
-    pub fn finish_typing(&mut self, client: &mut Client, now: Millis) {
-        self.context(client, now).finish_typing();
-    }
-}
-
-impl Context<'_> {
     /// Opens an object's text. What is typed joins the undo step `step`, if that is still the latest.
-    pub fn start_typing(&mut self, id: ObjectId, step: Option<u64>) {
-        let Some(base) = self.client.object(id).cloned() else { return };
-        if !kinds::of(&base).takes_typing() || TextBox::of(&base, &*self.editor.measure).is_none() {
+    pub fn start(&mut self, cx: &mut Context, id: ObjectId, step: Option<u64>) {
+        let Some(base) = cx.client.object(id).cloned() else { return };
+        if !kinds::of(&base).takes_typing() || TextBox::of(&base, &*cx.state.measure).is_none() {
             return;
         }
         // The keys that follow are meant as text, so there must be a field for them.
-        if let Some(name) = self.typist_in(id) {
-            return self.type_below(&base, String::new(), &name);
+        if let Some(name) = typist_in(cx, id) {
+            return self.type_below(cx, &base, String::new(), &name);
         }
-        self.client.claim(&[id]);
+        cx.client.claim(&[id]);
         let styled = base.get::<Text>().is_some() || kinds::of(&base).starts_with_label;
         let extra = match styled {
             true => Change::new(id),
-            false => self.editor.styles.for_label(&base, self.style_scale()),
+            false => cx.state.styles.for_label(&base, cx.scene().style_scale()),
         };
-        self.reveal(extent(&base));
-        self.open(Typing::new(base, extra, step));
+        navigate::reveal(cx, extent(&base));
+        self.open(cx, Typing::new(base, extra, step));
     }
 
     /// Opens a text that is made only if something is typed.
-    pub fn start_typing_new(&mut self, extra: Change) {
-        self.open(Typing::new(extra.preview(), extra, None));
+    pub fn start_new(&mut self, cx: &mut Context, extra: Change) {
+        self.open(cx, Typing::new(extra.preview(), extra, None));
     }
 
-    fn open(&mut self, typing: Typing) {
-        if !self.editor.settings.keep_tool {
-            self.editor.tool = Tool::Select;
+    fn open(&mut self, cx: &mut Context, typing: Typing) {
+        if !cx.state.settings.keep_tool {
+            cx.state.tool = Tool::Select;
         }
-        self.editor.selection.ids.clear();
-        (self.editor.typing, self.editor.is_at_work) = (Some(typing), true);
-        self.draft_typing();
+        cx.state.selection.ids.clear();
+        (self.typing, cx.state.began_writable) = (Some(typing), true);
+        self.draft(cx);
     }
 
-    fn draft_typing(&mut self) {
-        if let Some(typing) = &self.editor.typing {
-            let (id, change) = (typing.id(), typing.change(self));
-            let is_gone = self.client.object(id).is_none();
-            self.draft(vec![if is_gone {
+    fn draft(&self, cx: &mut Context) {
+        if let Some(typing) = &self.typing {
+            let (id, change) = (typing.id(), typing.change(cx));
+            let is_gone = cx.client.object(id).is_none();
+            cx.draft(vec![if is_gone {
                 Change::copy_of(&typing.base, id).then(change)
             } else {
                 change
@@ -229,117 +233,118 @@ impl Context<'_> {
         }
     }
 
-    pub fn restyle_typing(&mut self, property: Property, value: u32) {
-        let scale = self.style_scale();
-        let Some(typing) = &mut self.editor.typing else { return };
+    pub fn restyle(&mut self, cx: &mut Context, property: Property, value: u32) {
+        let scale = cx.scene().style_scale();
+        let Some(typing) = &mut self.typing else { return };
         let object = typing.object();
         typing.extra = style::write(property, value, &object, scale, typing.extra.clone());
-        typing.unsaved_since.get_or_insert(self.now);
-        self.editor.styles.remember(property, value, &object);
-        self.draft_typing();
+        typing.unsaved_since.get_or_insert(cx.now);
+        cx.state.styles.remember(property, value, &object);
+        self.draft(cx);
     }
 
-    fn typist_in(&self, id: ObjectId) -> Option<String> {
-        self.client.claimed_by(id).map(|claim| name_or_someone(&claim.name))
-    }
-
-    fn follow_others(&mut self) {
-        let Some(typing) = &mut self.editor.typing else { return };
-        let Some(object) = self.client.object(typing.id()) else { return };
+    fn follow_others(&mut self, cx: &mut Context) {
+        let Some(typing) = &mut self.typing else { return };
+        let Some(object) = cx.client.object(typing.id()) else { return };
         let (own, opened) = (typing.content.clone(), typing.opened.clone());
-        let has_changed = typing.follow(object, self.now);
+        let has_changed = typing.follow(object, cx.now);
         if typing.content.len() > MAX_TEXT_BYTES {
             (typing.content, typing.opened) = (own, opened);
-            self.give_way_to(&tr!("someone"));
+            self.give_way_to(cx, &tr!("someone"));
         } else if has_changed {
-            self.draft_typing();
+            self.draft(cx);
         }
     }
 
     /// Returns whether there is typing still to be saved.
-    pub fn tick_typing(&mut self) -> bool {
-        if self.editor.typing.is_some() && !self.client.may_write() {
-            self.finish_typing();
+    pub fn tick(&mut self, cx: &mut Context) -> bool {
+        if self.typing.is_some() && !cx.client.may_write() {
+            self.finish(cx);
             // The next Backspace is meant for a letter, and rights may be back by then.
-            self.select([]);
+            cx.select([]);
         }
-        self.follow_others();
-        let Some(typing) = &self.editor.typing else { return false };
+        self.follow_others(cx);
+        let Some(typing) = &self.typing else { return false };
         let unsaved_since = typing.unsaved_since;
-        if let Some(name) = self.typist_in(typing.id()) {
-            self.give_way_to(&name);
-        } else if unsaved_since.is_some_and(|since| self.now.abs_diff(since) >= SAVE_MILLIS) {
-            self.save_typing();
+        if let Some(name) = typist_in(cx, typing.id()) {
+            self.give_way_to(cx, &name);
+        } else if unsaved_since.is_some_and(|since| cx.now.abs_diff(since) >= SAVE_MILLIS) {
+            self.save(cx);
         }
         unsaved_since.is_some()
     }
 
-    pub fn save_typing(&mut self) {
+    pub fn save(&mut self, cx: &mut Context) {
         // A save says that it replaces the latest words held, so the field must have taken them in.
-        self.follow_others();
-        let Some(mut typing) = self.editor.typing.take() else { return };
+        self.follow_others(cx);
+        let Some(mut typing) = self.typing.take() else { return };
         let is_nothing = typing.is_blank_text();
         if typing.unsaved_since.take().is_some() && !is_nothing {
-            let (id, mut change) = (typing.id(), typing.change(self));
-            if self.client.object(id).is_none() && !typing.is_unmade() {
+            let (id, mut change) = (typing.id(), typing.change(cx));
+            if cx.client.object(id).is_none() && !typing.is_unmade() {
                 // Someone has deleted it, or carried it off. Typing brings it back.
-                self.client.recall(&typing.base);
+                cx.client.recall(&typing.base);
                 change = change.clear::<Deleted>();
-                if self.client.object(id).is_none() {
+                if cx.client.object(id).is_none() {
                     change = Change::copy_of(&typing.base, id).then(change);
                 }
             }
-            if self.commit_after(typing.step, vec![change]) {
-                typing.step = Some(self.editor.steps);
+            if cx.commit_after(typing.step, vec![change]) {
+                typing.step = Some(cx.state.undo_step.number);
             }
-            if let Some(object) = self.client.object(id) {
+            if let Some(object) = cx.client.object(id) {
                 // Writing these again would undo a restyling by someone else.
                 typing.base = typing.base.with(&typing.extra);
                 (typing.extra, typing.placed) = (Change::new(id), object.stamp(Placement::TAG));
                 typing.saved = (object.get_or_default::<Text>().content, object.stamp(Text::TAG));
-                self.client.claim(&[id]);
+                cx.client.claim(&[id]);
             }
         }
-        self.editor.typing = Some(typing);
-        self.draft_typing();
+        self.typing = Some(typing);
+        self.draft(cx);
     }
 
-    pub fn finish_typing(&mut self) {
-        self.save_typing();
-        let Some(typing) = self.close_typing() else { return };
-        let Some(object) = self.client.object(typing.id()).cloned() else { return };
-        if typing.is_blank_text() && self.client.may_write() {
-            self.commit_after(typing.step, vec![Change::delete(object.id())]);
-        } else if self.editor.tool == Tool::Select {
-            self.select([object.id()]);
+    pub fn finish(&mut self, cx: &mut Context) {
+        self.save(cx);
+        let Some(typing) = self.close(cx) else { return };
+        let Some(object) = cx.client.object(typing.id()).cloned() else { return };
+        if typing.is_blank_text() && cx.client.may_write() {
+            cx.commit_after(typing.step, vec![Change::delete(object.id())]);
+        } else if cx.state.tool == Tool::Select {
+            cx.select([object.id()]);
         }
     }
 
-    fn close_typing(&mut self) -> Option<Typing> {
-        let typing = self.editor.typing.take()?;
-        self.editor.draft.clear();
-        self.client.preview(&[]);
-        self.client.claim(&[]);
+    fn close(&mut self, cx: &mut Context) -> Option<Typing> {
+        let typing = self.typing.take()?;
+        cx.clear_draft();
         Some(typing)
     }
 
     /// Someone else opened the same text first. This person's words go on in a text below it.
-    fn give_way_to(&mut self, name: &str) {
-        if let Some(typing) = self.close_typing() {
-            self.type_below(&typing.base, words::added(&typing.opened, &typing.content), name);
+    fn give_way_to(&mut self, cx: &mut Context, name: &str) {
+        if let Some(typing) = self.close(cx) {
+            self.type_below(cx, &typing.base, words::added(&typing.opened, &typing.content), name);
         }
     }
 
-    fn type_below(&mut self, taken: &Object, content: String, name: &str) {
-        let Some(blank) = self.blank(Tool::Text) else { return };
+    fn type_below(&mut self, cx: &mut Context, taken: &Object, content: String, name: &str) {
+        let Some(blank) = cx.blank(Tool::Text) else { return };
         let (area, size) = (extent(taken), taken.get_or_default::<FontSize>());
         let corner = Point::new(area.x0, area.y1 + f64::from(size.0));
         let width = area.width().max(10.0 * f64::from(size.0));
         let placement = Placement::upright(corner.x, corner.y, width, 0.0, 0.0);
         let extra = blank.set(&size).set(&FixedWidth).set(&placement);
-        let unsaved_since = (!content.is_empty()).then_some(self.now);
-        self.open(Typing { content, unsaved_since, ..Typing::new(extra.preview(), extra, None) });
-        self.save_typing();
-        self.notice(tr!("claimed-typing-below", name));
+        let unsaved_since = (!content.is_empty()).then_some(cx.now);
+        self.open(
+            cx,
+            Typing { content, unsaved_since, ..Typing::new(extra.preview(), extra, None) },
+        );
+        self.save(cx);
+        cx.notice(tr!("claimed-typing-below", name));
     }
+}
+
+fn typist_in(cx: &Context, id: ObjectId) -> Option<String> {
+    cx.client.claimed_by(id).map(|claim| name_or_someone(&claim.name))
 }

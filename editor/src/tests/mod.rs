@@ -14,12 +14,15 @@ mod together;
 mod typing;
 
 use super::*;
-use client::Config;
+use client::{Client, Config};
 use drawing::connector;
 use drawing::geometry::extent;
-use kurbo::{Rect, Vec2};
-use protocol::board::{Key as Secret, Kind, Object, Placement, Register, Text};
+use kurbo::{Point, Rect, Size, Vec2};
+use protocol::board::{
+    Change, Key as Secret, Kind, Millis, Object, ObjectId, Placement, Register, Text,
+};
 use protocol::region::Bounds;
+use std::rc::Rc;
 
 const SHIFT: Modifiers = Modifiers { shift: true, alt: false, command: false };
 const ALT: Modifiers = Modifiers { shift: false, alt: true, command: false };

@@ -3,6 +3,7 @@
 
 use super::*;
 use client::Event;
+use protocol::session::Answer;
 use protocol::session::{Claim, Query, Seat, ToClient, ToRelay};
 use protocol::wire;
 use std::collections::BTreeMap;

@@ -1,4 +1,5 @@
 use super::*;
+use drawing::Measure;
 use protocol::board::MAX_TEXT_BYTES;
 use protocol::board::style::{FixedWidth, FontSize};
 
@@ -121,7 +122,7 @@ fn text_that_was_sized_before_its_font_came_is_sized_again_in_the_same_undo_step
     ann.editor.paste_text(&mut ann.client, ann.now, "aaaaa", None);
     let width = |ann: &Person| extent(&ann.objects()[0]).width().round();
     assert_eq!(width(&ann), 57.0);
-    ann.editor.measure = Rc::new(Wider);
+    ann.editor.state.measure = Rc::new(Wider);
     ann.editor.refit_text(&mut ann.client, ann.now);
     assert_eq!(width(&ann), 114.0);
     ann.run(Command::Undo);

@@ -1,8 +1,8 @@
 //! Drags one point of a line or an arrow. An arrow's ends take hold of shapes, and let go of them.
 
 use super::connector::{aim, hold_at, routed};
-use super::{Gesture, Next, Sample};
-use crate::Context;
+use super::gesture::{Gesture, Next, Sample};
+use crate::context::Context;
 use drawing::connector;
 use drawing::kinds;
 use kurbo::{Line, ParamCurveNearest};
@@ -54,9 +54,9 @@ impl Gesture for Bend {
             let other = points[last - index];
             let hold = hold_at(cx, to, Some(other)).filter(|_| kinds::of(&line).binds_ends);
             ends[usize::from(index == last)] = hold;
-            cx.editor.hover.target = hold.map(|hold| hold.target);
+            cx.state.hover.target = hold.map(|hold| hold.target);
             if hold.is_some() {
-                cx.editor.guides.clear();
+                cx.state.guides.clear();
             } else if last > 2 && other.distance(to.at) < 1.5 * to.reach {
                 points[index] = other;
             }

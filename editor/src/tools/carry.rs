@@ -1,9 +1,10 @@
 //! Drags the selection. Shift keeps it to one axis, and Alt drags a copy.
 
-use super::{BOTH_AXES, Gesture, Next, Sample};
+use super::gesture::{BOTH_AXES, Gesture, Next, Sample};
 use crate::clipboard::copies;
+use crate::context::Context;
 use crate::pose::extent_of_all;
-use crate::{Context, transform};
+use crate::transform;
 use drawing::kinds;
 use kurbo::{Point, Vec2};
 use protocol::board::{Change, ObjectId};
@@ -16,7 +17,7 @@ pub struct Carry {
 
 impl Gesture for Carry {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
-        let objects = cx.movable();
+        let objects = cx.scene().movable();
         if to.held.alt {
             cx.client.claim(&[]);
         } else if !cx.claim(&objects) {
@@ -27,23 +28,24 @@ impl Gesture for Carry {
             free = if by.x.abs() > by.y.abs() { Vec2::new(1.0, 0.0) } else { Vec2::new(0.0, 1.0) };
             by = Vec2::new(by.x * free.x, by.y * free.y);
         }
-        let area = extent_of_all(&cx.editable())? + by;
+        let area = extent_of_all(&cx.scene().editable())? + by;
         // Handwriting has no edges worth lining up.
         let regular = objects.iter().any(|object| !kinds::of(object).is_ink);
         let staying = if to.held.alt { &[] } else { &objects[..] };
-        let snapper = regular.then(|| cx.snapper(to.held, area.center(), staying)).flatten();
+        let snapper =
+            regular.then(|| cx.scene().snapper(to.held, area.center(), staying)).flatten();
         let snap = snapper.map(|snapper| snapper.snap(area, free)).unwrap_or_default();
         by += snap.offset;
-        cx.editor.guides = snap.guides;
+        cx.state.guides = snap.guides;
         cx.draft(match to.held.alt {
-            true => copies(&objects, self.seed, by, &*cx.editor.measure),
-            false => cx.transformed(&objects, |object| transform::moved(object, by)),
+            true => copies(&objects, self.seed, by, &*cx.state.measure),
+            false => cx.scene().transformed(&objects, |object| transform::moved(object, by)),
         });
         Some(self)
     }
 
     fn released(self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
-        let ids: Vec<_> = cx.editor.draft.iter().map(Change::id).collect();
+        let ids: Vec<_> = cx.state.draft.iter().map(Change::id).collect();
         if cx.commit_draft() && at.held.alt {
             cx.select(ids);
         }

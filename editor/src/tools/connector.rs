@@ -1,10 +1,11 @@
 //! Lines and arrows. A drag makes one of two points. Clicks add a point each, until a double
 //! click, Enter, Esc, a click in a shape for an arrow, or one on the first point for a line.
 
-use super::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
-use crate::context::girth;
+use super::gesture::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
+use crate::Tool;
+use crate::context::Context;
 use crate::pose::{Pose, at_even_angle};
-use crate::{Context, Tool};
+use crate::scene::girth;
 use drawing::kinds;
 use drawing::{connector, hit};
 use kurbo::{Point, Vec2};
@@ -37,7 +38,7 @@ pub fn begin(cx: &mut Context, tool: Tool, start: Sample) -> Next {
 /// What an arrow's end would hold on to here, given where its other end is. Mod keeps it free.
 pub fn hold_at(cx: &Context, at: Sample, other_end: Option<Point>) -> Option<Binding> {
     let reach = cx.pixels(BINDING_REACH);
-    let holds = cx.objects_near(at.at, reach).into_iter().rev().filter_map(|shape| {
+    let holds = cx.scene().objects_near(at.at, reach).into_iter().rev().filter_map(|shape| {
         // An arrow that is drawn within a shape isn't pointing at it.
         let within = other_end.is_some_and(|other| hit::interior(shape, other));
         let binding =
@@ -50,7 +51,7 @@ pub fn hold_at(cx: &Context, at: Sample, other_end: Option<Point>) -> Option<Bin
 /// Where the pointer puts a point that follows `previous`.
 pub fn aim(cx: &mut Context, to: Sample, previous: Point, moving: &[Object]) -> Point {
     if to.held.shift {
-        cx.editor.guides.clear();
+        cx.state.guides.clear();
         return at_even_angle(previous, to.at);
     }
     snapped(cx, to, BOTH_AXES, moving)
@@ -87,13 +88,13 @@ pub fn routed(
     let [start, end] =
         ends.map(|end| end.and_then(|end| Some((end, cx.client.object(end.target)?))));
     let points = connector::route(points, line.get_or_default(), start, end);
-    change.then(connector::place(line, &points, &*cx.editor.measure))
+    change.then(connector::place(line, &points, &*cx.state.measure))
 }
 
 /// Makes a level line or arrow of the usual length.
 pub fn place_connector(cx: &mut Context, tool: Tool, centre: Point) {
     let Some(blank) = cx.blank(tool) else { return };
-    let (id, half) = (blank.id(), Vec2::new(80.0 * cx.style_scale(), 0.0));
+    let (id, half) = (blank.id(), Vec2::new(80.0 * cx.scene().style_scale(), 0.0));
     let points = bowed(&blank.preview(), vec![centre - half, centre + half]);
     let change = routed(cx, &blank.preview(), blank, &points, [None; 2]);
     if cx.commit(vec![change]) {
@@ -106,7 +107,7 @@ pub fn link(cx: &mut Context, from: &Object, to: &Object) -> Option<Change> {
     let hold = |shape| connector::bind(shape, Pose::of(shape).centre, 0.0);
     let blank = cx.blank(Tool::Arrow)?.set(&StartBinding(hold(from)?)).set(&EndBinding(hold(to)?));
     let centres = bowed(&blank.preview(), [from, to].map(|shape| Pose::of(shape).centre).into());
-    Some(blank.clone().then(connector::place(&blank.preview(), &centres, &*cx.editor.measure)))
+    Some(blank.clone().then(connector::place(&blank.preview(), &centres, &*cx.state.measure)))
 }
 
 impl Drawing {
@@ -137,9 +138,9 @@ impl Gesture for Drawing {
         self.end = (if closes { first } else { aim(cx, to, last, &[]) }, hold);
         if hold.is_some() {
             self.end.0 = to.at;
-            cx.editor.guides.clear();
+            cx.state.guides.clear();
         }
-        cx.editor.hover.target = hold.map(|hold| hold.target);
+        cx.state.hover.target = hold.map(|hold| hold.target);
         if self.points.len() > 1 || first.distance(to.at) > to.reach {
             let points = [&self.points[..], &[self.end.0]].concat();
             cx.draft(vec![self.change(cx, &points, hold)]);

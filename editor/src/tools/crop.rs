@@ -1,7 +1,7 @@
 //! Moves the edges of what an image shows. The picture stays where it is, and none of it is lost.
 
-use super::{Gesture, Next, Sample};
-use crate::Context;
+use super::gesture::{Gesture, Next, Sample, claim_selection};
+use crate::context::Context;
 use crate::pose::Pose;
 use kurbo::{Point, Rect, Vec2};
 use protocol::board::{Change, Image, Object, Placement};
@@ -85,13 +85,9 @@ pub fn cropped(image: &Object, sides: Vec2, by: Vec2) -> Change {
 
 impl Gesture for Crop {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
-        let objects = cx.editable();
-        let frame = Pose::around(&objects)?;
-        if !cx.claim(&objects) {
-            return None;
-        }
+        let (objects, frame) = claim_selection(cx)?;
         let by = frame.local(to.at) - frame.local(self.from);
-        cx.draft(cx.transformed(&objects, |image| cropped(image, self.sides, by)));
+        cx.draft(cx.scene().transformed(&objects, |image| cropped(image, self.sides, by)));
         Some(self)
     }
 }

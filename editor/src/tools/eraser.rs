@@ -3,12 +3,13 @@
 //! A sweep that starts on a picture, a note or a filled shape spares it: it is after what has been
 //! written on top.
 
-use super::{Gesture, Next, Sample, fetch_around};
+use super::gesture::{Gesture, Next, Sample, fetch_around};
+use crate::context::Context;
 use drawing::kinds::{self, Label};
 
+use crate::scene::Scene;
 use crate::selection::is_locked;
-use crate::{Context, Editor, Mark, Overlay, Paint};
-use client::Client;
+use crate::{Mark, Overlay, Paint};
 use drawing::geometry::{bounds_of, hull};
 use drawing::hit;
 use drawing::pieces::{self, Span};
@@ -25,7 +26,6 @@ const MARKED_OPACITY: u8 = 20;
 const MAX_QUESTIONS: usize = 16;
 const ALL_OF_IT: Span = [0.0, 1.0];
 
-#[derive(Clone)]
 struct Sweep {
     trail: Vec<Point>,
     radius: f64,
@@ -43,33 +43,15 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
             && hit::interior(object, at.at)
             && hit::point(object, at.at, 0.0)
     };
-    let under = cx.objects_near(at.at, 0.0).into_iter();
+    let under = cx.scene().objects_near(at.at, 0.0).into_iter();
     let sweep = Sweep {
         trail: vec![at.at],
         radius: cx.pixels(ERASER_RADIUS),
-        rubs_parts: cx.editor.styles.erase_parts,
+        rubs_parts: cx.state.styles.erase_parts,
         spared: under.filter(is_surface).map(Object::id).collect(),
         gaps: FxHashMap::default(),
     };
     Box::new(sweep).moved(cx, at)
-}
-
-/// Finishes the undo of an erasure whose pieces someone else has since rubbed at or changed. The
-/// whole stroke can't come back, so just the ink that this person took does. Gives the new strokes.
-pub fn put_back_ink(cx: &mut Context) -> Vec<ObjectId> {
-    let is_ink = |object: &Object| kinds::of(object).is_ink;
-    let Some(swap) = cx.client.take_spared_swap().filter(|swap| swap.taken.iter().all(is_ink))
-    else {
-        return Vec::new();
-    };
-    let seed = cx.client.new_id();
-    // Someone else's undo may have brought a stroke back whole.
-    let missing = swap.taken.iter().filter(|stroke| cx.client.object(stroke.id()).is_none());
-    let rubbed_out = |stroke| pieces::rubbed_out(stroke, &swap.given, &seed.0, &*cx.editor.measure);
-    let ink = Vec::from_iter(missing.flat_map(rubbed_out));
-    let ids = ink.iter().map(Change::id).collect();
-    cx.client.undo_by(ink);
-    ids
 }
 
 /// Shows the eraser's reach at a point of the window.
@@ -80,7 +62,7 @@ pub fn eraser_ring(at: Point) -> Mark {
 impl Sweep {
     fn rub(&mut self, cx: &Context, along: Line) {
         let area = Rect::from_points(along.p0, along.p1).inflate(self.radius, self.radius);
-        for object in cx.objects_in(area) {
+        for object in cx.scene().objects_in(area) {
             let id = object.id();
             let safe = self.spared.contains(&id)
                 || is_locked(object)
@@ -98,16 +80,16 @@ impl Sweep {
     }
 
     /// The strokes that take the place of what is left of `object`.
-    fn pieces(&self, editor: &Editor, object: &Object, seed: ObjectId) -> Vec<Change> {
+    fn pieces(&self, scene: Scene, object: &Object, seed: ObjectId) -> Vec<Change> {
         let gaps = self.gaps.get(&object.id()).map_or(&[][..], |gaps| gaps);
-        pieces::pieces(object, gaps, &seed.0, &*editor.measure)
+        pieces::pieces(object, gaps, &seed.0, scene.measure)
     }
 
     fn commit(&self, cx: &mut Context, step: Option<u64>) -> bool {
         let (seed, mut changes) = (cx.client.new_id(), Vec::new());
         for object in self.gaps.keys().filter_map(|&id| cx.client.object(id)) {
             changes.push(Change::delete(object.id()));
-            changes.extend(self.pieces(cx.editor, object, seed));
+            changes.extend(self.pieces(cx.scene(), object, seed));
         }
         cx.commit_after(step, changes)
     }
@@ -118,9 +100,9 @@ impl Sweep {
         let areas =
             lines.chunks(lines.len().div_ceil(MAX_QUESTIONS).max(1)).filter_map(|stretch| {
                 let area = hull(stretch.iter().flat_map(|line| [line.p0, line.p1]))?;
-                Some(area.inset(self.radius).intersect(cx.editor.camera.view()))
+                Some(area.inset(self.radius).intersect(cx.camera().view()))
             });
-        let mut areas: Vec<_> = areas.filter(|&area| cx.lacks(area)).collect();
+        let mut areas: Vec<_> = areas.filter(|&area| cx.scene().lacks(area)).collect();
         let Some(last) = areas.pop() else { return };
         for area in areas {
             cx.ask(Query::Within { area: bounds_of(area) }, |_, _| {});
@@ -148,25 +130,27 @@ impl Gesture for Sweep {
 
     fn released(mut self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
         if !at.dragged && self.gaps.is_empty() && !self.rubs_parts {
-            let tapped =
-                cx.object_at(at.at, self.radius).filter(|object| !is_locked(object)).cloned();
-            if let Some(tapped) = tapped.filter(|it| !cx.is_taken(std::slice::from_ref(it))) {
+            let tapped = cx.scene().object_at(at.at, self.radius).cloned();
+            if let Some(tapped) = tapped
+                && !is_locked(&tapped)
+                && !cx.is_taken(std::slice::from_ref(&tapped))
+            {
                 self.gaps.insert(tapped.id(), vec![ALL_OF_IT]);
             }
         }
-        let step = self.commit(cx, None).then_some(cx.editor.steps);
+        let step = self.commit(cx, None).then_some(cx.state.undo_step.number);
         self.finish_under_tiles(cx, step);
         None
     }
 
-    fn show(&self, editor: &Editor, client: &Client, overlay: &mut Overlay) {
+    fn show(&self, scene: Scene, overlay: &mut Overlay) {
         overlay
             .marks
-            .extend(self.trail.last().map(|&at| eraser_ring(editor.camera.screen_point(at))));
-        for object in self.gaps.keys().filter_map(|&id| client.object(id)) {
+            .extend(self.trail.last().map(|&at| eraser_ring(scene.camera.screen_point(at))));
+        for object in self.gaps.keys().filter_map(|&id| scene.client.object(id)) {
             overlay.hidden.push(object.id());
             if self.rubs_parts {
-                let pieces = self.pieces(editor, object, ObjectId::default());
+                let pieces = self.pieces(scene, object, ObjectId::default());
                 overlay.objects.extend(pieces.iter().map(Change::preview));
             } else {
                 let faded = Change::new(object.id()).set(&Opacity(MARKED_OPACITY));

@@ -1,11 +1,14 @@
-//! Selects what a box or a lasso surrounds. A lasso also takes the strokes that it touches.
+//! Selects everything, or what a box or a lasso surrounds. A lasso also takes the strokes that it touches.
 
-use super::{Gesture, Next, Sample};
+use super::gesture::{Gesture, Next, Sample};
+use crate::context::Context;
+use catalogue::tr;
 use drawing::kinds;
+use protocol::region::Bounds;
 
+use crate::scene::Scene;
 use crate::selection::is_locked;
-use crate::{Context, Editor, Mark, Overlay, Paint};
-use client::Client;
+use crate::{Mark, Overlay, Paint};
 use drawing::geometry::{bounds_of, hull, polyline};
 use drawing::hit;
 use kurbo::{Point, Rect, Shape};
@@ -36,8 +39,8 @@ impl Marquee {
             true => hit::inside_lasso(object, &self.points),
             false => hit::inside_box(object, area),
         };
-        let caught = cx.objects_in(area).into_iter().filter(is_caught).map(Object::id);
-        cx.with_groups(caught.chain(self.kept.iter().copied()))
+        let caught = cx.scene().objects_in(area).into_iter().filter(is_caught).map(Object::id);
+        cx.scene().with_groups(caught.chain(self.kept.iter().copied()))
     }
 }
 
@@ -49,18 +52,18 @@ impl Gesture for Marquee {
             return Some(self);
         }
         self.points.push(to.at);
-        cx.editor.selection.ids = self.catch(cx);
+        cx.state.selection.ids = self.catch(cx);
         Some(self)
     }
 
     fn released(self: Box<Self>, cx: &mut Context, _: Sample) -> Next {
         cx.select(self.catch(cx));
-        if cx.lacks(self.area()) {
-            let so_far = cx.editor.selection.ids.clone();
+        if cx.scene().lacks(self.area()) {
+            let so_far = cx.state.selection.ids.clone();
             cx.fetch(Query::Within { area: bounds_of(self.area()) }, move |cx, _, complete| {
-                if cx.editor.selection.ids == so_far {
+                if cx.state.selection.ids == so_far {
                     cx.select(self.catch(cx));
-                    cx.admit_partial_selection(complete);
+                    admit_partial_selection(cx, complete);
                 }
             });
         }
@@ -71,13 +74,36 @@ impl Gesture for Marquee {
         cx.select(self.kept);
     }
 
-    fn show(&self, editor: &Editor, _: &Client, overlay: &mut Overlay) {
-        let points: Vec<_> = self.points.iter().map(|&at| editor.camera.screen_point(at)).collect();
+    fn show(&self, scene: Scene, overlay: &mut Overlay) {
+        let points: Vec<_> = self.points.iter().map(|&at| scene.camera.screen_point(at)).collect();
         let path = match self.is_lasso {
             true => polyline(&points),
             false => hull(points).unwrap_or_default().to_path(0.1),
         };
         let mark = Mark::line(path, Paint::Accent, 1.0).filled(Paint::AccentWash);
         overlay.marks.push(Mark { dashed: self.is_lasso, ..mark });
+    }
+}
+
+pub fn select_all(cx: &mut Context) {
+    let unlocked = |objects: Vec<&Object>| -> Vec<_> {
+        objects.into_iter().filter(|object| !is_locked(object)).map(Object::id).collect()
+    };
+    cx.state.selection.within = None;
+    cx.pick_up(unlocked(cx.client.objects_in(Bounds::EVERYWHERE)));
+    let so_far = cx.state.selection.ids.clone();
+    cx.fetch(Query::Within { area: Bounds::EVERYWHERE }, move |cx, ids, complete| {
+        if cx.state.selection.ids == so_far {
+            let fetched = unlocked(ids.iter().filter_map(|&id| cx.client.object(id)).collect());
+            cx.select(fetched.into_iter().chain(so_far));
+            admit_partial_selection(cx, complete);
+        }
+    });
+}
+
+fn admit_partial_selection(cx: &mut Context, complete: bool) {
+    if !complete {
+        let count = cx.state.selection.ids.len();
+        cx.notice(tr!("selection-partial", count));
     }
 }

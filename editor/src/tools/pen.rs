@@ -1,9 +1,10 @@
 //! The pen and the highlighter. Others see the ink as it is drawn, and it is committed on lifting.
 
-use super::{Gesture, Next, Sample};
+use super::gesture::{Gesture, Next, Sample};
+use crate::context::Context;
 use crate::pose::at_even_angle;
-use crate::{Context, Editor, Overlay, Tool};
-use client::Client;
+use crate::scene::Scene;
+use crate::{Overlay, Tool};
 use drawing::geometry::point_of;
 use protocol::board::style::{Opacity, StrokeColor, StrokeWidth};
 use protocol::board::{Change, MAX_PATH_POINTS, Path, PathPoint};
@@ -51,19 +52,19 @@ impl Stroke {
         }
     }
 
-    fn change(&self, editor: &Editor) -> Change {
+    fn change(&self, scene: Scene) -> Change {
         let mut points = self.points.clone();
         // A pen that measures no pressure reports a half throughout.
         if points.iter().all(|point| point.pressure == Some(0.5)) {
             points.iter_mut().for_each(|point| point.pressure = None);
         }
         let (path, placement) = Path::place(&points, self.tolerance, 0.0);
-        drawing::fitted(None, self.blank.clone().set(&path).set(&placement), &*editor.measure)
+        drawing::fitted(None, self.blank.clone().set(&path).set(&placement), scene.measure)
     }
 
     fn commit(&mut self, cx: &mut Context) {
-        let made = cx.commit_after(self.step, vec![self.change(cx.editor)]);
-        self.step = made.then_some(cx.editor.steps);
+        let made = cx.commit_after(self.step, vec![self.change(cx.scene())]);
+        self.step = made.then_some(cx.state.undo_step.number);
         cx.client.end_ink(!made);
     }
 }
@@ -75,7 +76,7 @@ impl Gesture for Stroke {
             let (first, end) = (self.points[0], at_even_angle(point_of(&self.points[0]), to.at));
             let even = |x, y| PathPoint { x, y, pressure: Some(0.51) };
             self.points = vec![even(first.x, first.y), even(end.x, end.y)];
-            cx.client.preview(&[self.change(cx.editor)]);
+            cx.client.preview(&[self.change(cx.scene())]);
         } else if point_of(&last).distance(to.at) >= cx.pixels(LEAST_STEP) {
             if self.points.len() >= MOST_POINTS {
                 self.commit(cx);
@@ -99,8 +100,8 @@ impl Gesture for Stroke {
         cx.client.end_ink(true);
     }
 
-    fn show(&self, editor: &Editor, _: &Client, overlay: &mut Overlay) {
-        overlay.objects.push(self.change(editor).preview());
+    fn show(&self, scene: Scene, overlay: &mut Overlay) {
+        overlay.objects.push(self.change(scene).preview());
     }
 
     fn traces(&self) -> bool {

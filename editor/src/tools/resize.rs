@@ -1,8 +1,8 @@
 //! Drags a corner or a side of the selection's box. Shift keeps its proportions, or frees them where
 //! they are kept anyway, and Alt keeps its centre.
 
-use super::{Gesture, Next, Sample, snapped};
-use crate::Context;
+use super::gesture::{Gesture, Next, Sample, claim_selection, snapped};
+use crate::context::Context;
 use crate::pose::Pose;
 use crate::transform::{Stretch, is_askew};
 use drawing::kinds::{self, Label};
@@ -28,17 +28,13 @@ impl Resize {
 
 impl Gesture for Resize {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
-        let objects = cx.editable();
-        let frame = Pose::around(&objects)?;
-        if !cx.claim(&objects) {
-            return None;
-        }
+        let (objects, frame) = claim_selection(cx)?;
         let even = self.keeps_proportions(&objects, &frame, to.held.shift);
         let held = frame.towards(self.sides.x, self.sides.y);
         let anchor = if to.held.alt { Vec2::ZERO } else { -held };
 
         let mut at = frame.board(held) + (to.at - self.from);
-        cx.editor.guides.clear();
+        cx.state.guides.clear();
         if frame.angle == 0.0 && !even {
             at = snapped(cx, Sample { at, ..to }, self.sides, &objects);
         }
@@ -56,7 +52,7 @@ impl Gesture for Resize {
         }
         let scales_labels = objects.len() > 1 || kinds::of(&objects[0]).scales_label;
         let stretch = Stretch { frame, anchor, factor, scales_labels };
-        cx.draft(cx.transformed(&objects, |object| stretch.apply(object)));
+        cx.draft(cx.scene().transformed(&objects, |object| stretch.apply(object)));
         Some(self)
     }
 }

@@ -1,8 +1,9 @@
 //! Turns the selection about its centre. Shift turns it in steps, and it clicks into right angles.
 
-use super::{Gesture, Next, Sample};
+use super::gesture::{Gesture, Next, Sample, claim_selection};
+use crate::context::Context;
 use crate::pose::{ANGLE_STEP, Pose};
-use crate::{Context, transform};
+use crate::transform;
 use kurbo::Point;
 use std::f64::consts::FRAC_PI_2;
 
@@ -15,11 +16,7 @@ pub struct Rotate {
 
 impl Gesture for Rotate {
     fn moved(self: Box<Self>, cx: &mut Context, to: Sample) -> Next {
-        let objects = cx.editable();
-        let Pose { centre, angle: was, .. } = Pose::around(&objects)?;
-        if !cx.claim(&objects) {
-            return None;
-        }
+        let (objects, Pose { centre, angle: was, .. }) = claim_selection(cx)?;
         let mut angle = was + (to.at - centre).atan2() - (self.from - centre).atan2();
         let nearest = |step: f64| (angle / step).round() * step;
         if to.held.shift {
@@ -28,7 +25,8 @@ impl Gesture for Rotate {
             angle = nearest(FRAC_PI_2);
         }
         cx.draft(
-            cx.transformed(&objects, |object| transform::rotated(object, centre, angle - was)),
+            cx.scene()
+                .transformed(&objects, |object| transform::rotated(object, centre, angle - was)),
         );
         Some(self)
     }

@@ -3,13 +3,16 @@
 use super::bend::{Bend, remove_point};
 use super::carry::Carry;
 use super::crop::Crop;
+use super::gesture::{Gesture, Next, Sample};
 use super::marquee::Marquee;
 use super::resize::Resize;
 use super::rotate::Rotate;
-use super::{Gesture, Next, Sample, write_at};
+use super::text::write_at;
+use crate::context::Context;
+use crate::context::Deferred;
 use crate::handles::{Handle, Handles};
 use crate::selection::is_locked;
-use crate::{Command, Context, Tool};
+use crate::{Tool, links};
 use drawing::geometry::bounds_of;
 use drawing::kinds::{self, Label};
 use drawing::text::TextBox;
@@ -35,10 +38,10 @@ struct Press {
 }
 
 fn target(cx: &Context, at: Sample) -> (Target, Handles) {
-    let handles = Handles::of(&cx.editable(), &cx.editor.camera);
-    let object = cx.object_at(at.at, at.reach).filter(|object| !is_locked(object));
+    let handles = Handles::of(&cx.scene().editable(), &cx.camera());
+    let object = cx.scene().object_at(at.at, at.reach).filter(|object| !is_locked(object));
     let in_box = handles.frame.is_some_and(|frame| frame.contains(at.screen));
-    let selection = &cx.editor.selection;
+    let selection = &cx.state.selection;
     let target = match (handles.at(at.screen, at.device), object) {
         // A frame's name lies along its top side, and is what it is dragged by.
         (Some(Handle::Resize(sides)), Some(frame))
@@ -49,7 +52,7 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
         (Some(handle), _) => Target::Handle(handle),
         (None, Some(object)) if selection.has(object.id()) => Target::Object(object.id()),
         // A lasso starts wherever it likes, even on the page of ink that it is picking from.
-        _ if cx.editor.tool == Tool::Lasso && !in_box => Target::Board,
+        _ if cx.state.tool == Tool::Lasso && !in_box => Target::Board,
         (None, Some(object)) if at.held.shift || !in_box || selection.ids.len() == 1 => {
             Target::Object(object.id())
         }
@@ -61,7 +64,7 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
 
 fn is_on_name(cx: &Context, frame: &Object, at: Sample) -> bool {
     let name =
-        TextBox::of(frame, &*cx.editor.measure).filter(|_| kinds::of(frame).label == Label::Title);
+        TextBox::of(frame, &*cx.state.measure).filter(|_| kinds::of(frame).label == Label::Title);
     name.is_some_and(|name| {
         name.block().inset(cx.pixels(2.0)).contains(name.to_board.inverse() * at.at)
     })
@@ -72,7 +75,7 @@ pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {
         (Target::Handle(handle), handles) => (handles.cursor(handle), None),
         (Target::Object(id), _) => ("move", Some(id)),
         (Target::Selection, _) => ("move", None),
-        (Target::Board, _) if cx.editor.tool == Tool::Lasso => ("crosshair", None),
+        (Target::Board, _) if cx.state.tool == Tool::Lasso => ("crosshair", None),
         (Target::Board, _) => ("default", None),
     }
 }
@@ -80,10 +83,10 @@ pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {
 pub fn begin(cx: &mut Context, at: Sample) -> Next {
     let (target, mut was_selected) = (target(cx, at).0, true);
     if let Target::Object(id) = target
-        && !cx.editor.selection.has(id)
+        && !cx.state.selection.has(id)
     {
         was_selected = false;
-        let kept = if at.held.shift { cx.editor.selection.ids.clone() } else { Vec::new() };
+        let kept = if at.held.shift { cx.state.selection.ids.clone() } else { Vec::new() };
         cx.select(kept.into_iter().chain([id]));
     }
     Some(Box::new(Press { at, target, was_selected }))
@@ -91,11 +94,11 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
 
 /// Makes the selection what a context menu at this point should act on.
 pub fn select_for_menu(cx: &mut Context, at: Sample) {
-    let object = cx.object_at(at.at, at.reach).map(Object::id);
-    let frame = Handles::of(&cx.selected(), &cx.editor.camera).frame;
+    let object = cx.scene().object_at(at.at, at.reach).map(Object::id);
+    let frame = Handles::of(&cx.scene().selected(), &cx.camera()).frame;
     let in_box = frame.is_some_and(|frame| frame.contains(at.screen));
-    match object.or_else(|| cx.shape_around(at.at).filter(|_| !in_box).map(Object::id)) {
-        Some(id) if !cx.editor.selection.has(id) => cx.pick_up([id]),
+    match object.or_else(|| cx.scene().shape_around(at.at).filter(|_| !in_box).map(Object::id)) {
+        Some(id) if !cx.state.selection.has(id) => cx.pick_up([id]),
         None if !in_box => cx.select([]),
         _ => {}
     }
@@ -103,16 +106,16 @@ pub fn select_for_menu(cx: &mut Context, at: Sample) {
 
 impl Press {
     fn click(&self, cx: &mut Context, at: Sample) {
-        let object = cx.object_at(at.at, at.reach).cloned();
+        let object = cx.scene().object_at(at.at, at.reach).cloned();
         match object {
             Some(object) if at.held.command && object.get::<Hyperlink>().is_some() => {
                 cx.select([object.id()]);
-                cx.run(Command::OpenLink);
+                links::open(cx);
             }
             Some(object) if at.held.shift => {
-                let clicked = cx.with_groups([object.id()]);
-                let mut ids = cx.editor.selection.ids.clone();
-                if self.was_selected && cx.editor.selection.has(object.id()) {
+                let clicked = cx.scene().with_groups([object.id()]);
+                let mut ids = cx.state.selection.ids.clone();
+                if self.was_selected && cx.state.selection.has(object.id()) {
                     ids.retain(|id| clicked.binary_search(id).is_err());
                 } else {
                     ids.extend(clicked);
@@ -126,19 +129,23 @@ impl Press {
     }
 
     fn double_click(&self, cx: &mut Context, at: Sample) {
-        if let (Target::Handle(Handle::Vertex(index)), [line]) = (self.target, &cx.editable()[..])
+        if let (Target::Handle(Handle::Vertex(index)), [line]) =
+            (self.target, &cx.scene().editable()[..])
             && remove_point(cx, line, index)
         {
             return;
         }
-        let object = cx.object_at(at.at, at.reach).or_else(|| cx.shape_around(at.at));
-        match object.and_then(|object| Some((object.id(), cx.editor.selection.group_of(object)?))) {
+        let object =
+            cx.scene().object_at(at.at, at.reach).or_else(|| cx.scene().shape_around(at.at));
+        match object.and_then(|object| Some((object.id(), cx.state.selection.group_of(object)?))) {
             Some((id, group)) => {
-                cx.editor.selection.within = Some(group);
+                cx.state.selection.within = Some(group);
                 cx.select([id]);
             }
             None if object.is_some_and(|it| kinds::of(it).shows_image && !is_locked(it)) => {
-                cx.run(Command::Crop);
+                if cx.scene().lone_kind().is_some_and(|kind| kind.shows_image) {
+                    cx.state.selection.toggle_cropping();
+                }
             }
             None if cx.client.may_write() => write_at(cx, at.at, at.reach),
             None => {}
@@ -149,20 +156,21 @@ impl Press {
 fn click_on_nothing(cx: &mut Context, at: Sample) {
     // A click inside a hollow shape selects it, unless the click is wanted for letting go.
     let letting_go = |shape: &&Object| {
-        let held = cx.selected();
+        let held = cx.scene().selected();
         let inside = |object: &Object| {
             shape.bounds().zip(object.bounds()).is_some_and(|(a, b)| a.contains(b))
         };
         held.iter().any(inside)
     };
-    let around = cx.shape_around(at.at).filter(|shape| !letting_go(shape) && !is_locked(shape));
+    let around =
+        cx.scene().shape_around(at.at).filter(|shape| !letting_go(shape) && !is_locked(shape));
     cx.select(around.map(Object::id));
 
     let area = Rect::from_points(at.at, at.at).inset(at.reach);
-    if cx.editor.selection.ids.is_empty() && cx.lacks(area) {
+    if cx.state.selection.ids.is_empty() && cx.scene().lacks(area) {
         cx.fetch(Query::Within { area: bounds_of(area) }, move |cx, _, _| {
-            if cx.editor.selection.ids.is_empty() && cx.editor.gesture.is_none() {
-                cx.select(cx.object_at(at.at, at.reach).map(Object::id));
+            if cx.state.selection.ids.is_empty() {
+                cx.defer(Deferred::Click(cx.scene().object_at(at.at, at.reach).map(Object::id)));
             }
         });
     }
@@ -175,13 +183,13 @@ impl Gesture for Press {
         }
         let from = self.at.at;
         let drag: Box<dyn Gesture> = match self.target {
-            Target::Handle(Handle::Resize(sides)) if cx.editor.selection.is_cropping() => {
+            Target::Handle(Handle::Resize(sides)) if cx.state.selection.is_cropping() => {
                 Box::new(Crop { sides, from })
             }
             Target::Handle(Handle::Resize(sides)) => Box::new(Resize { sides, from }),
             Target::Handle(Handle::Rotate) => Box::new(Rotate { from }),
             Target::Handle(handle @ (Handle::Vertex(index) | Handle::Bend(index))) => {
-                let id = cx.editable().first()?.id();
+                let id = cx.scene().editable().first()?.id();
                 Box::new(Bend { id, index, inserts: handle == Handle::Bend(index) })
             }
             Target::Object(_) | Target::Selection => {
@@ -189,8 +197,8 @@ impl Gesture for Press {
             }
             Target::Board => Box::new(Marquee {
                 points: vec![from],
-                is_lasso: cx.editor.tool == Tool::Lasso || self.at.held.alt,
-                kept: if self.at.held.shift { cx.editor.selection.ids.clone() } else { Vec::new() },
+                is_lasso: cx.state.tool == Tool::Lasso || self.at.held.alt,
+                kept: if self.at.held.shift { cx.state.selection.ids.clone() } else { Vec::new() },
             }),
         };
         drag.moved(cx, to)

@@ -1,7 +1,9 @@
 //! Shapes, notes and frames. A drag sets the size, and a click the usual one.
 
-use super::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
-use crate::{Context, Tool};
+use super::gesture::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
+use crate::Tool;
+use crate::context::Context;
+use crate::context::Deferred;
 use catalogue::tr;
 use drawing::kinds;
 use kurbo::{Point, Rect, Vec2};
@@ -23,8 +25,8 @@ pub fn begin(cx: &mut Context, tool: Tool, at: Sample) -> Next {
 pub fn place_shape(cx: &mut Context, tool: Tool, centre: Point) {
     let Some(size) = tool.usual_size() else { return };
     let Some(blank) = blank(cx, tool) else { return };
-    let mut area = Rect::from_center_size(centre, size * cx.style_scale());
-    if let Some(snapper) = cx.snapper(Default::default(), centre, &[]) {
+    let mut area = Rect::from_center_size(centre, size * cx.scene().style_scale());
+    if let Some(snapper) = cx.scene().snapper(Default::default(), centre, &[]) {
         area = area + snapper.snap(area, BOTH_AXES).offset;
     }
     let change = placed(cx, blank, area);
@@ -50,7 +52,7 @@ fn blank(cx: &mut Context, tool: Tool) -> Option<Change> {
 fn placed(cx: &Context, blank: Change, area: Rect) -> Change {
     let least = cx.pixels(1.0);
     let (width, height) = (area.width().max(least), area.height().max(least));
-    cx.fitted(None, blank.set(&Placement::upright(area.x0, area.y0, width, height, 0.0)))
+    cx.scene().fitted(None, blank.set(&Placement::upright(area.x0, area.y0, width, height, 0.0)))
 }
 
 fn finish(cx: &mut Context, tool: Tool, change: Change) {
@@ -58,7 +60,7 @@ fn finish(cx: &mut Context, tool: Tool, change: Change) {
     if cx.commit(vec![change]) {
         made(cx, id);
         if tool == Tool::Note {
-            cx.start_typing(id, Some(cx.editor.steps));
+            cx.defer(Deferred::TypeIn { id, step: Some(cx.state.undo_step.number) });
         }
     }
 }
@@ -70,7 +72,7 @@ impl Gesture for Outline {
             if to.held.shift {
                 let side = span.x.abs().max(span.y.abs());
                 span = Vec2::new(side.copysign(span.x), side.copysign(span.y));
-                cx.editor.guides.clear();
+                cx.state.guides.clear();
             }
             let start = if to.held.alt { self.corner - span } else { self.corner };
             let area = Rect::from_points(start, self.corner + span);
@@ -80,7 +82,7 @@ impl Gesture for Outline {
     }
 
     fn released(self: Box<Self>, cx: &mut Context, at: Sample) -> Next {
-        match cx.editor.draft.pop() {
+        match cx.state.draft.pop() {
             Some(change) => finish(cx, self.tool, change),
             None => place_shape(cx, self.tool, at.at),
         }

@@ -1,10 +1,12 @@
 //! The text tool. A click types there, or in what is there; a drag sets a width to wrap at.
 
-use super::{Gesture, Next, Sample};
+use super::gesture::{Gesture, Next, Sample};
+use crate::context::Context;
+use crate::context::Deferred;
 use crate::pose::Pose;
+use crate::scene::Scene;
 use crate::selection::is_locked;
-use crate::{Context, Editor, Mark, Overlay, Paint, Tool};
-use client::Client;
+use crate::{Mark, Overlay, Paint, Tool};
 use drawing::kinds;
 use drawing::text::TextStyle;
 use kurbo::{Point, Rect, Shape};
@@ -27,10 +29,12 @@ pub fn write_at(cx: &mut Context, at: Point, reach: f64) {
         let is_small = pose.size.min_side() <= cx.pixels(200.0);
         is_small || pose.centre.distance(at) < cx.pixels(60.0)
     };
-    let target = cx.object_at(at, reach).or_else(|| cx.shape_around(at).filter(in_its_middle));
+    let scene = cx.scene();
+    let target =
+        scene.object_at(at, reach).or_else(|| scene.shape_around(at).filter(in_its_middle));
     let takes_text = |object: &&Object| !is_locked(object) && kinds::of(object).takes_typing();
     match target.filter(takes_text).map(|object| object.id()) {
-        Some(id) => cx.start_typing(id, None),
+        Some(id) => cx.defer(Deferred::TypeIn { id, step: None }),
         None => write_new(cx, at, None),
     }
 }
@@ -43,7 +47,8 @@ fn write_new(cx: &mut Context, at: Point, width: Option<f64>) {
     if width.is_some() {
         blank = blank.set(&FixedWidth);
     }
-    cx.start_typing_new(blank.set(&Placement::upright(at.x, top, width.unwrap_or(0.0), line, 0.0)));
+    let placement = Placement::upright(at.x, top, width.unwrap_or(0.0), line, 0.0);
+    cx.defer(Deferred::TypeNew(blank.set(&placement)));
 }
 
 impl Gesture for Column {
@@ -61,8 +66,8 @@ impl Gesture for Column {
         None
     }
 
-    fn show(&self, editor: &Editor, _: &Client, overlay: &mut Overlay) {
-        let [from, to] = [self.0, self.1].map(|corner| editor.camera.screen_point(corner));
+    fn show(&self, scene: Scene, overlay: &mut Overlay) {
+        let [from, to] = [self.0, self.1].map(|corner| scene.camera.screen_point(corner));
         let outline = Rect::from_points(from, to).to_path(0.1);
         overlay.marks.push(Mark::line(outline, Paint::Accent, 1.0).dashed());
     }
