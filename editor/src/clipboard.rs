@@ -1,4 +1,4 @@
-//! Copies of objects: duplicating, and what goes to and comes from the clipboard.
+//! Duplicating, importing, and what goes to and comes from the clipboard.
 
 use crate::context::Context;
 use crate::context::{Deferred, explain};
@@ -7,19 +7,16 @@ use crate::links::{without_own_key, without_owner_key};
 use crate::pose::extent_of_all;
 use crate::scene::Scene;
 use crate::selection::is_locked;
-use crate::{GRID_SIZE, Tool, arrange, navigate, transform};
+use crate::transform::{self, copies};
+use crate::{GRID_SIZE, Tool, arrange, navigate};
 use catalogue::tr;
 use client::CommitError;
-use drawing::rules::sorted_ids;
 
 use drawing::geometry::{bounds_of, extent, rect_of};
-use drawing::{Measure, repair};
+
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
-use protocol::board::{
-    BlobId, Change, Image, Locked, MAX_TEXT_BYTES, Object, ObjectId, Placement, Target, Text,
-    ZOrder,
-};
+use protocol::board::{BlobId, Change, Image, MAX_TEXT_BYTES, Object, Placement, Text};
 use protocol::session::{Answer, Query};
 
 /// How many pixels a duplicate is from its original.
@@ -90,29 +87,6 @@ impl Import {
         let moved = moved.map(|change| without_own_key(cx.client, change)).collect();
         cx.defer(Deferred::Import { changes: moved, area: area + by.round() });
     }
-}
-
-/// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
-/// originals are, and to nothing else. The same `seed` gives the same ids.
-pub fn copies(objects: &[Object], seed: ObjectId, by: Vec2, measure: &dyn Measure) -> Vec<Change> {
-    let originals = sorted_ids(objects);
-    let renamed = |id: ObjectId| id.renamed(&seed.0);
-    let remap = |target| match target {
-        Target::Group(id) => Some(renamed(id)),
-        Target::Object(id) => originals.binary_search(&id).is_ok().then(|| renamed(id)),
-        _ => None,
-    };
-    let copy = |object: &Object| {
-        // The original may be waiting for a repair, which its copy would never get.
-        let mended = repair::mended_box(object, measure).map(|change| object.with(&change));
-        let object = mended.as_ref().unwrap_or(object);
-        let moved = object.with(&transform::moved(object, by));
-        Change::copy_of(&moved, renamed(object.id()))
-            .without::<ZOrder>()
-            .without::<Locked>()
-            .remapped(&remap)
-    };
-    objects.iter().map(copy).collect()
 }
 
 pub fn copy(scene: Scene) -> Vec<Object> {

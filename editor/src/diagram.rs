@@ -1,8 +1,8 @@
 //! Builds a diagram without drawing: joins two shapes, or adds the next one.
 
-use crate::clipboard::copies;
 use crate::context::Context;
 use crate::pose::Pose;
+use crate::transform::copies;
 use crate::{navigate, tools};
 use drawing::connector::is_bindable;
 use drawing::geometry::extent;

@@ -1,11 +1,16 @@
-//! Moving, stretching and turning objects. Each gives a change to the object's own box, and
+//! Moving, copying, stretching and turning objects. Each gives a change to the object's own box, and
 //! `consequences` works out what follows from it.
 
 use crate::pose::{Pose, turned};
 use drawing::kinds::{self, Label};
+use drawing::rules::sorted_ids;
+use drawing::{Measure, repair};
 use kurbo::{Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
-use protocol::board::{Binding, Change, EndBinding, Object, Placement, StartBinding, Text};
+use protocol::board::{
+    Binding, Change, EndBinding, Locked, Object, ObjectId, Placement, StartBinding, Target, Text,
+    ZOrder,
+};
 
 pub fn moved(object: &Object, by: Vec2) -> Change {
     Change::new(object.id()).set(&object.get_or_default::<Placement>().moved(by.x, by.y))
@@ -84,4 +89,27 @@ impl Stretch {
 /// Whether stretching `object` unevenly along the axes of `frame` would have to skew it.
 pub fn is_askew(object: &Object, frame: &Pose) -> bool {
     (2.0 * (Pose::of(object).angle - frame.angle)).sin().abs() > 1e-3
+}
+
+/// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
+/// originals are, and to nothing else. The same `seed` gives the same ids.
+pub fn copies(objects: &[Object], seed: ObjectId, by: Vec2, measure: &dyn Measure) -> Vec<Change> {
+    let originals = sorted_ids(objects);
+    let renamed = |id: ObjectId| id.renamed(&seed.0);
+    let remap = |target| match target {
+        Target::Group(id) => Some(renamed(id)),
+        Target::Object(id) => originals.binary_search(&id).is_ok().then(|| renamed(id)),
+        _ => None,
+    };
+    let copy = |object: &Object| {
+        // The original may be waiting for a repair, which its copy would never get.
+        let mended = repair::mended_box(object, measure).map(|change| object.with(&change));
+        let object = mended.as_ref().unwrap_or(object);
+        let shifted = object.with(&moved(object, by));
+        Change::copy_of(&shifted, renamed(object.id()))
+            .without::<ZOrder>()
+            .without::<Locked>()
+            .remapped(&remap)
+    };
+    objects.iter().map(copy).collect()
 }

@@ -1,7 +1,7 @@
 //! Drags the selection. Shift keeps it to one axis, and Alt drags a copy.
 
 use super::gesture::{BOTH_AXES, Gesture, Next, Sample};
-use crate::clipboard::copies;
+
 use crate::context::Context;
 use crate::pose::extent_of_all;
 use crate::transform;
@@ -38,7 +38,7 @@ impl Gesture for Carry {
         by += snap.offset;
         cx.state.guides = snap.guides;
         cx.draft(match to.held.alt {
-            true => copies(&objects, self.seed, by, &*cx.state.measure),
+            true => transform::copies(&objects, self.seed, by, &*cx.state.measure),
             false => cx.scene().transformed(&objects, |object| transform::moved(object, by)),
         });
         Some(self)
