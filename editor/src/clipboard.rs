@@ -1,7 +1,6 @@
 //! Duplicating, importing, and what goes to and comes from the clipboard.
 
-use crate::context::Context;
-use crate::context::{Deferred, explain};
+use crate::context::{Context, Deferred, explain};
 use crate::interaction::Interaction;
 use crate::links::{without_own_key, without_owner_key};
 use crate::pose::extent_of_all;

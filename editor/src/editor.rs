@@ -1,7 +1,6 @@
 //! The editor as the page sees it. It routes each call to the part that it is for.
 
-use crate::context::Context;
-use crate::context::Effects;
+use crate::context::{Context, Effects};
 use crate::interaction::Interaction;
 use crate::scene::Scene;
 use crate::selection::is_locked;

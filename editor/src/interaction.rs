@@ -1,7 +1,6 @@
 //! What the person is in the middle of: a gesture or typing, and never both.
 
-use crate::context::Context;
-use crate::context::Deferred;
+use crate::context::{Context, Deferred};
 use crate::pointers::Pointers;
 use crate::typing::TextEditor;
 use crate::{Pointer, Request, navigate, tools};

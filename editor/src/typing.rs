@@ -3,8 +3,7 @@
 //! Others see each key as a preview. The words are also committed as they go, all in one undo step,
 //! so that closing the tab loses a moment's typing at most.
 
-use crate::context::Context;
-use crate::context::name_or_someone;
+use crate::context::{Context, name_or_someone};
 use crate::scene::Scene;
 use crate::selection::held;
 use crate::{Property, Tool, links, navigate, style, words};

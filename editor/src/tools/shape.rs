@@ -2,8 +2,7 @@
 
 use super::gesture::{BOTH_AXES, Gesture, Next, Sample, made, snapped};
 use crate::Tool;
-use crate::context::Context;
-use crate::context::Deferred;
+use crate::context::{Context, Deferred};
 use catalogue::tr;
 use drawing::kinds;
 use kurbo::{Point, Rect, Vec2};

@@ -1,8 +1,7 @@
 //! The text tool. A click types there, or in what is there; a drag sets a width to wrap at.
 
 use super::gesture::{Gesture, Next, Sample};
-use crate::context::Context;
-use crate::context::Deferred;
+use crate::context::{Context, Deferred};
 use crate::pose::Pose;
 use crate::scene::Scene;
 use crate::selection::is_locked;
