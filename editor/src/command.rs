@@ -1,59 +1,8 @@
 //! What buttons, menus and shortcuts ask of the editor, and what it asks of the page.
 
-use super::Property;
-use kurbo::{Point, Rect};
+use crate::{Property, Tool};
+use kurbo::{Point, Rect, Vec2};
 use protocol::board::ObjectId;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Select,
-    Lasso,
-    Hand,
-    Pen,
-    Highlighter,
-    Eraser,
-    Rectangle,
-    Ellipse,
-    Diamond,
-    Arrow,
-    Line,
-    Text,
-    Note,
-    Frame,
-    /// Never the tool in hand: choosing it asks the page for a picture.
-    Image,
-    Laser,
-}
-
-impl Tool {
-    /// Each tool, its name in the page's markup, and the key that picks it.
-    pub const ALL: [(Self, &str, char); 16] = [
-        (Self::Select, "select", 'v'),
-        (Self::Lasso, "lasso", 'q'),
-        (Self::Hand, "hand", 'h'),
-        (Self::Pen, "pen", 'p'),
-        (Self::Highlighter, "highlighter", 'b'),
-        (Self::Eraser, "eraser", 'e'),
-        (Self::Rectangle, "rectangle", 'r'),
-        (Self::Ellipse, "ellipse", 'o'),
-        (Self::Diamond, "diamond", 'd'),
-        (Self::Arrow, "arrow", 'a'),
-        (Self::Line, "line", 'l'),
-        (Self::Text, "text", 't'),
-        (Self::Note, "note", 'n'),
-        (Self::Frame, "frame", 'f'),
-        (Self::Image, "image", 'i'),
-        (Self::Laser, "laser", 'k'),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -102,7 +51,7 @@ pub enum Command {
     Crop,
     OpenLink,
     EditLink,
-    /// Gives the selected object an address from [`super::address_from`].
+    /// Gives the selected object an address from [`crate::address_from`].
     SetLink(String),
     /// Restyles the selection, and sets what the tools use next.
     SetStyle(Property, u32),
@@ -144,4 +93,14 @@ pub enum Request {
     OpenLink(String),
     /// Ask for the address that should replace this one.
     EditLink(String),
+}
+
+impl Axis {
+    pub(crate) fn span(self, area: Rect) -> (f64, f64) {
+        if self == Self::Horizontal { (area.x0, area.x1) } else { (area.y0, area.y1) }
+    }
+
+    pub(crate) fn step(self, length: f64) -> Vec2 {
+        if self == Self::Horizontal { Vec2::new(length, 0.0) } else { Vec2::new(0.0, length) }
+    }
 }

@@ -1,11 +1,12 @@
 //! The handles round a selection: where they are on screen, and which one a pointer is on.
 
-use super::pose::{Pose, is_connector, outline_on_screen, turned};
-use super::{Camera, Device};
+use crate::pose::{Pose, outline_on_screen, turned};
+use crate::{Camera, Device};
 use drawing::connector;
+use drawing::kinds;
 use kurbo::{ParamCurve, Point, Vec2};
+use protocol::board::Object;
 use protocol::board::style::Route;
-use protocol::board::{Kind, Object};
 use std::f64::consts::FRAC_PI_4;
 
 /// Pixels between an object and the box round it.
@@ -16,7 +17,7 @@ const STALK: f64 = 24.0;
 const SHORTEST_BENDABLE: f64 = 48.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Handle {
+pub enum Handle {
     /// A corner or a side, as -1, 0 or 1 half sides from the centre.
     Resize(Vec2),
     Rotate,
@@ -28,7 +29,7 @@ pub(super) enum Handle {
 
 /// All in CSS pixels.
 #[derive(Default)]
-pub(super) struct Handles {
+pub struct Handles {
     /// A lone connector has its points instead of a box.
     pub frame: Option<Pose>,
     pub spots: Vec<(Handle, Point)>,
@@ -39,10 +40,10 @@ impl Handles {
         let mut handles = Self::default();
         let mut padding = PADDING;
         if let [only] = objects
-            && is_connector(only)
+            && kinds::of(only).is_connector
         {
             handles.spots = connector_spots(only, camera);
-            if only.get() == Some(Kind::Arrow) || connector::points(only).len() < 3 {
+            if !kinds::of(only).resizes || connector::points(only).len() < 3 {
                 return handles;
             }
             padding *= 3.0;
@@ -52,7 +53,7 @@ impl Handles {
         for (x, y) in [(1.0, 1.0), (-1.0, 1.0), (1.0, -1.0), (-1.0, -1.0)] {
             handles.spots.push((Handle::Resize(Vec2::new(x, y)), frame.board(frame.towards(x, y))));
         }
-        if objects.iter().all(|object| object.get() != Some(Kind::Frame)) {
+        if objects.iter().all(|object| kinds::of(object).rotates) {
             let above = frame.towards(0.0, -1.0) - Vec2::new(0.0, STALK);
             handles.spots.push((Handle::Rotate, frame.board(above)));
         }
@@ -90,7 +91,7 @@ impl Handles {
     }
 }
 
-pub(super) fn on_screen(pose: Pose, camera: &Camera) -> Pose {
+pub fn on_screen(pose: Pose, camera: &Camera) -> Pose {
     Pose { centre: camera.screen_point(pose.centre), size: pose.size * camera.zoom(), ..pose }
 }
 

@@ -1,8 +1,9 @@
 //! Pulls what is being placed onto the grid, or into line with its neighbours.
 
-use super::pose::extent;
+use drawing::geometry::extent;
+use drawing::kinds;
 use kurbo::{Line, Point, Rect, Vec2};
-use protocol::board::{Kind, Object};
+use protocol::board::Object;
 
 /// In board units.
 pub const GRID_SIZE: f64 = 20.0;
@@ -13,13 +14,13 @@ const PULL: f64 = 6.0;
 /// With more neighbours than this, everything is in line with something.
 const MAX_NEIGHBOURS: usize = 60;
 
-pub(super) enum Snapper {
+pub enum Snapper {
     Grid(f64),
     Neighbours { boxes: Vec<Rect>, reach: f64 },
 }
 
 #[derive(Default)]
-pub(super) struct Snap {
+pub struct Snap {
     pub offset: Vec2,
     /// Lines through what now lines up, on the board.
     pub guides: Vec<Line>,
@@ -32,8 +33,8 @@ impl Snapper {
         near: Point,
         zoom: f64,
     ) -> Self {
-        let regular = |object: &&Object| !matches!(object.get(), Some(Kind::Stroke | Kind::Arrow));
-        let mut boxes: Vec<_> = objects.filter(regular).map(extent).collect();
+        let mut boxes: Vec<_> =
+            objects.filter(|it| kinds::of(it).is_snap_target).map(extent).collect();
         boxes.sort_by(|a, b| a.center().distance(near).total_cmp(&b.center().distance(near)));
         boxes.truncate(MAX_NEIGHBOURS);
         Self::Neighbours { boxes, reach: PULL / zoom }

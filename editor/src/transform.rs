@@ -1,16 +1,22 @@
-//! Moving, stretching and turning objects. Each gives a change to the object's own box, and
+//! Moving, copying, stretching and turning objects. Each gives a change to the object's own box, and
 //! `consequences` works out what follows from it.
 
-use super::pose::{Pose, turned};
+use crate::pose::{Pose, turned};
+use drawing::kinds::{self, Label};
+use drawing::rules::sorted_ids;
+use drawing::{Measure, repair};
 use kurbo::{Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
-use protocol::board::{Binding, Change, EndBinding, Kind, Object, Placement, StartBinding, Text};
+use protocol::board::{
+    Binding, Change, EndBinding, Locked, Object, ObjectId, Placement, StartBinding, Target, Text,
+    ZOrder,
+};
 
-pub(super) fn moved(object: &Object, by: Vec2) -> Change {
+pub fn moved(object: &Object, by: Vec2) -> Change {
     Change::new(object.id()).set(&object.get_or_default::<Placement>().moved(by.x, by.y))
 }
 
-pub(super) fn rotated(object: &Object, about: Point, angle: f64) -> Change {
+pub fn rotated(object: &Object, about: Point, angle: f64) -> Change {
     let pose = Pose::of(object);
     let centre = about + turned(pose.centre - about, angle);
     let pose = Pose { centre, angle: pose.angle + angle, ..pose };
@@ -18,7 +24,7 @@ pub(super) fn rotated(object: &Object, about: Point, angle: f64) -> Change {
 }
 
 /// Scales along the axes of `frame`. A negative factor mirrors.
-pub(super) struct Stretch {
+pub struct Stretch {
     pub frame: Pose,
     /// The point that stays still, from the frame's centre.
     pub anchor: Vec2,
@@ -42,9 +48,8 @@ impl Stretch {
             angle: self.frame.angle + if factor.x * factor.y < 0.0 { -tilt } else { tilt },
         };
         let mut placement = stretched.applied_to(object.get_or_default());
-        let kind = object.get::<Kind>();
-        // Words are never mirrored, and the other shapes are their own mirror images.
-        if matches!(kind, Some(Kind::Stroke | Kind::Line | Kind::Arrow | Kind::Image)) {
+        let kind = kinds::of(object);
+        if kind.mirrors {
             placement.flip_x ^= factor.x < 0.0;
             placement.flip_y ^= factor.y < 0.0;
         }
@@ -54,11 +59,11 @@ impl Stretch {
             change = self.mirror_bindings(object, change);
         }
         let even = (across - down).abs() < 1e-9;
-        let worded = object.get::<Text>().is_some() && kind != Some(Kind::Frame);
-        if even && across != 1.0 && worded && (self.scales_labels || kind == Some(Kind::Text)) {
+        let worded = object.get::<Text>().is_some() && kind.label != Label::Title;
+        if even && across != 1.0 && worded && (self.scales_labels || kind.label == Label::Free) {
             let size = object.get_or_default::<FontSize>().0 * across as f32;
             change.set(&FontSize(size.clamp(0.01, 1e7)))
-        } else if kind == Some(Kind::Text) && !even && across != 1.0 {
+        } else if kind.label == Label::Free && !even && across != 1.0 {
             change.set(&FixedWidth)
         } else {
             change
@@ -82,6 +87,29 @@ impl Stretch {
 }
 
 /// Whether stretching `object` unevenly along the axes of `frame` would have to skew it.
-pub(super) fn is_askew(object: &Object, frame: &Pose) -> bool {
+pub fn is_askew(object: &Object, frame: &Pose) -> bool {
     (2.0 * (Pose::of(object).angle - frame.angle)).sin().abs() > 1e-3
+}
+
+/// New objects like `objects`, moved `by`. They are grouped, framed and bound to each other as the
+/// originals are, and to nothing else. The same `seed` gives the same ids.
+pub fn copies(objects: &[Object], seed: ObjectId, by: Vec2, measure: &dyn Measure) -> Vec<Change> {
+    let originals = sorted_ids(objects);
+    let renamed = |id: ObjectId| id.renamed(&seed.0);
+    let remap = |target| match target {
+        Target::Group(id) => Some(renamed(id)),
+        Target::Object(id) => originals.binary_search(&id).is_ok().then(|| renamed(id)),
+        _ => None,
+    };
+    let copy = |object: &Object| {
+        // The original may be waiting for a repair, which its copy would never get.
+        let mended = repair::mended_box(object, measure).map(|change| object.with(&change));
+        let object = mended.as_ref().unwrap_or(object);
+        let shifted = object.with(&moved(object, by));
+        Change::copy_of(&shifted, renamed(object.id()))
+            .without::<ZOrder>()
+            .without::<Locked>()
+            .remapped(&remap)
+    };
+    objects.iter().map(copy).collect()
 }
