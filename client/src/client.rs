@@ -19,7 +19,7 @@ use protocol::region::{Bounds, Cell, Region};
 use protocol::session::lesson::LessonCommand;
 use protocol::session::{
     Cause, Claim, Facts, InkStyle, LiveUpdate, MAX_NAME_CHARS, MAX_TITLE_CHARS, Member, Query,
-    Refusal, Role, Seat, ToClient, ToRelay, VERSION, tidy,
+    Refusal, Seat, ToClient, ToRelay, VERSION, tidy,
 };
 use protocol::wire::{self, Malformed};
 
@@ -306,14 +306,6 @@ impl Client {
         !matches!(self.connection.state, State::Refused(_))
             && !self.lesson.only_looking
             && self.connection.may_write() != Some(false)
-    }
-
-    /// Why the relay doesn't let this person write, if it doesn't.
-    pub fn why_read_only(&self) -> Option<&'static str> {
-        self.facts().filter(|facts| !facts.may_write).map(|facts| match facts.role {
-            Role::View => "This link only lets you view the board.",
-            Role::Edit | Role::Owner => "The board’s owner has made it read-only for now.",
-        })
     }
 
     pub fn seat(&self) -> Option<Seat> {
