@@ -569,7 +569,7 @@ impl Client {
     }
 
     /// The work that relays refused, as whole objects to export, and the latest cause.
-    pub fn refused_work(&self) -> Option<(Vec<Object>, &str)> {
+    pub fn refused_work(&self) -> Option<(Vec<Object>, &Refusal)> {
         Some((self.outbox.refused.objects(self.person), self.outbox.refused.latest_cause()?))
     }
 

@@ -31,8 +31,8 @@ pub enum Event {
     },
     /// An edit was refused for good. It is now in `Client::refused_work`.
     Refused(Refusal),
-    /// The relay wouldn't do something in a lesson, for a cause that is fit to show.
-    Declined(String),
+    /// The relay wouldn't do something in a lesson, or change the title.
+    Declined(Refusal),
     /// The connection is no use. Close it, and make another unless the status is `Refused`.
     Disconnect,
 }

@@ -5,8 +5,8 @@ use crate::connection::Connection;
 use crate::events::Event;
 use protocol::board::{Millis, PersonId};
 use protocol::region::Bounds;
-use protocol::session::Seat;
 use protocol::session::lesson::{Buzzer, LessonCommand, Named, News, Request, Roll, Rules};
+use protocol::session::{Refusal, Seat};
 use serde::{Deserialize, Serialize};
 
 const SHOW_INTERVAL_MS: u64 = 80;
@@ -240,7 +240,10 @@ impl Lesson {
             News::Call { round, after_ms } if round == self.clock.round => {
                 self.clock.check_in_after = Some(after_ms);
             }
-            News::Declined { cause, .. } => connection.events.push_back(Event::Declined(cause)),
+            News::Declined { cause, refusal } => {
+                let refusal = refusal.unwrap_or(Refusal::Denied { cause, code: None });
+                connection.events.push_back(Event::Declined(refusal));
+            }
             News::Call { .. } | News::Unknown => {}
         }
     }

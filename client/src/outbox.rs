@@ -74,7 +74,7 @@ impl Outbox {
         match Edit::from_kept(kept)? {
             (edit, None) => self.add_pending(view, edit),
             (edit, Some(_)) if may_write => self.retry(view, edit),
-            (edit, Some(cause)) => self.refused.push(edit, cause),
+            (edit, Some(cause)) => self.refused.push(edit, Refusal::Denied { cause, code: None }),
         }
         Ok(())
     }
@@ -139,7 +139,7 @@ impl Outbox {
 
     fn keep_refused(&mut self, edit: Edit, refusal: Refusal) {
         self.events.push_back(Event::Keep(edit.to_kept(Some(refusal.to_string()))));
-        self.refused.push(edit, refusal.to_string());
+        self.refused.push(edit, refusal.clone());
         self.events.push_back(Event::Refused(refusal));
     }
 

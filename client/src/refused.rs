@@ -5,16 +5,17 @@ use super::pending::Edit;
 use protocol::board::{
     Change, Deleted, Kind, Object, ObjectId, PersonId, Placement, SessionId, Text,
 };
+use protocol::session::Refusal;
 use std::collections::BTreeMap;
 
 /// Each edit holds whole objects, so that it can be exported, with its own writes on top.
 #[derive(Default)]
 pub struct RefusedWork {
-    edits: Vec<(Edit, String)>,
+    edits: Vec<(Edit, Refusal)>,
 }
 
 impl RefusedWork {
-    pub fn push(&mut self, edit: Edit, cause: String) {
+    pub fn push(&mut self, edit: Edit, cause: Refusal) {
         self.edits.push((edit, cause));
     }
 
@@ -22,7 +23,7 @@ impl RefusedWork {
         self.edits.len()
     }
 
-    pub fn latest_cause(&self) -> Option<&str> {
+    pub fn latest_cause(&self) -> Option<&Refusal> {
         Some(&self.edits.last()?.1)
     }
 

@@ -26,7 +26,6 @@ use crate::transport::{Full, Transport, ViewName};
 use bytes::Bytes;
 use protocol::board::{BoardId, Change, Key, Millis, Object, PersonId, Purged, Register, derive};
 use protocol::ring::MemberId;
-use protocol::session::lesson::News;
 use protocol::session::{
     Cause, Links, MAX_NAME_CHARS, Member, Refusal, Role, Seat, ToClient, ToRelay, VERSION, tidy,
 };
@@ -342,8 +341,7 @@ impl<S: Store> Hub<S> {
             ToRelay::Edit { number, seed, objects } => self.handle_edit(id, number, seed, objects),
             ToRelay::Retitle { title } => {
                 if let Err(refusal) = self.retitle(id, &title) {
-                    let cause = format!("The title was not changed. {refusal}");
-                    self.cx.outboxes.tell(id, News::Declined { cause, refusal: Some(refusal) });
+                    self.cx.outboxes.decline(id, refusal);
                 }
             }
             ToRelay::Rename { name } => {
@@ -358,10 +356,7 @@ impl<S: Store> Hub<S> {
                     && let Err(refusal) =
                         lessons.of(session.board).handle_request(cx, boards, session, request)
                 {
-                    cx.outboxes.tell(
-                        id,
-                        News::Declined { cause: refusal.to_string(), refusal: Some(refusal) },
-                    );
+                    cx.outboxes.decline(id, refusal);
                 }
             }
             ToRelay::Unknown => {}
@@ -418,12 +413,15 @@ impl<S: Store> Hub<S> {
     fn retitle(&mut self, id: ConnectionId, title: &str) -> Result<(), Refusal> {
         let Some(session) = self.rooms.session(id) else { return Ok(()) };
         if session.member.role == Role::View {
-            return Err(Refusal::denied(Cause::NeedsEditLink));
+            return Err(Refusal::denied(Cause::TitleNeedsEditLink));
         } else if !session.may_write {
-            return Err(Refusal::denied(Cause::ReadOnlyForNow));
+            return Err(Refusal::denied(Cause::TitleIsReadOnly));
         }
-        let draft = self.boards.draft(self.cx.now, session.board, vec![title_change(title)])?;
-        self.boards.write_unawaited(&mut self.cx, draft)
+        let draft = self.boards.draft(self.cx.now, session.board, vec![title_change(title)]);
+        let written = draft
+            .map_err(Refusal::from)
+            .and_then(|it| self.boards.write_unawaited(&mut self.cx, it));
+        written.map_err(|error| Refusal::later(Cause::TitleNotSaved { error: error.to_string() }))
     }
 }
 

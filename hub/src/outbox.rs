@@ -89,6 +89,11 @@ impl Outboxes {
         self.send(id, &ToClient::Lesson { news });
     }
 
+    /// Says why a request was not carried out. The session goes on.
+    pub fn decline(&mut self, id: ConnectionId, refusal: Refusal) {
+        self.tell(id, News::Declined { cause: refusal.to_string(), refusal: Some(refusal) });
+    }
+
     pub fn send_to_all(&mut self, ids: impl IntoIterator<Item = ConnectionId>, message: &ToClient) {
         let message = wire::encode(message);
         ids.into_iter().for_each(|id| self.send_bytes(id, &message));

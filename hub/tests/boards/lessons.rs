@@ -109,7 +109,7 @@ fn the_pen_beats_read_only_and_work_done_offline_is_kept_when_refused() {
     world.client(FAR).commit(vec![note(id, 0.0, 0.0, 50.0)]).unwrap();
     world.order(LessonCommand::ReadOnly { on: true });
     let (work, cause) = world.client(FAR).refused_work().expect("it can be exported");
-    assert_eq!((work[0].id(), cause), (id, &*Refusal::ReadOnly.to_string()));
+    assert_eq!((work[0].id(), cause), (id, &Refusal::ReadOnly));
     assert!(world.client(TEACHER).object(id).is_none());
 
     let writers = |world: &mut World| [TEACHER, NEAR, FAR].map(|b| world.client(b).may_write());

@@ -431,7 +431,7 @@ impl World {
                 Event::Changed { id, .. } => self.check_shown(index, id),
                 Event::Live => self.check_ink(index),
                 Event::Forget(key) => self.forget(index, &key),
-                Event::Declined(cause) => self.browsers[index].declined.push(cause),
+                Event::Declined(cause) => self.browsers[index].declined.push(cause.to_string()),
                 Event::Disconnect => broken = true,
                 _ => {}
             }

@@ -76,8 +76,8 @@ causes! {
     43 => BoardTooLarge { limit: u64 } = "The board has reached this relay's limit of {limit} bytes.",
     44 => ReservedRegister = "The edit writes something that only a relay may.",
 
-    60 => NeedsEditLink = "That takes the edit link.",
-    61 => ReadOnlyForNow = "The board is read-only for now.",
+    60 => TitleNeedsEditLink = "The title was not changed. That takes the edit link.",
+    61 => TitleIsReadOnly = "The title was not changed. The board is read-only for now.",
     62 => NeedsOwner = "Only an owner can do that.",
     63 => NeedsOwnerToReplaceLink = "Only the owner can replace a link.",
     64 => NeedsPenToPresent = "Only an owner, or whoever has the pen, can present.",
@@ -85,6 +85,7 @@ causes! {
     66 => PersonHasLeft = "They have left.",
     67 => RelayTooOld = "This relay is too old to do that.",
     68 => NeedsOwnerLink = "That needs the board's owner link.",
+    69 => TitleNotSaved { error: String } = "The title was not changed. {error}",
 
     80 => UnknownAuthor = "Nobody with that id has changed this board.",
     81 => TimeInFuture { time: String, now: String } = "{time} is in the future: it is now {now}. Check the time's zone.",

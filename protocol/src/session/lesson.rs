@@ -67,7 +67,7 @@ tagged_enum! {
         8 => Buzzer { buzzer: Option<Buzzer>, open_ms: Option<u32> },
         /// Someone has pressed after this long. Check in once as long has passed here.
         9 => Call { round: u64, after_ms: u32 },
-        /// `cause` is the English for `refusal`, and says what was not done if that isn't plain.
+        /// `cause` is the English for `refusal`.
         10 => Declined { cause: String, refusal: Option<Refusal> },
         /// `since` is the hand's place in the queue.
         11 => HandRaised { since: Millis },

@@ -6,6 +6,7 @@
 use crate::app::{App, Board, Panel, changed, media};
 use crate::browser::{self, dom, elements, storage};
 use crate::device::stored_keys::StoredKeys;
+use crate::refusals;
 use crate::render::Fonts;
 use crate::widgets::report::show_report;
 use catalogue::tr;
@@ -63,7 +64,7 @@ fn describe(board: &Board, count: usize, may_send: bool) {
         false => tr!("refused-may-not-send"),
     };
     dom::set_text(&UI.refused_heading, &tr!("refused-count", count));
-    dom::set_text(&UI.refused_cause, cause);
+    dom::set_text(&UI.refused_cause, &refusals::explain(cause));
     dom::set_text(&UI.refused_advice, &advice);
     dom::set_flag(&UI.refused_retry, "disabled", !may_send);
     // Deleting is work too, but leaves nothing to put in a file.

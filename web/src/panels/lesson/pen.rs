@@ -2,6 +2,7 @@
 
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements};
+use crate::refusals;
 use crate::widgets::click_guard;
 use crate::widgets::toast::{toast_problem, toast_rights};
 use catalogue::tr;
@@ -126,7 +127,7 @@ impl Panel for Pen {
 
     fn handle_event(&mut self, _: &mut Board, event: &Event) {
         if let Event::Declined(cause) = event {
-            toast_problem(cause);
+            toast_problem(&refusals::explain(cause));
         }
     }
 }
