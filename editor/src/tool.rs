@@ -1,4 +1,4 @@
-//! The table of tools. A new shape needs only its entries here.
+//! The table of tools. The editor needs nothing else to draw a new kind of shape.
 
 use kurbo::Size;
 use protocol::board::Kind;
