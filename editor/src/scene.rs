@@ -10,7 +10,7 @@ use drawing::kinds::{self, Traits};
 use drawing::rules::{self, sorted_ids};
 use drawing::{Measure, geometry, hit};
 use kurbo::{Point, Rect};
-use protocol::board::{Change, EndBinding, Object, ObjectId, Placement, StartBinding};
+use protocol::board::{Change, EndBinding, Object, ObjectId, Placement, Register, StartBinding};
 use protocol::region::Bounds;
 use std::collections::BTreeSet;
 
@@ -143,7 +143,10 @@ impl<'a> Scene<'a> {
             let mut change = how(object);
             let bound: Vec<_> = targets(object).into_iter().flatten().collect();
             let leaves_them = bound.iter().all(|shape| ids.binary_search(shape).is_err());
-            if !bound.is_empty() && leaves_them && self.selection.has(object.id()) {
+            // Saying again that it is loose keeps the undo of whoever loosened it from pulling it back.
+            let was_loosened = bound.is_empty()
+                && object.stamp(StartBinding::TAG).or(object.stamp(EndBinding::TAG)).is_some();
+            if was_loosened || !bound.is_empty() && leaves_them && self.selection.has(object.id()) {
                 change = change.clear::<StartBinding>().clear::<EndBinding>();
             }
             let shape = |p: Placement| (p.width, p.height, p.angle, p.flip_x, p.flip_y);

@@ -6,11 +6,10 @@ use crate::Tool;
 use crate::context::Context;
 use crate::pose::{Pose, at_even_angle};
 use crate::scene::girth;
-use drawing::kinds;
-use drawing::{connector, hit};
+use drawing::{connector, hit, kinds};
 use kurbo::{Point, Vec2};
 use protocol::board::style::Route;
-use protocol::board::{Binding, Change, EndBinding, Object, StartBinding};
+use protocol::board::{Binding, Change, EndBinding, Object, Register, StartBinding};
 
 /// In pixels.
 const BINDING_REACH: f64 = 12.0;
@@ -74,7 +73,8 @@ pub fn routed(
     ends: [Option<Binding>; 2],
 ) -> Change {
     // Bindings are written even if they stay, which tells a bend from a route that only follows.
-    let [had_start, had_end] = connector::bindings(line).map(|binding| binding.is_some());
+    let [had_start, had_end] =
+        [StartBinding::TAG, EndBinding::TAG].map(|tag| line.stamp(tag).is_some());
     change = match ends[0] {
         Some(start) => change.set(&StartBinding(start)),
         None if had_start => change.clear::<StartBinding>(),

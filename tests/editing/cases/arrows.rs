@@ -122,3 +122,22 @@ fn redoing_an_arrows_turn_brings_back_its_shape_though_it_followed_a_box_meanwhi
     world.settle();
     assert_eq!(connector::points(&world.stored(arrow)), free);
 }
+
+#[test]
+fn undoing_an_arrows_loosening_leaves_it_where_someone_else_has_put_it_since() {
+    for has_heard in [true, false] {
+        let mut world = World::new();
+        let [.., arrow] = world.diagram();
+        world.carry(A, arrow, (0.0, 200.0));
+        if !has_heard {
+            world.drop_out(A);
+        }
+        world.carry(B, arrow, (0.0, 100.0));
+        let put = connector::points(&world.stored(arrow));
+        assert!(put[0].y > 450.0);
+        world.undo_and_wait(A);
+        world.come_back(A);
+        world.settle();
+        assert_eq!(connector::points(&world.stored(arrow)), put);
+    }
+}
