@@ -110,7 +110,9 @@ impl Sweep {
         // Answers come in order, so the last one finds all the objects held.
         let begun = cx.client.next_order();
         cx.fetch(Query::Within { area: bounds_of(last) }, move |cx, _, _| {
-            let mut sweep = Self { gaps: FxHashMap::default(), ..self };
+            let mut sweep = self;
+            // One that was erased and is back has been undone, or has words that nobody had seen.
+            sweep.spared.extend(std::mem::take(&mut sweep.gaps).into_keys());
             lines.into_iter().for_each(|line| sweep.rub(cx, line));
             let is_older = |object: &Object| object.get_or_default::<ZOrder>() < begun;
             sweep.gaps.retain(|&id, _| cx.client.object(id).is_some_and(is_older));

@@ -83,3 +83,21 @@ fn undoing_and_redoing_an_erasure_leaves_out_a_piece_that_someone_has_deleted() 
     undoing_and_redoing_all_changes_nothing(&mut world, A);
     assert_eq!(inked(&world), [[100, 300]]);
 }
+
+#[test]
+fn a_note_that_comes_back_with_unseen_words_is_not_erased_again_when_the_view_has_loaded() {
+    let mut world = World::new();
+    let note = world.note(A, (400.0, 300.0), "dog");
+    world.people[B].delay = 600;
+    world.by(B, |it| it.look_at((50_000.0, 0.0)));
+    world.pass(2000);
+    world.add_words(A, note, " cat");
+    world.by(B, |it| {
+        it.look_home();
+        it.take(Tool::Eraser);
+        it.drag(&[(150.0, 300.0), (400.0, 300.0)]);
+        assert!(it.client.object(note).is_none());
+    });
+    world.settle();
+    assert_eq!(world.texts(), ["dog cat"]);
+}
