@@ -442,6 +442,74 @@ report-ok = OK
 the-clipboard = The clipboard
 too-many-files = That is { $count } files. Add { $most } at a time at most.
 
+## What is wrong with a file. Each follows a colon, as in `drawing-damaged`; a `file-subject-` is a part of another
+
+file-element-has-no-type = element { $number } has no "type"
+file-element-too-large = { $name } holds over 64 KiB of text, points or data
+file-ends-early = it ends after { $length } bytes
+file-has-no-elements = it has no list of "elements"
+file-has-no-type = it is JSON without "type": "excalidraw"
+file-inner-cut-short = the drawing inside it has no end
+file-inner-damaged = the drawing inside it can't be unpacked
+file-inner-too-large = the drawing inside it unpacks to over { $limit } MiB
+file-is-library = it is a library. Place its items in Excalidraw, and save that drawing
+file-is-not-json = it is not JSON
+file-is-other-json = it is JSON of type "{ $name }"
+file-is-picture = it is a picture with no drawing in it. In Excalidraw, use "Save to disk", or export with "Embed scene"
+file-is-tldraw = it is a tldraw file
+file-is-utf16 = it is UTF-16 text. Save it as UTF-8
+file-json-fault = its JSON has a fault: { $error }
+file-json-stops = the JSON stops on line { $line }
+file-over-limit = { $what } is { $length } MiB, and the limit is { $limit } MiB
+file-past-edge = { $element } reaches past the board's edge, { $limit } units from the origin
+file-subject-element = element { $number } ({ $name })
+file-subject-element-image = the image of { $element }
+file-subject-image = an image in it
+file-subject-whole = it
+file-text-too-long = { $name } has { $length } KiB of text, and the limit is { $limit } KiB
+file-wrong-checksum = its checksum is wrong
+file-wrong-field = "{ $key }" of { $element } is not { $expected ->
+        [number] a number
+        [flag] true or false
+        [id] an id
+        [ids] a list of ids
+        [numbers] a list of numbers
+        [points] a list of [x, y] pairs
+       *[text] text
+    }
+
+## What didn't come through an import or an export. `note-repeated` ends each with its full stop
+
+element-counts = { $total ->
+        [0] 0 elements
+        [one] 1 element ({ $counts })
+       *[other] { $total } elements ({ $counts })
+    }
+note-canvas-colour = The canvas colour was left out: a board's paper follows the theme
+note-dark-canvas = The canvas was dark, so light and dark colours were swapped to suit a board's paper
+note-element-image-damaged = The image of { $element } is damaged, or is not a picture that browsers show, so it has a placeholder
+note-element-image-missing = The image of { $element } is missing from the file, so it has a placeholder
+note-image-left-out = An image is missing or can't be read, so it is not in the export
+note-image-not-in-file = An image is missing from the file, and has a placeholder
+note-image-placeholder = An image is missing or can't be read, so it has a placeholder
+note-install-fonts = On Debian or Ubuntu, its host can run "apt install { $packages }" and restart it.
+note-more = Something more was left out or shown differently
+note-newer-object = An object from a newer Quadboard was left out
+note-newer-part = A part that a newer Quadboard wrote was left out
+note-no-font = The relay has no font for { $characters }.
+note-no-font-for-many = The relay has no font for { $characters } and others.
+note-on-no-page = An object outside every frame is on no page
+note-repeated = { $times ->
+        [one] { $note }.
+       *[other] { $note } ({ $times } times).
+    }
+note-scaled-down = The picture was scaled down to { $width } by { $height } pixels. For more detail, export a part, or SVG or PDF
+note-svg-keeps-text = An SVG export keeps them as text.
+note-svg-simplified = An SVG image has HTML or CSS variables in it, of which only the words and plain colours are drawn
+note-unknown-arrowhead = The arrowhead "{ $name }" is shown as a plainer one, and kept for export
+note-unknown-element = An element of type "{ $name }" has a placeholder, and is kept for export
+note-unknown-value = The { $key } "{ $value }" is unknown, so the default is used
+
 ## Editing
 
 actions = Actions

@@ -18,11 +18,10 @@ pub(crate) use media::svg_size;
 pub use media::{MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
 
+use catalogue::tr;
 use protocol::board::{BlobId, Change, Millis, Object};
 use protocol::region::Bounds;
 use std::io;
-
-const IMAGE_LEFT_OUT: &str = "An image is missing or can't be read, so it is not in the export";
 
 /// New objects with fresh ids, from the bottom up, where the file had them.
 #[derive(Clone, Debug, Default)]
@@ -63,7 +62,7 @@ pub fn holds_drawing(bytes: &[u8]) -> bool {
 /// `seed` must be random: the new ids follow from it. The objects stack above all made before `now`.
 pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
     let limit = if quadboard::is_one(bytes) { quadboard::MAX_BYTES } else { excalidraw::MAX_BYTES };
-    check_length("it", bytes.len(), limit)?;
+    check_length(&tr!("file-subject-whole"), bytes.len(), limit)?;
     read_any_size(bytes, seed, now)
 }
 
@@ -85,7 +84,7 @@ fn check_length(what: &str, length: usize, limit: usize) -> Result<(), ImportErr
         return Ok(());
     }
     let (length, limit) = (length.div_ceil(1 << 20), limit >> 20);
-    Err(ImportError::TooLarge(format!("{what} is {length} MiB, and the limit is {limit} MiB")))
+    Err(ImportError::TooLarge(tr!("file-over-limit", what, length, limit)))
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(&Object) -> io::Result<()>;

@@ -4,11 +4,10 @@
 //! last holds a hash of all before it, so a file that is cut short or altered is refused. A reader
 //! skips types of record that it doesn't know, and keeps registers that it doesn't know.
 
-use super::{
-    Blob, IMAGE_LEFT_OUT, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length,
-};
+use super::{Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length};
 use crate::kinds;
 use crate::paint::sketch;
+use catalogue::tr;
 use protocol::board::style::{Roughness, Seed};
 use protocol::board::{BlobId, Change, Image, Millis, Object, Target, Text, ZOrder};
 use protocol::wire::{Reader, put_unsigned};
@@ -42,7 +41,7 @@ pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Resul
                 Entry::Vacant(unwritten) => *unwritten.insert(match source.blob(image.blob)? {
                     Some(bytes) => file.record(IMAGE, &bytes).map(|()| BlobId::of(&bytes))?,
                     None => {
-                        report.note(IMAGE_LEFT_OUT);
+                        report.note(tr!("note-image-left-out"));
                         image.blob
                     }
                 }),
@@ -90,7 +89,8 @@ pub(super) fn is_one(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
-    let cut_short = || ImportError::Truncated(format!("it ends after {} bytes", bytes.len()));
+    let cut_short =
+        || ImportError::Truncated(tr!("file-ends-early", length = bytes.len().to_string()));
     let mut rest = Reader(bytes);
     match rest.take(MAGIC.len()).and_then(|_| rest.byte()).ok_or_else(cut_short)? {
         VERSION => {}
@@ -104,11 +104,11 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
         let before = &bytes[..bytes.len() - rest.0.len()];
         match next_record(&mut rest).ok_or_else(cut_short)? {
             (END, hash) if hash == xxh3_64(before).to_be_bytes() && rest.0.is_empty() => break,
-            (END, _) => return Err(ImportError::Damaged("its checksum is wrong".to_owned())),
+            (END, _) => return Err(ImportError::Damaged(tr!("file-wrong-checksum"))),
             (TITLE, []) => {}
             (TITLE, title) => imported.title = Some(String::from_utf8_lossy(title).into_owned()),
             (IMAGE, image) => {
-                check_length("an image in it", image.len(), MAX_IMAGE_BYTES)?;
+                check_length(&tr!("file-subject-image"), image.len(), MAX_IMAGE_BYTES)?;
                 let blob = Blob::added(image.to_vec());
                 names.insert(BlobId::of(image), blob.id);
                 imported.blobs.push(blob);
@@ -121,7 +121,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
                 imported.report.count(kinds::of(&object).name);
                 imported.changes.push(change);
             }
-            _ => imported.report.note("A part that a newer Quadboard wrote was left out"),
+            _ => imported.report.note(tr!("note-newer-part")),
         }
     }
 
@@ -131,7 +131,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
             Some(&blob) if blob == image.blob => {}
             Some(&blob) => *change = change.clone().set(&Image { blob, ..image }),
             None => {
-                imported.report.note("An image is missing from the file, and has a placeholder");
+                imported.report.note(tr!("note-image-not-in-file"));
                 *change = change.clone().without::<Image>();
             }
         }

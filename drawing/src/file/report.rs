@@ -1,3 +1,4 @@
+use catalogue::tr;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
@@ -23,25 +24,20 @@ impl Report {
 
     /// Sentences to show the user, as plain text. There are none if all came through.
     pub fn notes(&self) -> Vec<String> {
-        let notes = self.notes.iter().map(|(note, &times)| match times {
-            1 => format!("{note}."),
-            _ => format!("{note} ({times} times)."),
-        });
+        let notes = self.notes.iter().map(|(note, &times)| tr!("note-repeated", note, times));
         let characters = self.undrawn.iter().map(|&c| format!("{c} (U+{:04X})", u32::from(c)));
         let characters = characters.collect::<Vec<_>>().join(", ");
-        let more = if self.undrawn.len() == MAX_CHARACTERS { " and others" } else { "" };
         let packages = self.packages.iter().copied().collect::<Vec<_>>().join(" ");
-        let remedy = match packages.is_empty() {
-            true => String::new(),
-            false => format!(
-                " On Debian or Ubuntu, its host can run \"apt install {packages}\" and restart it."
-            ),
-        };
-        let undrawn = (!self.undrawn.is_empty()).then(|| {
-            format!(
-                "The relay has no font for {characters}{more}.{remedy} An SVG export keeps them as text."
-            )
-        });
+        let sentences = [
+            Some(match self.undrawn.len() {
+                MAX_CHARACTERS => tr!("note-no-font-for-many", characters),
+                _ => tr!("note-no-font", characters),
+            }),
+            (!packages.is_empty()).then(|| tr!("note-install-fonts", packages)),
+            Some(tr!("note-svg-keeps-text")),
+        ];
+        let undrawn = Vec::from_iter(sentences.into_iter().flatten()).join(" ");
+        let undrawn = (!self.undrawn.is_empty()).then_some(undrawn);
         notes.chain(undrawn).collect()
     }
 
@@ -49,10 +45,9 @@ impl Report {
         *self.counts.entry(kind.to_owned()).or_default() += 1;
     }
 
-    pub(crate) fn note(&mut self, note: impl Into<String>) {
-        let mut note = note.into();
+    pub(crate) fn note(&mut self, mut note: String) {
         if self.notes.len() >= MAX_NOTES && !self.notes.contains_key(&note) {
-            note = "Something more was left out or shown differently".to_owned();
+            note = tr!("note-more");
         }
         *self.notes.entry(note).or_default() += 1;
     }
@@ -69,11 +64,7 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let counts: Vec<_> = self.counts.iter().map(|(kind, n)| format!("{n} {kind}")).collect();
-        match self.total() {
-            0 => write!(f, "0 elements"),
-            1 => write!(f, "1 element ({})", counts[0]),
-            total => write!(f, "{total} elements ({})", counts.join(", ")),
-        }
+        f.write_str(&tr!("element-counts", total = self.total(), counts = counts.join(", ")))
     }
 }
 

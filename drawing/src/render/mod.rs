@@ -29,9 +29,6 @@ use std::{fmt, io};
 /// The blank left round a drawing.
 const MARGIN: f64 = 12.0;
 
-const NO_IMAGE: &str = "An image is missing or can't be read, so it has a placeholder";
-const SIMPLIFIED: &str = "An SVG image has HTML or CSS variables in it, of which only the words and plain colours are drawn";
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub title: String,

@@ -3,6 +3,7 @@
 use super::{Canvas, Images, Options, Pixmap};
 use crate::file::{Report, Source};
 use crate::geometry;
+use catalogue::tr;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use std::io::{self, Write};
@@ -22,8 +23,10 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let pixmap = Pixmap::new(width, height).ok_or(io::ErrorKind::OutOfMemory)?;
     let mut canvas = Canvas::new(pixmap, area.origin(), scale, options.theme);
     if scale < options.scale.unwrap_or(1.0) {
-        canvas.report.note(format!(
-            "The picture was scaled down to {width} by {height} pixels. For more detail, export a part, or SVG or PDF"
+        canvas.report.note(tr!(
+            "note-scaled-down",
+            width = width.to_string(),
+            height = height.to_string()
         ));
     }
     if !options.transparent {

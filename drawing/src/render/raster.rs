@@ -3,11 +3,11 @@
 use super::cut::Cut;
 use super::fonts::{Bitmap, FontFiles};
 use super::images::{Images, Paintable};
-use super::{NO_IMAGE, SIMPLIFIED};
 use crate::file::Report;
 use crate::item::faded;
 use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds};
+use catalogue::tr;
 use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Size};
 use protocol::board::style::{Brush, Color, FillColor, Opacity, StrokeColor, StrokeWidth};
 use protocol::board::{Object, Placement};
@@ -168,13 +168,13 @@ impl Canvas {
             return Ok(());
         };
         let Some(piece) = images.get(cut, cut.size(image).max_side() * self.scale)? else {
-            self.report.note(NO_IMAGE);
+            self.report.note(tr!("note-image-placeholder"));
             return Item::placeholder(image.clip)
                 .iter()
                 .try_for_each(|part| self.item(part, to_pixels, images));
         };
         if piece.is_simplified {
-            self.report.note(SIMPLIFIED);
+            self.report.note(tr!("note-svg-simplified"));
         }
         self.stamp(piece, image.transform, image.clip, to_pixels, image.opacity);
         Ok(())

@@ -6,11 +6,12 @@
 use super::cut::{Cut, Cutter, Piece};
 use super::fonts::{self, FontFiles};
 use super::xml::Escaped;
-use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
+use super::{Decimal, Matrix, Options, decimals_for};
 use crate::file::{Blob, Report, Source, metadata, svg_size};
 use crate::text::Typeface;
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry};
 use base64::{Engine, engine::general_purpose::STANDARD};
+use catalogue::tr;
 use kurbo::{Affine, BezPath, PathEl, Point, Rect, Size};
 use protocol::board::style::{Color, Font};
 use protocol::board::{Hyperlink, Object};
@@ -177,7 +178,7 @@ impl Svg<'_> {
             self.images.insert(cut, defined);
         }
         let Some(Defined { number, place }) = self.images[&cut] else {
-            self.report.note(NO_IMAGE);
+            self.report.note(tr!("note-image-placeholder"));
             let placeholder = Item::placeholder(image.clip);
             return placeholder.iter().try_for_each(|part| self.item(part, to_page));
         };
@@ -199,7 +200,7 @@ impl Svg<'_> {
             None => match self.cutter.cut(cut, side, &|id| self.source.blob(id))? {
                 Some(piece @ Piece { place, is_simplified, .. }) => {
                     if is_simplified {
-                        self.report.note(SIMPLIFIED);
+                        self.report.note(tr!("note-svg-simplified"));
                     }
                     (piece.encode(), place)
                 }

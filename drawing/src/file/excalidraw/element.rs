@@ -10,6 +10,7 @@ use crate::file::{
 };
 use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
 use crate::{Estimate, painted_bounds};
+use catalogue::tr;
 use kurbo::{Point, Rect};
 use protocol::board::style::{
     Brush, Color, CornerRadius, Corners, EndHead, FillColor, Opacity, Roughness, Route, Seed,
@@ -94,9 +95,7 @@ pub fn read(
         Kind::Foreign => {
             change = corners(paint(change, &mut fields, report)?, &mut fields)?;
             let name = excerpt(&name);
-            report.note(format!(
-                "An element of type \"{name}\" has a placeholder, and is kept for export"
-            ));
+            report.note(tr!("note-unknown-element", name));
         }
     }
     let opacity = Opacity(opacity.round().clamp(0.0, 100.0) as u8);
@@ -224,10 +223,7 @@ fn route(mut change: Change, fields: &mut Fields, report: &mut Report) -> Made {
             change.set(&StartHead(head))
         };
         if HEADS.ours(&name).is_none() {
-            report.note(format!(
-                "The arrowhead \"{}\" is shown as a plainer one, and kept for export",
-                excerpt(&name)
-            ));
+            report.note(tr!("note-unknown-arrowhead", name = excerpt(&name)));
             fields.keep(key, name);
         }
     }
@@ -274,12 +270,8 @@ fn image(
     let name = fields.id("fileId")?.unwrap_or_default();
     let blob = match blob(&name, fields, context)? {
         Ok(blob) => blob,
-        Err(fault) => {
-            let element = fields.name();
-            context
-                .imported
-                .report
-                .note(format!("The image of {element} {fault}, so it has a placeholder"));
+        Err(note) => {
+            context.imported.report.note(note);
             fields.keep("fileId", name);
             return Ok(change.set(&Kind::Foreign).set(&Text::new("Missing image")));
         }
@@ -308,17 +300,21 @@ fn blob(
     name: &str,
     fields: &Fields,
     context: &mut Context,
-) -> Result<Result<BlobId, &'static str>, ImportError> {
+) -> Result<Result<BlobId, String>, ImportError> {
     if let Some(&known) = context.images.get(name) {
         return Ok(Ok(known));
     }
     let Some(url) = context.files[name]["dataURL"].as_str() else {
-        return Ok(Err("is missing from the file"));
+        return Ok(Err(tr!("note-element-image-missing", element = fields.name())));
     };
     let Some(bytes) = bytes_in_data_url(url).filter(|bytes| media_type(bytes).is_some()) else {
-        return Ok(Err("is damaged, or is not a picture that browsers show"));
+        return Ok(Err(tr!("note-element-image-damaged", element = fields.name())));
     };
-    check_length(&format!("the image of {}", fields.name()), bytes.len(), MAX_IMAGE_BYTES)?;
+    check_length(
+        &tr!("file-subject-element-image", element = fields.name()),
+        bytes.len(),
+        MAX_IMAGE_BYTES,
+    )?;
     let blob = Blob::added(bytes);
     let id = blob.id;
     if !context.images.values().any(|&known| known == id) {

@@ -2,13 +2,14 @@
 
 use super::label::KEPT_UNDER;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
-use crate::file::{Blob, Held, IMAGE_LEFT_OUT, Report, Source, media_type, metadata, svg_size};
+use crate::file::{Blob, Held, Report, Source, media_type, metadata, svg_size};
 use crate::kinds::note::note_color;
 use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
 use crate::paint::pen::CORNER;
 use crate::paint::sketch;
 use crate::text::TextBox;
 use crate::{Measure, connector, geometry};
+use catalogue::tr;
 use kurbo::{Point, Rect};
 use protocol::board::style::{
     Arrowhead, Brush, Color, CornerRadius, Corners, EndHead, FillColor, FixedWidth, LabelPosition,
@@ -69,7 +70,7 @@ fn write_body(
     source.each(&mut |object| {
         let elements = export.elements(object);
         if elements.is_empty() {
-            report.note("An object from a newer Quadboard was left out");
+            report.note(tr!("note-newer-object"));
         }
         for element in elements {
             writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
@@ -83,7 +84,7 @@ fn write_body(
     for &id in export.images.keys() {
         let bytes = source.blob(id)?.unwrap_or_default();
         let Some((kind, url)) = media_type(&bytes).zip(Blob::data_url(&bytes)) else {
-            report.note(IMAGE_LEFT_OUT);
+            report.note(tr!("note-image-left-out"));
             continue;
         };
         writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;

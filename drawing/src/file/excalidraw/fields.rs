@@ -3,6 +3,7 @@
 use super::vocabulary::Names;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Report};
+use catalogue::tr;
 use protocol::board::Placement;
 use protocol::board::style::Color;
 use protocol::region::COORDINATE_LIMIT;
@@ -48,12 +49,12 @@ impl Fields {
     fn typed<T>(&mut self, key: &str, expected: &str, read: fn(Value) -> Option<T>) -> Taken<T> {
         let Some(value) = self.value(key) else { return Ok(None) };
         let wrong =
-            || ImportError::Damaged(format!("\"{key}\" of {} is not {expected}", self.name));
+            || ImportError::Damaged(tr!("file-wrong-field", key, expected, element = self.name));
         read(value).map(Some).ok_or_else(wrong)
     }
 
     pub fn number(&mut self, key: &str) -> Taken<f64> {
-        self.typed(key, "a number", |value| value.as_f64())
+        self.typed(key, "number", |value| value.as_f64())
     }
 
     /// A number of board units, which is zero if absent.
@@ -66,9 +67,10 @@ impl Fields {
         if coordinate.abs() <= COORDINATE_LIMIT as f64 {
             return Ok(());
         }
-        Err(ImportError::TooLarge(format!(
-            "{} reaches past the board's edge, {COORDINATE_LIMIT} units from the origin",
-            self.name
+        Err(ImportError::TooLarge(tr!(
+            "file-past-edge",
+            element = self.name,
+            limit = COORDINATE_LIMIT.to_string()
         )))
     }
 
@@ -82,7 +84,7 @@ impl Fields {
     }
 
     pub fn flag(&mut self, key: &str) -> Taken<bool> {
-        self.typed(key, "true or false", |value| value.as_bool())
+        self.typed(key, "flag", |value| value.as_bool())
     }
 
     pub fn text(&mut self, key: &str) -> Taken<String> {
@@ -90,15 +92,15 @@ impl Fields {
     }
 
     pub fn id(&mut self, key: &str) -> Taken<String> {
-        self.typed(key, "an id", |value| id_of(&value))
+        self.typed(key, "id", |value| id_of(&value))
     }
 
     pub fn ids(&mut self, key: &str) -> Taken<Vec<String>> {
-        self.typed(key, "a list of ids", |value| value.as_array()?.iter().map(id_of).collect())
+        self.typed(key, "ids", |value| value.as_array()?.iter().map(id_of).collect())
     }
 
     pub fn numbers(&mut self, key: &str) -> Taken<Vec<f64>> {
-        self.typed(key, "a list of numbers", |value| {
+        self.typed(key, "numbers", |value| {
             // JSON has no NaN, so Excalidraw saves a pressure that it couldn't read as null.
             let number = |item: &Value| if item.is_null() { Some(0.5) } else { item.as_f64() };
             value.as_array()?.iter().map(number).collect()
@@ -106,7 +108,7 @@ impl Fields {
     }
 
     pub fn points(&mut self, key: &str) -> Taken<Vec<(f64, f64)>> {
-        self.typed(key, "a list of [x, y] pairs", |value| {
+        self.typed(key, "points", |value| {
             value.as_array()?.iter().map(|at| at[0].as_f64().zip(at[1].as_f64())).collect()
         })
     }
@@ -139,7 +141,7 @@ impl Fields {
 
 fn understood<T>(value: Option<T>, key: &str, given: &str, report: &mut Report) -> Option<T> {
     if value.is_none() {
-        report.note(format!("The {key} \"{}\" is unknown, so the default is used", excerpt(given)));
+        report.note(tr!("note-unknown-value", key, value = excerpt(given)));
     }
     value
 }

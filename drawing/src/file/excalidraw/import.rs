@@ -7,6 +7,7 @@ use super::vocabulary::KINDS;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Imported, media_type};
 use crate::{Estimate, Patches, Theme, connector, geometry, painted_bounds};
+use catalogue::tr;
 use protocol::board::{
     Binding, Change, EndBinding, Kind, MAX_PATH_POINTS, Millis, Object, ObjectId, Path, Placement,
     StartBinding, ZOrder,
@@ -23,13 +24,11 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
     let paper = state["viewBackgroundColor"].as_str().and_then(|css| css.parse().ok());
     let is_dark = paper.is_some_and(dark_canvas::is_dark);
     if is_dark {
-        imported.report.note(
-            "The canvas was dark, so light and dark colours were swapped to suit a board's paper",
-        );
+        imported.report.note(tr!("note-dark-canvas"));
     } else if paper
         .is_some_and(|paper: svgtypes::Color| paper.alpha > 0 && paper != svgtypes::Color::white())
     {
-        imported.report.note("The canvas colour was left out: a board's paper follows the theme");
+        imported.report.note(tr!("note-canvas-colour"));
     }
 
     let mut positions = FxHashMap::default();
@@ -75,9 +74,9 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
         let change = bound(change, &ends, &|name| shapes.get(ids.get(name)?));
         for piece in in_pieces(change) {
             let piece = piece.set(&ZOrder::top(now, imported.changes.len() as u32));
-            piece.check_size().map_err(|_| {
-                ImportError::TooLarge(format!("{name} holds over 64 KiB of text, points or data"))
-            })?;
+            piece
+                .check_size()
+                .map_err(|_| ImportError::TooLarge(tr!("file-element-too-large", name)))?;
             imported.changes.push(piece);
         }
     }
@@ -86,24 +85,22 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
 
 /// Gives an object that has a list of `elements`.
 pub fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
-    let not_a_drawing = |why: &str| Err(ImportError::NotADrawing(why.to_owned()));
+    let not_a_drawing = |why| Err(ImportError::NotADrawing(why));
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     match text.trim_ascii_start() {
         [] => return Err(ImportError::Empty),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] => {
-            return not_a_drawing("it is UTF-16 text. Save it as UTF-8");
+            return not_a_drawing(tr!("file-is-utf16"));
         }
         [b'{' | b'[', ..] => {}
         _ if media_type(text).is_some() => {
-            return not_a_drawing(
-                "it is a picture with no drawing in it. In Excalidraw, use \"Save to disk\", or export with \"Embed scene\"",
-            );
+            return not_a_drawing(tr!("file-is-picture"));
         }
-        _ => return not_a_drawing("it is not JSON"),
+        _ => return not_a_drawing(tr!("file-is-not-json")),
     }
     let file: Value = serde_json::from_slice(text).map_err(|error| match error.is_eof() {
-        true => ImportError::Truncated(format!("the JSON stops on line {}", error.line())),
-        false => ImportError::Damaged(format!("its JSON has a fault: {error}")),
+        true => ImportError::Truncated(tr!("file-json-stops", line = error.line().to_string())),
+        false => ImportError::Damaged(tr!("file-json-fault", error = error.to_string())),
     })?;
     match (file["type"].as_str(), file["elements"].is_array()) {
         (Some("excalidraw" | "excalidraw/clipboard" | "excalidraw-api/clipboard"), true) => {
@@ -113,27 +110,23 @@ pub fn parse(bytes: &[u8]) -> Result<Value, ImportError> {
         (None, true) if ["files", "scrollToContent"].iter().any(|key| file.get(key).is_some()) => {
             Ok(file)
         }
-        (Some("excalidraw"), false) => {
-            Err(ImportError::Damaged("it has no list of \"elements\"".into()))
-        }
-        (Some("excalidrawlib"), _) => {
-            not_a_drawing("it is a library. Place its items in Excalidraw, and save that drawing")
-        }
-        (Some(other), _) => not_a_drawing(&format!("it is JSON of type \"{}\"", excerpt(other))),
-        _ if file.get("tldrawFileFormatVersion").is_some() => not_a_drawing("it is a tldraw file"),
-        _ => not_a_drawing("it is JSON without \"type\": \"excalidraw\""),
+        (Some("excalidraw"), false) => Err(ImportError::Damaged(tr!("file-has-no-elements"))),
+        (Some("excalidrawlib"), _) => not_a_drawing(tr!("file-is-library")),
+        (Some(other), _) => not_a_drawing(tr!("file-is-other-json", name = excerpt(other))),
+        _ if file.get("tldrawFileFormatVersion").is_some() => not_a_drawing(tr!("file-is-tldraw")),
+        _ => not_a_drawing(tr!("file-has-no-type")),
     }
 }
 
 fn live_elements(list: Value, imported: &mut Imported) -> Result<Vec<(Kind, Fields)>, ImportError> {
     let Value::Array(list) = list else { return Ok(Vec::new()) };
     let mut live = Vec::with_capacity(list.len());
-    for (number, element) in (1..).zip(list) {
+    for (number, element) in (1usize..).zip(list) {
         let (Some(name), Value::Object(map)) = (element["type"].as_str().map(excerpt), element)
         else {
-            return Err(ImportError::Damaged(format!("element {number} has no \"type\"")));
+            return Err(ImportError::Damaged(tr!("file-element-has-no-type", number)));
         };
-        let mut fields = Fields::new(format!("element {number} ({name})"), map);
+        let mut fields = Fields::new(tr!("file-subject-element", number, name), map);
         // Early versions saved the selection box as an element.
         if fields.flag("isDeleted")? != Some(true) && name != "selection" {
             imported.report.count(&name);

@@ -5,6 +5,7 @@ use super::vocabulary::{ALIGNS, LEVELS, family_of, font_of};
 use crate::file::{ImportError, Report};
 use crate::text::{TextBox, TextStyle, typesetting_basis};
 use crate::{Estimate, fit, geometry};
+use catalogue::tr;
 use kurbo::{Point, Vec2};
 use protocol::board::style::{
     Color, FixedWidth, FontSize, LabelPosition, LineHeight, Opacity, StrokeColor, TextAlign,
@@ -94,9 +95,7 @@ fn words(
     if typed.len() > MAX_TEXT_BYTES {
         let (name, length, limit) =
             (fields.name(), typed.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
-        return Err(ImportError::TooLarge(format!(
-            "{name} has {length} KiB of text, and the limit is {limit} KiB"
-        )));
+        return Err(ImportError::TooLarge(tr!("file-text-too-long", name, length, limit)));
     }
 
     let (mut size, mut family) = (fields.number("fontSize")?, fields.number("fontFamily")?);

@@ -5,6 +5,7 @@ mod lz_string;
 mod obsidian;
 
 use super::{ImportError, excalidraw, media_type};
+use catalogue::tr;
 use flate2::read::ZlibDecoder;
 use serde_json::Value;
 use std::io::{ErrorKind, Read};
@@ -92,14 +93,14 @@ fn unpack(text: &str) -> Result<Value, ImportError> {
 }
 
 fn cut_short() -> ImportError {
-    ImportError::Truncated("the drawing inside it has no end".into())
+    ImportError::Truncated(tr!("file-inner-cut-short"))
 }
 
 fn damaged() -> ImportError {
-    ImportError::Damaged("the drawing inside it can't be unpacked".into())
+    ImportError::Damaged(tr!("file-inner-damaged"))
 }
 
 fn too_large() -> ImportError {
     let limit = MAX_UNPACKED_BYTES >> 20;
-    ImportError::TooLarge(format!("the drawing inside it unpacks to over {limit} MiB"))
+    ImportError::TooLarge(tr!("file-inner-too-large", limit))
 }

@@ -7,9 +7,10 @@ mod resources;
 
 use super::cut::Cut;
 use super::fonts::FontFiles;
-use super::{Decimal, Matrix, NO_IMAGE, Options, SIMPLIFIED, decimals_for};
+use super::{Decimal, Matrix, Options, decimals_for};
 use crate::file::{Report, Source};
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds, slides};
+use catalogue::tr;
 use file::{File, hex};
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
@@ -124,7 +125,7 @@ fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io
     source.each(&mut |object| {
         let own = geometry::rect_of(object.bounds().unwrap_or_default());
         if !frames.iter().any(|frame| frame.1.overlaps(own)) {
-            report.note("An object outside every frame is on no page");
+            report.note(tr!("note-on-no-page"));
         }
         Ok(())
     })
@@ -230,12 +231,12 @@ impl Page<'_> {
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
         let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
         let Some(Written { number, place, is_simplified, .. }) = self.resources.image(cut) else {
-            self.report.note(NO_IMAGE);
+            self.report.note(tr!("note-image-placeholder"));
             let placeholder = Item::placeholder(image.clip);
             return placeholder.iter().try_for_each(|part| self.item(part, to_page));
         };
         if is_simplified {
-            self.report.note(SIMPLIFIED);
+            self.report.note(tr!("note-svg-simplified"));
         }
         writeln!(self.out, "q {}", self.resources.alpha((image.opacity * 255.0).round() as u8))?;
         write_path(&image.clip.to_path(1.0), 4, self.out)?;
