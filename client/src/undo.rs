@@ -284,8 +284,12 @@ impl History {
             if !reversal.is_making && !has_new_words && write.stamp.time <= reversal.since {
                 return false;
             }
-            let is_by_another = write.stamp.session != made.stamp.session
-                || reversal.is_making && own(write.tag).is_some_and(|own| own.follows_another);
+            // Typing that was set aside is in no step, but it names the text that it carried on.
+            let follows_another = own(write.tag).is_some_and(|own| own.follows_another)
+                || write.tag == Text::TAG
+                    && Text::decode(write.value).is_some_and(|it| it.replaces.is_some());
+            let is_by_another =
+                write.stamp.session != made.stamp.session || reversal.is_making && follows_another;
             let left = reversal.after.write(write.tag).map_or(&[][..], |left| left.value);
             // A bend writes a connector's bindings again, as they were.
             let is_bend = matches!(write.tag, StartBinding::TAG | EndBinding::TAG)

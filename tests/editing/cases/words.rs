@@ -191,3 +191,19 @@ fn typing_on_offline_in_a_new_text_that_someone_has_deleted_keeps_the_latest_wor
     world.settle();
     assert_eq!(world.texts(), ["buns tea cake jam"]);
 }
+
+#[test]
+fn undoing_a_making_spares_anothers_words_that_were_typed_on_as_the_right_to_write_went() {
+    let mut world = World::new();
+    let note = world.note(A, (400.0, 300.0), "");
+    world.add_words(B, note, "dog");
+    world.by(A, |it| it.open_text(note));
+    world.act(A, |it| it.type_on(" cat"));
+    world.order(LessonCommand::ReadOnly { on: true });
+    world.pass(1000);
+    assert_eq!(world.texts(), ["dog"]);
+    world.order(LessonCommand::ReadOnly { on: false });
+    world.settle();
+    world.undo_and_wait(A);
+    assert_eq!(world.texts(), ["dog cat"]);
+}
