@@ -22,6 +22,21 @@ impl World {
         (world, ids)
     }
 
+    /// The keeper has replaced the view link and gone. Edge 2 was cut off from that, and still is.
+    /// Gives an owner on edge 1, and someone with the old link on edge 2.
+    fn with_a_missed_revocation() -> (Self, usize, usize) {
+        let mut world = Self::with_edges(0, 1, 2);
+        let author = world.add_browser_on(CLASS, KEYS.owner, 1);
+        let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
+        world.settle();
+        world.partition(&[2]);
+        world.run_for(3000);
+        world.replace_link(0, Role::View);
+        world.run_for(1000);
+        world.relays[0].process = None;
+        (world, author, ousted)
+    }
+
     fn stats(&mut self, relay: usize) -> Stats {
         self.hub(relay).stats()
     }
@@ -119,15 +134,7 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
 #[test]
 fn an_edge_that_missed_a_revocation_learns_of_it_before_another_edge_sends_anything() {
     for is_open_when_they_meet in [true, false] {
-        let mut world = World::with_edges(0, 1, 2);
-        let author = world.add_browser_on(CLASS, KEYS.owner, 1);
-        let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
-        world.settle();
-        world.partition(&[2]);
-        world.run_for(3000);
-        world.replace_link(0, Role::View);
-        world.run_for(1000);
-        world.relays[0].process = None;
+        let (mut world, author, ousted) = World::with_a_missed_revocation();
         world.disconnect(author, if is_open_when_they_meet { 0 } else { 6000 });
         world.run_for(3000);
 
@@ -149,15 +156,7 @@ fn an_edge_that_missed_a_revocation_learns_of_it_before_another_edge_sends_anyth
 
 #[test]
 fn an_edge_that_missed_a_revocation_learns_of_it_with_the_entries_that_another_retains() {
-    let mut world = World::with_edges(0, 1, 2);
-    let author = world.add_browser_on(CLASS, KEYS.owner, 1);
-    let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
-    world.settle();
-    world.partition(&[2]);
-    world.run_for(3000);
-    world.replace_link(0, Role::View);
-    world.run_for(1000);
-    world.relays[0].process = None;
+    let (mut world, author, ousted) = World::with_a_missed_revocation();
     world.run_for(3000);
     let id = world.client(author).new_id();
     world.edit(author, note(id, 0.0, 0.0, 20.0));
