@@ -10,7 +10,7 @@ use protocol::board::{
     Change, MAX_EDIT_BYTES, Millis, Object, ObjectId, PersonId, SessionId, Stamp,
 };
 use protocol::session::{Refusal, ToRelay};
-use protocol::wire::Malformed;
+use protocol::wire::{Malformed, pack};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
@@ -43,7 +43,7 @@ impl Outbox {
     }
 
     fn queue_as(&mut self, view: &mut View, seed: u64, patches: Vec<Object>, restamps: u8) {
-        for objects in in_edits(patches) {
+        for objects in pack(patches, MAX_EDIT_BYTES, |patch| patch.as_bytes().len()) {
             let edit = Edit { key: self.new_key(), seed, objects, restamps };
             self.events.push_back(Event::Keep(edit.to_kept(None)));
             self.add_pending(view, edit);
@@ -179,21 +179,4 @@ impl Outbox {
             self.events.push_back(Event::Forget(edit.key));
         }
     }
-}
-
-/// Cuts patches into edits of a size that a relay takes.
-fn in_edits(patches: Vec<Object>) -> Vec<Vec<Object>> {
-    let (mut edits, mut room) = (Vec::<Vec<Object>>::new(), 0);
-    for patch in patches {
-        let size = patch.as_bytes().len();
-        match edits.last_mut().filter(|_| size <= room) {
-            Some(edit) => edit.push(patch),
-            None => {
-                edits.push(vec![patch]);
-                room = MAX_EDIT_BYTES;
-            }
-        }
-        room = room.saturating_sub(size);
-    }
-    edits
 }

@@ -38,6 +38,23 @@ pub fn decode_next<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Malforme
     T::deserialize(&mut decoder).map_err(|error| Malformed(error.to_string()))
 }
 
+/// Cuts items into runs that are each no larger than `most`, unless one item is.
+pub fn pack<T>(items: Vec<T>, most: usize, size: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
+    let (mut runs, mut filled) = (Vec::<Vec<T>>::new(), 0);
+    for item in items {
+        let size = size(&item);
+        filled += size;
+        match runs.last_mut() {
+            Some(run) if filled <= most => run.push(item),
+            _ => {
+                runs.push(vec![item]);
+                filled = size;
+            }
+        }
+    }
+    runs
+}
+
 pub fn put_unsigned(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);

@@ -1,10 +1,11 @@
 //! Which relays have a viewer in which regions, so that live updates go to those relays alone.
 
-use super::queue::{SendQueue, pack};
+use super::queue::SendQueue;
 use crate::messages::{PeerMessage, Routed};
 use protocol::board::BoardId;
 use protocol::region::Region;
 use protocol::ring::{MemberId, Order};
+use protocol::wire::pack;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

@@ -82,20 +82,3 @@ impl SendQueue {
         Ok(())
     }
 }
-
-/// Cuts items into runs that are each no larger than `most`, unless one item is.
-pub fn pack<T>(items: Vec<T>, most: usize, size: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
-    let (mut runs, mut filled) = (Vec::<Vec<T>>::new(), 0);
-    for item in items {
-        let size = size(&item);
-        filled += size;
-        match runs.last_mut() {
-            Some(run) if filled <= most => run.push(item),
-            _ => {
-                runs.push(vec![item]);
-                filled = size;
-            }
-        }
-    }
-    runs
-}

@@ -1,13 +1,14 @@
 //! This relay's new entries, on their way to the others. Small ones are broadcast together at the
 //! next sweep. A large image is left for each keeper to pull.
 
-use super::queue::{MAX_BROADCAST_BYTES, SendQueue, pack};
+use super::queue::{MAX_BROADCAST_BYTES, SendQueue};
 use crate::holdings::{self, Holdings, Origin};
 use crate::messages::PeerMessage;
 use crate::records::Revocations;
 use crate::store::Entry;
 use crate::time::{Now, TICK_MS};
 use protocol::ring::Order;
+use protocol::wire::pack;
 use std::collections::VecDeque;
 
 const MAX_BROADCAST_IMAGE_BYTES: usize = 64 * 1024;
