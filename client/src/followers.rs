@@ -17,7 +17,10 @@ pub fn note(history: &mut History, view: &View, changed: &[Object]) {
         return;
     };
     let shapes = FxHashSet::from_iter(changed.iter().map(Object::id));
-    let mut bound = Vec::new();
+    // One that the step itself loosened is bound again meanwhile, so a relay may reroute it too.
+    let has_ends =
+        |it: &&Object| it.stamp(StartBinding::TAG).or(it.stamp(EndBinding::TAG)).is_some();
+    let mut bound = Vec::from_iter(changed.iter().filter(has_ends).map(|it| (it.id(), it.clone())));
     for object in view.objects_in(area.union(view.viewport())) {
         let ends = [
             object.get().map(|StartBinding(start)| start.target),

@@ -19,6 +19,25 @@ const WIDTH_SLACK: f64 = 0.05;
 /// How far from a shape other programs may end an arrow that is bound to it.
 const FOREIGN_REACH: f64 = 20.0;
 
+/// The change that gives a connector the one route that its shapes call for, so that it doesn't
+/// depend on the order of edits or on what each page held. One that is imported, or has lost a shape,
+/// need only touch them.
+pub fn settled(
+    line: &Object,
+    shapes: [Option<&Object>; 2],
+    measure: &dyn Measure,
+) -> Option<Change> {
+    let mut ends = connector::targets(line).into_iter().zip(shapes);
+    let keeps_its_route = ends.any(|(target, shape)| {
+        target.is_some() && shape.is_none_or(|shape| are_imported(line, shape))
+    });
+    if keeps_its_route {
+        reattached(line, shapes, measure)
+    } else {
+        rerouted(line, shapes, measure)
+    }
+}
+
 /// The change that brings a connector back to shapes that it no longer touches.
 pub fn reattached(
     line: &Object,
@@ -39,6 +58,11 @@ pub fn rerouted(
     (!is_as_drawn).then(|| connector::reroute(line, start, end, measure)).flatten()
 }
 
+/// A paste counts too, since it may have come from another program.
+fn are_imported(line: &Object, shape: &Object) -> bool {
+    line.write(Foreign::TAG).is_some() || line.stamp(Kind::TAG) == shape.stamp(Kind::TAG)
+}
+
 /// Another program's arrow stays as it was drawn until something is moved, and an undo restores that.
 fn are_as_drawn(line: &Object, shape: &Object) -> bool {
     let stamps = |object: &Object| object.stamp(Kind::TAG).zip(object.stamp(Placement::TAG));
@@ -49,8 +73,8 @@ fn are_as_drawn(line: &Object, shape: &Object) -> bool {
     let points = connector::points(line);
     let around = geometry::upright_box(&shape.get_or_default()).inset(FOREIGN_REACH);
     let is_near = points.first().into_iter().chain(points.last()).any(|&end| around.contains(end));
-    let is_imported = line.write(Foreign::TAG).is_some() || made == drawn;
-    let is_put_back = is_imported && routed.step > 0 && routed.repairs() == 0 && is_near;
+    let is_put_back =
+        are_imported(line, shape) && routed.step > 0 && routed.repairs() == 0 && is_near;
     let is_unmoved = placed == made && made.session == drawn.session;
     [drawn, routed].map(Some).contains(&line.stamp(Path::TAG))
         && (is_unmoved && (routed == drawn || is_put_back) || is_put_back && placed == routed)

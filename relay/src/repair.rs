@@ -219,7 +219,7 @@ impl<S: Store> View<'_, S> {
         if reason == Reason::Repair && routed.repairs() >= MAX_REPAIRS {
             return Ok(None);
         }
-        let change = repair::reattached(&line, shapes.each_ref().map(Option::as_ref), self.measure);
+        let change = repair::settled(&line, shapes.each_ref().map(Option::as_ref), self.measure);
         Ok(self.apply(&line, change))
     }
 

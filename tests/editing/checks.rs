@@ -114,22 +114,24 @@ pub fn frames_hold_what_is_inside(world: &mut World) -> usize {
         let after = |it: &Object| world.relay.object(it.id()).unwrap();
         let moved = |it: &Object| (area(&after(it)).x0 - area(it).x0 - 1.0).abs() < 0.1;
         let is_bound = |it: &Object| connector::targets(it) != [None; 2];
-        // What lies in two frames that overlap may stay with either.
-        let rivals = before
-            .iter()
-            .filter(is_frame)
-            .filter(|it| it.id() != id && !area(&frame).inset(-1.0).contains_rect(area(it)));
+        let unit_of = |object: &Object| {
+            let is_with = |it: &&Object| {
+                it.id() == object.id()
+                    || outermost(it).is_some() && outermost(it) == outermost(object)
+            };
+            Vec::from_iter(before.iter().filter(is_with))
+        };
+        // What lies in two frames may stay with the other, if that or its group sticks out of this one.
+        let sticks_out = |it: &&Object| !area(&frame).inset(-1.0).contains_rect(area(it));
+        let rivals = before.iter().filter(is_frame).filter(|it| it.id() != id);
+        let rivals = rivals.filter(|it| unit_of(it).iter().any(sticks_out));
         let rivals = Vec::from_iter(rivals.map(area));
         let is_inside = |it: &Object| {
             area(&frame).inset(-1.0).contains_rect(area(it))
                 && !rivals.iter().any(|rival| rival.overlaps(area(it)))
         };
         for object in before.iter().filter(|it| it.id() != id) {
-            let is_with = |it: &&Object| {
-                it.id() == object.id()
-                    || outermost(it).is_some() && outermost(it) == outermost(object)
-            };
-            let unit = Vec::from_iter(before.iter().filter(is_with));
+            let unit = unit_of(object);
             assert_eq!(
                 connector::targets(&after(object)),
                 connector::targets(object),

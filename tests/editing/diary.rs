@@ -136,6 +136,14 @@ impl Diary {
     pub fn note_take_back(&mut self, who: usize, changed: &[Object]) {
         let own = self.typed.iter().filter(|(_, author)| **author == who);
         self.dropped_words.extend(own.map(|(word, _)| word.clone()));
+        // A write that changed nothing needs no taking back, and so keeps its stamp.
+        let is_taken_back = |work: &Work| {
+            self.sessions.get(&work.stamp.session) == Some(&who)
+                && changed
+                    .iter()
+                    .any(|it| it.id() == work.object && it.stamp(work.tag) == Some(work.stamp))
+        };
+        self.work.retain(|work| !is_taken_back(work));
         let made = Vec::from_iter(changed.iter().filter(|it| self.maker(it) == Some(who)));
         self.dropped_objects.extend(made.into_iter().map(Object::id));
     }

@@ -96,9 +96,13 @@ pub fn reroute(
     let before = points(connector);
     let [from, to] = bindings(connector);
     let after = route(&before, connector.get_or_default(), from.zip(start), to.zip(end));
-    let is_same = before.len() == after.len()
-        && before.iter().zip(&after).all(|(a, b)| a.distance(*b) <= 3.0 * TOLERANCE);
-    (!is_same).then(|| place(connector, &after, measure))
+    let is_as_before = |after: &[Point]| {
+        before.len() == after.len()
+            && before.iter().zip(after).all(|(a, b)| a.distance(*b) <= 3.0 * TOLERANCE)
+    };
+    // Storing a route drops the points that lie in line, which may make it the same after all.
+    let change = (!is_as_before(&after)).then(|| place(connector, &after, measure))?;
+    (!is_as_before(&points(&connector.with(&change)))).then_some(change)
 }
 
 /// `points` with each bound end moved to its shape. An elbowed route gets new bends as well.

@@ -141,3 +141,44 @@ fn undoing_an_arrows_loosening_leaves_it_where_someone_else_has_put_it_since() {
         assert_eq!(connector::points(&world.stored(arrow)), put);
     }
 }
+
+#[test]
+fn an_arrow_is_aimed_afresh_when_a_page_that_holds_one_of_its_shapes_moves_that() {
+    let mut world = World::new();
+    let [left, right, arrow] = world.diagram();
+    // Its ends go on touching both boxes, so only its aim is wrong.
+    world.shift_alone(B, right, (0.0, 30.0));
+    world.settle();
+    let [left, right, arrow] = [left, right, arrow].map(|id| world.stored(id));
+    assert_eq!(connector::reroute(&arrow, Some(&left), Some(&right), &drawing::Estimate), None);
+}
+
+#[test]
+fn redoing_an_arrows_loosening_brings_back_its_shape_though_a_relay_rerouted_it_meanwhile() {
+    let mut world = World::new();
+    let (from, to) = ((200.0, 200.0), (600.0, 400.0));
+    let [left, _] = [from, to].map(|at| world.make(B, Tool::Rectangle, &[at]));
+    let arrow = world.make(B, Tool::Arrow, &[from, to]);
+    world.by(A, |it| {
+        it.select(&[arrow]);
+        it.key("ArrowDown");
+    });
+    world.carry(B, left, (0.0, 10.0));
+    assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, A), 1);
+}
+
+#[test]
+fn an_arrow_that_has_lost_a_shape_keeps_its_route_when_it_is_restyled() {
+    let mut world = World::new();
+    let (from, to) = ((200.0, 200.0), (300.0, 200.0));
+    let [_, right] = [from, to].map(|at| world.make(A, Tool::Rectangle, &[at]));
+    let arrow = world.make(A, Tool::Arrow, &[from, to]);
+    world.delete(A, right);
+    let before = connector::points(&world.stored(arrow));
+    world.by(B, |it| {
+        it.select(&[arrow]);
+        it.run(Command::SetStyle(Property::Opacity, 50));
+    });
+    world.settle();
+    assert_eq!(connector::points(&world.stored(arrow)), before);
+}

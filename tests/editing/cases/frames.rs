@@ -84,3 +84,20 @@ fn cutting_a_frame_leaves_a_locked_picture_and_a_pasted_copy_is_unlocked() {
     assert!(world.by(A, |it| it.editor.selection().len() == 2
         && !it.editor.has_locked_selection(&it.client)));
 }
+
+#[test]
+fn an_inner_frame_that_its_group_holds_back_keeps_what_is_in_it() {
+    let mut world = World::new();
+    let inner = world.make(A, Tool::Frame, &[(150.0, 150.0), (450.0, 450.0)]);
+    let note = world.note(B, (300.0, 300.0), "inside");
+    let outside = world.make(A, Tool::Ellipse, &[(800.0, 400.0)]);
+    world.by(A, |it| {
+        it.select(&[inner, outside]);
+        it.run(Command::Group);
+    });
+    let outer = world.make(A, Tool::Frame, &[(100.0, 100.0), (500.0, 500.0)]);
+    let before = [inner, note].map(|id| area(&world.stored(id)));
+    world.carry(A, outer, (0.0, 20.0));
+    assert_eq!(area(&world.stored(outer)).y0, 120.0);
+    assert_eq!([inner, note].map(|id| area(&world.stored(id))), before);
+}
