@@ -191,3 +191,19 @@ scenario("a tab that a browser restores after quitting is no longer the owner's"
     await restored.page.locator(minutes ? "#view-only" : "#open-lesson").waitFor();
   }
 });
+
+scenario("the style panel and one notice follow the right to edit", async ({ stage, links }) => {
+  const owner = await stage.join(at(links.owner, 640, 360));
+  const b = await stage.join(at(links.edit, 640, 360));
+  await draw(b, "r", [500, 300], [700, 400]);
+  await b.settles();
+  const [panel, notices] = [b.page.locator("#styles"), b.page.locator("#toasts")];
+  await panel.waitFor();
+  await toggleReadOnly(owner);
+  await notices.getByText("read-only").waitFor();
+  await panel.waitFor({ state: "hidden" });
+  await toggleReadOnly(owner);
+  await notices.getByText("You can edit the board again.").waitFor();
+  assert.equal(await notices.getByText("read-only").count(), 0);
+  await panel.waitFor();
+});

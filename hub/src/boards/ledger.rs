@@ -229,6 +229,10 @@ impl<S: Store> Ledger<S> {
                             let first_news = arrived_late && self.is_news(&entry, id, lost)?;
                             let rescued = text_conflict::rescue(&merged.object, lost, first_news);
                             outcome.rescued.extend(rescued);
+                            // Refused work that is sent again brings its last undo before its words.
+                            if first_news && merged.object == *before {
+                                outcome.rescued.extend(before.revival_after(patch));
+                            }
                         }
                     }
                     merged.object

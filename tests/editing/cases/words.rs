@@ -207,3 +207,24 @@ fn undoing_a_making_spares_anothers_words_that_were_typed_on_as_the_right_to_wri
     world.undo_and_wait(A);
     assert_eq!(world.texts(), ["dog cat"]);
 }
+
+#[test]
+fn refused_words_that_end_in_an_undo_bring_back_a_note_that_was_deleted_meanwhile() {
+    let mut world = World::new();
+    let note = world.note(B, (300.0, 300.0), "first");
+    world.drop_out(A);
+    world.by(A, |it| {
+        it.select(&[note]);
+        it.run(Command::SetStyle(Property::Paper, 0xa5d8_ffff));
+    });
+    world.add_words(A, note, " kept");
+    world.add_words(A, note, " undone");
+    world.undo_and_wait(A);
+    world.delete(B, note);
+    world.order(LessonCommand::ReadOnly { on: true });
+    world.pass(1000);
+    world.come_back(A);
+    world.order(LessonCommand::ReadOnly { on: false });
+    world.settle();
+    assert_eq!(world.texts(), ["first kept"]);
+}
