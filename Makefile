@@ -16,7 +16,7 @@ BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
 PEERS := tests/bench/peers/node_modules/.package-lock.json
 RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
-.PHONY: run demo build page test lint test-rust test-browser install dist fuzz bench screenshots tools help
+.PHONY: run demo build page release-page test lint test-rust test-browser install dist fuzz bench screenshots tools help
 
 run: build ## Build, then serve on loopback; pass flags in ARGS
 	$(RELEASE) serve $(ARGS)
@@ -37,6 +37,10 @@ dist: build ## Pack a .tar.gz and a .deb into target/dist/
 page: tools ## Build the page into dist/, where a debug relay reads it
 	trunk build
 
+# The tests drive the page as it is shipped, which starts sooner than a debug one and has a size to check.
+release-page: tools
+	trunk build --release
+
 test: lint test-rust test-browser ## Run the lints and every test
 
 lint: tools $(NODE_MODULES) ## Run rustfmt, clippy, Biome, tsc and ShellCheck
@@ -46,11 +50,11 @@ lint: tools $(NODE_MODULES) ## Run rustfmt, clippy, Biome, tsc and ShellCheck
 	npm --prefix tests run --silent lint
 	scripts/shellcheck.sh
 
-test-rust: page ## Run the unit, simulation and relay tests
+test-rust: release-page ## Run the unit, simulation and relay tests
 	cargo test --locked --workspace
 
 # Building what `cargo test` builds reuses its dependencies, which `-p quadboard` would not.
-test-browser: page $(NODE_MODULES) ## Run the tests that drive real browsers
+test-browser: release-page $(NODE_MODULES) ## Run the tests that drive real browsers
 	cargo test --locked --workspace --no-run --quiet
 	npm --prefix tests test
 

@@ -7,10 +7,11 @@ use std::process::Command;
 use std::{env, fs};
 use zopfli::{Format, Options};
 
-const PAGE_SOURCES: [&str; 9] = [
+const PAGE_SOURCES: [&str; 10] = [
     "index.html",
     "Trunk.toml",
     "web",
+    "modules",
     "catalogue",
     "editor",
     "client",
@@ -57,15 +58,17 @@ fn build_page(out: &Path) -> PathBuf {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     let dist = out.join("dist");
+    let mut trunk = Command::new("trunk");
+    trunk.arg("build");
     // Trunk runs wasm-opt only with --release, and takes whichever it finds on PATH.
-    let mut mode = &["--release"][..];
     if wasm_opt_is_too_old() {
         println!("cargo::warning=the wasm-opt on PATH is too old, so the page is a little larger");
-        mode = &["--cargo-profile", "page"];
+        // Unlike the flag, this reaches the hook that builds the modules.
+        trunk.env("TRUNK_BUILD_CARGO_PROFILE", "page");
+    } else {
+        trunk.arg("--release");
     }
-    let built = Command::new("trunk")
-        .arg("build")
-        .args(mode)
+    let built = trunk
         .arg("--dist")
         .arg(&dist)
         .current_dir(root)
@@ -87,7 +90,7 @@ fn build_page(out: &Path) -> PathBuf {
 /// Whether there is one, and it lacks the newest of the options in index.html. With none at all,
 /// trunk fetches its own.
 fn wasm_opt_is_too_old() -> bool {
-    let options = ["--skip-pass", "vacuum", "--gufa-optimizing", "--reorder-functions-by-name"];
+    let options = ["--skip-pass", "vacuum", "--reorder-functions-by-name"];
     let tried = Command::new("wasm-opt").args(options).arg("--version").output();
     tried.is_ok_and(|output| !output.status.success())
 }

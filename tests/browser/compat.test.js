@@ -7,9 +7,8 @@ import { BROWSERS, lacking } from "./compat/data.js";
 import { usesInHtml } from "./compat/html.js";
 import { OPTIONAL } from "./compat/optional.js";
 import { usesInScript, usesInWasm } from "./compat/script.js";
+import { built, namedWasm } from "./support/built.js";
 import { ROOT } from "./support/programs.js";
-
-const built = (name, encoding = "utf8") => readFileSync(join(ROOT, "dist", name), encoding);
 
 /** The features among these that some supported browser lacks, each with those browsers. */
 function missing(uses) {
@@ -23,7 +22,7 @@ const PARTS = {
   "index.html": () => usesInHtml(built("index.html")),
   "start.js": () => usesInScript(built("start.js")),
   "web.js": () => usesInScript(built("web.js")),
-  "web_bg.wasm": () => usesInWasm(built("web_bg.wasm", null)),
+  "web_bg.wasm": () => usesInWasm(namedWasm()),
 };
 
 for (const [name, read] of Object.entries(PARTS)) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { hasModules } from "./support/modules.js";
 import { line, seeTheSame } from "./support/person.js";
 import { freePort } from "./support/ports.js";
 import { findProgram, needs, ROOT } from "./support/programs.js";
@@ -57,6 +58,7 @@ async function behindNginx({ stage }) {
   await b.seesInkAt([500, 200], ["settled-layer"]);
   await seeTheSame(a, b);
   assert.equal((await relay.elements(link.replace("/board/", "/"))).length, 1);
+  await hasModules(a, "import", "search");
   assert.deepEqual(strays, []);
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { stroke, text } from "./support/elements.js";
+import { hasModules } from "./support/modules.js";
 import { at, line, seeTheSame, WINDOW } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
 import { until } from "./support/wait.js";
@@ -17,6 +18,7 @@ scenario("a viewer ten screens away receives no ink until they pan there", async
     stage.joinOverWire(at(links.view, TEN_SCREENS, 0)),
   ]);
   await far.page.getByRole("button", { name: "3 people here" }).waitFor();
+  await Promise.all([hasModules(near, "search"), hasModules(far, "search")]);
   const before = [near.wire.received, far.wire.received];
   const startedAt = Date.now();
   for (const y of [150, 250, 350, 450]) await a.drag(zigzag(y));

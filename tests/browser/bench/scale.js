@@ -23,6 +23,10 @@ async function firstScreen(stage, { relay, link }, zoom) {
   const person = await stage.visit(onPort(relay.home, wire.port), { viewport: SCREEN });
   await person.page.getByRole("button", { name: "New board" }).waitFor();
   await person.page.addInitScript(noteWhenDrawn);
+  // They load after the first screen, so their bytes are no part of it. Routing would end caching.
+  const session = await person.page.context().newCDPSession(person.page);
+  await session.send("Network.enable");
+  await session.send("Network.setBlockedURLs", { urls: ["*/modules-*"] });
   const before = wire.received;
   await person.page.goto(at(onPort(link, wire.port), 0, 0, zoom));
   const drawnAt = () => person.page.evaluate(() => window.drawnAt);

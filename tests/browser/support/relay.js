@@ -4,10 +4,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
+import { TARGET } from "./built.js";
 import { ROOT } from "./programs.js";
 import { until } from "./wait.js";
 
-const TARGET = process.env.CARGO_TARGET_DIR ?? "target";
 const BINARY = resolve(ROOT, process.env.QUADBOARD ?? join(TARGET, "debug/quadboard"));
 
 /** A developer's own settings must not point a test's relay at their data or their network. */

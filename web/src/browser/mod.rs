@@ -6,6 +6,7 @@ pub mod dom;
 pub mod elements;
 pub mod http;
 pub mod location;
+pub mod modules;
 pub mod socket;
 pub mod storage;
 pub mod time;

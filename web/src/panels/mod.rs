@@ -15,6 +15,7 @@ mod new_board;
 pub mod notice;
 mod owner_link;
 mod people;
+mod prefetch;
 mod recent;
 mod replace_link;
 mod search;
@@ -46,6 +47,7 @@ pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
         Box::new(search::mount(app)),
         Box::new(xray::mount(app)),
         Box::new(recent::mount(app, device)),
+        Box::new(prefetch::Prefetch::default()),
     ];
     panels.extend(editing::mount(app));
     click_guard::mount();

@@ -2,12 +2,12 @@
 //!
 //! It is reached through events, because plain http has no `navigator.clipboard`.
 
-use super::files::{self, Prefer};
+use super::files::{self, Prefer, Reader};
 use crate::app::{App, Board, Panel, media};
-use crate::browser::{dom, elements, leak, time};
+use crate::browser::{dom, elements, leak};
 use crate::render::Fonts;
 use crate::widgets::dialog;
-use crate::widgets::toast::toast;
+use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
 use drawing::file::{Blob, excalidraw};
 use editor::Request;
@@ -77,7 +77,7 @@ pub fn mount(app: App) -> Clipboard {
             paste_data(app, state, &data, at);
         } else if is_for_the_board(&event) {
             paste_data(app, state, &data, None);
-        } else if !paste_words(&data.get_data("text/plain").unwrap_or_default()) {
+        } else if !paste_words(app, state, data.get_data("text/plain").unwrap_or_default()) {
             return;
         }
         event.prevent_default();
@@ -116,11 +116,33 @@ fn is_drawing(text: &str) -> bool {
     head.starts_with(r#"{"type":"excalidraw"#)
 }
 
+/// The objects that this tab copied, if this is their text.
+fn own_copy(state: &RefCell<State>, text: &str) -> Option<Vec<Object>> {
+    // Windows hands text back with other line ends.
+    let is_own = |copied: &&(String, _)| copied.0.lines().eq(text.lines());
+    state.borrow().copied.as_ref().filter(is_own).map(|copied| copied.1.clone())
+}
+
 /// Types the words of copied objects into the focused field. Returns whether the text was objects.
-fn paste_words(text: &str) -> bool {
-    let drawing = is_drawing(text).then(|| files::read_drawing("", text.as_bytes(), time::now()));
-    let Some(Ok(drawing)) = drawing else { return false };
-    let mut objects: Vec<_> = drawing.changes.iter().map(Change::preview).collect();
+fn paste_words(app: App, state: &RefCell<State>, text: String) -> bool {
+    if let Some(objects) = own_copy(state, &text) {
+        type_words(objects);
+    } else if is_drawing(&text) {
+        let field = dom::document().active_element();
+        spawn_local(async move {
+            match app.read(Reader::on).read(&tr!("the-clipboard"), text.into()).await {
+                Ok(_) if dom::document().active_element() != field => {}
+                Ok(drawing) => type_words(drawing.changes.iter().map(Change::preview).collect()),
+                Err(problem) => toast_problem(&problem),
+            }
+        });
+    } else {
+        return false;
+    }
+    true
+}
+
+fn type_words(mut objects: Vec<Object>) {
     objects
         .sort_by_cached_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
     let texts = objects.iter().filter_map(|object| Some(object.get::<Text>()?.content));
@@ -132,7 +154,6 @@ fn paste_words(text: &str) -> bool {
         let document = dom::document().unchecked_into::<HtmlDocument>();
         let _ = document.exec_command_with_show_ui_and_value("insertText", false, &words);
     }
-    true
 }
 
 /// A spreadsheet gives its cells as text and as a picture. A copied picture or file may come with
@@ -156,13 +177,10 @@ fn paste_data(app: App, state: &RefCell<State>, data: &DataTransfer, at: Option<
 }
 
 fn paste(app: App, state: &RefCell<State>, text: &str, at: Option<Point>) {
-    // Windows hands text back with other line ends.
-    let is_own = |copied: &&(String, _)| copied.0.lines().eq(text.lines());
-    let own = state.borrow().copied.as_ref().filter(is_own).map(|copied| copied.1.clone());
-    if let Some(objects) = own {
+    if let Some(objects) = own_copy(state, text) {
         app.with(|Board { editor, client, .. }| editor.paste(client, client.now(), &objects, at));
     } else if is_drawing(text) {
-        files::paste_drawing(app, text, at);
+        spawn_local(files::paste_drawing(app, text.into(), at));
     } else {
         app.with(|Board { editor, client, .. }| editor.paste_text(client, client.now(), text, at));
     }

@@ -1,5 +1,6 @@
 //! Shows where in an object's text the match is.
 
+use super::needle::Needle;
 use crate::app::Board;
 use crate::browser::{dom, elements};
 use crate::render::Fonts;
@@ -8,7 +9,7 @@ use drawing::geometry::rect_of;
 use drawing::text::TextBox;
 use editor::Camera;
 use kurbo::{Affine, Rect};
-use protocol::board::{Object, Text};
+use protocol::board::Object;
 
 elements! { search_mark }
 
@@ -28,7 +29,7 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub fn new(object: &Object, needle: &str) -> Option<Self> {
+    pub fn new(object: &Object, needle: &Needle) -> Option<Self> {
         let text = TextBox::of(object, &Fonts)?;
         // A frame's name may be cut short before the match.
         let area = area_of_match(&text, needle).unwrap_or_else(|| text.block());
@@ -58,12 +59,12 @@ impl Mark {
 }
 
 /// The part of the first line of the match that it covers.
-fn area_of_match(text: &TextBox, needle: &str) -> Option<Rect> {
+fn area_of_match(text: &TextBox, needle: &Needle) -> Option<Rect> {
     let runs: Vec<_> = text.runs().collect();
     // A line may have been broken at a space, or inside a word.
     let (found, joint) = [" ", ""].into_iter().find_map(|joint| {
         let lines: Vec<_> = runs.iter().map(|run| run.text.as_str()).collect();
-        Some((Text::find(&lines.join(joint), needle)?, joint))
+        Some((needle.find_in(&lines.join(joint))?, joint))
     })?;
     let mut start = found.start;
     let run = runs.iter().find(|run| {

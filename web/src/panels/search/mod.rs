@@ -4,20 +4,24 @@
 //! the answer to what is in the field.
 
 mod mark;
+mod needle;
 mod results;
 
 use crate::app::{App, Board, Panel, changed, is_letter};
+use crate::browser::modules::Instance;
 use crate::browser::{dom, elements, leak};
 use crate::widgets::popup;
 use catalogue::tr;
 use client::{Client, Event};
 use editor::{Command, Key};
 use mark::Mark;
+use needle::Needle;
 use protocol::board::{Millis, Object, ObjectId, Text};
 use protocol::region::Bounds;
 use protocol::session::{Answer, Query};
 use rustc_hash::FxHashSet;
 use std::cell::RefCell;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::KeyboardEvent;
 
 elements! { menu_search, search, search_results, search_text: Input }
@@ -35,8 +39,7 @@ enum Step {
 
 #[derive(Default)]
 struct State {
-    /// What is in the field, folded.
-    needle: String,
+    needle: Needle,
     /// Whether the list answers that, and was asked for since the panel was opened.
     is_answered: bool,
     was_open: bool,
@@ -52,7 +55,10 @@ struct State {
     mark: Option<Mark>,
 }
 
-pub struct Search(&'static RefCell<State>);
+pub struct Search {
+    app: App,
+    state: &'static RefCell<State>,
+}
 
 pub fn mount(app: App) -> Search {
     UI.look_up();
@@ -79,12 +85,27 @@ pub fn mount(app: App) -> Search {
         event.prevent_default();
         app.with(|_| state.borrow_mut().step = Some(step));
     });
-    Search(state)
+    Search { app, state }
 }
 
 fn open() {
     popup::open(&UI.search);
     UI.search_text.select();
+}
+
+/// After a failure, the next search tries again.
+async fn load_finder(app: App, state: &'static RefCell<State>) {
+    let finder = Instance::start(&app.read(|board| board.relay_url(""))).await;
+    app.with(|board| {
+        let state = &mut *state.borrow_mut();
+        match finder {
+            Ok(finder) => {
+                state.needle.finder = Some(finder);
+                state.ask_afresh(board.now());
+            }
+            Err(cause) => results::show(&[], &state.needle, &tr!("search-failed", cause)),
+        }
+    });
 }
 
 impl State {
@@ -126,7 +147,7 @@ impl State {
             _ => client.objects_in(Bounds::EVERYWHERE),
         };
         let mut seen = FxHashSet::default();
-        let matches = |text: Text| Text::searchable(&text.content).contains(&self.needle);
+        let matches = |text: Text| self.needle.find_in(&text.content).is_some();
         found.retain(|object| object.get().is_some_and(matches) && seen.insert(object.id()));
         found.sort_by_cached_key(|object| {
             object.bounds().map(|bounds| (bounds.top(), bounds.left()))
@@ -149,7 +170,7 @@ impl State {
 
 impl Panel for Search {
     fn refresh(&mut self, board: &mut Board) {
-        let (state, now) = (&mut *self.0.borrow_mut(), board.now());
+        let (state, now) = (&mut *self.state.borrow_mut(), board.now());
         let is_open = !UI.search.hidden();
         let has_opened = !std::mem::replace(&mut state.was_open, is_open) && is_open;
         let client = &board.client;
@@ -157,20 +178,23 @@ impl Panel for Search {
         // An answer that was partial is asked for again when a whole one can be had.
         let has_caught_up = changed(&mut state.was_current, is_current) && is_current;
         if is_open {
-            let needle = Text::searchable(&UI.search_text.value());
-            if needle != state.needle {
-                (state.needle, state.chosen, state.mark, state.step) = (needle, None, None, None);
+            let typed = UI.search_text.value().trim().to_owned();
+            if typed != state.needle.typed {
+                state.needle.typed = typed;
+                (state.chosen, state.mark, state.step) = (None, None, None);
                 state.ask_afresh(now + TYPING_PAUSE_MS);
             } else if has_opened || has_caught_up {
                 state.ask_afresh(now);
             }
         }
 
-        let is_urgent = state.needle.is_empty() || state.step.is_some() && !state.is_answered;
+        let is_urgent = state.needle.typed.is_empty() || state.step.is_some() && !state.is_answered;
         if state.asked.is_none() && state.ask_at.take_if(|at| is_urgent || *at <= now).is_some() {
-            if state.needle.is_empty() {
+            if state.needle.typed.is_empty() {
                 (state.found, state.is_answered) = (Vec::new(), true);
-                results::show(&[], "", "");
+                results::show(&[], &state.needle, "");
+            } else if state.needle.finder.is_none() {
+                spawn_local(load_finder(self.app, self.state));
             } else {
                 state.asked =
                     Some(board.client.ask(Query::Search { text: UI.search_text.value() }));
@@ -184,7 +208,7 @@ impl Panel for Search {
     }
 
     fn handle_event(&mut self, board: &mut Board, event: &Event) {
-        let state = &mut *self.0.borrow_mut();
+        let state = &mut *self.state.borrow_mut();
         match event {
             Event::Answer { number, answer } if state.asked == Some(*number) => {
                 state.asked = None;

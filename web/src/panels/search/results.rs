@@ -1,5 +1,6 @@
 //! The list of results.
 
+use super::needle::Needle;
 use crate::browser::{dom, elements};
 use protocol::board::{Object, ObjectId, Text};
 
@@ -13,7 +14,7 @@ pub fn mount() {
 const CONTEXT: (usize, usize) = (16, 80);
 
 /// Rows are reused, so that a new answer takes neither the focus nor a click.
-pub fn show(found: &[&Object], needle: &str, summary: &str) {
+pub fn show(found: &[&Object], needle: &Needle, summary: &str) {
     dom::set_text(&UI.search_summary, summary);
     let rows = dom::rows(&UI.search_results, &UI.search_result, found.len());
     for (row, object) in rows.iter().zip(found) {
@@ -37,9 +38,9 @@ pub fn show_chosen(chosen: Option<ObjectId>, scrolls: bool) {
 }
 
 /// What comes before the match, the match, and what follows, on one line.
-fn excerpt(content: &str, needle: &str) -> [String; 3] {
+fn excerpt(content: &str, needle: &Needle) -> [String; 3] {
     let line = content.split_whitespace().collect::<Vec<_>>().join(" ");
-    let found = Text::find(&line, needle).unwrap_or_default();
+    let found = needle.find_in(&line).unwrap_or_default();
     let before = &line[..found.start];
     let before = match before.char_indices().nth_back(CONTEXT.0 - 1) {
         Some((start @ 1.., _)) => format!("…{}", &before[start..]),

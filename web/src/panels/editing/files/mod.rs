@@ -3,17 +3,18 @@
 mod pictures;
 
 use crate::app::{App, Board};
+use crate::browser::location::home_url;
+use crate::browser::modules::Instance;
 use crate::browser::{self, dom, elements, time};
 use crate::panels::unsaved::board_of_download;
 use crate::widgets::focus;
 use crate::widgets::report::show_report;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
-use drawing::file::{
-    self, Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, excalidraw, media_type,
-};
+use drawing::file::{self, MAX_IMAGE_BYTES, excalidraw, media_type};
 use editor::Landing;
 use kurbo::Point;
+use modules::import::{self, Drawing, Import, Report};
 use pictures::Picture;
 use protocol::board::{BoardId, Millis};
 use protocol::session::Role;
@@ -37,7 +38,7 @@ pub(super) enum Prefer {
 enum Content {
     Picture(Picture),
     /// With the board that it holds unsaved changes to, if it does.
-    Drawing(Imported, Option<BoardId>),
+    Drawing(Drawing, Option<BoardId>),
 }
 
 pub fn mount(app: App) {
@@ -90,7 +91,7 @@ pub async fn check_any(files: &[File]) -> Result<(), String> {
     check_count(files)?;
     let mut problems = Vec::new();
     for file in files {
-        match read(file, time::now(), Prefer::Drawing).await {
+        match read(file, &Reader::at_home(), Prefer::Drawing).await {
             Ok(_) => return Ok(()),
             Err(problem) => problems.push(problem),
         }
@@ -123,8 +124,8 @@ pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: P
     app.with(|board| board.files_being_read += 1);
     let (mut images, mut drawings, mut problems) = (Vec::new(), Vec::new(), Vec::new());
     for file in &files {
-        let (board, time) = app.read(|it| (it.link.board, it.client.board_time()));
-        let added = read(file, time, prefer).await.and_then(|content| match content {
+        let (board, reader) = app.read(|it| (it.link.board, Reader::on(it)));
+        let added = read(file, &reader, prefer).await.and_then(|content| match content {
             Content::Picture(Picture { bytes, size }) => {
                 let kind = media_type(&bytes).unwrap_or_default();
                 images.push((app.with(|board| board.add_image(&bytes, kind)), size));
@@ -151,13 +152,13 @@ pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: P
 /// Says once what became of all the files, so that no message takes another's place.
 fn tell(count: usize, drawings: &[(String, Report)], mut problems: Vec<String>) {
     let added = count - problems.len();
-    let noted = drawings.iter().flat_map(|(name, report)| {
-        report.notes().into_iter().map(move |note| format!("{name}: {note}"))
-    });
+    let noted = drawings
+        .iter()
+        .flat_map(|(name, report)| report.notes.iter().map(move |note| format!("{name}: {note}")));
     match (count, drawings) {
         (1, []) => problems.iter().for_each(|problem| toast_problem(problem)),
-        (1, [(name, report)]) if report.notes().is_empty() => {
-            toast(&tr!("imported-from", contents = report.to_string(), name));
+        (1, [(name, report)]) if report.notes.is_empty() => {
+            toast(&tr!("imported-from", contents = report.contents, name));
         }
         (1, [(name, report)]) => report_on(&tr!("imported-file", name), report),
         _ => {
@@ -173,7 +174,7 @@ fn tell(count: usize, drawings: &[(String, Report)], mut problems: Vec<String>) 
 }
 
 fn report_on(heading: &str, report: &Report) {
-    show_report(heading, &tr!("imported-contents", contents = report.to_string()), &report.notes());
+    show_report(heading, &tr!("imported-contents", contents = report.contents), &report.notes);
 }
 
 fn may_add(app: App) -> bool {
@@ -189,7 +190,7 @@ fn may_add(app: App) -> bool {
     may_write
 }
 
-async fn read(file: &File, time: Millis, prefer: Prefer) -> Result<Content, String> {
+async fn read(file: &File, reader: &Reader, prefer: Prefer) -> Result<Content, String> {
     let (name, size) = (file.name(), file.size() as usize);
     let mib = size.div_ceil(1 << 20);
     if size > excalidraw::MAX_BYTES {
@@ -207,44 +208,55 @@ async fn read(file: &File, time: Millis, prefer: Prefer) -> Result<Content, Stri
         }
         return Ok(Content::Picture(pictures::prepare(&name, bytes, &kind).await?));
     }
-    let (mut drawing, from) = (read_drawing(&name, &bytes, time)?, board_of_download(&bytes));
+    let from = board_of_download(&bytes);
+    let mut drawing = reader.read(&name, bytes).await?;
     // "Notes (unsaved changes)" is no title for a board.
     drawing.title.take_if(|_| from.is_some());
     Ok(Content::Drawing(drawing, from))
 }
 
-pub(super) fn read_drawing(name: &str, bytes: &[u8], time: Millis) -> Result<Imported, String> {
-    match file::read(bytes, &browser::random::<16>(), time) {
-        Ok(drawing) if drawing.changes.is_empty() => Err(tr!("drawing-empty", name)),
-        Ok(drawing) => Ok(drawing),
-        Err(ImportError::Empty) => Err(tr!("drawing-file-empty", name)),
-        Err(ImportError::Truncated(cause)) => Err(tr!("drawing-cut-short", name, cause)),
-        Err(ImportError::Damaged(cause)) => Err(tr!("drawing-damaged", name, cause)),
-        Err(ImportError::NotADrawing(cause)) => Err(tr!("drawing-unknown-format", name, cause)),
-        Err(ImportError::TooLarge(cause)) => Err(tr!("drawing-too-large", name, cause)),
-        Err(ImportError::Newer(version)) => {
-            Err(tr!("drawing-newer", name, version = u32::from(version)))
-        }
+/// What reading a drawing needs to know of the place that it is for.
+pub(super) struct Reader {
+    relay: String,
+    now: Millis,
+}
+
+impl Reader {
+    pub fn on(board: &Board) -> Self {
+        Self { relay: board.relay_url(""), now: board.client.board_time() }
+    }
+
+    fn at_home() -> Self {
+        Self { relay: home_url(), now: time::now() }
+    }
+
+    pub async fn read(&self, name: &str, bytes: Vec<u8>) -> Result<Drawing, String> {
+        let file =
+            import::File { name: name.into(), bytes, seed: browser::random(), now: self.now };
+        let answer = Instance::<Import>::start(&self.relay).await.and_then(|it| it.ask(file));
+        answer.map_err(|cause| tr!("file-unreadable", name, cause))?
     }
 }
 
 /// Adds Excalidraw's clipboard text at a point of the window, or else at the pointer.
-pub(super) fn paste_drawing(app: App, text: &str, at: Option<Point>) {
+pub(super) async fn paste_drawing(app: App, text: String, at: Option<Point>) {
     if !may_add(app) {
         return;
     }
     let (name, landing) = (tr!("the-clipboard"), at.map_or(Landing::Pointer, Landing::At));
-    let drawing = read_drawing(&name, text.as_bytes(), app.read(|board| board.client.board_time()));
+    app.with(|board| board.files_being_read += 1);
+    let drawing = app.read(Reader::on).read(&name, text.into()).await;
     match drawing.and_then(|drawing| import(app, &name, drawing, landing)) {
-        Ok(report) if report.notes().is_empty() => {}
+        Ok(report) if report.notes.is_empty() => {}
         Ok(report) => report_on(&tr!("imported-clipboard"), &report),
         Err(problem) => toast_problem(&tr!("file-not-added", problem)),
     }
+    app.with(|board| board.files_being_read -= 1);
 }
 
-fn import(app: App, name: &str, drawing: Imported, landing: Landing) -> Result<Report, String> {
-    let Imported { changes, blobs, title, report } = drawing;
-    for Blob { bytes, .. } in &blobs {
+fn import(app: App, name: &str, drawing: Drawing, landing: Landing) -> Result<Report, String> {
+    let Drawing { changes, images, title, report } = drawing;
+    for bytes in &images {
         let kind = media_type(bytes).unwrap_or("application/octet-stream");
         app.with(|board| board.add_image(bytes, kind));
     }
