@@ -653,8 +653,8 @@ impl<S: Store> Hub<S> {
                 }
             }
             (_, None) => {}
-            (PeerMessage::Live { board, updates }, _) => {
-                return rooms.handle_remote_live(cx, board, updates);
+            (PeerMessage::Live { board, updates, exclusions }, _) => {
+                return rooms.handle_remote_live(cx, boards, board, updates, exclusions);
             }
             (PeerMessage::Presence { board, presence }, Some(from)) => {
                 cx.cluster.handle_presence(from, board, presence);

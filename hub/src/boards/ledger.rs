@@ -8,7 +8,7 @@ use super::text_conflict;
 use crate::effect::Applied;
 use crate::holdings::{self, Holdings, Origin};
 use crate::records::purge::PurgedUpload;
-use crate::records::{BOARD_RECORD, Records, Revocations, purges_board};
+use crate::records::{BOARD_RECORD, BoardExclusions, Exclusions, Records, purges_board};
 use crate::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit, image_target};
 use bytes::Bytes;
 use protocol::board::{BlobId, BoardId, Image, Millis, Object, ObjectId, Register, Text, Write};
@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Summaries are read for every join and edit. So many cost about 3 MB.
 const MAX_CACHED_SUMMARIES: usize = 25_000;
@@ -41,6 +41,13 @@ struct BoardState {
     latest_time: Millis,
 }
 
+/// What is kept in memory of a board that someone here has open.
+struct OpenBoard {
+    records: Records,
+    /// Worked out from the records when first needed.
+    exclusions: OnceLock<Arc<BoardExclusions>>,
+}
+
 pub struct Ledger<S> {
     pub store: S,
     own_origin: Origin,
@@ -55,8 +62,7 @@ pub struct Ledger<S> {
     summaries: FxHashMap<(BoardId, Cell), CellSummary>,
     /// Of the boards that were lately written to.
     boards: FxHashMap<BoardId, BoardState>,
-    /// The records of the boards that anyone here has open.
-    open: BTreeMap<BoardId, Records>,
+    open: BTreeMap<BoardId, OpenBoard>,
     pub awaited_images: AwaitedImages,
     /// The entries that have been applied, and those of them that are on the disk.
     pub holdings: Holdings,
@@ -108,7 +114,8 @@ impl<S: Store> Ledger<S> {
     /// Keeps a board's records in memory until [`Self::close`].
     pub fn open(&mut self, board: BoardId) -> Stored<()> {
         if !self.is_open(board) {
-            self.open.insert(board, self.read_records(board)?);
+            let records = self.read_records(board)?;
+            self.open.insert(board, OpenBoard { records, exclusions: OnceLock::new() });
         }
         Ok(())
     }
@@ -123,19 +130,26 @@ impl<S: Store> Ledger<S> {
 
     pub fn records(&self, board: BoardId) -> Stored<Cow<'_, Records>> {
         match self.open.get(&board) {
-            Some(records) => Ok(Cow::Borrowed(records)),
+            Some(open) => Ok(Cow::Borrowed(&open.records)),
             None => self.read_records(board).map(Cow::Owned),
         }
     }
 
+    pub fn exclusions_of(&self, board: BoardId) -> Stored<Arc<BoardExclusions>> {
+        let of = |records: &Records| Arc::new(BoardExclusions::of(records));
+        Ok(match self.open.get(&board) {
+            Some(open) => open.exclusions.get_or_init(|| of(&open.records)).clone(),
+            None => of(&self.read_records(board)?),
+        })
+    }
+
     /// What must go with these boards' content to another relay.
-    pub fn revocations(&self, boards: impl IntoIterator<Item = BoardId>) -> Stored<Revocations> {
-        let mut revocations = Revocations::new();
+    pub fn exclusions(&self, boards: impl IntoIterator<Item = BoardId>) -> Stored<Exclusions> {
+        let mut exclusions = Exclusions::default();
         for board in BTreeSet::from_iter(boards) {
-            let grants = self.records(board)?.revoked_grants();
-            revocations.extend((!grants.is_empty()).then_some((board, grants)));
+            exclusions.add(board, &*self.exclusions_of(board)?);
         }
-        Ok(revocations)
+        Ok(exclusions)
     }
 
     pub fn read_records(&self, board: BoardId) -> Stored<Records> {
@@ -274,9 +288,10 @@ impl<S: Store> Ledger<S> {
             self.placed.extend(after.cell().map(|cell| (board, cell, after.id())));
             self.gathering.objects.insert((board, after.id()), after.clone());
             if after.id().is_record()
-                && let Some(records) = self.open.get_mut(&board)
+                && let Some(open) = self.open.get_mut(&board)
             {
-                records.0.insert(after.id(), after.clone());
+                open.records.0.insert(after.id(), after.clone());
+                open.exclusions.take();
             }
         }
         self.summaries.extend(summaries.iter().copied());

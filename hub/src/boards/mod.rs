@@ -27,7 +27,7 @@ use crate::effect::Effect;
 use crate::holdings::{self, Holdings, Origin};
 use crate::messages::edge::EdgeMessage;
 use crate::messages::{PeerMessage, Report};
-use crate::records::{BOARD_RECORD, Revocations, Revoked, purges_board};
+use crate::records::{BOARD_RECORD, Exclusions, Revoked, changes_exclusions, purges_board};
 use crate::session::Session;
 use crate::store::{Batch, Entry, Store, Stored, Summary};
 use crate::time::Now;
@@ -363,7 +363,8 @@ impl<S: Store> Boards<S> {
     fn append(&mut self, cx: &mut Context, draft: Draft, waiter: Waiter) -> Stored<()> {
         let board = draft.board;
         let latest = self.latest_time(board)?;
-        let revoked = self.ledger.revocations((!cx.cluster.is_alone()).then_some(board))?;
+        let is_shared = !cx.cluster.is_alone();
+        let exclusions = is_shared.then(|| self.ledger.exclusions_of(board)).transpose()?;
         let entry = self.journal.next_entry(cx.now, latest, draft);
         self.apply(cx, entry.clone())?;
         self.journal.push(cx.now, &entry, self.ledger.latest_batch(), waiter);
@@ -371,7 +372,7 @@ impl<S: Store> Boards<S> {
         if entry.blob.is_none() {
             cx.effects.push_back(Effect::Logged { board, bytes: entry.size() });
         }
-        cx.cluster.share(cx.now, entry, revoked);
+        cx.cluster.share(cx.now, entry, exclusions);
         Ok(())
     }
 
@@ -491,7 +492,9 @@ impl<S: Store> Boards<S> {
     /// Takes the messages that are about entries and regions.
     pub(crate) fn handle_peer(&mut self, cx: &mut Context, from: MemberId, message: PeerMessage) {
         match message {
-            PeerMessage::Entries { entries, revoked } => self.handle_entries(cx, entries, revoked),
+            PeerMessage::Entries { entries, revoked, removed } => {
+                self.handle_entries(cx, entries, Exclusions { revoked, removed })
+            }
             PeerMessage::Receipt { origin, stored } if origin == self.journal.origin => {
                 let peer = cx.cluster.peers.get_mut(from);
                 stored.ranges().for_each(|range| peer.stored.insert(range));
@@ -521,10 +524,10 @@ impl<S: Store> Boards<S> {
                 self.supply(cx);
             }
             PeerMessage::Supplying => cx.cluster.catch_up.handle_supplying(cx.now, from),
-            PeerMessage::Supply { entries, covered, more, round, revoked } => {
+            PeerMessage::Supply { entries, covered, more, round, revoked, removed } => {
                 cx.stats.caught_up_entries += entries.len() as u64;
                 let has_any = !entries.is_empty();
-                let applied = self.apply_remote(cx, entries, revoked);
+                let applied = self.apply_remote(cx, entries, Exclusions { revoked, removed });
                 let supplied =
                     Supplied { round, brought_any: has_any && applied, is_all: applied && !more };
                 cx.cluster.catch_up.handle_answer(&mut cx.cluster.peers, from, supplied);
@@ -540,12 +543,7 @@ impl<S: Store> Boards<S> {
         }
     }
 
-    fn handle_entries(
-        &mut self,
-        cx: &mut Context,
-        entries: Vec<Entry>,
-        revoked: Option<Revocations>,
-    ) {
+    fn handle_entries(&mut self, cx: &mut Context, entries: Vec<Entry>, exclusions: Exclusions) {
         let mut sent = Holdings::new();
         for entry in &entries {
             holdings::note(&mut sent, entry.origin, entry.number);
@@ -553,7 +551,7 @@ impl<S: Store> Boards<S> {
                 edge.note_time(entry.board, entry.time);
             }
         }
-        if !self.leaves_entries_to_keepers(cx) && !self.apply_remote(cx, entries, revoked) {
+        if !self.leaves_entries_to_keepers(cx) && !self.apply_remote(cx, entries, exclusions) {
             cx.cluster.learn_of(&sent, &self.ledger.holdings);
             cx.cluster.peers.0.values_mut().for_each(|peer| peer.worth_asking = true);
         }
@@ -565,8 +563,9 @@ impl<S: Store> Boards<S> {
     }
 
     fn handle_edge_message(&mut self, cx: &mut Context, from: MemberId, mut message: EdgeMessage) {
-        if let EdgeMessage::Copied { revoked, .. } = &mut message
-            && self.adopt_revocations(cx, revoked.take()).is_err()
+        if let EdgeMessage::Copied { revoked, removed, .. } = &mut message
+            && let exclusions = (Exclusions { revoked: revoked.take(), removed: removed.take() })
+            && self.adopt_exclusions(cx, exclusions).is_err()
         {
             return;
         }
@@ -585,12 +584,12 @@ impl<S: Store> Boards<S> {
         &mut self,
         cx: &mut Context,
         entries: Vec<Entry>,
-        revoked: Option<Revocations>,
+        exclusions: Exclusions,
     ) -> bool {
-        let revokes = |entry: &Entry| entry.patches.iter().any(|it| it.get::<Revoked>().is_some());
-        let (revoking, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(revokes);
-        revoking.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
-            && self.adopt_revocations(cx, revoked).is_ok()
+        let excludes = |entry: &Entry| entry.patches.iter().any(changes_exclusions);
+        let (excluding, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(excludes);
+        excluding.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
+            && self.adopt_exclusions(cx, exclusions).is_ok()
             && rest.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
     }
 
@@ -605,34 +604,53 @@ impl<S: Store> Boards<S> {
         self.apply(cx, entry).map(|()| self.log_rescues(cx)).is_ok()
     }
 
-    /// Tells the others what is revoked on a board that is open here, ahead of its live updates.
-    pub(crate) fn share_revocations(&self, cluster: &mut Cluster, board: BoardId) {
-        if let Ok(revoked) = self.ledger.revocations([board])
-            && !revoked.is_empty()
+    /// Tells the others who is shut out of a board that is open here. Until they agree on that, they
+    /// show none of its live updates from here.
+    pub(crate) fn share_exclusions(&self, cluster: &mut Cluster, board: BoardId) {
+        if let Ok(exclusions) = self.ledger.exclusions([board])
+            && !exclusions.is_empty()
         {
-            cluster
-                .broadcast(&PeerMessage::Entries { entries: Vec::new(), revoked: Some(revoked) });
+            let Exclusions { revoked, removed } = exclusions;
+            cluster.broadcast(&PeerMessage::Entries { entries: Vec::new(), revoked, removed });
         }
     }
 
-    /// Revokes what another relay knows to be revoked. The entry that did it may be out of reach, so
-    /// this relay logs one of its own.
-    fn adopt_revocations(&mut self, cx: &mut Context, revoked: Option<Revocations>) -> Stored<()> {
-        for (board, grants) in revoked.into_iter().flatten() {
+    pub(crate) fn exclusions_digest(&self, board: BoardId) -> Option<u64> {
+        Some(self.ledger.exclusions_of(board).ok()?.digest)
+    }
+
+    /// Shuts out whom another relay does. The entry that did it may be out of reach, so this relay
+    /// logs one of its own.
+    fn adopt_exclusions(&mut self, cx: &mut Context, exclusions: Exclusions) -> Stored<()> {
+        for (board, grants) in exclusions.revoked.into_iter().flatten() {
             let mut changes = Vec::new();
             for grant in grants {
                 if self.object(board, grant)?.is_none_or(|it| it.get::<Revoked>().is_none()) {
                     changes.push(Change::new(grant).set(&Revoked));
                 }
             }
-            if !changes.is_empty()
-                && !self.object(board, BOARD_RECORD)?.is_some_and(|it| purges_board(&it))
-            {
+            if !changes.is_empty() {
                 let draft = self.draft(cx.now, board, changes)?;
-                self.log(cx, draft, Waiter::Nobody)?;
+                self.log_unless_purged(cx, draft)?;
+            }
+        }
+        for (board, removals) in exclusions.removed.into_iter().flatten() {
+            let mut news = Vec::new();
+            for patch in removals {
+                if self.object(board, patch.id())?.is_none_or(|it| it.merge(&patch).object != it) {
+                    news.push(patch);
+                }
+            }
+            if !news.is_empty() {
+                self.log_unless_purged(cx, Draft::of_patches(board, news))?;
             }
         }
         Ok(())
+    }
+
+    fn log_unless_purged(&mut self, cx: &mut Context, draft: Draft) -> Stored<()> {
+        let is_purged = self.object(draft.board, BOARD_RECORD)?.is_some_and(|it| purges_board(&it));
+        if is_purged { Ok(()) } else { self.log(cx, draft, Waiter::Nobody) }
     }
 
     /// Catching up takes a small share of what may wait for the disk, and leaves the rest to edits.
@@ -678,6 +696,8 @@ impl<S: Store> Boards<S> {
             Role::Keeper(keeper) => keeper.flush(cx, &mut self.ledger, is_serving),
             Role::Edge(edge) => edge.flush(cx, &self.ledger),
         }
+        let Cluster { interest, queue, .. } = &mut cx.cluster;
+        interest.flush_live(queue, |board| self.exclusions_digest(board));
     }
 
     pub(crate) fn tick(&mut self, cx: &mut Context, regions_needed: impl FnOnce() -> Needed) {

@@ -5,6 +5,7 @@ use crate::cluster::Want;
 use crate::context::Context;
 use crate::holdings::{self, Holdings};
 use crate::messages::PeerMessage;
+use crate::records::Exclusions;
 use crate::store::{Entry, Store, Stored};
 use protocol::ring::MemberId;
 use std::ops::ControlFlow;
@@ -32,10 +33,12 @@ fn answer(
     from_memory: bool,
 ) -> Stored<()> {
     let (entries, covered, more) = entries_missing_from(ledger, &have, from_memory)?;
-    let revoked = Some(ledger.revocations(entries.iter().map(|entry| entry.board))?);
+    let Exclusions { revoked, removed } = ledger.exclusions(entries.iter().map(|it| it.board))?;
     let first = entries.first().map(|entry| (entry.origin, entry.number));
     cx.cluster.peers.get_mut(to).supplier.begin(first);
-    cx.cluster.queue.supply(to, &PeerMessage::Supply { entries, covered, more, round, revoked });
+    cx.cluster
+        .queue
+        .supply(to, &PeerMessage::Supply { entries, covered, more, round, revoked, removed });
     Ok(())
 }
 

@@ -73,9 +73,19 @@ impl Interest {
         for changes in changes.chunks(CHANGES_PER_MESSAGE) {
             queue.broadcast(Order::Agreed, &PeerMessage::Watching { changes: changes.to_vec() });
         }
+    }
+
+    /// `digest_of` gives the digest of a board's exclusions. Where it can't, nothing is sent.
+    pub fn flush_live(
+        &mut self,
+        queue: &mut SendQueue,
+        digest_of: impl Fn(BoardId) -> Option<u64>,
+    ) {
         for ((members, board), updates) in std::mem::take(&mut self.unsent) {
+            let Some(digest) = digest_of(board) else { continue };
+            let exclusions = (digest != 0).then_some(digest);
             for updates in pack(updates, LIVE_MESSAGE_BYTES, Routed::size) {
-                queue.send_live(members.clone(), &PeerMessage::Live { board, updates });
+                queue.send_live(members.clone(), &PeerMessage::Live { board, updates, exclusions });
             }
         }
     }

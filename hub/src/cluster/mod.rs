@@ -17,7 +17,7 @@ pub use supplier::Want;
 use crate::holdings::{self, Holdings, Origin};
 use crate::messages::lesson::LessonMessage;
 use crate::messages::{PeerMessage, Presence, Report};
-use crate::records::Revocations;
+use crate::records::BoardExclusions;
 use crate::store::Entry;
 use crate::time::{Now, TICK_MS};
 use crate::transport::ViewName;
@@ -31,6 +31,7 @@ use protocol::session::Claim;
 use queue::SendQueue;
 use sharing::Sharing;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 /// A relay that has just started gives the others this long to show up before it trusts its data.
 const SETTLING_TICKS: u64 = 2000 / TICK_MS;
@@ -249,11 +250,17 @@ impl Cluster {
         }
     }
 
-    pub(crate) fn share(&mut self, now: Now, entry: Entry, revoked: Revocations) {
+    /// `exclusions` are those of its board, or `None` if there is nobody to send it to.
+    pub(crate) fn share(
+        &mut self,
+        now: Now,
+        entry: Entry,
+        exclusions: Option<Arc<BoardExclusions>>,
+    ) {
         if self.sharing.note_if_large(now, &entry) {
             self.remind(entry.number);
-        } else if !self.is_alone() {
-            self.sharing.push(entry, revoked);
+        } else if let Some(exclusions) = exclusions {
+            self.sharing.push(entry, exclusions);
         }
     }
 
@@ -330,7 +337,8 @@ impl Cluster {
         self.queue.send_live(supplied, &PeerMessage::Supplying);
     }
 
-    /// Turns what has gathered since the last sweep into as few messages as will hold it.
+    /// Turns the entries and changes of interest that have gathered into as few broadcasts as will
+    /// hold them.
     pub(crate) fn flush(&mut self) {
         self.sharing.flush(&mut self.queue);
         self.interest.flush(&mut self.queue);

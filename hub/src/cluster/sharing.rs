@@ -4,12 +4,14 @@
 use super::queue::{MAX_BROADCAST_BYTES, SendQueue};
 use crate::holdings::{self, Holdings, Origin};
 use crate::messages::PeerMessage;
-use crate::records::Revocations;
+use crate::records::{BoardExclusions, Exclusions};
 use crate::store::Entry;
 use crate::time::{Now, TICK_MS};
+use protocol::board::BoardId;
 use protocol::ring::Order;
 use protocol::wire::pack;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 const MAX_BROADCAST_IMAGE_BYTES: usize = 64 * 1024;
 /// A keeper has this long to pull a larger image before it counts as behind.
@@ -20,7 +22,7 @@ const MAX_RECENT_IMAGES: usize = 1024;
 pub struct Sharing {
     unsent: Vec<Entry>,
     /// Of the boards of `unsent`.
-    revoked: Revocations,
+    exclusions: BTreeMap<BoardId, Arc<BoardExclusions>>,
     /// The uploads that other keepers may still be pulling, each with the tick at which it came.
     recent_images: VecDeque<(u64, Origin, u64)>,
 }
@@ -46,9 +48,9 @@ impl Sharing {
         holdings::lacking(held, &images)
     }
 
-    pub fn push(&mut self, entry: Entry, revoked: Revocations) {
+    pub fn push(&mut self, entry: Entry, exclusions: Arc<BoardExclusions>) {
+        self.exclusions.insert(entry.board, exclusions);
         self.unsent.push(entry);
-        self.revoked.extend(revoked);
     }
 
     pub fn tick(&mut self, now: Now) {
@@ -56,13 +58,17 @@ impl Sharing {
     }
 
     pub fn flush(&mut self, queue: &mut SendQueue) {
-        let revocations = std::mem::take(&mut self.revoked);
+        let by_board = std::mem::take(&mut self.exclusions);
         for entries in pack(std::mem::take(&mut self.unsent), MAX_BROADCAST_BYTES / 2, Entry::size)
         {
-            let mut revoked = revocations.clone();
-            revoked.retain(|board, _| entries.iter().any(|entry| entry.board == *board));
-            let message = PeerMessage::Entries { entries, revoked: Some(revoked) };
-            queue.broadcast(Order::Agreed, &message);
+            let mut exclusions = Exclusions::default();
+            for (&board, of_board) in &by_board {
+                if entries.iter().any(|entry| entry.board == board) {
+                    exclusions.add(board, of_board);
+                }
+            }
+            let Exclusions { revoked, removed } = exclusions;
+            queue.broadcast(Order::Agreed, &PeerMessage::Entries { entries, revoked, removed });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What edges say to keepers and to each other. All of it goes point to point, in order.
 
 use crate::holdings::{Holdings, Origin};
-use crate::records::Revocations;
+use crate::records::{Removals, Revocations};
 use crate::store::Summary;
 use protocol::board::{BoardId, Millis, Object, ObjectId};
 use protocol::region::Region;
@@ -28,6 +28,7 @@ tagged_enum! {
             objects: Vec<(BoardId, Object)>,
             through: Option<BoardId>,
             revoked: Option<Revocations>,
+            removed: Option<Removals>,
         },
     }
 }

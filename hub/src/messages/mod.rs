@@ -4,7 +4,7 @@ pub mod edge;
 pub mod lesson;
 
 use crate::holdings::{Holdings, Origin, Sequences};
-use crate::records::Revocations;
+use crate::records::{Removals, Revocations};
 use crate::store::Entry;
 use crate::transport::ViewName;
 use edge::EdgeMessage;
@@ -35,7 +35,7 @@ tagged_enum! {
             /// With `has`, that view. A hello can wait in a queue past its view.
             view: Option<ViewName>,
         },
-        2 => Entries { entries: Vec<Entry>, revoked: Option<Revocations> },
+        2 => Entries { entries: Vec<Entry>, revoked: Option<Revocations>, removed: Option<Removals> },
         /// Which of the receiver's own entries are on the sender's disk.
         3 => Receipt { origin: Origin, stored: Sequences },
         /// The sender is waiting for a receipt for its entries up to this one. Once that is
@@ -50,12 +50,14 @@ tagged_enum! {
             more: bool,
             round: Option<u64>,
             revoked: Option<Revocations>,
+            removed: Option<Removals>,
         },
         /// A long supply is still on its way.
         13 => Supplying,
         /// Regions that have gained their first viewer on the sender, or lost their last.
         7 => Watching { changes: Vec<(BoardId, Region, bool)> },
-        8 => Live { board: BoardId, updates: Vec<Routed> },
+        /// `exclusions` is the digest of whom the sender shuts out of the board, if anyone.
+        8 => Live { board: BoardId, updates: Vec<Routed>, exclusions: Option<u64> },
         9 => Presence { board: BoardId, presence: Presence },
         10 => Claim { board: BoardId, cell: Cell, claim: Claim },
         32 => Lesson { message: LessonMessage },
@@ -101,9 +103,13 @@ pub struct Routed {
 }
 
 impl Routed {
+    pub fn is_farewell(&self) -> bool {
+        self.update.is_empty()
+    }
+
     pub fn to_client(&self) -> Vec<u8> {
         let seat = self.seat;
-        match self.update.is_empty() {
+        match self.is_farewell() {
             true => wire::encode(&ToClient::Gone { seat }),
             false => wire::encode(&ToClient::Live { seat, update: self.update.clone() }),
         }

@@ -4,8 +4,7 @@
 //! register that nothing ever clears, so no merge can undo it.
 
 use protocol::board::{
-    BoardId, Change, Key, Object, ObjectId, Purged, Register, derive, flag_register,
-    packed_register,
+    Change, Key, Object, ObjectId, Purged, Register, derive, flag_register, packed_register,
 };
 use protocol::session::{Cause, Links, MAX_TITLE_CHARS, Refusal, Role, tidy};
 use serde::{Deserialize, Serialize};
@@ -111,13 +110,6 @@ impl Keys {
     }
 }
 
-/// The revoked grants of some boards. They go with any content that one relay sends to another, so
-/// no relay can have what was written after a revocation and still honour the link.
-pub type Revocations = BTreeMap<BoardId, Vec<ObjectId>>;
-
-/// Of one board. So many are 18 kB.
-const MAX_REVOCATIONS: usize = 1000;
-
 #[derive(Clone, Default)]
 pub struct Records(pub BTreeMap<ObjectId, Object>);
 
@@ -154,17 +146,6 @@ impl Records {
             edit: own(Role::Edit).or_else(|| open(grant.get::<EditKey>()?.0)),
             view: own(Role::View).or_else(|| open(grant.get::<ViewKey>()?.0)),
         }
-    }
-
-    /// The latest of them, which are those that another relay may have missed.
-    pub fn revoked_grants(&self) -> Vec<ObjectId> {
-        let revoked = self.0.values().filter_map(|it| Some((it.stamp(Revoked::TAG)?, it.id())));
-        BTreeSet::from_iter(revoked)
-            .into_iter()
-            .rev()
-            .take(MAX_REVOCATIONS)
-            .map(|it| it.1)
-            .collect()
     }
 
     fn live_grants(&self, role: Role) -> impl Iterator<Item = &Object> {

@@ -2,12 +2,13 @@
 //! purged. They are objects like any other, so they merge and replicate the same way, but only relays
 //! read and write them.
 
+mod exclusions;
 mod grants;
 pub mod purge;
 mod settings;
 
+pub use exclusions::{BoardExclusions, Exclusions, Removals, Revocations, changes_exclusions};
 pub use grants::{
-    BOARD_RECORD, Keys, Records, Revocations, Revoked, grant_of, purges_board, record_id,
-    title_change,
+    BOARD_RECORD, Keys, Records, Revoked, grant_of, purges_board, record_id, title_change,
 };
 pub use settings::Settings;

@@ -23,7 +23,7 @@ packed_register!(Pen = 143);
 
 /// In a record of that person's own.
 #[derive(Serialize, Deserialize)]
-struct Removed(Named);
+pub(super) struct Removed(Named);
 packed_register!(Removed = 144);
 
 /// Who was in at one relay when the door closed. They may reload, or move to another relay.

@@ -105,7 +105,7 @@ impl Live {
                 self.ink.remove(&(cell, seat));
             }
         }
-        if update.update.is_empty() {
+        if update.is_farewell() {
             self.senders.remove(&seat);
             self.latest.retain(|key, _| key.0 != seat);
         }

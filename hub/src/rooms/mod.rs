@@ -88,7 +88,7 @@ impl Rooms {
         let Session { id, board, .. } = session;
         boards.ledger.open(board)?;
         let room = self.by_board.entry(board).or_insert_with(|| {
-            boards.share_revocations(&mut cx.cluster, board);
+            boards.share_exclusions(&mut cx.cluster, board);
             Room::new(board)
         });
         room.sessions.insert(id);
@@ -256,14 +256,23 @@ impl Rooms {
         }
     }
 
-    pub fn handle_remote_live(&mut self, cx: &mut Context, board: BoardId, updates: Vec<Routed>) {
-        if let Some(Room { live, subscriptions, .. }) = self.by_board.get_mut(&board) {
-            cx.stats.remote_live_updates += updates.len() as u64;
-            updates
-                .into_iter()
-                .for_each(|update| live.receive(cx.now, subscriptions, None, update));
-            self.with_live.insert(board);
+    /// `exclusions` is the digest of the sender's.
+    pub fn handle_remote_live(
+        &mut self,
+        cx: &mut Context,
+        boards: &Boards<impl Store>,
+        board: BoardId,
+        mut updates: Vec<Routed>,
+        exclusions: Option<u64>,
+    ) {
+        let Some(Room { live, subscriptions, .. }) = self.by_board.get_mut(&board) else { return };
+        // These come directly, so they may have overtaken the news that someone here is shut out.
+        if exclusions.is_some() && exclusions != boards.exclusions_digest(board) {
+            updates.retain(Routed::is_farewell);
         }
+        cx.stats.remote_live_updates += updates.len() as u64;
+        updates.into_iter().for_each(|update| live.receive(cx.now, subscriptions, None, update));
+        self.with_live.insert(board);
     }
 
     /// Sends the ink that is under pens in a region to a relay that has begun to watch it.
@@ -308,7 +317,7 @@ impl Rooms {
     /// Tells a new view all that the other relays keep of these rooms.
     pub fn introduce(&mut self, cluster: &mut Cluster, boards: &Boards<impl Store>) {
         for (&board, room) in &mut self.by_board {
-            boards.share_revocations(cluster, board);
+            boards.share_exclusions(cluster, board);
             room.subscriptions
                 .regions()
                 .for_each(|region| cluster.set_watching(board, region, true));

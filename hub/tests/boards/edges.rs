@@ -5,9 +5,10 @@ use crate::editing::{note, recolour};
 use crate::faults::FOR_GOOD;
 use crate::world::{BOARD, CLASS, KEYS, World};
 use client::{Holding, Status};
-use hub::{Stats, Store};
+use hub::{Caller, Stats, Store};
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{Change, ObjectId, PathPoint};
+use protocol::session::lesson::LessonCommand;
 use protocol::session::{InkStyle, Refusal, Role};
 
 impl World {
@@ -22,19 +23,35 @@ impl World {
         (world, ids)
     }
 
-    /// The keeper has replaced the view link and gone. Edge 2 was cut off from that, and still is.
-    /// Gives an owner on edge 1, and someone with the old link on edge 2.
-    fn with_a_missed_revocation() -> (Self, usize, usize) {
+    /// The view link was replaced, or its holder removed, and then the keeper went. Edge 2 was cut
+    /// off from that, and still is. Gives an owner on edge 1, and the one who is shut out on edge 2.
+    fn with_a_missed(refusal: &Refusal) -> (Self, usize, usize) {
         let mut world = Self::with_edges(0, 1, 2);
         let author = world.add_browser_on(CLASS, KEYS.owner, 1);
         let ousted = world.add_browser_on(CLASS, KEYS.view, 2);
         world.settle();
         world.partition(&[2]);
         world.run_for(3000);
-        world.replace_link(0, Role::View);
+        if *refusal == Refusal::Removed {
+            let person = world.client(ousted).person();
+            assert!(world.give_order(author, LessonCommand::Remove { person }));
+        } else {
+            world.replace_link(0, Role::View);
+        }
         world.run_for(1000);
         world.relays[0].process = None;
         (world, author, ousted)
+    }
+
+    /// Live ink is in no entry, so nothing that is stored brings news of a revocation.
+    fn scribble(&mut self, author: usize, duration: u32, mut check: impl FnMut(&mut Self)) {
+        let stroke = self.client(author).new_id();
+        for x in 0..duration / 8 {
+            let point = PathPoint { x: f64::from(x % 500), y: 0.0, pressure: None };
+            self.client(author).ink(stroke, InkStyle::default(), &[point]);
+            self.run_for(8);
+            check(self);
+        }
     }
 
     fn stats(&mut self, relay: usize) -> Stats {
@@ -132,42 +149,69 @@ fn an_edge_lets_go_of_what_nobody_looks_at() {
 }
 
 #[test]
-fn an_edge_that_missed_a_revocation_learns_of_it_before_another_edge_sends_anything() {
-    for is_open_when_they_meet in [true, false] {
-        let (mut world, author, ousted) = World::with_a_missed_revocation();
-        world.disconnect(author, if is_open_when_they_meet { 0 } else { 6000 });
+fn live_ink_never_overtakes_the_revocation_or_removal_that_an_edge_missed() {
+    for refusal in [Refusal::Revoked, Refusal::Removed] {
+        for (seed, is_open_when_they_meet) in (0..4).flat_map(|it| [(it, true), (it, false)]) {
+            let (mut world, author, ousted) = World::with_a_missed(&refusal);
+            world.disconnect(author, if is_open_when_they_meet { 0 } else { 6000 });
+            world.run_for(3000);
+
+            // A slow ring gives what is sent directly the time to get ahead.
+            (world.rng, world.weather.packet_delay) = (fastrand::Rng::with_seed(seed), 20 * seed);
+            world.cuts.clear();
+            world.scribble(author, 6000, |world| {
+                assert_eq!(world.client(ousted).peers().count(), 0, "{refusal:?}, seed {seed}");
+            });
+            assert_eq!(world.client(ousted).status(), Status::Refused(refusal.clone()));
+            assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
+            world.heal();
+            world.settle();
+        }
+    }
+}
+
+#[test]
+fn an_edge_that_missed_a_revocation_or_removal_learns_of_it_with_the_entries_that_another_retains()
+{
+    for refusal in [Refusal::Revoked, Refusal::Removed] {
+        let (mut world, author, ousted) = World::with_a_missed(&refusal);
         world.run_for(3000);
+        let id = world.client(author).new_id();
+        world.edit(author, note(id, 0.0, 0.0, 20.0));
+        world.run_for(100);
+        world.disconnect(author, FOR_GOOD);
+        world.run_for(1000);
 
         world.cuts.clear();
-        // Live ink is in no entry, so nothing that is stored brings the news.
-        let stroke = world.client(author).new_id();
-        for x in 0..60 {
-            let point = PathPoint { x: f64::from(x), y: 0.0, pressure: None };
-            world.client(author).ink(stroke, InkStyle::default(), &[point]);
-            world.run_for(100);
-            assert_eq!(world.client(ousted).peers().count(), 0);
-        }
-        assert_eq!(world.client(ousted).status(), Status::Refused(Refusal::Revoked));
-        assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
+        world.run_for(3000);
+        assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0, "{refusal:?}");
+        assert_eq!(world.client(ousted).status(), Status::Refused(refusal));
         world.heal();
         world.settle();
     }
 }
 
 #[test]
-fn an_edge_that_missed_a_revocation_learns_of_it_with_the_entries_that_another_retains() {
-    let (mut world, author, ousted) = World::with_a_missed_revocation();
-    world.run_for(3000);
-    let id = world.client(author).new_id();
-    world.edit(author, note(id, 0.0, 0.0, 20.0));
-    world.run_for(100);
-    world.disconnect(author, FOR_GOOD);
-    world.run_for(1000);
-
-    world.cuts.clear();
-    world.run_for(3000);
-    assert_eq!(world.client(ousted).status(), Status::Refused(Refusal::Revoked));
-    assert_eq!(world.client(ousted).objects_in(screen_at(0, 0)).len(), 0);
+fn an_edge_that_missed_a_readmission_does_not_remove_the_person_again() {
+    let (mut world, author, person) = World::with_a_missed(&Refusal::Removed);
     world.heal();
     world.settle();
+    let bystander = world.add_browser_on(CLASS, KEYS.edit, 2);
+    world.settle();
+    world.partition(&[2]);
+    world.run_for(3000);
+    let readmit = LessonCommand::Readmit { person: world.client(person).person() };
+    assert!(world.give_order(author, readmit));
+    world.run_for(1000);
+    world.relays[0].process = None;
+    world.run_for(3000);
+
+    world.cuts.clear();
+    world.scribble(author, 4000, |_| {});
+    let caller = Caller { key: KEYS.view, person: Some(world.client(person).person()) };
+    assert_eq!(
+        [1, 2].map(|edge| world.hub(edge).authorize(CLASS, caller).ok()),
+        [Some(Role::View); 2]
+    );
+    assert_eq!(world.client(bystander).peers().count(), 1);
 }

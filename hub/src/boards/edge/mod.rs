@@ -19,6 +19,7 @@ use crate::context::Context;
 use crate::effect::Effect;
 use crate::holdings::{self, Origin};
 use crate::messages::edge::{EdgeMessage, HEARTBEAT_MS, News};
+use crate::records::Exclusions;
 use crate::store::{Entry, Store};
 use crate::time::Now;
 use protocol::board::{BoardId, Millis, Object, ObjectId};
@@ -283,8 +284,8 @@ impl Edge {
             None if self.has_records => records_after(ledger, after),
             None => return,
         };
-        if let Ok(revoked) = ledger.revocations(of.map(|(board, _)| board)) {
-            let copied = EdgeMessage::Copied { of, objects, through, revoked: Some(revoked) };
+        if let Ok(Exclusions { revoked, removed }) = ledger.exclusions(of.map(|(board, _)| board)) {
+            let copied = EdgeMessage::Copied { of, objects, through, revoked, removed };
             cx.cluster.queue.transfer_edge(to, copied);
         }
     }
