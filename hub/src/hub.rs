@@ -17,6 +17,7 @@ use crate::limits::Limits;
 use crate::messages::PeerMessage;
 use crate::outbox::Transmit;
 use crate::records::{BOARD_RECORD, Keys, Settings, grant_of, title_change};
+use crate::replication::Replication;
 use crate::rooms::{Request, Rooms};
 use crate::session::Session;
 use crate::stats::Stats;
@@ -38,6 +39,7 @@ pub struct Hub<S> {
     access: Access,
     lessons: Lessons,
     rooms: Rooms,
+    replication: Replication,
     boards: Boards<S>,
     /// Set while the relay is behind.
     hold: Option<Hold>,
@@ -58,10 +60,19 @@ impl<S: Store> Hub<S> {
 
     fn new(boards: Boards<S>, limits: Limits, wall: Millis) -> Self {
         let cluster = Cluster::new(boards.journal.origin, boards.is_edge());
-        let (outboxes, effects, stats, lessons, rooms) = Default::default();
+        let (outboxes, effects, stats, lessons, rooms, replication) = Default::default();
         let cx = Context { now: Now { wall, ticks: 0 }, limits, cluster, outboxes, effects, stats };
         let access = Access::new();
-        let mut hub = Self { cx, access, lessons, rooms, boards, hold: None, connections_made: 0 };
+        let mut hub = Self {
+            cx,
+            access,
+            lessons,
+            rooms,
+            replication,
+            boards,
+            hold: None,
+            connections_made: 0,
+        };
         hub.settle();
         hub
     }
@@ -82,6 +93,7 @@ impl<S: Store> Hub<S> {
         if self.cx.cluster.queue.needs_introduction() {
             self.introduce();
         }
+        self.replication.tick(&mut self.cx, &mut self.boards);
         self.boards.tick(&mut self.cx, || self.rooms.regions_needed());
         self.settle();
     }
@@ -183,7 +195,8 @@ impl<S: Store> Hub<S> {
     /// are held for a moment, and then sent to another relay.
     fn settle(&mut self) {
         self.run_effects();
-        if let Err(refusal) = self.boards.update_standing(&mut self.cx.cluster).check() {
+        let progress = self.replication.progress(&self.cx.cluster.peers, self.boards.holdings());
+        if let Err(refusal) = self.boards.update_standing(&mut self.cx.cluster, progress).check() {
             self.cx.outboxes.hold();
             let hold = self.hold.get_or_insert_with(|| Hold::new(self.cx.now));
             if hold.has_lapsed(self.cx.now) {
@@ -554,7 +567,7 @@ impl<S: Store> Hub<S> {
     /// Whether an image that isn't in the store may yet be on its way there.
     pub fn may_lack_images(&self) -> bool {
         !self.boards.is_current()
-            || self.cx.cluster.peers.any(|peer| peer.has_reminded)
+            || self.replication.has_been_reminded()
             || self.boards.ledger.unwritten_entries().any(|entry| entry.blob.is_some())
     }
 
@@ -572,13 +585,16 @@ impl<S: Store> Hub<S> {
     }
 
     pub fn handle_durable(&mut self, number: u64) {
-        self.boards.handle_durable(&mut self.cx, number);
+        if let Some(batch) = self.boards.handle_durable(&mut self.cx, number) {
+            self.replication.handle_durable(&mut self.cx, &self.boards, &batch);
+        }
         self.settle();
     }
 
     /// The batch could not be written. The driver keeps trying.
     pub fn handle_write_failure(&mut self, cause: &str) {
         self.boards.handle_write_failure(&mut self.cx, cause.to_owned());
+        self.replication.supply(&mut self.cx, &self.boards);
         self.settle();
     }
 
@@ -596,7 +612,7 @@ impl<S: Store> Hub<S> {
         self.rooms = Rooms::default();
         self.cx.cluster.start_over(origin);
         self.introduce();
-        self.boards.pull(&mut self.cx);
+        self.replication.start_over(&mut self.cx, &self.boards);
         self.settle();
         Ok(())
     }
@@ -617,9 +633,10 @@ impl<S: Store> Hub<S> {
 
     /// `others` are the members of the new view, apart from this relay.
     pub fn handle_view(&mut self, view: ViewName, others: &[MemberId]) {
+        self.replication.handle_view(&self.cx.cluster.peers, others);
         self.cx.cluster.handle_view(view, others);
         self.introduce();
-        self.boards.handle_peers_changed(&mut self.cx);
+        self.replication.handle_peers_changed(&mut self.cx, &mut self.boards);
         self.settle();
     }
 
@@ -634,14 +651,14 @@ impl<S: Store> Hub<S> {
     /// `from` is `None` for this relay's own broadcasts.
     pub fn handle_peer(&mut self, from: Option<MemberId>, bytes: &[u8]) {
         let Ok(message) = wire::decode(bytes) else { return };
-        let Self { cx, lessons, rooms, boards, .. } = self;
+        let Self { cx, lessons, rooms, replication, boards, .. } = self;
         let is_in_view = from.is_none_or(|from| cx.cluster.peers.contains(from));
         match (message, from) {
             (PeerMessage::Claim { board, cell, claim }, _) => {
                 rooms.settle_claim(cx, board, cell, claim)
             }
             (entries @ PeerMessage::Entries { .. }, Some(from)) => {
-                boards.handle_peer(cx, from, entries)
+                replication.handle_peer(cx, boards, from, entries)
             }
             _ if !is_in_view => {}
             (PeerMessage::Watching { changes }, _) => {
@@ -663,21 +680,17 @@ impl<S: Store> Hub<S> {
             (PeerMessage::Lesson { message }, Some(from)) => {
                 lessons.handle_message(cx, from, message)
             }
-            (hello @ PeerMessage::Hello { .. }, Some(from)) => {
-                cx.cluster.handle_hello(from, hello, boards.holdings());
-                boards.handle_peers_changed(cx);
+            (PeerMessage::Edge { message }, Some(from)) => {
+                boards.handle_edge_message(cx, from, message)
             }
-            (message, Some(from)) => boards.handle_peer(cx, from, message),
+            (message, Some(from)) => replication.handle_peer(cx, boards, from, message),
         }
         self.settle();
     }
 
     /// Says how a [`Transport::supply`] ended.
     pub fn handle_supply_sent(&mut self, to: MemberId, succeeded: bool) {
-        if let Some(peer) = self.cx.cluster.peers.0.get_mut(&to) {
-            peer.supplier.end(succeeded);
-            self.boards.supply(&mut self.cx);
-        }
+        self.replication.handle_supply_sent(&mut self.cx, &self.boards, to, succeeded);
     }
 
     /// Hands over what waits for other relays. After [`Full`], call it again soon.
@@ -687,12 +700,14 @@ impl<S: Store> Hub<S> {
 
     /// Has an edge start to hand over what no keeper has. See [`Self::entries_only_here`].
     pub fn begin_hand_over(&mut self) {
-        self.boards.begin_hand_over(self.cx.now);
+        if self.boards.is_edge() {
+            self.replication.begin_hand_over(self.cx.now);
+        }
     }
 
     /// How many edits would be on no relay if this edge stopped now.
     pub fn entries_only_here(&self) -> usize {
         let retained = self.boards.ledger.retained().iter().filter(|_| self.boards.is_edge());
-        retained.filter(|it| !self.cx.cluster.peers.an_edge_has(it.origin, it.number)).count()
+        retained.filter(|it| !self.replication.is_handed_over(it)).count()
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Whatever changes a board is an entry: it is merged here, passed to the other relays, and reported
 //! as an effect for viewers to see before it is on any disk. This part alone says when an entry is
-//! *saved*, and whether the relay is *current*. It leaves who may ask for what to `access`.
+//! *saved*, and whether the relay is *current*. It leaves who may ask for what to `access`, and
+//! fetching and supplying entries to `replication`.
 
 mod checks;
 mod edge;
@@ -13,21 +14,21 @@ mod keeper;
 mod ledger;
 mod queries;
 mod standing;
-mod supply;
 mod text_conflict;
 
 pub use crate::messages::edge::FeedPosition;
 pub use edge::{Needed, Question};
 pub use journal::{Draft, Ticket};
-pub use standing::Standing;
+pub use ledger::Ledger;
+pub use standing::{Progress, Standing};
 
-use crate::cluster::{Cluster, Supplied, Want};
+use crate::cluster::Cluster;
 use crate::context::Context;
 use crate::effect::Effect;
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{Holdings, Origin};
 use crate::messages::edge::EdgeMessage;
 use crate::messages::{PeerMessage, Report};
-use crate::records::{BOARD_RECORD, Exclusions, Revoked, changes_exclusions, purges_board};
+use crate::records::{BOARD_RECORD, Exclusions, Revoked, purges_board};
 use crate::session::Session;
 use crate::store::{Batch, Entry, Store, Stored, Summary};
 use crate::time::Now;
@@ -35,7 +36,7 @@ use bytes::Bytes;
 use edge::Edge;
 use journal::{Journal, Unsaved, Waiter};
 use keeper::Keeper;
-use ledger::{Ledger, Outcome};
+use ledger::Outcome;
 use protocol::board::{
     BlobId, BoardId, Change, MAX_EDIT_BYTES, Millis, Object, ObjectId, PersonId, SessionId, Stamp,
 };
@@ -56,7 +57,7 @@ enum Role {
 }
 
 pub struct Boards<S> {
-    /// Other parts only read it, and open and close boards in it.
+    /// Other parts only read it, open and close boards in it, and note the entries that were erased.
     pub(crate) ledger: Ledger<S>,
     pub(crate) journal: Journal,
     role: Role,
@@ -404,24 +405,16 @@ impl<S: Store> Boards<S> {
         if must_wait { None } else { self.ledger.poll_batch() }
     }
 
-    pub(crate) fn handle_durable(&mut self, cx: &mut Context, number: u64) {
-        let Some(batch) = self.ledger.handle_durable(number) else { return };
+    pub(crate) fn handle_durable(&mut self, cx: &mut Context, number: u64) -> Option<Arc<Batch>> {
+        let batch = self.ledger.handle_durable(number)?;
         self.set_trouble(cx, None);
         cx.stats.batches += 1;
-        let origins = cx.cluster.peers.0.iter().filter_map(|(&id, peer)| Some((id, peer.origin?)));
-        for (to, origin) in
-            Vec::from_iter(origins.filter(|(_, it)| batch.holdings.contains_key(it)))
-        {
-            cx.cluster.send_receipt(to, origin, &self.ledger.durable);
-        }
-        self.supply(cx);
-        self.pull(cx);
         self.report_saved(cx);
+        Some(batch)
     }
 
     pub(crate) fn handle_write_failure(&mut self, cx: &mut Context, error: String) {
         self.set_trouble(cx, Some(Cause::CannotSave { error }));
-        self.supply(cx);
     }
 
     pub(crate) fn handle_damage(&mut self, cause: &str) {
@@ -438,7 +431,7 @@ impl<S: Store> Boards<S> {
     }
 
     /// The one rule for *saved*: on two keepers' disks, or on one where only one counts as a copy.
-    fn report_saved(&mut self, cx: &mut Context) {
+    pub(crate) fn report_saved(&mut self, cx: &mut Context) {
         let (peers, durable) = (&cx.cluster.peers, self.ledger.durable_batch());
         let others = peers.copy_keepers();
         // A damaged disk is better than none, but it is no second copy.
@@ -457,11 +450,14 @@ impl<S: Store> Boards<S> {
     }
 
     /// Works out the standing afresh, and tells the other relays if it has changed.
-    pub(crate) fn update_standing(&mut self, cluster: &mut Cluster) -> Standing {
-        cluster.catch_up.update_missing(&cluster.peers, &self.ledger.holdings);
+    pub(crate) fn update_standing(
+        &mut self,
+        cluster: &mut Cluster,
+        progress: Progress,
+    ) -> Standing {
         let (is_damaged, can_save) = (self.damage().is_some(), self.trouble.is_none());
         self.standing = match &self.role {
-            Role::Keeper(_) => Standing::of_keeper(cluster, is_damaged, can_save),
+            Role::Keeper(_) => Standing::of_keeper(cluster, progress, is_damaged, can_save),
             Role::Edge(edge) => {
                 let upstream = edge.upstream.as_ref().filter(|it| it.has_records);
                 Standing::of_edge(cluster, upstream.map(|it| it.keeper))
@@ -474,7 +470,7 @@ impl<S: Store> Boards<S> {
             is_damaged,
         });
         if !self.is_edge() && cluster.peers.has_stranger() {
-            self.standing = self.standing.beside_a_stranger(cluster);
+            self.standing = self.standing.beside_a_stranger(progress);
         }
         self.standing
     }
@@ -482,87 +478,19 @@ impl<S: Store> Boards<S> {
 
 /// The other relays.
 impl<S: Store> Boards<S> {
-    /// Someone has come, gone, or said how they are doing.
-    pub(crate) fn handle_peers_changed(&mut self, cx: &mut Context) {
-        self.choose_upstream(cx);
-        self.pull(cx);
-        self.report_saved(cx);
-    }
-
-    /// Takes the messages that are about entries and regions.
-    pub(crate) fn handle_peer(&mut self, cx: &mut Context, from: MemberId, message: PeerMessage) {
-        match message {
-            PeerMessage::Entries { entries, revoked, removed } => {
-                self.handle_entries(cx, entries, Exclusions { revoked, removed })
-            }
-            PeerMessage::Receipt { origin, stored } if origin == self.journal.origin => {
-                let peer = cx.cluster.peers.get_mut(from);
-                stored.ranges().for_each(|range| peer.stored.insert(range));
-                self.report_saved(cx);
-            }
-            PeerMessage::Reminder { origin, through, overdue } => {
-                let all = Holdings::from([(origin, vec![(1, through.saturating_add(1))].into())]);
-                cx.cluster.handle_reminder(
-                    from,
-                    &all,
-                    overdue == Some(true),
-                    &self.ledger.holdings,
-                );
-                cx.cluster.send_receipt(from, origin, &self.ledger.durable);
-                self.pull(cx);
-            }
-            PeerMessage::Leaving => {
-                cx.cluster.peers.get_mut(from).worth_asking = true;
-                self.pull(cx);
-            }
-            PeerMessage::Want { have, round } => {
-                let peer = cx.cluster.peers.get_mut(from);
-                if self.edge().is_some_and(|edge| edge.can_count_on_peers(cx.now)) {
-                    peer.retains = have.clone();
-                }
-                peer.supplier.want = Some(Want { have, round, batch: self.ledger.latest_batch() });
-                self.supply(cx);
-            }
-            PeerMessage::Supplying => cx.cluster.catch_up.handle_supplying(cx.now, from),
-            PeerMessage::Supply { entries, covered, more, round, revoked, removed } => {
-                cx.stats.caught_up_entries += entries.len() as u64;
-                let has_any = !entries.is_empty();
-                let applied = self.apply_remote(cx, entries, Exclusions { revoked, removed });
-                let supplied =
-                    Supplied { round, brought_any: has_any && applied, is_all: applied && !more };
-                cx.cluster.catch_up.handle_answer(&mut cx.cluster.peers, from, supplied);
-                if applied {
-                    for (origin, numbers) in covered {
-                        numbers.ranges().for_each(|range| self.ledger.note_held(origin, range));
-                    }
-                    self.pull(cx);
-                }
-            }
-            PeerMessage::Edge { message } => self.handle_edge_message(cx, from, message),
-            _ => {}
+    /// An edge keeps a board's time even by the entries that it leaves to the keepers.
+    pub(crate) fn note_time(&mut self, board: BoardId, time: Millis) {
+        if let Role::Edge(edge) = &mut self.role {
+            edge.note_time(board, time);
         }
     }
 
-    fn handle_entries(&mut self, cx: &mut Context, entries: Vec<Entry>, exclusions: Exclusions) {
-        let mut sent = Holdings::new();
-        for entry in &entries {
-            holdings::note(&mut sent, entry.origin, entry.number);
-            if let Role::Edge(edge) = &mut self.role {
-                edge.note_time(entry.board, entry.time);
-            }
-        }
-        if !self.leaves_entries_to_keepers(cx) && !self.apply_remote(cx, entries, exclusions) {
-            cx.cluster.learn_of(&sent, &self.ledger.holdings);
-            cx.cluster.peers.0.values_mut().for_each(|peer| peer.worth_asking = true);
-        }
-    }
-
-    /// An edge hears of others' edits from its keeper, as long as one can take them.
-    fn leaves_entries_to_keepers(&self, cx: &Context) -> bool {
-        self.is_edge() && cx.cluster.peers.has_writable_keeper()
-    }
-
-    fn handle_edge_message(&mut self, cx: &mut Context, from: MemberId, mut message: EdgeMessage) {
+    pub(crate) fn handle_edge_message(
+        &mut self,
+        cx: &mut Context,
+        from: MemberId,
+        mut message: EdgeMessage,
+    ) {
         if let EdgeMessage::Copied { revoked, removed, .. } = &mut message
             && let exclusions = (Exclusions { revoked: revoked.take(), removed: removed.take() })
             && self.adopt_exclusions(cx, exclusions).is_err()
@@ -579,21 +507,8 @@ impl<S: Store> Boards<S> {
         }
     }
 
-    /// Takes in another relay's entries. Returns false if some must come again later.
-    fn apply_remote(
-        &mut self,
-        cx: &mut Context,
-        entries: Vec<Entry>,
-        exclusions: Exclusions,
-    ) -> bool {
-        let excludes = |entry: &Entry| entry.patches.iter().any(changes_exclusions);
-        let (excluding, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(excludes);
-        excluding.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
-            && self.adopt_exclusions(cx, exclusions).is_ok()
-            && rest.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
-    }
-
-    fn apply_remote_entry(&mut self, cx: &mut Context, entry: Entry) -> bool {
+    /// Merges another relay's entry. Returns false if it must come again later.
+    pub(crate) fn apply_remote(&mut self, cx: &mut Context, entry: Entry) -> bool {
         if self.ledger.has(entry.origin, entry.number) {
             return true;
         }
@@ -621,7 +536,11 @@ impl<S: Store> Boards<S> {
 
     /// Shuts out whom another relay does. The entry that did it may be out of reach, so this relay
     /// logs one of its own.
-    fn adopt_exclusions(&mut self, cx: &mut Context, exclusions: Exclusions) -> Stored<()> {
+    pub(crate) fn adopt_exclusions(
+        &mut self,
+        cx: &mut Context,
+        exclusions: Exclusions,
+    ) -> Stored<()> {
         for (board, grants) in exclusions.revoked.into_iter().flatten() {
             let mut changes = Vec::new();
             for grant in grants {
@@ -653,40 +572,11 @@ impl<S: Store> Boards<S> {
         if is_purged { Ok(()) } else { self.log(cx, draft, Waiter::Nobody) }
     }
 
-    /// Catching up takes a small share of what may wait for the disk, and leaves the rest to edits.
-    fn has_pulled_enough(&self, cx: &Context) -> bool {
-        self.ledger.backlog() > cx.limits.backlog_bytes / 12
-    }
-
-    pub(crate) fn pull(&mut self, cx: &mut Context) {
-        // An edge takes in other edges' entries only where no keeper can, and only if it is staying.
-        let is_stopping = self.edge().is_some_and(|edge| edge.stopping_since.is_some());
-        if self.has_pulled_enough(cx) || self.leaves_entries_to_keepers(cx) || is_stopping {
-            return;
-        }
-        let Cluster { catch_up, peers, queue, .. } = &mut cx.cluster;
-        catch_up
-            .ask(cx.now, peers, queue, &self.ledger.holdings, |it| it.is_edge || !self.is_edge());
-    }
-
-    /// Damage is never copied.
-    pub(crate) fn supply(&self, cx: &mut Context) {
-        if self.damage().is_none() {
-            supply::answer_wants(cx, &self.ledger, self.trouble.is_some() || self.is_edge());
-        }
-    }
-
-    fn choose_upstream(&mut self, cx: &mut Context) {
+    pub(crate) fn choose_upstream(&mut self, cx: &mut Context) {
         if let Role::Edge(edge) = &mut self.role {
             edge.choose_upstream(cx, &self.ledger, self.journal.origin);
             let is_cut_off = !cx.cluster.peers.has_writable_keeper() && cx.cluster.is_settled();
             self.set_trouble(cx, is_cut_off.then_some(Cause::NoKeeper));
-        }
-    }
-
-    pub(crate) fn begin_hand_over(&mut self, now: Now) {
-        if let Role::Edge(edge) = &mut self.role {
-            edge.stopping_since.get_or_insert(now.wall);
         }
     }
 
@@ -703,25 +593,9 @@ impl<S: Store> Boards<S> {
     pub(crate) fn tick(&mut self, cx: &mut Context, regions_needed: impl FnOnce() -> Needed) {
         self.ledger.awaited_images.tick(cx.now);
         self.log_rescues(cx);
-        if let Some(entry) = self.journal.last_delayed(cx.now) {
-            cx.cluster.remind(entry);
-        }
-        // An edge has only its unsaved entries, so its word on the rest makes nobody behind.
-        let oldest_unsaved = self.journal.unsaved.first().map_or(u64::MAX, |it| it.entry);
-        let awaited = if self.is_edge() { oldest_unsaved } else { 1 }..=self.journal.entries_made;
-        let waits_for_own_disk = self.has_pulled_enough(cx) && self.trouble.is_none();
-        let Cluster { catch_up, peers, queue, .. } = &mut cx.cluster;
-        peers.tick_receipts(queue, self.journal.origin, awaited, !self.is_edge());
-        catch_up.tick(cx.now, peers, waits_for_own_disk);
-        self.handle_peers_changed(cx);
         match &mut self.role {
             Role::Keeper(keeper) => keeper.tick(cx.now),
-            Role::Edge(edge) => {
-                edge.prune(cx, &mut self.ledger, regions_needed);
-                if edge.stopping_since.is_some() {
-                    cx.cluster.send_to_all(&PeerMessage::Leaving);
-                }
-            }
+            Role::Edge(edge) => edge.prune(cx, &mut self.ledger, regions_needed),
         }
     }
 }

@@ -21,6 +21,15 @@ pub enum Standing {
     Behind(&'static Cause),
 }
 
+/// How a keeper's catching up is going.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    /// Another keeper is known to have entries that this one lacks.
+    pub lacks_entries: bool,
+    /// Nothing that is awaited has come for a long time.
+    pub has_stalled: bool,
+}
+
 impl Standing {
     /// The refusal to give, if the relay isn't serving.
     pub fn check(self) -> Result<(), Refusal> {
@@ -30,8 +39,13 @@ impl Standing {
         }
     }
 
-    pub(super) fn of_keeper(cluster: &Cluster, is_damaged: bool, can_save: bool) -> Self {
-        let lacks = cluster.catch_up.lacks_entries();
+    pub(super) fn of_keeper(
+        cluster: &Cluster,
+        progress: Progress,
+        is_damaged: bool,
+        can_save: bool,
+    ) -> Self {
+        let lacks = progress.lacks_entries;
         let can_supply = |peer: &Peer| peer.is_keeper() && !peer.report.is_damaged;
         if !cluster.is_settled() {
             Self::Behind(&Cause::Starting)
@@ -46,7 +60,7 @@ impl Standing {
             Self::Partial(&Cause::Damaged)
         } else if !lacks {
             Self::Current
-        } else if !cluster.catch_up.has_stalled() && cluster.peers.any(can_supply) {
+        } else if !progress.has_stalled && cluster.peers.any(can_supply) {
             Self::Behind(&Cause::CatchingUp)
         } else {
             Self::Partial(&Cause::CutOff)
@@ -67,10 +81,10 @@ impl Standing {
 
     /// A keeper's standing while a newcomer has yet to say what it has. That takes a moment, so the
     /// other relays needn't hear of it.
-    pub(super) fn beside_a_stranger(self, cluster: &Cluster) -> Self {
+    pub(super) fn beside_a_stranger(self, progress: Progress) -> Self {
         match self {
             Self::Behind(_) => self,
-            _ if !cluster.catch_up.has_stalled() => Self::Behind(&Cause::CatchingUp),
+            _ if !progress.has_stalled => Self::Behind(&Cause::CatchingUp),
             Self::Current => Self::Partial(&Cause::CutOff),
             Self::Partial(_) => self,
         }

@@ -1,29 +1,23 @@
-//! The other relays. Entries are broadcast as they are made, and whatever a relay missed it pulls from
-//! another. Merging doesn't depend on order, so a relay that is cut off keeps working.
+//! The other relays: who they are, how they are doing, what they watch, and what waits to go to them.
 //!
-//! This part knows who has which entries, but reads and applies none: `boards` does.
+//! This part knows which of them have this relay's entries, but fetches and applies none:
+//! `replication` does.
 
-mod catch_up;
 mod interest;
 mod peers;
 mod queue;
 mod sharing;
-mod supplier;
 
-pub use catch_up::Supplied;
-pub use peers::Peer;
-pub use supplier::Want;
+pub use peers::{Peer, Peers};
 
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{Holdings, Origin};
 use crate::messages::lesson::LessonMessage;
 use crate::messages::{PeerMessage, Presence, Report};
 use crate::records::BoardExclusions;
 use crate::store::Entry;
 use crate::time::{Now, TICK_MS};
 use crate::transport::ViewName;
-use catch_up::CatchUp;
 use interest::Interest;
-use peers::Peers;
 use protocol::board::BoardId;
 use protocol::region::{Cell, Region};
 use protocol::ring::{MemberId, Order};
@@ -37,8 +31,6 @@ use std::sync::Arc;
 const SETTLING_TICKS: u64 = 2000 / TICK_MS;
 /// So many ranges of entries fit a hello.
 const MAX_RANGES_LISTED: usize = 4000;
-/// The latest ranges are those that anyone is waiting for.
-const MAX_RANGES_IN_RECEIPT: usize = 256;
 const MAX_ALIASES: usize = 16;
 const MAX_URL_BYTES: usize = 300;
 const MAX_URLS_MET: usize = 1024;
@@ -55,6 +47,13 @@ struct Identity {
     report: Report,
 }
 
+/// What another relay's hello says of its entries.
+pub struct Greeting {
+    pub has: Holdings,
+    /// Its store was replaced since its last hello.
+    pub has_started_over: bool,
+}
+
 #[derive(Default)]
 pub struct Cluster {
     me: Identity,
@@ -69,7 +68,6 @@ pub struct Cluster {
     presence: BTreeMap<BoardId, BTreeMap<MemberId, Presence>>,
     pub(crate) peers: Peers,
     pub(crate) interest: Interest,
-    pub(crate) catch_up: CatchUp,
     pub(crate) sharing: Sharing,
     pub(crate) queue: SendQueue,
 }
@@ -113,12 +111,11 @@ impl Cluster {
     pub(crate) fn start_over(&mut self, origin: Origin) {
         self.me.origin = origin;
         self.settling = if self.is_joined { SETTLING_TICKS } else { 0 };
-        self.catch_up.restart();
         // The others hear how it is doing once it knows what it lacks.
         self.me.report = Report { is_current: false, is_serving: false, ..Report::default() };
         for peer in self.peers.0.values_mut() {
             (peer.stored, peer.confirming, peer.waited) = Default::default();
-            (peer.is_introduced, peer.is_drained, peer.worth_asking) = (peer.is_edge, false, true);
+            peer.is_introduced = peer.is_edge;
         }
     }
 
@@ -169,17 +166,14 @@ impl Cluster {
     pub(crate) fn handle_view(&mut self, view: ViewName, others: &[MemberId]) {
         self.view = view;
         self.peers.0.retain(|member, _| others.contains(member));
-        if others.iter().any(|&member| !self.peers.contains(member)) {
-            self.catch_up.restart();
-        }
         for &member in others {
-            self.peers.get_mut(member).worth_asking = true;
+            self.peers.0.entry(member).or_default();
         }
         self.presence.clear();
         self.interest.forget_watchers();
     }
 
-    pub(crate) fn handle_hello(&mut self, from: MemberId, hello: PeerMessage, held: &Holdings) {
+    pub(crate) fn handle_hello(&mut self, from: MemberId, hello: PeerMessage) -> Option<Greeting> {
         let PeerMessage::Hello {
             origin,
             public_url,
@@ -192,13 +186,12 @@ impl Cluster {
             view,
         } = hello
         else {
-            return;
+            return None;
         };
         let peer = self.peers.get_mut(from);
         let has_started_over = peer.origin.is_some_and(|earlier| earlier != origin);
         if has_started_over {
-            let supplier = peer.supplier.started_over();
-            *peer = Peer { supplier, worth_asking: true, ..Peer::default() };
+            *peer = Peer::default();
         }
         (peer.origin, peer.public_url) = (Some(origin), public_url.clone());
         (peer.name, peer.is_edge) = (name, is_edge);
@@ -207,47 +200,11 @@ impl Cluster {
         if peer.is_introduced && peer.is_sound_keeper() {
             self.settling = 0;
         }
-        self.learn_of(&has.unwrap_or_default(), held);
-        if has_started_over {
-            self.introduce(held);
-        }
         aliases.extend(public_url);
         self.urls_met.retain(|url| !aliases.contains(url));
         self.urls_met.extend(aliases);
         self.urls_met.drain(..self.urls_met.len().saturating_sub(MAX_URLS_MET));
-    }
-
-    /// Notes that another relay has these entries. A keeper is behind until it has them too.
-    pub(crate) fn learn_of(&mut self, entries: &Holdings, held: &Holdings) {
-        if !self.me.is_edge {
-            self.catch_up.learn_of(&mut self.peers, entries, held);
-        }
-    }
-
-    /// Another relay awaits a receipt for `entries`.
-    pub(crate) fn handle_reminder(
-        &mut self,
-        from: MemberId,
-        entries: &Holdings,
-        is_overdue: bool,
-        held: &Holdings,
-    ) {
-        if !holdings::lacking(entries, held).is_empty() {
-            let peer = self.peers.get_mut(from);
-            (peer.worth_asking, peer.has_reminded) = (true, true);
-        }
-        if is_overdue {
-            self.learn_of(entries, held);
-        }
-    }
-
-    /// Tells a relay which of the entries of an origin are on this disk.
-    pub(crate) fn send_receipt(&mut self, to: MemberId, origin: Origin, durable: &Holdings) {
-        if let Some(stored) = durable.get(&origin) {
-            let mut ranges: Vec<(u64, u64)> = stored.clone().into();
-            ranges.drain(..ranges.len().saturating_sub(MAX_RANGES_IN_RECEIPT));
-            self.queue.send_live(vec![to], &PeerMessage::Receipt { origin, stored: ranges.into() });
-        }
+        Some(Greeting { has: has.unwrap_or_default(), has_started_over })
     }
 
     /// `exclusions` are those of its board, or `None` if there is nobody to send it to.
@@ -333,8 +290,6 @@ impl Cluster {
     pub(crate) fn tick(&mut self, now: Now) {
         self.settling = self.settling.saturating_sub(1);
         self.sharing.tick(now);
-        let supplied = self.peers.those(|peer| peer.supplier.is_making_progress());
-        self.queue.send_live(supplied, &PeerMessage::Supplying);
     }
 
     /// Turns the entries and changes of interest that have gathered into as few broadcasts as will

@@ -1,8 +1,7 @@
 //! What this relay knows of the others in its view, and the one rule for who counts as a copy.
 
 use super::queue::SendQueue;
-use super::supplier::Supplier;
-use crate::holdings::{self, Holdings, Origin, Sequences};
+use crate::holdings::{Origin, Sequences};
 use crate::messages::{PeerMessage, Report};
 use crate::time::TICK_MS;
 use protocol::ring::MemberId;
@@ -29,14 +28,6 @@ pub struct Peer {
     /// The entry of ours up to which it is to confirm next, and the ticks that it has taken so far.
     pub confirming: u64,
     pub waited: u64,
-    /// What it said that it has, since this edge began to stop.
-    pub retains: Holdings,
-    /// Whether it has said that it has no more for us, since we last learnt of anything missing.
-    pub is_drained: bool,
-    /// Whether it may have something that we lack, and whether it has said that it does.
-    pub worth_asking: bool,
-    pub has_reminded: bool,
-    pub supplier: Supplier,
 }
 
 impl Peer {
@@ -89,12 +80,6 @@ impl Peers {
         self.0.iter().filter(|(_, peer)| test(peer)).map(|(&member, _)| member).collect()
     }
 
-    /// The eligible member that comes after another, going round.
-    pub fn next_after(&self, after: u64, eligible: impl Fn(&Peer) -> bool) -> Option<MemberId> {
-        let distance = |member: &MemberId| member.0.wrapping_sub(after.wrapping_add(1));
-        self.those(eligible).into_iter().min_by_key(distance)
-    }
-
     /// How many other keepers count as copies. An edit is saved once two keepers have it, or all
     /// that count.
     pub fn copy_keepers(&self) -> usize {
@@ -122,13 +107,14 @@ impl Peers {
         origin: Origin,
         entries: RangeInclusive<u64>,
         can_supply_them: bool,
+        being_supplied: &[MemberId],
     ) {
         for (&member, peer) in self.0.iter_mut().filter(|(_, peer)| !peer.is_edge) {
             if peer.stored.missing_from(*entries.start()..peer.confirming + 1).is_empty() {
                 (peer.confirming, peer.waited) = (*entries.end(), 0);
                 continue;
             }
-            peer.waited += u64::from(!peer.supplier.is_making_progress());
+            peer.waited += u64::from(!being_supplied.contains(&member));
             if peer.waited >= REMIND_TICKS {
                 let overdue = Some(peer.waited > OVERDUE_TICKS && can_supply_them);
                 let reminder = PeerMessage::Reminder { origin, through: peer.confirming, overdue };
@@ -152,10 +138,6 @@ impl Peers {
             true => self.those(Peer::is_sound_keeper),
             false => self.those(|peer| peer.is_keeper() && peer.report.is_serving),
         }
-    }
-
-    pub fn an_edge_has(&self, origin: Origin, number: u64) -> bool {
-        self.any(|peer| peer.is_edge && holdings::has(&peer.retains, origin, number))
     }
 
     /// Where a page can move to.

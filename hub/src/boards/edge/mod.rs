@@ -21,7 +21,6 @@ use crate::holdings::{self, Origin};
 use crate::messages::edge::{EdgeMessage, HEARTBEAT_MS, News};
 use crate::records::Exclusions;
 use crate::store::{Entry, Store};
-use crate::time::Now;
 use protocol::board::{BoardId, Millis, Object, ObjectId};
 use protocol::region::Region;
 use protocol::ring::MemberId;
@@ -30,9 +29,6 @@ use regions::{RegionKey, Regions};
 use std::collections::BTreeMap;
 use upstream::Upstream;
 
-/// Two edges that stop together must not each count on the other. By this time, any word that one
-/// sent before it began to stop has arrived.
-const STOPPING_QUIET_MS: u64 = 300;
 /// About 400 kB.
 const RECORDS_PER_COPY: usize = 4000;
 const PRUNE_INTERVAL_MS: u64 = 1000;
@@ -54,8 +50,6 @@ pub struct Edge {
     pruned_at: Millis,
     /// Whether objects may be held that nobody needs.
     has_spare_objects: bool,
-    /// When it began to hand over its entries, in order to stop.
-    pub stopping_since: Option<Millis>,
 }
 
 impl Edge {
@@ -65,11 +59,6 @@ impl Edge {
 
     pub fn note_time(&mut self, board: BoardId, time: Millis) {
         self.times.insert(board, time.max(self.latest_time(board)));
-    }
-
-    /// Whether what a peer says that it has can be counted on when this edge stops.
-    pub fn can_count_on_peers(&self, now: Now) -> bool {
-        self.stopping_since.is_some_and(|since| now.since(since) >= STOPPING_QUIET_MS)
     }
 
     /// Whether it shows edits that no keeper is known to have.

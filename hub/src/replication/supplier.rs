@@ -30,13 +30,13 @@ impl Supplier {
     }
 
     /// Forgets what was asked by a relay that has started over.
-    pub fn started_over(&self) -> Self {
-        Self { sending: self.sending, ..Self::default() }
+    pub fn forget_want(&mut self) {
+        (self.want, self.last_failed) = (None, false);
     }
 
-    /// The question to answer now, if everything through a batch can be read.
-    pub fn take_due(&mut self, readable_batch: u64) -> Option<Want> {
-        self.want.take_if(|want| self.sending.is_none() && want.batch <= readable_batch)
+    /// The question to answer now, if its batch can be read.
+    pub fn take_due(&mut self, is_readable: impl Fn(u64) -> bool) -> Option<Want> {
+        self.want.take_if(|want| self.sending.is_none() && is_readable(want.batch))
     }
 
     pub fn begin(&mut self, first_entry: Option<(Origin, u64)>) {

@@ -2,14 +2,14 @@
 //!
 //! The asker says what it has, which is a range for each origin, and gets what it lacks. So the cost
 //! follows what was missed, not the size of the boards. What is known to be missing is listed here,
-//! and `standing` decides what follows from that.
+//! and `boards` decides what follows from that.
 
-use super::peers::{Peer, Peers};
-use super::queue::SendQueue;
+use crate::cluster::{Cluster, Peer, Peers};
 use crate::holdings::{self, Holdings};
 use crate::messages::PeerMessage;
 use crate::time::{Now, TICK_MS};
 use protocol::ring::MemberId;
+use std::collections::BTreeSet;
 
 /// Counted from the last word that a supply is on its way.
 const ANSWER_TICKS: u64 = 3000 / TICK_MS;
@@ -20,6 +20,11 @@ const STALL_TICKS: u64 = 10_000 / TICK_MS;
 
 #[derive(Default)]
 pub struct CatchUp {
+    /// The relays that may have something that we lack, and those of them that have said so.
+    worth_asking: BTreeSet<MemberId>,
+    reminding: BTreeSet<MemberId>,
+    /// Those that have said that they have no more for us, since we last learnt of anything missing.
+    drained: BTreeSet<MemberId>,
     /// Whose answer is awaited, and since which tick.
     asking: Option<MemberId>,
     asked_at: u64,
@@ -46,14 +51,56 @@ impl CatchUp {
         self.idle >= STALL_TICKS
     }
 
+    pub fn has_been_reminded(&self) -> bool {
+        !self.reminding.is_empty()
+    }
+
+    pub fn ask_again(&mut self, members: impl IntoIterator<Item = MemberId>) {
+        self.worth_asking.extend(members);
+    }
+
+    /// Another relay awaits a receipt for entries that we lack.
+    pub fn handle_reminder(&mut self, from: MemberId) {
+        self.reminding.insert(from);
+        self.ask_again([from]);
+    }
+
+    /// `peers` are those of the last view.
+    pub fn handle_view(&mut self, peers: &Peers, others: &[MemberId]) {
+        if others.iter().any(|&member| !peers.contains(member)) {
+            self.restart();
+        }
+        self.worth_asking = others.iter().copied().collect();
+        self.reminding.retain(|member| others.contains(member));
+        self.drained.retain(|member| others.contains(member));
+    }
+
+    /// Another relay's store was replaced.
+    pub fn forget(&mut self, member: MemberId) {
+        self.reminding.remove(&member);
+        self.drained.remove(&member);
+        self.ask_again([member]);
+    }
+
+    /// This relay's store was replaced.
+    pub fn start_over(&mut self, peers: &Peers) {
+        self.restart();
+        self.ask_everyone_afresh(peers);
+    }
+
+    fn ask_everyone_afresh(&mut self, peers: &Peers) {
+        self.drained.clear();
+        self.ask_again(peers.those(|_| true));
+    }
+
     /// A relay has joined, or this one has started over. No answer to an earlier question now counts
     /// as the whole of what is missing, and the others have their full time to be heard from.
-    pub fn restart(&mut self) {
+    fn restart(&mut self) {
         (self.round_of_news, self.asking, self.idle) = (self.rounds, None, 0);
     }
 
     /// Notes that another keeper has these entries, of which we have `held`.
-    pub fn learn_of(&mut self, peers: &mut Peers, entries: &Holdings, held: &Holdings) {
+    pub fn learn_of(&mut self, peers: &Peers, entries: &Holdings, held: &Holdings) {
         let news = holdings::lacking(&holdings::lacking(entries, held), &self.missing);
         if news.is_empty() || !peers.any(Peer::is_keeper) {
             return;
@@ -63,41 +110,38 @@ impl CatchUp {
             numbers.ranges().for_each(|range| missing.insert(range));
         }
         self.round_of_news = self.rounds;
-        for peer in peers.0.values_mut() {
-            (peer.is_drained, peer.worth_asking) = (false, true);
-        }
+        self.ask_everyone_afresh(peers);
     }
 
     /// Forgets the missing entries that have come, and those that no keeper in reach has any more.
     pub fn update_missing(&mut self, peers: &Peers, held: &Holdings) {
-        if peers.any(Peer::is_keeper) && !peers.any(|peer| !peer.is_edge && !peer.is_drained) {
+        let may_have_more =
+            |(member, peer): (_, &Peer)| !peer.is_edge && !self.drained.contains(member);
+        if peers.any(Peer::is_keeper) && !peers.0.iter().any(may_have_more) {
             self.missing.clear();
         } else if self.lacks_entries() {
             self.missing = holdings::lacking(&self.missing, held);
         }
     }
 
-    pub fn tick(&mut self, now: Now, peers: &mut Peers, waits_for_own_disk: bool) {
+    pub fn tick(&mut self, now: Now, peers: &Peers, waits_for_own_disk: bool) {
         let awaits = self.lacks_entries() || peers.has_stranger();
         self.idle = if awaits { self.idle + u64::from(!waits_for_own_disk) } else { 0 };
 
         let mut to_ask = self.asking.take_if(|_| now.ticks - self.asked_at >= ANSWER_TICKS);
         if to_ask.is_none() && now.ticks - self.routine_at >= ROUTINE_TICKS {
-            to_ask = peers.next_after(self.routine_last_asked, |_| true);
+            to_ask = next_after(self.routine_last_asked, peers.those(|_| true));
             self.routine_at = now.ticks;
             self.routine_last_asked = to_ask.map_or(self.routine_last_asked, |member| member.0);
         }
-        if let Some(peer) = to_ask.and_then(|member| peers.0.get_mut(&member)) {
-            peer.worth_asking = true;
-        }
+        self.ask_again(to_ask);
     }
 
     /// Asks the next `eligible` relay that may have something, unless an answer is on its way.
     pub fn ask(
         &mut self,
         now: Now,
-        peers: &mut Peers,
-        queue: &mut SendQueue,
+        Cluster { peers, queue, .. }: &mut Cluster,
         held: &Holdings,
         eligible: impl Fn(&Peer) -> bool,
     ) {
@@ -105,10 +149,11 @@ impl CatchUp {
         if self.asking.is_some_and(|member| peers.is(member, can_answer)) {
             return;
         }
-        let is_next = |peer: &Peer| peer.worth_asking && can_answer(peer) && eligible(peer);
-        self.asking = peers.next_after(self.last_asked, is_next);
+        let is_next = |&member: &MemberId| peers.is(member, |it| can_answer(it) && eligible(it));
+        self.asking =
+            next_after(self.last_asked, self.worth_asking.iter().copied().filter(is_next));
         if let Some(member) = self.asking {
-            peers.get_mut(member).worth_asking = false;
+            self.worth_asking.remove(&member);
             (self.last_asked, self.asked_at, self.rounds) = (member.0, now.ticks, self.rounds + 1);
             let want = PeerMessage::Want { have: held.clone(), round: Some(self.rounds) };
             queue.transfer(member, &want);
@@ -127,13 +172,19 @@ impl CatchUp {
         if answer.brought_any {
             self.idle = 0;
         }
-        let peer = peers.get_mut(from);
         if answer.is_all && answer.round.is_none_or(|round| round > self.round_of_news) {
-            (peer.is_drained, peer.is_introduced, peer.has_reminded) = (true, true, false);
+            peers.get_mut(from).is_introduced = true;
+            self.drained.insert(from);
+            self.reminding.remove(&from);
         } else {
-            peer.worth_asking = true;
+            self.ask_again([from]);
         }
     }
+}
+
+/// The member that comes after another, going round.
+fn next_after(after: u64, members: impl IntoIterator<Item = MemberId>) -> Option<MemberId> {
+    members.into_iter().min_by_key(|member| member.0.wrapping_sub(after.wrapping_add(1)))
 }
 
 /// What came of one question.
