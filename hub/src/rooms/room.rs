@@ -150,15 +150,6 @@ impl Room {
 
 /// Objects as messages, each short enough to leave a slow link responsive.
 pub fn objects_messages(objects: Vec<Object>) -> Vec<Vec<u8>> {
-    let (mut messages, mut part, mut size) = (Vec::new(), Vec::new(), 0);
-    let count = objects.len();
-    for (index, object) in objects.into_iter().enumerate() {
-        size += object.as_bytes().len();
-        part.push(object);
-        if size >= OBJECTS_MESSAGE_BYTES || index + 1 == count {
-            messages.push(wire::encode(&ToClient::Objects { objects: std::mem::take(&mut part) }));
-            size = 0;
-        }
-    }
-    messages
+    let runs = wire::pack(objects, OBJECTS_MESSAGE_BYTES, |object| object.as_bytes().len());
+    runs.into_iter().map(|objects| wire::encode(&ToClient::Objects { objects })).collect()
 }
