@@ -85,9 +85,7 @@ impl<S: Store> Hub<S> {
         self.cx.now.ticks += 1;
         self.lessons.tick(&mut self.cx, &mut self.boards);
         self.run_effects();
-        let people_at =
-            |board| self.lessons.attendance(board).map_or(0, |all| all.people_present());
-        self.rooms.tick(&mut self.cx, &mut self.boards, |board| people_at(board) as u32);
+        self.rooms.tick(&mut self.cx, &mut self.boards, &self.lessons);
         self.cx.outboxes.beat(self.cx.now.wall);
         self.cx.cluster.tick(self.cx.now);
         if self.cx.cluster.queue.needs_introduction() {

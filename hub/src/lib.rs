@@ -7,8 +7,8 @@
 //! | Part | Owns |
 //! |---|---|
 //! | `access` | the one policy for sockets and HTTP |
-//! | `lessons` | who is at each board on any relay, presenting, hands and the buzzer |
 //! | `rooms` | the sessions here: what each watches, live updates and claims |
+//! | `lessons` | who is at each board on any relay, presenting, hands and the buzzer |
 //! | `replication` | catching up: what this relay lacks, whom it asks and whom it supplies; a stopping edge's hand-over |
 //! | `boards` | objects and the log, as a keeper or an edge; the rules for *saved* and *current* |
 //! | `cluster` | the other relays: how they are doing, what they watch, and what waits to go to them |

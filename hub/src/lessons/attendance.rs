@@ -1,6 +1,7 @@
 //! Who is at one board, on every relay. Someone whose connection has ended stays here for a while as
 //! *away*, so that a reload or a short drop costs them nothing.
 //!
+//! The door, the seat limit, the owner's roll and the roster all go by this one list.
 //! This is only the table and its indexes. `seats` changes it, and tells those whom that concerns.
 
 use crate::connection::ConnectionId;
@@ -81,6 +82,10 @@ impl Attendance {
     /// Those who are away too.
     pub fn everyone(&self) -> impl Iterator<Item = &Occupant> {
         self.seats.values()
+    }
+
+    pub fn is_present(&self, seat: Seat) -> bool {
+        self.get(seat).is_some_and(|occupant| !occupant.is_away())
     }
 
     /// How many people are connected, however many tabs they have.

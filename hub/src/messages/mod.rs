@@ -82,7 +82,7 @@ impl Default for Report {
     }
 }
 
-/// One relay's share of a board's roster.
+/// One relay's share of a board's roster. Who is present is told by `LessonMessage::Seats`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
     /// Of sessions. Browsers are told the number of people, which the lesson knows.

@@ -1,7 +1,7 @@
 //! The sessions on this relay, and a room for each board that they have open.
 //!
 //! Each session is sent what happens in the regions that it watches, and nothing else. This part
-//! reads boards but changes none, and leaves who may come in to `access`.
+//! reads boards and lessons but changes neither, and leaves who may come in to `access`.
 
 mod claims;
 mod live;
@@ -18,6 +18,7 @@ use crate::boards::{Boards, Needed};
 use crate::cluster::Cluster;
 use crate::connection::{ConnectionId, ConnectionMap};
 use crate::context::Context;
+use crate::lessons::{Attendance, Lessons};
 use crate::limits::RateLimit;
 use crate::messages::Routed;
 use crate::session::Session;
@@ -332,19 +333,14 @@ impl Rooms {
         });
     }
 
-    /// `people_at` counts those who have a board open on any relay.
-    pub fn tick(
-        &mut self,
-        cx: &mut Context,
-        boards: &mut Boards<impl Store>,
-        people_at: impl Fn(BoardId) -> u32,
-    ) {
+    pub fn tick(&mut self, cx: &mut Context, boards: &mut Boards<impl Store>, lessons: &Lessons) {
         std::mem::take(&mut self.throttled).into_iter().for_each(|id| cx.outboxes.announce(id));
         self.snapshots.expire(cx.now.wall);
+        let nobody = Attendance::default();
         self.by_board.retain(|&board, room| {
             room.tick(cx, boards);
             let sessions = room.sessions.iter().map(|id| &self.connected[id].session);
-            room.roster.update(cx, board, sessions, || people_at(board));
+            room.roster.update(cx, board, sessions, lessons.attendance(board).unwrap_or(&nobody));
             // An empty room stays until the other relays have been told.
             let stays = !room.sessions.is_empty() || room.roster.changed_here;
             if !stays {

@@ -1,8 +1,12 @@
 //! What everyone at a board is told of who else is there: a count and a sample, so that its cost
 //! doesn't grow with the crowd.
+//!
+//! The lesson's `Attendance` alone says who is present. A roster adds what that leaves out because it
+//! changes too often to share for everyone: where a few of them are looking, and the board's traffic.
 
 use crate::cluster::Cluster;
 use crate::context::Context;
+use crate::lessons::Attendance;
 use crate::messages::{PeerMessage, Presence};
 use crate::session::Session;
 use protocol::board::{BoardId, Millis};
@@ -46,13 +50,13 @@ impl Roster {
         })
     }
 
-    /// `sessions` are this relay's, in order of arrival. `people` counts those on every relay.
+    /// `sessions` are this relay's, in order of arrival.
     pub fn update<'a>(
         &mut self,
         cx: &mut Context,
         board: BoardId,
         sessions: impl ExactSizeIterator<Item = &'a Session> + Clone,
-        people: impl FnOnce() -> u32,
+        attendance: &Attendance,
     ) {
         let is_due = cx.now.since(self.sent_at) >= interval_ms(sessions.len());
         let has_news = is_due && std::mem::take(&mut self.changed_here);
@@ -68,8 +72,10 @@ impl Roster {
             return;
         }
         let shares = [&self.here].into_iter().chain(cx.cluster.presence(board));
-        let sample = sample(shares.flat_map(|share| &share.sample));
-        let message = wire::encode(&ToClient::Roster { count: people(), sample });
+        let offered = shares.flat_map(|share| &share.sample);
+        let sample = sample(offered.filter(|member| attendance.is_present(member.seat)));
+        let count = attendance.people_present() as u32;
+        let message = wire::encode(&ToClient::Roster { count, sample });
         if message != self.message {
             sessions.for_each(|session| cx.outboxes.send_bytes(session.id, &message));
             (self.message, self.sent_at) = (message, cx.now.wall);
