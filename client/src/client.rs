@@ -18,8 +18,8 @@ use protocol::board::{
 use protocol::region::{Bounds, Cell, Region};
 use protocol::session::lesson::LessonCommand;
 use protocol::session::{
-    Cause, Claim, Facts, InkStyle, LiveUpdate, MAX_NAME_CHARS, MAX_TITLE_CHARS, Member, Query,
-    Refusal, Seat, ToClient, ToRelay, VERSION, tidy,
+    Cause, Claim, EditNumber, Facts, InkStyle, LiveUpdate, MAX_NAME_CHARS, MAX_TITLE_CHARS, Member,
+    Query, Refusal, Seat, ToClient, ToRelay, VERSION, tidy,
 };
 use protocol::wire::{self, Malformed};
 
@@ -577,7 +577,7 @@ impl Client {
         self.outbox.refused.count()
     }
 
-    fn handle_refused(&mut self, number: u64, refusal: Refusal) {
+    fn handle_refused(&mut self, number: EditNumber, refusal: Refusal) {
         // No undo may build on stamps that will never be on the board.
         if self.outbox.handle_refused(&mut self.view, &self.connection, number, refusal) {
             self.forget_history();

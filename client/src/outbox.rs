@@ -9,7 +9,7 @@ use crate::view::View;
 use protocol::board::{
     Change, MAX_EDIT_BYTES, Millis, Object, ObjectId, PersonId, SessionId, Stamp,
 };
-use protocol::session::{Refusal, ToRelay};
+use protocol::session::{EditNumber, Refusal, ToRelay};
 use protocol::wire::{Malformed, pack};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -83,7 +83,7 @@ impl Outbox {
         if now < self.paused_until { None } else { self.pending.next_to_send() }
     }
 
-    pub fn handle_saved(&mut self, view: &mut View, number: u64) {
+    pub fn handle_saved(&mut self, view: &mut View, number: EditNumber) {
         let Some(edit) = self.pending.remove(number) else { return };
         for id in edit.objects.iter().map(Object::id) {
             if self.pending.touches(id) {
@@ -109,7 +109,7 @@ impl Outbox {
         &mut self,
         view: &mut View,
         connection: &Connection,
-        number: u64,
+        number: EditNumber,
         refusal: Refusal,
     ) -> bool {
         if let Refusal::Later { .. } = refusal {

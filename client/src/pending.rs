@@ -3,7 +3,7 @@
 //! Each is handed to the device's storage when it is made, and sent again on every connection.
 
 use protocol::board::{BlobId, Image, Object, ObjectId};
-use protocol::session::ToRelay;
+use protocol::session::{EditNumber, ToRelay};
 use protocol::wire::{self, Malformed, tagged_enum};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -56,11 +56,11 @@ impl Edit {
 
 #[derive(Default)]
 pub struct Pending {
-    edits: FxHashMap<u64, Edit>,
-    unsent: BTreeSet<u64>,
+    edits: FxHashMap<EditNumber, Edit>,
+    unsent: BTreeSet<EditNumber>,
     /// The edits that write to each object.
-    by_object: BTreeSet<(ObjectId, u64)>,
-    last_number: u64,
+    by_object: BTreeSet<(ObjectId, EditNumber)>,
+    last_number: EditNumber,
     bytes: usize,
     bytes_in_flight: usize,
     /// Images that no relay has yet. An edit that shows one waits for it.
@@ -69,14 +69,14 @@ pub struct Pending {
 
 impl Pending {
     pub fn push(&mut self, edit: Edit) {
-        self.last_number += 1;
+        self.last_number.0 += 1;
         self.bytes += edit.size();
         self.by_object.extend(edit.objects.iter().map(|object| (object.id(), self.last_number)));
         self.unsent.insert(self.last_number);
         self.edits.insert(self.last_number, edit);
     }
 
-    pub fn remove(&mut self, number: u64) -> Option<Edit> {
+    pub fn remove(&mut self, number: EditNumber) -> Option<Edit> {
         let edit = self.edits.remove(&number)?;
         self.bytes -= edit.size();
         if !self.unsent.remove(&number) {
@@ -88,7 +88,7 @@ impl Pending {
         Some(edit)
     }
 
-    pub fn send_again(&mut self, number: u64) {
+    pub fn send_again(&mut self, number: EditNumber) {
         if let Some(edit) = self.edits.get(&number).filter(|_| self.unsent.insert(number)) {
             self.bytes_in_flight -= edit.size();
         }
@@ -116,20 +116,20 @@ impl Pending {
     }
 
     /// The numbers of the unsent edits that show an image, oldest first.
-    pub fn showing(&self, blob: BlobId) -> Vec<u64> {
+    pub fn showing(&self, blob: BlobId) -> Vec<EditNumber> {
         let shows = |object: &Object| object.get::<Image>().is_some_and(|image| image.blob == blob);
         let unsent = self.unsent.iter().copied();
         unsent.filter(|number| self.edits[number].objects.iter().any(shows)).collect()
     }
 
     pub fn patches(&self, id: ObjectId) -> impl Iterator<Item = &Object> {
-        let edits = self.by_object.range((id, 0)..=(id, u64::MAX));
+        let edits = self.by_object.range((id, EditNumber(0))..=(id, self.last_number));
         let objects = edits.flat_map(|(_, number)| &self.edits[number].objects);
         objects.filter(move |object| object.id() == id)
     }
 
     pub fn touches(&self, id: ObjectId) -> bool {
-        self.by_object.range((id, 0)..=(id, u64::MAX)).next().is_some()
+        self.by_object.range((id, EditNumber(0))..=(id, self.last_number)).next().is_some()
     }
 
     pub fn count(&self) -> usize {

@@ -9,6 +9,17 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Origin(pub u64);
 
+/// An entry's place among those of its origin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct EntryNumber(pub u64);
+
+impl EntryNumber {
+    /// The range that has this number alone.
+    pub fn range(self) -> Range<u64> {
+        self.0..self.0.saturating_add(1)
+    }
+}
+
 pub type Holdings = BTreeMap<Origin, Sequences>;
 
 /// A set of entry numbers, as ranges in order with gaps between them.
@@ -17,7 +28,7 @@ pub type Holdings = BTreeMap<Origin, Sequences>;
 pub struct Sequences(Vec<Range<u64>>);
 
 impl Sequences {
-    pub fn contains(&self, number: u64) -> bool {
+    pub fn contains(&self, EntryNumber(number): EntryNumber) -> bool {
         let place = self.0.partition_point(|range| range.end <= number);
         self.0.get(place).is_some_and(|range| range.contains(&number))
     }
@@ -69,11 +80,11 @@ pub fn lacking(all: &Holdings, held: &Holdings) -> Holdings {
 }
 
 /// Notes one entry.
-pub fn note(holdings: &mut Holdings, origin: Origin, number: u64) {
-    holdings.entry(origin).or_default().insert(number..number.saturating_add(1));
+pub fn note(holdings: &mut Holdings, origin: Origin, number: EntryNumber) {
+    holdings.entry(origin).or_default().insert(number.range());
 }
 
-pub fn has(holdings: &Holdings, origin: Origin, number: u64) -> bool {
+pub fn has(holdings: &Holdings, origin: Origin, number: EntryNumber) -> bool {
     holdings.get(&origin).is_some_and(|numbers| numbers.contains(number))
 }
 
@@ -108,7 +119,9 @@ mod tests {
                 set.insert(range.clone());
                 model.extend(range);
             }
-            assert!((0..70).all(|number| set.contains(number) == model.contains(&number)));
+            assert!(
+                (0..70).all(|number| set.contains(EntryNumber(number)) == model.contains(&number))
+            );
             assert!(set.0.windows(2).all(|pair| pair[0].end < pair[1].start));
             let missing: Vec<_> = set.missing_from(10..50).into_iter().flatten().collect();
             assert_eq!(missing, (10..50).filter(|n| !model.contains(n)).collect::<Vec<_>>());

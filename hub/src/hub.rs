@@ -21,14 +21,15 @@ use crate::replication::Replication;
 use crate::rooms::{Request, Rooms};
 use crate::session::Session;
 use crate::stats::Stats;
-use crate::store::{Author, Batch, Store, Stored};
+use crate::store::{Author, Batch, BatchNumber, Store, Stored};
 use crate::time::Now;
 use crate::transport::{Full, Transport, ViewName};
 use bytes::Bytes;
 use protocol::board::{BoardId, Change, Key, Millis, Object, PersonId, Purged, Register, derive};
 use protocol::ring::MemberId;
 use protocol::session::{
-    Cause, Links, MAX_NAME_CHARS, Member, Refusal, Role, Seat, ToClient, ToRelay, VERSION, tidy,
+    Cause, EditNumber, Links, MAX_NAME_CHARS, Member, Refusal, Role, Seat, ToClient, ToRelay,
+    VERSION, tidy,
 };
 use protocol::wire;
 use std::collections::BTreeMap;
@@ -404,7 +405,13 @@ impl<S: Store> Hub<S> {
         Ok(())
     }
 
-    fn handle_edit(&mut self, id: ConnectionId, number: u64, seed: u64, patches: Vec<Object>) {
+    fn handle_edit(
+        &mut self,
+        id: ConnectionId,
+        number: EditNumber,
+        seed: u64,
+        patches: Vec<Object>,
+    ) {
         let (cx, Some(session)) = (&mut self.cx, self.rooms.session(id)) else { return };
         let logged = match session.may_write {
             true => self.boards.edit(cx, session, number, seed, patches),
@@ -582,7 +589,7 @@ impl<S: Store> Hub<S> {
         self.boards.poll_batch()
     }
 
-    pub fn handle_durable(&mut self, number: u64) {
+    pub fn handle_durable(&mut self, number: BatchNumber) {
         if let Some(batch) = self.boards.handle_durable(&mut self.cx, number) {
             self.replication.handle_durable(&mut self.cx, &self.boards, &batch);
         }

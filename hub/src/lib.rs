@@ -39,15 +39,15 @@ pub use access::Caller;
 pub use boards::{Boards, FeedPosition, Standing, Ticket};
 pub use cluster::Cluster;
 pub use connection::{ConnectionId, ConnectionMap};
-pub use holdings::{Holdings, Origin, Sequences};
+pub use holdings::{EntryNumber, Holdings, Origin, Sequences};
 pub use hub::Hub;
 pub use limits::Limits;
 pub use outbox::Transmit;
 pub use records::{BOARD_RECORD, Keys, Records, Revoked, grant_of, purge};
 pub use stats::Stats;
 pub use store::{
-    ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,
-    image_target, index_targets,
+    ALL_FRAMES, Author, Batch, BatchNumber, CellSummary, Entry, Store, StoreError, Stored, Summary,
+    Visit, image_target, index_targets,
 };
 pub use time::TICK_MS;
 pub use transport::{Full, Transport, ViewName};

@@ -1,7 +1,7 @@
 //! What a hub needs of a disk. Reads are immediate. Writes leave the hub as numbered batches, and
 //! the driver says when each is durable.
 
-use crate::holdings::{Holdings, Origin};
+use crate::holdings::{EntryNumber, Holdings, Origin};
 use crate::records::record_id;
 use bytes::Bytes;
 use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, PersonId, Target, Write};
@@ -84,7 +84,7 @@ pub trait Store {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub origin: Origin,
-    pub number: u64,
+    pub number: EntryNumber,
     pub board: BoardId,
     /// When the origin admitted it, by the board's time, which never runs backwards.
     pub time: Millis,
@@ -150,10 +150,24 @@ impl CellSummary {
     }
 }
 
+/// Batches are numbered from one, and become durable in that order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BatchNumber(pub u64);
+
+impl BatchNumber {
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    pub(crate) fn previous(self) -> Self {
+        Self(self.0 - 1)
+    }
+}
+
 /// What to write in one transaction. Writing it twice does no harm.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    pub number: u64,
+    pub number: BatchNumber,
     pub entries: Vec<Entry>,
     /// Each replaces the stored object.
     pub objects: BTreeMap<(BoardId, ObjectId), Object>,
@@ -161,7 +175,7 @@ pub struct Batch {
     pub superseded: Vec<(BoardId, Object)>,
     pub summaries: BTreeMap<(BoardId, Cell), CellSummary>,
     /// Entries to erase, once this batch's are written. An image goes with its board's last upload.
-    pub purged_uploads: Vec<(BoardId, Origin, u64)>,
+    pub purged_uploads: Vec<(BoardId, Origin, EntryNumber)>,
     /// Each replaces what is stored for its origin.
     pub holdings: Holdings,
 }

@@ -9,7 +9,7 @@ use crate::random;
 use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
 use anyhow::{Context, Result};
-use hub::{Batch, Limits, Origin, TICK_MS, Ticket};
+use hub::{Batch, BatchNumber, Limits, Origin, TICK_MS, Ticket};
 use protocol::session::{Cause, Refusal};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
@@ -68,7 +68,7 @@ pub struct Relay {
     /// It holds one batch at most, since the hub waits for each to be durable.
     jobs: mpsc::Sender<Job>,
     /// The latest batch that is on the disk.
-    durable: watch::Sender<u64>,
+    durable: watch::Sender<BatchNumber>,
     health: Mutex<Health>,
     reader_permits: Arc<Semaphore>,
 }
@@ -97,7 +97,7 @@ impl Relay {
             needs_sweep: Notify::new(),
             swept: Notify::new(),
             jobs,
-            durable: watch::Sender::new(0),
+            durable: watch::Sender::default(),
             health: Mutex::default(),
             reader_permits: Arc::new(Semaphore::new(MAX_READERS)),
         };
@@ -197,7 +197,7 @@ impl Relay {
     }
 
     /// The writer has saved a batch, and rests until [`Self::handle_writer_ready`].
-    pub fn handle_durable(&self, batch: u64) {
+    pub fn handle_durable(&self, batch: BatchNumber) {
         self.with_core(|core| {
             core.hub.handle_durable(batch);
             core.writer_is_resting = true;
@@ -239,7 +239,7 @@ impl Relay {
 
     /// If `install` puts a rebuilt database in place, this starts the hub afresh on it before
     /// anything else can happen, and gives the number of the last batch that was for the old one.
-    pub fn reopen(&self, install: impl FnOnce() -> Result<bool>) -> Result<Option<u64>> {
+    pub fn reopen(&self, install: impl FnOnce() -> Result<bool>) -> Result<Option<BatchNumber>> {
         self.with_core(|core| {
             if !install()? {
                 return Ok(None);

@@ -5,7 +5,7 @@ use crate::relay::{Job, Relay};
 use crate::repairing::Repairer;
 use crate::storage::{Database, Erasing, Writer};
 use anyhow::Result;
-use hub::Batch;
+use hub::{Batch, BatchNumber};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -26,7 +26,7 @@ pub struct Saver {
     batch: Option<(Arc<Batch>, Instant)>,
     is_failing: bool,
     /// Batches up to this one were meant for a database that has been replaced.
-    obsolete_batch: u64,
+    obsolete_batch: BatchNumber,
     erase_at: Option<Instant>,
     mend_at: Instant,
 }
@@ -41,7 +41,7 @@ impl Saver {
             writer,
             batch: None,
             is_failing: false,
-            obsolete_batch: 0,
+            obsolete_batch: BatchNumber(0),
             // The last run of the relay may have left some.
             erase_at: Some(now),
             mend_at: now,

@@ -5,7 +5,7 @@
 
 use crate::history::{moment, note, save};
 use crate::purging::{holds, picture};
-use hub::{Batch, Entry, Origin, Store};
+use hub::{Batch, BatchNumber, Entry, EntryNumber, Origin, Store};
 use nix::sched::{CloneFlags, unshare};
 use protocol::board::{BoardId, Change};
 use protocol::region::Cell;
@@ -198,10 +198,19 @@ fn a_read_that_never_ends_is_made_to_give_way_before_the_log_passes_its_bound() 
     let (mut writer, reader, origin) = (data.writer().unwrap(), data.reader().unwrap(), Origin(1));
     let mut upload = |number: u64| {
         let (board, blob) = (BoardId([1; 12]), Some(vec![number as u8; 8 << 20].into()));
-        let entries =
-            vec![Entry { origin, number, board, time: 1, author: None, patches: Vec::new(), blob }];
+        let entries = vec![Entry {
+            origin,
+            number: EntryNumber(number),
+            board,
+            time: 1,
+            author: None,
+            patches: Vec::new(),
+            blob,
+        }];
         let holdings = [(origin, vec![(1, number + 1)].into())].into();
-        writer.write(&Batch { number, entries, holdings, ..Batch::default() }).unwrap();
+        writer
+            .write(&Batch { number: BatchNumber(number), entries, holdings, ..Batch::default() })
+            .unwrap();
         let log = length(&folder.path().join("boards.sqlite-wal"));
         writer.trim_log();
         log

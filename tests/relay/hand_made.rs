@@ -3,7 +3,9 @@
 use futures_util::{SinkExt, StreamExt};
 use protocol::board::{Change, Key, ObjectId, PersonId, Purged, SessionId, Stamp};
 use protocol::region::{Bounds, Cell, Region};
-use protocol::session::{Lane, Link, MAX_FRAME_BYTES, Refusal, ToClient, ToRelay, VERSION};
+use protocol::session::{
+    EditNumber, Lane, Link, MAX_FRAME_BYTES, Refusal, ToClient, ToRelay, VERSION,
+};
 use protocol::wire;
 use quadboard::remote::Api;
 use std::time::Duration;
@@ -59,8 +61,12 @@ impl Raw {
     }
 
     async fn refusal_of(&mut self, change: Change, stamp: Stamp) -> Refusal {
-        self.send(&ToRelay::Edit { number: 1, seed: 0, objects: vec![change.stamped(stamp)] })
-            .await;
+        self.send(&ToRelay::Edit {
+            number: EditNumber(1),
+            seed: 0,
+            objects: vec![change.stamped(stamp)],
+        })
+        .await;
         let refusal =
             |m| if let ToClient::Refused { refusal, .. } = m { Some(refusal) } else { None };
         self.until_refused().await.into_iter().find_map(refusal).expect("the edit is refused")

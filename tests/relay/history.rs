@@ -8,7 +8,7 @@ use protocol::board::{
     Text,
 };
 use protocol::session::history::{Rewind, Rewound, Timeline};
-use protocol::session::{Link, Refusal, ToRelay, VERSION};
+use protocol::session::{EditNumber, Link, Refusal, ToRelay, VERSION};
 use protocol::wire;
 use quadboard::remote::{Api, Session};
 use std::collections::BTreeMap;
@@ -233,7 +233,7 @@ async fn an_edit_that_was_sent_twice_dates_from_the_first_time() {
 
     let mut moments = Vec::new();
     for number in 1..=2 {
-        let edit = ToRelay::Edit { number, seed: 0, objects: objects.clone() };
+        let edit = ToRelay::Edit { number: EditNumber(number), seed: 0, objects: objects.clone() };
         socket.send(Message::binary(wire::encode(&edit))).await.unwrap();
         eventually("the edit is logged", || {
             let timeline: Timeline = Api::of_board(&links.owner).get_json("history").unwrap();

@@ -7,7 +7,7 @@ use crate::effect::Applied;
 use crate::holdings::Origin;
 use crate::limits::MAX_REGION_BYTES;
 use crate::messages::edge::{EdgeMessage, FeedPosition, HEARTBEAT_MS, News, Request, SILENCE_MS};
-use crate::store::{Store, Stored};
+use crate::store::{BatchNumber, Store, Stored};
 use crate::time::Now;
 use protocol::board::{BoardId, Millis, Object, ObjectId};
 use protocol::region::Region;
@@ -48,7 +48,7 @@ pub struct Feed {
     news_bytes: usize,
     /// The origins that the edge asks about, and the durable batch when it was last told of them.
     origins: Vec<Origin>,
-    told_of_batch: Option<u64>,
+    told_of_batch: Option<BatchNumber>,
 }
 
 impl Feed {

@@ -1,13 +1,13 @@
 //! This relay's own entries: their numbers and times, and who waits for each to be saved.
 
 use crate::connection::{ConnectionId, ConnectionMap};
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::outbox::Outboxes;
-use crate::store::{Author, Entry};
+use crate::store::{Author, BatchNumber, Entry};
 use crate::time::Now;
 use bytes::Bytes;
 use protocol::board::{BlobId, BoardId, Millis, Object};
-use protocol::session::ToClient;
+use protocol::session::{EditNumber, ToClient};
 use std::collections::BTreeMap;
 
 /// Clocks that are kept right differ by less than this.
@@ -40,8 +40,7 @@ impl Draft {
 /// Who is told that an entry is saved.
 #[derive(Clone, Copy)]
 pub enum Waiter {
-    /// With the page's own number for the edit.
-    Session(ConnectionId, u64),
+    Session(ConnectionId, EditNumber),
     /// With the image, if the entry is an upload.
     Ticket(Ticket, Option<(BoardId, BlobId)>),
     Nobody,
@@ -49,9 +48,9 @@ pub enum Waiter {
 
 #[derive(Clone, Copy)]
 pub struct Unsaved {
-    pub entry: u64,
+    pub entry: EntryNumber,
     /// The batch that writes it to this relay's disk.
-    pub batch: u64,
+    pub batch: BatchNumber,
     /// The tick at which it was made.
     since: u64,
     bytes: usize,
@@ -92,15 +91,15 @@ impl Journal {
         let creeps = clock_has_moved && latest > now.wall.saturating_add(USUAL_SKEW_MS);
         let time = latest.saturating_add(creeps.into()).max(now.wall);
         let Draft { board, author, patches, blob } = draft;
-        let (origin, number) = (self.origin, self.entries_made + 1);
+        let (origin, number) = (self.origin, EntryNumber(self.entries_made + 1));
         Entry { origin, number, board, time, author, patches, blob }
     }
 
     /// The entry from [`Self::next_entry`] has been applied.
-    pub fn push(&mut self, now: Now, entry: &Entry, batch: u64, waiter: Waiter) {
+    pub fn push(&mut self, now: Now, entry: &Entry, batch: BatchNumber, waiter: Waiter) {
         // An image is let go of once it is on this disk, however long the second copy takes.
         let bytes = entry.size() - entry.blob.as_ref().map_or(0, Bytes::len);
-        self.entries_made = entry.number;
+        self.entries_made = entry.number.0;
         self.unsaved.push(Unsaved { entry: entry.number, batch, since: now.ticks, bytes, waiter });
         self.unsaved_bytes += bytes;
         if let Waiter::Session(id, _) = waiter {
@@ -129,13 +128,13 @@ impl Journal {
     }
 
     /// The last entry that has waited for a whole tick.
-    pub fn last_delayed(&self, now: Now) -> Option<u64> {
+    pub fn last_delayed(&self, now: Now) -> Option<EntryNumber> {
         self.unsaved.iter().filter(|it| now.ticks - it.since > 1).map(|it| it.entry).max()
     }
 
     /// Tells those who wait for the entries that are now saved, and says whether there were any.
     pub fn report(&mut self, outboxes: &mut Outboxes, is_saved: impl Fn(&Unsaved) -> bool) -> bool {
-        let (mut numbers, count) = (BTreeMap::<_, Vec<u64>>::new(), self.unsaved.len());
+        let (mut numbers, count) = (BTreeMap::<_, Vec<_>>::new(), self.unsaved.len());
         for Unsaved { bytes, waiter, .. } in self.unsaved.extract_if(.., |it| is_saved(it)) {
             self.unsaved_bytes -= bytes;
             match waiter {

@@ -6,10 +6,12 @@
 use super::images::AwaitedImages;
 use super::text_conflict;
 use crate::effect::Applied;
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::records::purge::PurgedUpload;
 use crate::records::{BOARD_RECORD, BoardExclusions, Exclusions, Records, purges_board};
-use crate::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit, image_target};
+use crate::store::{
+    Batch, BatchNumber, CellSummary, Entry, Store, Stored, Summary, Visit, image_target,
+};
 use bytes::Bytes;
 use protocol::board::{BlobId, BoardId, Image, Millis, Object, ObjectId, Register, Text, Write};
 use protocol::region::{Cell, Region};
@@ -75,7 +77,7 @@ impl<S: Store> Ledger<S> {
         Ok(Self {
             store,
             own_origin,
-            gathering: Batch { number: 1, ..Batch::default() },
+            gathering: Batch { number: BatchNumber(1), ..Batch::default() },
             gathering_bytes: 0,
             writing: None,
             placed: BTreeSet::new(),
@@ -91,7 +93,7 @@ impl<S: Store> Ledger<S> {
     /// Takes another store. Batches keep counting, so no news of the old disk is taken for the new.
     pub fn reopened(&self, store: S, own_origin: Origin) -> Stored<Self> {
         let mut ledger = Self::new(store, own_origin)?;
-        ledger.gathering.number = self.gathering.number + 1;
+        ledger.gathering.number = self.gathering.number.next();
         Ok(ledger)
     }
 
@@ -205,7 +207,7 @@ impl<S: Store> Ledger<S> {
         Ok(summary)
     }
 
-    pub fn has(&self, origin: Origin, number: u64) -> bool {
+    pub fn has(&self, origin: Origin, number: EntryNumber) -> bool {
         holdings::has(&self.holdings, origin, number)
     }
 
@@ -220,7 +222,7 @@ impl<S: Store> Ledger<S> {
         let board = entry.board;
         let (state, purges) = (self.board_state(board)?, entry.patches.iter().any(purges_board));
         if state.is_purged && !purges || self.is_purged_upload(&entry)? {
-            self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+            self.note_held(entry.origin, entry.number.range());
             return Ok(Outcome::default());
         }
         let (mut outcome, mut superseded) = (Outcome::default(), Vec::new());
@@ -270,7 +272,7 @@ impl<S: Store> Ledger<S> {
         }
         self.gathering.purged_uploads.extend(purged.iter().map(|p| (board, p.origin, p.number)));
         self.gathering.superseded.extend(superseded);
-        self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+        self.note_held(entry.origin, entry.number.range());
         // A small patch to a large object makes a large batch.
         let objects: usize = outcome.applied.iter().map(|a| a.after.as_bytes().len()).sum();
         self.gathering_bytes += entry.size() + objects;
@@ -390,13 +392,13 @@ impl<S: Store> Ledger<S> {
         if self.writing.is_some() || self.gathering.holdings.is_empty() {
             return None;
         }
-        let next = Batch { number: self.gathering.number + 1, ..Batch::default() };
+        let next = Batch { number: self.gathering.number.next(), ..Batch::default() };
         let batch = Arc::new(std::mem::replace(&mut self.gathering, next));
         self.writing = Some((batch.clone(), std::mem::take(&mut self.gathering_bytes)));
         Some(batch)
     }
 
-    pub fn handle_durable(&mut self, number: u64) -> Option<Arc<Batch>> {
+    pub fn handle_durable(&mut self, number: BatchNumber) -> Option<Arc<Batch>> {
         let (batch, _) = self.writing.take_if(|(batch, _)| batch.number == number)?;
         for (&(board, id), object) in &batch.objects {
             if let Some(cell) = object.cell().filter(|_| self.unwritten(board, id).is_none()) {
@@ -408,12 +410,13 @@ impl<S: Store> Ledger<S> {
     }
 
     /// The batch that must be durable for everything so far to be.
-    pub fn latest_batch(&self) -> u64 {
-        self.gathering.number - u64::from(self.gathering.holdings.is_empty())
+    pub fn latest_batch(&self) -> BatchNumber {
+        let Batch { number, holdings, .. } = &self.gathering;
+        if holdings.is_empty() { number.previous() } else { *number }
     }
 
-    pub fn durable_batch(&self) -> u64 {
-        self.gathering.number - 1 - u64::from(self.writing.is_some())
+    pub fn durable_batch(&self) -> BatchNumber {
+        self.writing.as_ref().map_or(self.gathering.number, |(batch, _)| batch.number).previous()
     }
 
     /// The bytes that wait for the disk.

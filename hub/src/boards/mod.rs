@@ -30,7 +30,7 @@ use crate::messages::edge::EdgeMessage;
 use crate::messages::{PeerMessage, Report};
 use crate::records::{BOARD_RECORD, Exclusions, Revoked, purges_board};
 use crate::session::Session;
-use crate::store::{Batch, Entry, Store, Stored, Summary};
+use crate::store::{Batch, BatchNumber, Entry, Store, Stored, Summary};
 use crate::time::Now;
 use bytes::Bytes;
 use edge::Edge;
@@ -42,7 +42,7 @@ use protocol::board::{
 };
 use protocol::region::Region;
 use protocol::ring::MemberId;
-use protocol::session::{Answer, Cause, Query, Refusal};
+use protocol::session::{Answer, Cause, EditNumber, Query, Refusal};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -117,8 +117,8 @@ impl<S: Store> Boards<S> {
     }
 
     /// The batch that must be durable for the store to show everything so far.
-    pub fn latest_batch(&self) -> u64 {
-        if self.is_edge() { 0 } else { self.ledger.latest_batch() }
+    pub fn latest_batch(&self) -> BatchNumber {
+        if self.is_edge() { BatchNumber(0) } else { self.ledger.latest_batch() }
     }
 
     /// The entries that a keeper has, written or not.
@@ -248,7 +248,7 @@ impl<S: Store> Boards<S> {
         &mut self,
         cx: &mut Context,
         session: &Session,
-        number: u64,
+        number: EditNumber,
         seed: u64,
         patches: Vec<Object>,
     ) -> Result<(), Refusal> {
@@ -405,7 +405,11 @@ impl<S: Store> Boards<S> {
         if must_wait { None } else { self.ledger.poll_batch() }
     }
 
-    pub(crate) fn handle_durable(&mut self, cx: &mut Context, number: u64) -> Option<Arc<Batch>> {
+    pub(crate) fn handle_durable(
+        &mut self,
+        cx: &mut Context,
+        number: BatchNumber,
+    ) -> Option<Arc<Batch>> {
         let batch = self.ledger.handle_durable(number)?;
         self.set_trouble(cx, None);
         cx.stats.batches += 1;

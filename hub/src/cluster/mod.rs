@@ -10,7 +10,7 @@ mod sharing;
 
 pub use peers::{Peer, Peers};
 
-use crate::holdings::{Holdings, Origin};
+use crate::holdings::{EntryNumber, Holdings, Origin};
 use crate::messages::lesson::LessonMessage;
 use crate::messages::{PeerMessage, Presence, Report};
 use crate::records::BoardExclusions;
@@ -222,7 +222,7 @@ impl Cluster {
     }
 
     /// Asks everyone for a receipt for our entries up to this one.
-    pub(crate) fn remind(&mut self, through: u64) {
+    pub(crate) fn remind(&mut self, through: EntryNumber) {
         self.send_to_all(&PeerMessage::Reminder { origin: self.me.origin, through, overdue: None });
     }
 

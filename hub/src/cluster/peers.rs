@@ -1,7 +1,7 @@
 //! What this relay knows of the others in its view, and the one rule for who counts as a copy.
 
 use super::queue::SendQueue;
-use crate::holdings::{Origin, Sequences};
+use crate::holdings::{EntryNumber, Origin, Sequences};
 use crate::messages::{PeerMessage, Report};
 use crate::time::TICK_MS;
 use protocol::ring::MemberId;
@@ -87,7 +87,7 @@ impl Peers {
     }
 
     /// How many other relays have one of our entries on a sound disk.
-    pub fn copies_of(&self, entry: u64) -> usize {
+    pub fn copies_of(&self, entry: EntryNumber) -> usize {
         let has_it = |peer: &&Peer| peer.stored.contains(entry) && !peer.report.is_damaged;
         self.0.values().filter(has_it).count()
     }
@@ -117,7 +117,8 @@ impl Peers {
             peer.waited += u64::from(!being_supplied.contains(&member));
             if peer.waited >= REMIND_TICKS {
                 let overdue = Some(peer.waited > OVERDUE_TICKS && can_supply_them);
-                let reminder = PeerMessage::Reminder { origin, through: peer.confirming, overdue };
+                let through = EntryNumber(peer.confirming);
+                let reminder = PeerMessage::Reminder { origin, through, overdue };
                 queue.send_live(vec![member], &reminder);
             }
         }

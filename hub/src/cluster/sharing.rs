@@ -2,7 +2,7 @@
 //! next sweep. A large image is left for each keeper to pull.
 
 use super::queue::{MAX_BROADCAST_BYTES, SendQueue};
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::messages::PeerMessage;
 use crate::records::{BoardExclusions, Exclusions};
 use crate::store::Entry;
@@ -24,7 +24,7 @@ pub struct Sharing {
     /// Of the boards of `unsent`.
     exclusions: BTreeMap<BoardId, Arc<BoardExclusions>>,
     /// The uploads that other keepers may still be pulling, each with the tick at which it came.
-    recent_images: VecDeque<(u64, Origin, u64)>,
+    recent_images: VecDeque<(u64, Origin, EntryNumber)>,
 }
 
 impl Sharing {

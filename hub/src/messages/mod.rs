@@ -3,7 +3,7 @@
 pub mod edge;
 pub mod lesson;
 
-use crate::holdings::{Holdings, Origin, Sequences};
+use crate::holdings::{EntryNumber, Holdings, Origin, Sequences};
 use crate::records::{Removals, Revocations};
 use crate::store::Entry;
 use crate::transport::ViewName;
@@ -40,7 +40,7 @@ tagged_enum! {
         3 => Receipt { origin: Origin, stored: Sequences },
         /// The sender is waiting for a receipt for its entries up to this one. Once that is
         /// `overdue`, a keeper that lacks them is behind.
-        4 => Reminder { origin: Origin, through: u64, overdue: Option<bool> },
+        4 => Reminder { origin: Origin, through: EntryNumber, overdue: Option<bool> },
         /// The answer repeats `round`.
         5 => Want { have: Holdings, round: Option<u64> },
         /// `covered` also counts entries that the sender once had and has erased.

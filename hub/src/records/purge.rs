@@ -6,7 +6,7 @@
 pub use super::grants::purges_board;
 
 use super::grants::record_id;
-use crate::holdings::Origin;
+use crate::holdings::{EntryNumber, Origin};
 use protocol::board::{BlobId, Change, ObjectId, packed_register};
 use serde::{Deserialize, Serialize};
 
@@ -19,17 +19,17 @@ pub const BLANK: &[u8] = &[0xff];
 #[derive(Serialize, Deserialize)]
 pub struct PurgedUpload {
     pub origin: Origin,
-    pub number: u64,
+    pub number: EntryNumber,
     pub blob: BlobId,
 }
 packed_register!(PurgedUpload = 151);
 
 impl PurgedUpload {
-    pub fn record(origin: Origin, number: u64) -> ObjectId {
-        record_id("quadboard purged upload", &[&origin.0.to_be_bytes(), &number.to_be_bytes()])
+    pub fn record(origin: Origin, number: EntryNumber) -> ObjectId {
+        record_id("quadboard purged upload", &[&origin.0.to_be_bytes(), &number.0.to_be_bytes()])
     }
 
-    pub fn change(origin: Origin, number: u64, blob: BlobId) -> Change {
+    pub fn change(origin: Origin, number: EntryNumber, blob: BlobId) -> Change {
         Change::new(Self::record(origin, number)).set(&Self { origin, number, blob })
     }
 }

@@ -100,7 +100,7 @@ impl Replication {
                 boards.report_saved(cx);
             }
             PeerMessage::Reminder { origin, through, overdue } => {
-                let all = Holdings::from([(origin, vec![(1, through.saturating_add(1))].into())]);
+                let all = Holdings::from([(origin, vec![(1, through.range().end)].into())]);
                 if !holdings::lacking(&all, boards.holdings()).is_empty() {
                     self.catch_up.handle_reminder(from);
                 }
@@ -250,7 +250,7 @@ impl Replication {
             cx.cluster.remind(entry);
         }
         // An edge has only its unsaved entries, so its word on the rest makes nobody behind.
-        let oldest_unsaved = journal.unsaved.first().map_or(u64::MAX, |it| it.entry);
+        let oldest_unsaved = journal.unsaved.first().map_or(u64::MAX, |it| it.entry.0);
         let awaited = if boards.is_edge() { oldest_unsaved } else { 1 }..=journal.entries_made;
         let Cluster { peers, queue, .. } = &mut cx.cluster;
         peers.tick_receipts(queue, journal.origin, awaited, !boards.is_edge(), &supplied);

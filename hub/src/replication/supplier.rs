@@ -1,6 +1,7 @@
 //! Our side of another relay's catching up.
 
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
+use crate::store::BatchNumber;
 
 #[derive(Default)]
 pub struct Supplier {
@@ -14,13 +15,13 @@ pub struct Want {
     pub have: Holdings,
     pub round: Option<u64>,
     /// The batch that must be durable before the store shows all that we had when it asked.
-    pub batch: u64,
+    pub batch: BatchNumber,
 }
 
 /// A supply that is on its way.
 #[derive(Clone, Copy)]
 struct Sending {
-    first_entry: Option<(Origin, u64)>,
+    first_entry: Option<(Origin, EntryNumber)>,
 }
 
 impl Supplier {
@@ -35,11 +36,11 @@ impl Supplier {
     }
 
     /// The question to answer now, if its batch can be read.
-    pub fn take_due(&mut self, is_readable: impl Fn(u64) -> bool) -> Option<Want> {
+    pub fn take_due(&mut self, is_readable: impl Fn(BatchNumber) -> bool) -> Option<Want> {
         self.want.take_if(|want| self.sending.is_none() && is_readable(want.batch))
     }
 
-    pub fn begin(&mut self, first_entry: Option<(Origin, u64)>) {
+    pub fn begin(&mut self, first_entry: Option<(Origin, EntryNumber)>) {
         self.sending = Some(Sending { first_entry });
     }
 

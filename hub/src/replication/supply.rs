@@ -2,7 +2,7 @@
 
 use super::supplier::Want;
 use crate::boards::Ledger;
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::messages::PeerMessage;
 use crate::records::Exclusions;
 use crate::store::{Entry, Store, Stored};
@@ -16,7 +16,7 @@ pub fn answer(
     ledger: &Ledger<impl Store>,
     Want { have, round, .. }: Want,
     from_memory: bool,
-) -> Stored<(Option<(Origin, u64)>, PeerMessage)> {
+) -> Stored<(Option<(Origin, EntryNumber)>, PeerMessage)> {
     let (entries, covered, more) = entries_missing_from(ledger, &have, from_memory)?;
     let Exclusions { revoked, removed } = ledger.exclusions(entries.iter().map(|it| it.board))?;
     let first = entries.first().map(|entry| (entry.origin, entry.number));
@@ -45,7 +45,7 @@ fn entries_missing_from(
             }
             ledger.store.entries(origin, gap.clone(), &mut |entry| {
                 size += entry.size();
-                let next = entry.number + 1;
+                let next = entry.number.range().end;
                 entries.push(entry);
                 if size < SUPPLY_BYTES {
                     return ControlFlow::Continue(());

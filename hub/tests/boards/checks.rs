@@ -133,7 +133,7 @@ impl World {
             {
                 let Entry { origin, number, patches, blob, .. } = entry;
                 return Some(format!(
-                    "relays 0 and {index} hold different logs: {origin:?} {number} {patches:?} {:?}",
+                    "relays 0 and {index} hold different logs: {origin:?} {number:?} {patches:?} {:?}",
                     blob.as_ref().map(|it| it.len())
                 ));
             }

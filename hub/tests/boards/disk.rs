@@ -7,8 +7,8 @@ use crate::planted::Bug;
 use bytes::Bytes;
 use hub::purge::purges_board;
 use hub::{
-    BOARD_RECORD, Batch, CellSummary, Entry, Holdings, Origin, Store, StoreError, Stored, Visit,
-    index_targets,
+    BOARD_RECORD, Batch, CellSummary, Entry, EntryNumber, Holdings, Origin, Store, StoreError,
+    Stored, Visit, index_targets,
 };
 use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, Purged, Register, Text, Write};
 use protocol::region::{Cell, Region};
@@ -25,9 +25,9 @@ pub struct Contents {
     pub objects: BTreeMap<(BoardId, ObjectId), Object>,
     pub superseded: Vec<(BoardId, Object)>,
     pub summaries: BTreeMap<(BoardId, Cell), CellSummary>,
-    pub log: BTreeMap<(Origin, u64), Entry>,
+    pub log: BTreeMap<(Origin, EntryNumber), Entry>,
     /// The image of each upload in the log.
-    pub uploads: BTreeMap<(Origin, u64), (BoardId, BlobId)>,
+    pub uploads: BTreeMap<(Origin, EntryNumber), (BoardId, BlobId)>,
     pub holdings: Holdings,
     /// Every patch, in the order in which it was applied.
     applied: Vec<Object>,
@@ -36,7 +36,7 @@ pub struct Contents {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Row {
     Object(BoardId, ObjectId),
-    Entry(Origin, u64),
+    Entry(Origin, EntryNumber),
     Image(BoardId, BlobId),
 }
 
@@ -258,7 +258,10 @@ impl Store for Disk {
 
     fn entries(&self, origin: Origin, numbers: Range<u64>, visit: Visit<Entry>) -> Stored<()> {
         let contents = self.contents();
-        for (_, entry) in contents.log.range((origin, numbers.start)..(origin, numbers.end)) {
+        for (_, entry) in contents
+            .log
+            .range((origin, EntryNumber(numbers.start))..(origin, EntryNumber(numbers.end)))
+        {
             match self.read(contents.rows_of(entry)) {
                 Err(_) if self.has_bug(Bug::SkipsWhatItCannotRead) => continue,
                 read => read?,

@@ -1,7 +1,7 @@
 //! Damage to a simulated disk, and the rebuild that the driver makes of what can still be read.
 
 use crate::disk::{Contents, Disk, Row};
-use hub::{BOARD_RECORD, Entry, Origin, Sequences, Summary};
+use hub::{BOARD_RECORD, Entry, EntryNumber, Origin, Sequences, Summary};
 
 impl Disk {
     pub fn any_row(&self, rng: &mut fastrand::Rng) -> Option<Row> {
@@ -41,9 +41,10 @@ impl Disk {
         for (entry, rows) in &broken {
             contents.remove_entries(|e| (e.origin, e.number) == (entry.origin, entry.number));
             let held = contents.holdings.entry(entry.origin).or_default();
-            *held = held.without(&Sequences::from(vec![(entry.number, entry.number + 1)]));
+            *held = held.without(&Sequences::from(vec![(entry.number.0, entry.number.0 + 1)]));
 
-            let mut rest = Entry { origin: fresh, number: number + 1, ..entry.clone() };
+            let mut rest =
+                Entry { origin: fresh, number: EntryNumber(number + 1), ..entry.clone() };
             rest.patches.retain(|patch| !rows.contains(&Row::Object(entry.board, patch.id())));
             rest.blob.take_if(|_| rows.iter().any(|row| matches!(row, Row::Image(..))));
             if !rest.patches.is_empty() || rest.blob.is_some() {

@@ -12,7 +12,7 @@ use crate::relay::{Process, Relay};
 use crate::world::{BOARDS, SCRAP, World};
 use client::Client;
 use hub::purge::PurgedUpload;
-use hub::{Batch, Entry, Holdings, Origin, Records, Standing};
+use hub::{Batch, Entry, EntryNumber, Holdings, Origin, Records, Standing};
 use protocol::board::{BlobId, BoardId, Deleted, Image, Key, Millis, ObjectId, Register};
 use protocol::session::Refusal;
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,14 +33,14 @@ struct Debt {
     /// When the two met.
     since: Millis,
     due_at: Millis,
-    entries: Vec<(Origin, u64)>,
+    entries: Vec<(Origin, EntryNumber)>,
 }
 
 #[derive(Default)]
 pub struct Watch {
     debts: Vec<Debt>,
     /// When each entry came to each keeper's disk, unless it was there when the keeper started.
-    written_at: BTreeMap<(Origin, (Origin, u64)), Millis>,
+    written_at: BTreeMap<(Origin, (Origin, EntryNumber)), Millis>,
     /// Notes that were written after these links were revoked.
     pub secrets: BTreeMap<ObjectId, Vec<Key>>,
     /// Objects that some keeper has had together with their image.
@@ -63,7 +63,7 @@ pub fn records_on(disk: &Disk, board: BoardId) -> Records {
     Records(records.map(|record| (record.id(), record.clone())).collect())
 }
 
-fn holds(holdings: &Holdings, (origin, number): (Origin, u64)) -> bool {
+fn holds(holdings: &Holdings, (origin, number): (Origin, EntryNumber)) -> bool {
     holdings.get(&origin).is_some_and(|numbers| numbers.contains(number))
 }
 
@@ -115,7 +115,7 @@ impl World {
                 let Some((relay, creditor)) = keeper else { continue };
                 // It said what it had when it saw the view, which may have been a little earlier.
                 let said_at = creditor.others.get(&debtor.id).map_or(now, |&at| at.min(now));
-                let is_owed = |(key, entry): &(&(Origin, u64), &Entry)| {
+                let is_owed = |(key, entry): &(&(Origin, EntryNumber), &Entry)| {
                     let is_large = entry.blob.as_ref().is_some_and(|b| b.len() >= LARGE_IMAGE);
                     !is_large && !holds(debtor.hub.boards().holdings(), **key)
                 };
@@ -123,7 +123,7 @@ impl World {
                 let entries =
                     Vec::from_iter(contents.log.iter().filter(is_owed).map(|(key, _)| *key));
                 let is_meeting = since == now && said_at + SAMPLE_MS > now;
-                let was_said = |key: &(Origin, u64)| {
+                let was_said = |key: &(Origin, EntryNumber)| {
                     let at = self.watch.written_at.get(&(creditor.origin, *key));
                     at.is_none_or(|&at| at + SAMPLE_MS < said_at)
                 };

@@ -26,6 +26,12 @@ pub const CLAIM_LAPSE_MS: u64 = 4000;
 )]
 pub struct Seat(pub u32);
 
+/// A page's own number for an edit, by which it is told what became of it.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct EditNumber(pub u64);
+
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum ToRelay {
@@ -36,7 +42,7 @@ tagged_enum! {
         /// Answers `Differs` with the fingerprints of what the client holds.
         3 => Have { region: Region, fingerprints: Vec<u64> },
         /// Applied whole or not at all. `seed` proves that the stamps are this person's.
-        4 => Edit { number: u64, seed: u64, objects: Vec<Object> },
+        4 => Edit { number: EditNumber, seed: u64, objects: Vec<Object> },
         /// Passed on, unread, to those who watch `cell`.
         5 => Live { lane: Lane, cell: Cell, update: ByteBuf },
         6 => Ask { number: u32, query: Query },
@@ -71,8 +77,8 @@ tagged_enum! {
         9 => Differs { region: Region },
         /// The region is too full to send: fetch its tile. Repeated when the tile changes.
         10 => Overview { region: Region, version: u64 },
-        11 => Saved { numbers: Vec<u64> },
-        12 => Refused { number: u64, refusal: Refusal },
+        11 => Saved { numbers: Vec<EditNumber> },
+        12 => Refused { number: EditNumber, refusal: Refusal },
         13 => Live { seat: Seat, update: ByteBuf },
         14 => Gone { seat: Seat },
         15 => Roster { count: u32, sample: Vec<Member> },

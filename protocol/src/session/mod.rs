@@ -15,6 +15,6 @@ pub use cause::Cause;
 pub use link::{Link, Links, Role, View};
 pub use live::{InkStyle, Lane, LiveUpdate, MAX_LIVE_BYTES};
 pub use message::{
-    Answer, CLAIM_LAPSE_MS, Claim, Facts, MAX_CLAIMED, MAX_FRAME_BYTES, MAX_NAME_CHARS,
+    Answer, CLAIM_LAPSE_MS, Claim, EditNumber, Facts, MAX_CLAIMED, MAX_FRAME_BYTES, MAX_NAME_CHARS,
     MAX_TITLE_CHARS, Member, Query, Refusal, Seat, ToClient, ToRelay, VERSION, tidy,
 };

@@ -69,7 +69,7 @@ pub fn purges(reader: &Reader, board: BoardId) -> Result<Holdings> {
         let (by, mut entries) =
             (if is_gone { By::Anyone } else { By::Only(Some(PURGER)) }, Holdings::new());
         each_edit(tables, board, by, 0..=Millis::MAX, |edit| {
-            entries.entry(edit.origin).or_default().insert(edit.number..edit.number + 1);
+            entries.entry(edit.origin).or_default().insert(edit.number.range());
             GO_ON
         })?;
         Ok(entries)

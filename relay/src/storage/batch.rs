@@ -12,7 +12,7 @@ use super::row::{BOARDS, LOG, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use anyhow::Result;
 use hub::purge::{BLANK, PurgedImage, purges_board};
-use hub::{BOARD_RECORD, Batch, Entry, Holdings, Origin, image_target};
+use hub::{BOARD_RECORD, Batch, Entry, EntryNumber, Holdings, Origin, image_target};
 use protocol::board::{BoardId, Object, Purged, Register, Write, is_content};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
@@ -35,7 +35,7 @@ pub(super) fn write(tables: Tables, batch: &Batch) -> Result<Written> {
     let mut logged = Holdings::new();
     for entry in &batch.entries {
         if writer_of(&mut boards, entry.board).put_entry(entry)? {
-            logged.entry(entry.origin).or_default().insert(entry.number..entry.number + 1);
+            logged.entry(entry.origin).or_default().insert(entry.number.range());
         }
     }
     for (board, lost) in &batch.superseded {
@@ -153,15 +153,15 @@ impl<'a> BoardWriter<'a> {
         self.board.put_object(self.tables, object)
     }
 
-    fn drop_upload(&mut self, origin: Origin, number: u64) -> Result<()> {
-        let (tables, key) = (self.tables, values![origin.0, number]);
+    fn drop_upload(&mut self, origin: Origin, number: EntryNumber) -> Result<()> {
+        let (tables, key) = (self.tables, values![origin.0, number.0]);
         let ours = |row: super::row::Row| {
             Ok((row.board() == Some(self.board.number)).then(|| Edit::from_row(row)))
         };
         let Some(edit) = tables.get_surely(LOG, key, ours)?.flatten() else { return Ok(()) };
         let Some(image) = edit.stored_image(tables, &self.board)? else { return Ok(()) };
         self.board.delete(tables, LOG, key)?;
-        log::put_gap(tables, origin, number..number + 1)?;
+        log::put_gap(tables, origin, number.range())?;
         Image { uploads: image.uploads - 1, ..image }.save(tables, &mut self.board)?;
         if image.uploads == 1 {
             Erasure::Image(image.id).queue(tables, self.board.id)?;

@@ -6,7 +6,7 @@ use super::images::Image;
 use super::row::{Damage, GAPS, HOLDINGS, LOG, Row, values, verify};
 use super::tables::{Flow, GO_ON, STOP, Tables};
 use anyhow::Result;
-use hub::{Author, Entry, Holdings, Origin, Sequences, Visit};
+use hub::{Author, Entry, EntryNumber, Holdings, Origin, Sequences, Visit};
 use protocol::board::{BlobId, Millis, Object, ObjectId, PersonId, Purged, Register, Write};
 use protocol::wire;
 use std::ops::{Range, RangeInclusive};
@@ -17,7 +17,7 @@ const LAST_NUMBER: u64 = i64::MAX as u64;
 /// A row of `log`: an entry without its values.
 pub struct Edit {
     pub origin: Origin,
-    pub number: u64,
+    pub number: EntryNumber,
     pub time: Millis,
     pub author: Option<Author>,
     /// The patches' ids, tags and stamps.
@@ -42,7 +42,7 @@ impl Edit {
 
     /// One by a relay, that has no number yet and changes nothing.
     pub(super) fn bare(time: Millis) -> Self {
-        let (origin, number) = (Origin::default(), 0);
+        let (origin, number) = Default::default();
         Self { origin, number, time, author: None, skeleton: Vec::new(), image: None }.with(&[])
     }
 
@@ -54,7 +54,7 @@ impl Edit {
         });
         Self {
             origin: Origin(row.number(0)),
-            number: row.number(1),
+            number: EntryNumber(row.number(1)),
             time: row.number(3),
             author,
             skeleton: row.bytes(7).to_vec(),
@@ -68,8 +68,17 @@ impl Edit {
         let (person, link) = (author.map(|a| a.person.0), author.map(|a| a.link.0));
         let (name, image) = (author.map(|a| &a.name[..]), self.image.map(|image| image.0));
         let Self { origin, number, time, skeleton, .. } = self;
-        let values =
-            values![origin.0, number, board_number, time, person, link, name, skeleton[..], image];
+        let values = values![
+            origin.0,
+            number.0,
+            board_number,
+            time,
+            person,
+            link,
+            name,
+            skeleton[..],
+            image
+        ];
         board.insert(tables, Row::new(LOG, values))
     }
 
@@ -191,7 +200,7 @@ pub(super) fn verify_indexed(tables: Tables, board: &Board, edit: &Edit) -> Resu
     let it = "board = ?1 AND time = ?2
               AND rowid = (SELECT rowid FROM log WHERE origin = ?3 AND number = ?4)";
     let person = edit.person().map(|person| person.0);
-    let key = values![board.number, edit.time, edit.origin.0, edit.number, person];
+    let key = values![board.number, edit.time, edit.origin.0, edit.number.0, person];
     let by_time = format!("SELECT 1 FROM log INDEXED BY log_by_time WHERE {it}");
     let by_person =
         format!("SELECT 1 FROM log INDEXED BY log_by_person WHERE {it} AND person IS ?5");

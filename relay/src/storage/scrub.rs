@@ -14,7 +14,7 @@ use super::row::{
 };
 use super::tables::{Cursor, GO_ON, STOP, Tables};
 use anyhow::Result;
-use hub::Origin;
+use hub::{EntryNumber, Origin};
 use protocol::board::BoardId;
 use protocol::region::{Cell, Region};
 use std::ops::ControlFlow;
@@ -137,8 +137,8 @@ impl Slice<'_> {
     /// `number` must be held, and if `next` is held too it must be a row or in a gap.
     fn verify_accounted(&self, origin: Origin, number: u64, next: u64) -> Result<()> {
         let held = log::held(self.tables, origin)?;
-        verify!(held.contains(number), "a row of the table holdings is missing");
-        if held.contains(next) {
+        verify!(held.contains(EntryNumber(number)), "a row of the table holdings is missing");
+        if held.contains(EntryNumber(next)) {
             log::each_row(self.tables, origin, next..next + 1, |_| STOP)?;
         }
         Ok(())

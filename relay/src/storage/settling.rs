@@ -12,7 +12,7 @@ use super::row::{GAPS, LOG, OBJECTS, Row, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use crate::random;
 use anyhow::Result;
-use hub::{CellSummary, Holdings, Origin, Revoked, Summary};
+use hub::{CellSummary, EntryNumber, Holdings, Origin, Revoked, Summary};
 use protocol::board::{BlobId, BoardId, Object, Purged, Register, Stamp, Write};
 use protocol::region::Cell;
 use rusqlite::{Connection, params};
@@ -130,11 +130,11 @@ impl Settling<'_> {
         let tables = self.tables;
         tables.each(LOG, &[], |row| {
             let (edit, number) = (Edit::from_row(row), row.board().unwrap_or_default());
-            let (origin, numbers) = (edit.origin, edit.number..edit.number.saturating_add(1));
+            let (origin, numbers) = (edit.origin, edit.number.range());
             if origin == self.fresh {
                 return GO_ON;
             }
-            let is_purged = log::gap_around(tables, origin, edit.number)?.is_some();
+            let is_purged = log::gap_around(tables, origin, edit.number.0)?.is_some();
             match boards.get_mut(&number) {
                 _ if is_purged => {}
                 None if retired.contains(&number) => log::put_gap(tables, origin, numbers)?,
@@ -175,7 +175,7 @@ impl Settling<'_> {
             }
         }
         for what in &lost {
-            what.record(self.tables, edit.origin, edit.number..edit.number.saturating_add(1))?;
+            what.record(self.tables, edit.origin, edit.number.range())?;
         }
         if !lost.is_empty() && !surviving.is_empty() {
             self.log_again(board, edit.with(&surviving))?;
@@ -204,8 +204,8 @@ impl Settling<'_> {
 
     fn log_again(&mut self, board: &mut Board, mut edit: Edit) -> Result<()> {
         self.logged_again += 1;
-        (edit.origin, edit.number) = (self.fresh, self.logged_again);
-        self.held.add(edit.origin, edit.number..edit.number + 1);
+        (edit.origin, edit.number) = (self.fresh, EntryNumber(self.logged_again));
+        self.held.add(edit.origin, edit.number.range());
         edit.insert(self.tables, board).map(drop)
     }
 
