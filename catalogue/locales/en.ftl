@@ -659,6 +659,27 @@ relay-cause-UnknownAuthor = Nobody with that id has changed this board.
 relay-cause-TimeInFuture = { $time } is in the future: it is now { $now }. Check the time's zone.
 relay-cause-AllEditsMisdated = That time can't be placed: a relay with a fast clock has written to this board, so every edit is dated in the future. Give one of the moments that its history lists.
 relay-cause-LaterEditsMisdated = That time can't be placed: a relay with a fast clock has written to this board, so every edit after { $time } is dated in the future. Give one of the moments that its history lists.
+relay-cause-NoSuchImage = This board has no such image.
+relay-cause-ImageUnreadable = The relay can't read this image to take out what is hidden in it, so a view link doesn't get it. Add it again as a PNG or a JPEG.
+relay-cause-NoSuchFrame = The board has no such frame.
+relay-cause-ImageTooLarge = The image is over this relay's limit of { $limit }.
+relay-cause-ImageTooSlow = The image came too slowly.
+relay-cause-ImageCutShort = The image was cut short.
+relay-cause-RequestTooLarge = The request is over this relay's limit of { $limit }.
+relay-cause-RequestTooSlow = The request came too slowly.
+relay-cause-RequestCutShort = The request was cut short.
+relay-cause-NoRoomForTransfer = The relay has no room on its disk for this transfer just now. Try again shortly.
+relay-cause-TooManyConnections = This relay is at its limit of { $limit } connections.
+relay-cause-NotOwnAddress = This relay can't tell that { $origin } is its own address. If it is, start the relay with --public-url and that address.
+relay-cause-ForeignPage = This relay doesn't serve pages from that address. Behind a proxy, pass on the Host header or set --public-url.
+relay-cause-NeedsCreateKey = This relay makes boards only with its create key.
+relay-cause-WrongCreateKey = That is not this relay's create key.
+relay-cause-TooManyGuesses = Too many wrong create keys are coming from your address. Try again shortly.
+relay-cause-TooManyBoards = This relay makes at most { $limit } boards a minute.
+relay-cause-KeeperOutOfReach = This relay has no disk, and no keeper is in reach.
+relay-cause-KeeperSilent = This relay has no disk, and its keeper doesn't answer.
+relay-cause-KeeperStopped = This relay has no disk, and its keeper stopped answering.
+relay-cause-KeeperBusy = This relay has no disk, and too many requests are waiting for its keeper.
 
 ## History
 

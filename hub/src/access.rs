@@ -88,6 +88,7 @@ impl Access {
             relays: self.relays.clone(),
             reconciled: self.is_current,
             trouble: trouble.map(Cause::to_string),
+            trouble_code: trouble.cloned(),
         })
     }
 }

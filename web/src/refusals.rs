@@ -1,7 +1,7 @@
 //! Words a relay's refusal from the catalogue, by its code.
 
 use catalogue::{Argument, tr};
-use protocol::session::{Cause, Refusal};
+use protocol::session::{Cause, Facts, Refusal};
 
 pub fn explain(refusal: &Refusal) -> String {
     match refusal {
@@ -15,18 +15,23 @@ pub fn explain(refusal: &Refusal) -> String {
         Refusal::DoorClosed => tr!("refusal-door-closed"),
         Refusal::Full => tr!("refusal-full"),
         Refusal::Unknown => tr!("refusal-unknown"),
-        // An older relay gives no code, and a newer one may give one that this page lacks.
         Refusal::Later { cause, code } | Refusal::Denied { cause, code } => {
-            code.as_ref().and_then(explain_cause).unwrap_or_else(|| cause.clone())
+            explain_code(code.as_ref(), cause)
         }
     }
 }
 
-fn explain_cause(cause: &Cause) -> Option<String> {
-    let (name, details) = cause.parts()?;
+/// Why the relay can't save, if it can't.
+pub fn explain_trouble(facts: &Facts) -> Option<String> {
+    Some(explain_code(facts.trouble_code.as_ref(), facts.trouble.as_ref()?))
+}
+
+/// An older relay gives no code, and a newer one may give one that this page lacks.
+fn explain_code(code: Option<&Cause>, english: &str) -> String {
+    let Some((name, details)) = code.and_then(Cause::parts) else { return english.into() };
     let details: Vec<_> =
         details.iter().map(|(name, value)| (*name, value as &dyn Argument)).collect();
-    Some(catalogue::text(&format!("relay-cause-{name}"), &details))
+    catalogue::text(&format!("relay-cause-{name}"), &details)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use hub::{Caller, Stats, Store};
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{Change, ObjectId, PathPoint};
 use protocol::session::lesson::LessonCommand;
-use protocol::session::{InkStyle, Refusal, Role};
+use protocol::session::{Cause, InkStyle, Refusal, Role};
 
 impl World {
     /// One person, on a relay, has drawn 200 notes on the first screen.
@@ -107,6 +107,7 @@ fn with_no_keeper_a_region_is_never_called_complete_and_work_is_never_called_sav
     assert!(world.client(viewer).regions().all(|(_, holding)| holding != Holding::Complete));
     assert_eq!(world.client(writer).status(), Status::Saving);
     assert!(world.client(writer).facts().unwrap().trouble.is_some());
+    assert_eq!(world.client(writer).facts().unwrap().trouble_code, Some(Cause::NoKeeper));
 
     world.heal();
     world.settle();

@@ -4,7 +4,8 @@ use super::lesson::{News, Request};
 use super::{Cause, Lane, Links, Role};
 use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId};
 use crate::region::{Bounds, Cell, Region};
-use crate::wire::tagged_enum;
+use crate::wire::{self, tagged_enum};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -154,12 +155,24 @@ tagged_enum! {
 }
 
 impl Refusal {
+    /// The header that gives a failed HTTP request's refusal, beside the English in its body.
+    pub const HEADER: &str = "quadboard-refusal";
+
     pub fn later(code: Cause) -> Self {
         Self::Later { cause: code.to_string(), code: Some(code) }
     }
 
     pub fn denied(code: Cause) -> Self {
         Self::Denied { cause: code.to_string(), code: Some(code) }
+    }
+
+    pub fn to_header(&self) -> String {
+        URL_SAFE_NO_PAD.encode(wire::encode(self))
+    }
+
+    /// `None` also for one that this version doesn't know, which the body words better.
+    pub fn from_header(value: &str) -> Option<Self> {
+        wire::decode(&URL_SAFE_NO_PAD.decode(value).ok()?).ok().filter(|it| *it != Self::Unknown)
     }
 }
 
@@ -195,6 +208,7 @@ tagged_enum! {
             relays: Vec<String>,
             reconciled: bool,
             trouble: Option<String>,
+            trouble_code: Option<Cause>,
         },
     }
 }
@@ -211,8 +225,9 @@ pub struct Facts {
     pub relays: Vec<String>,
     /// False while the relay may be missing edits that others in its cluster have.
     pub reconciled: bool,
-    /// Why the relay can't save just now.
+    /// Why the relay can't save just now, in English and, unless the relay is older, as a code.
     pub trouble: Option<String>,
+    pub trouble_code: Option<Cause>,
 }
 
 impl Facts {
@@ -225,17 +240,26 @@ impl Facts {
 impl From<FactsRecord> for Facts {
     fn from(record: FactsRecord) -> Self {
         match record {
-            FactsRecord::Facts { title, role, may_write, links, relays, reconciled, trouble } => {
-                Self { title, role, may_write, links, relays, reconciled, trouble }
-            }
+            FactsRecord::Facts {
+                title,
+                role,
+                may_write,
+                links,
+                relays,
+                reconciled,
+                trouble,
+                trouble_code,
+            } => Self { title, role, may_write, links, relays, reconciled, trouble, trouble_code },
             FactsRecord::Unknown => Self::default(),
         }
     }
 }
 
 impl From<Facts> for FactsRecord {
-    fn from(Facts { title, role, may_write, links, relays, reconciled, trouble }: Facts) -> Self {
-        Self::Facts { title, role, may_write, links, relays, reconciled, trouble }
+    fn from(
+        Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }: Facts,
+    ) -> Self {
+        Self::Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }
     }
 }
 

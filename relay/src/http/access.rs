@@ -55,7 +55,7 @@ impl FromRequestParts<Arc<App>> for Access {
         let path = parts.extract::<RawPathParams>().await.map_err(Failure::bad_request)?;
         let board = path.iter().find(|(name, _)| *name == "board").map(|(_, board)| board.parse());
         let token = bearer(&parts.headers).ok_or_else(|| {
-            Failure::new(
+            Failure::in_english(
                 StatusCode::UNAUTHORIZED,
                 "Send the link's key as Authorization: Bearer KEY.",
             )

@@ -4,9 +4,10 @@
 //! An editing link gets the file as it is stored. A view link gets no metadata, and only the parts
 //! that objects show, unless its holder has the pen.
 
+use super::State;
 use super::access::Access;
+use super::body::{self, Content};
 use super::failure::Failure;
-use super::{State, body};
 use crate::images::{self, ViewersCopy};
 use crate::relay::Relay;
 use crate::storage::IMAGE_CHUNK_BYTES;
@@ -71,9 +72,7 @@ pub async fn get(
         ViewersCopy::AsStored => (length, stored(relay.clone(), board, id, length).await?),
         ViewersCopy::Made(spool) => (spool.length(), body::send(spool).await?),
         ViewersCopy::Unreadable => {
-            let cause = "The relay can't read this image to take out what is hidden in it, so a \
-                         view link doesn't get it. Add it again as a PNG or a JPEG.";
-            return Err(Failure::new(StatusCode::UNPROCESSABLE_ENTITY, cause));
+            return Err(Failure::new(StatusCode::UNPROCESSABLE_ENTITY, Cause::ImageUnreadable));
         }
     };
     let content = [
@@ -88,7 +87,7 @@ pub async fn get(
 fn not_found(relay: &Relay) -> Failure {
     match relay.lock().hub.may_lack_images() {
         true => Refusal::later(Cause::ImageNotHereYet).into(),
-        false => Failure::new(StatusCode::NOT_FOUND, "This board has no such image."),
+        false => Failure::new(StatusCode::NOT_FOUND, Cause::NoSuchImage),
     }
 }
 
@@ -124,7 +123,7 @@ pub async fn put(
     let (relay, id, limit) = (app.relay.clone(), blob_in(&path)?, app.limits.max_image_size);
     let declared = axum::body::HttpBody::size_hint(&body).lower();
     relay.with(|hub| hub.authorize_upload(board, caller, declared.min(limit.0)))?;
-    let spool = body::receive(&relay, board, body, limit, "The image").await?;
+    let spool = body::receive(&relay, board, body, limit, Content::Image).await?;
     let turn = if spool.is_on_disk() { Some(SAVING.take(board).await) } else { None };
     // The hub keeps the image until it is saved, so the turn must outlast a browser that leaves.
     let saving = tokio::spawn(async move {

@@ -14,6 +14,7 @@ use bytes::Bytes;
 use bytesize::ByteSize;
 use futures_util::StreamExt;
 use protocol::board::BoardId;
+use protocol::session::Cause;
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,51 +30,53 @@ const LEAST_BYTES_PER_SECOND: u64 = 8 * 1024;
 /// A download that takes nothing for this long is ended.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
-struct Arriving<'a> {
+/// What a body is called when it is refused.
+#[derive(Clone, Copy)]
+pub enum Content {
+    Image,
+    Request,
+}
+
+impl Content {
+    pub fn check_length(self, length: u64, limit: ByteSize) -> Result<(), Failure> {
+        let cause = match self {
+            _ if length <= limit.0 => return Ok(()),
+            Self::Image => Cause::ImageTooLarge { limit: limit.to_string() },
+            Self::Request => Cause::RequestTooLarge { limit: limit.to_string() },
+        };
+        Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, cause))
+    }
+}
+
+struct Arriving {
     chunks: BodyDataStream,
     limit: ByteSize,
-    /// It starts a sentence.
-    what: &'a str,
+    what: Content,
     started: Option<Instant>,
     length: u64,
 }
 
-impl<'a> Arriving<'a> {
-    fn new(body: Body, limit: ByteSize, what: &'a str) -> Result<Self, Failure> {
-        let declared = body.size_hint().lower();
-        let new = Self { chunks: body.into_data_stream(), limit, what, started: None, length: 0 };
-        new.check_length(declared).map(|()| new)
-    }
-
-    fn check_length(&self, length: u64) -> Result<(), Failure> {
-        if length <= self.limit.0 {
-            return Ok(());
-        }
-        let cause = format!("{} is over this relay's limit of {}.", self.what, self.limit);
-        Err(Failure(StatusCode::PAYLOAD_TOO_LARGE, cause))
+impl Arriving {
+    fn new(body: Body, limit: ByteSize, what: Content) -> Result<Self, Failure> {
+        what.check_length(body.size_hint().lower(), limit)?;
+        Ok(Self { chunks: body.into_data_stream(), limit, what, started: None, length: 0 })
     }
 
     async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
-        let what = self.what;
+        let (too_slow, cut_short) = match self.what {
+            Content::Image => (Cause::ImageTooSlow, Cause::ImageCutShort),
+            Content::Request => (Cause::RequestTooSlow, Cause::RequestCutShort),
+        };
         let earned = Duration::from_secs(self.length / LEAST_BYTES_PER_SECOND);
         let deadline = *self.started.get_or_insert_with(Instant::now) + GRACE + earned;
         let chunk = timeout_at(deadline, self.chunks.next())
             .await
-            .map_err(|_| Failure(StatusCode::REQUEST_TIMEOUT, format!("{what} came too slowly.")))?
+            .map_err(|_| Failure::new(StatusCode::REQUEST_TIMEOUT, too_slow))?
             .transpose()
-            .map_err(|_| Failure::bad_request(format!("{what} was cut short.")))?;
+            .map_err(|_| Failure::new(StatusCode::BAD_REQUEST, cut_short))?;
         self.length += chunk.as_ref().map_or(0, |chunk| chunk.len() as u64);
-        self.check_length(self.length).map(|()| chunk)
+        self.what.check_length(self.length, self.limit).map(|()| chunk)
     }
-}
-
-/// Reads a small body into memory. `what` starts a sentence.
-pub async fn read(body: Body, limit: ByteSize, what: &str) -> Result<Bytes, Failure> {
-    let (mut arriving, mut bytes) = (Arriving::new(body, limit, what)?, Vec::new());
-    while let Some(chunk) = arriving.next().await? {
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes.into())
 }
 
 /// Reads a body that may be large, within its board's share of the disk.
@@ -82,7 +85,7 @@ pub async fn receive(
     board: BoardId,
     body: Body,
     limit: ByteSize,
-    what: &str,
+    what: Content,
 ) -> Result<Spool, Failure> {
     let most = body.size_hint().upper().unwrap_or(limit.0);
     let mut arriving = Arriving::new(body, limit, what)?;
@@ -102,8 +105,11 @@ pub async fn bound_posts(request: Request, next: Next) -> Result<Response, Failu
         return Ok(next.run(request).await);
     }
     let (head, body) = request.into_parts();
-    let body = read(body, MAX_POST, "The request").await?;
-    Ok(next.run(Request::from_parts(head, body.into())).await)
+    let (mut arriving, mut bytes) = (Arriving::new(body, MAX_POST, Content::Request)?, Vec::new());
+    while let Some(chunk) = arriving.next().await? {
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(next.run(Request::from_parts(head, bytes.into())).await)
 }
 
 /// A want of room may pass, so it asks the caller to try again.
@@ -114,7 +120,7 @@ pub fn failure(error: impl Into<anyhow::Error>) -> Failure {
         cause.is::<NoRoom>() || kind == Some(io::ErrorKind::StorageFull)
     };
     match error.chain().any(is_full) {
-        true => Failure::new(StatusCode::SERVICE_UNAVAILABLE, NoRoom),
+        true => Failure::unavailable(Cause::NoRoomForTransfer),
         false => error.into(),
     }
 }

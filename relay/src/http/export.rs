@@ -1,9 +1,10 @@
 //! Exports. Each is written to a spool first, so that a failure is an error and not half a
 //! download, and the notes on what was left out can go in a header.
 
+use super::State;
 use super::access::Access;
+use super::body::{self, Content};
 use super::failure::Failure;
-use super::{State, body};
 use crate::export::{Export, Format, Part, parse_region};
 use crate::painter;
 use crate::relay::Relay;
@@ -17,7 +18,7 @@ use drawing::{Theme, kinds};
 use hub::{Standing, Store};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::board::BoardId;
-use protocol::session::{Refusal, Role};
+use protocol::session::{Cause, Refusal, Role};
 use serde::Deserialize;
 use std::io::{BufWriter, IntoInnerError};
 use std::sync::Arc;
@@ -76,7 +77,7 @@ pub async fn send(
     }
     let relay = app.relay.clone();
     let selection =
-        body::receive(&relay, board, selection, body::MAX_EXPORT_POST, "The request").await?;
+        body::receive(&relay, board, selection, body::MAX_EXPORT_POST, Content::Request).await?;
     // A relay whose disk is failing is just the one to get a copy from.
     let can_save = relay.lock().hub.boards().trouble().is_none() && relay.flushed().await.is_ok();
     let head = WRITING.queue(board).await;
@@ -155,9 +156,7 @@ async fn part(
             let found = relay.read(move |reader| Ok(reader.object(board, id)?)).await?;
             let frame =
                 found.filter(|frame| kinds::of(frame).holds_others && frame.bounds().is_some());
-            frame
-                .map(Part::Frame)
-                .ok_or(Failure::new(StatusCode::NOT_FOUND, "The board has no such frame."))
+            frame.map(Part::Frame).ok_or(Failure::new(StatusCode::NOT_FOUND, Cause::NoSuchFrame))
         }
         (Some(_), Some(_)) => Err(Failure::bad_request("Name a region or a frame, not both.")),
     }

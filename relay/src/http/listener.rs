@@ -4,9 +4,10 @@ use super::failure::Failure;
 use super::{App, routes};
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::http::{Request, StatusCode, header};
+use axum::http::{Request, header};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use protocol::session::Cause;
 use socket2::{Domain, Socket, Type};
 use std::io;
 use std::net::{IpAddr, SocketAddr};
@@ -76,17 +77,17 @@ fn room_for(wanted: u64) -> usize {
 }
 
 /// Answers every request with one failure, and closes.
-fn refusing(status: StatusCode, cause: String) -> Router {
+fn refusing(failure: Failure) -> Router {
     let close = [(header::CONNECTION, "close")];
-    Router::new().fallback(async move || (close, Failure(status, cause)))
+    Router::new().fallback(async move || (close, failure))
 }
 
 pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, app: Arc<App>) -> ! {
     let limit = room_for(app.limits.max_connections.into());
     let (places, refusals) =
         (Arc::new(Semaphore::new(limit)), Arc::new(Semaphore::new(MAX_REFUSALS)));
-    let full = format!("This relay is at its limit of {limit} connections.");
-    let (routes, full) = (routes(app), refusing(StatusCode::SERVICE_UNAVAILABLE, full));
+    let full = Failure::unavailable(Cause::TooManyConnections { limit });
+    let (routes, full) = (routes(app), refusing(full));
     let mut next_warning = Instant::now();
     loop {
         let (stream, from) = match listener.accept().await {
@@ -134,8 +135,8 @@ async fn serve_tls(
     let (deadline, mut first) = (Instant::now() + HEADER_TIMEOUT, [0]);
     timeout(HEADER_TIMEOUT, stream.peek(&mut first)).await??;
     if first != [TLS_HANDSHAKE] {
-        let cause = "This relay speaks https. Start its address with https://".into();
-        return serve_http(stream, refusing(StatusCode::BAD_REQUEST, cause), place, ends).await;
+        let cause = "This relay speaks https. Start its address with https://";
+        return serve_http(stream, refusing(Failure::bad_request(cause)), place, ends).await;
     }
     let stream = tokio::time::timeout_at(deadline.into(), tls.accept(stream)).await??;
     serve_http(stream, routes, place, ends).await

@@ -21,7 +21,7 @@ struct File {
 }
 
 fn find(name: &str) -> Result<File, Failure> {
-    let missing = |cause| Failure::new(StatusCode::NOT_FOUND, cause);
+    let missing = |cause| Failure::in_english(StatusCode::NOT_FOUND, cause);
     if let Some(font) = name.strip_prefix("fonts/").and_then(drawing::render::fonts::web_file) {
         return Ok(File { plain: font.into(), gzipped: None });
     }

@@ -3,7 +3,6 @@ use super::failure::Failure;
 use crate::cluster::{KeeperState, Report};
 use crate::status::{Custody, Member, Ring, Status, role};
 use axum::Json;
-use axum::http::StatusCode;
 use hub::Standing;
 
 /// Says whether to send people here. What is wrong but doesn't stop that follows the "ok".
@@ -13,7 +12,7 @@ pub async fn health(app: State) -> Result<String, Failure> {
     let mut warnings = hub.cluster().warnings();
     match (hub.boards().trouble(), hub.boards().standing()) {
         (Some(cause), _) | (None, Standing::Behind(cause)) => {
-            return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, cause));
+            return Err(Failure::unavailable(cause.clone()));
         }
         (None, Standing::Partial(cause)) => warnings.push(cause.to_string()),
         (None, Standing::Current) => {}

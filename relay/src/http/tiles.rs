@@ -74,7 +74,8 @@ pub async fn get(
         }
     }
     let Some(tile) = tile else {
-        let building = Failure::new(StatusCode::SERVICE_UNAVAILABLE, "This tile is being drawn.");
+        let building =
+            Failure::in_english(StatusCode::SERVICE_UNAVAILABLE, "This tile is being drawn.");
         return Ok(([(header::RETRY_AFTER, "1")], building).into_response());
     };
 

@@ -3,14 +3,14 @@
 use super::State;
 use super::failure::Failure;
 use axum::extract::Request;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 
 pub async fn open(app: State, request: Request) -> Result<Response, Failure> {
     let accepted = create_response_with_body(&request, || ()).map_err(|error| {
         let advice = "Behind a proxy, pass on the Upgrade and Connection headers";
-        Failure(StatusCode::BAD_REQUEST, format!("{error}. {advice}."))
+        Failure::bad_request(format!("{error}. {advice}."))
     })?;
     let (relay, max_message_bytes) = (app.relay.clone(), app.limits.max_message_size.0 as usize);
     let place = request.extensions().get::<super::listener::Place>().cloned();

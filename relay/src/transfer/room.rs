@@ -5,6 +5,7 @@
 
 use super::locked;
 use protocol::board::BoardId;
+use protocol::session::Cause;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ static LEDGER: Mutex<Ledger> =
 static FREED: LazyLock<watch::Sender<()>> = LazyLock::new(Default::default);
 
 #[derive(Debug, thiserror::Error)]
-#[error("The relay has no room on its disk for this transfer just now. Try again shortly.")]
+#[error("{}", Cause::NoRoomForTransfer)]
 pub struct NoRoom;
 
 #[derive(Clone, Copy, Default)]

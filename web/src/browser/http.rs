@@ -4,8 +4,10 @@
 //! its future cancels it. `fetch` says nothing of an upload's progress, hence `XMLHttpRequest`.
 
 use super::time;
+use crate::refusals;
 use catalogue::tr;
 use js_sys::{Function, Promise};
+use protocol::session::Refusal;
 use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen::prelude::*;
@@ -22,11 +24,13 @@ pub struct Failure {
     /// The HTTP status, or `None` if no answer came.
     pub status: Option<u16>,
     pub message: String,
+    /// What the relay gave as its reason, if that has a code.
+    pub refusal: Option<Refusal>,
 }
 
 impl Failure {
     pub fn unanswered(message: String) -> Self {
-        Self { status: None, message }
+        Self { status: None, message, refusal: None }
     }
 
     /// Whether the request itself was at fault, so that repeating it is no use.
@@ -144,12 +148,16 @@ impl Request {
             200..300 => return Ok(response),
             status => status,
         };
-        // A proxy in front of the relay answers with a whole page, which is no use as a message.
-        let message = match response.header("Content-Type") {
-            Some(kind) if kind.starts_with("text/plain") => response.text().await?.trim().into(),
+        let refusal = response.header(Refusal::HEADER).and_then(|it| Refusal::from_header(&it));
+        let message = match (&refusal, response.header("Content-Type")) {
+            (Some(refusal), _) => refusals::explain(refusal),
+            (_, Some(kind)) if kind.starts_with("text/plain") => {
+                response.text().await?.trim().into()
+            }
+            // A proxy in front of the relay answers with a whole page, which is no use as a message.
             _ => tr!("request-status", status),
         };
-        Err(Failure { status: Some(status), message })
+        Err(Failure { status: Some(status), message, refusal })
     }
 }
 

@@ -107,8 +107,9 @@ fn show_whether_empty() {
 async fn lasting_refusal(board: BoardId, key: Key) -> Option<Refusal> {
     let request = Request::new("GET", &format!("api/boards/{board}/links"));
     let failure = request.with_key(Some(key.to_string())).send_to(&home_url()).await.err()?;
-    let lasting = [Refusal::Revoked, Refusal::Purged, Refusal::WrongKey];
-    lasting.into_iter().find(|refusal| refusal.to_string() == failure.message)
+    failure
+        .refusal
+        .filter(|it| matches!(it, Refusal::Revoked | Refusal::Purged | Refusal::WrongKey))
 }
 
 impl Card {

@@ -160,11 +160,11 @@ fn relay_trouble(client: &Client) -> Option<String> {
         _ if !facts.reconciled => Some(tr!("board-behind")),
         _ => None,
     };
-    match (&facts.trouble, effect) {
+    match (refusals::explain_trouble(facts), effect) {
         (Some(cause), Some(effect)) => {
             Some(tr!("cause-and-effect", cause = cause.trim_end_matches('.'), effect))
         }
-        (cause, effect) => cause.clone().or(effect),
+        (cause, effect) => cause.or(effect),
     }
 }
 

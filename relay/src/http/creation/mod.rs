@@ -12,6 +12,7 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 use guesses::{Guesser, Guesses};
+use protocol::session::Cause;
 use std::net::Ipv4Addr;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -41,7 +42,7 @@ impl Creation {
         let Some(key) = &self.key else { return Ok(()) };
         let refuse = |cause| Err(Failure::new(StatusCode::UNAUTHORIZED, cause));
         let Some(offered) = offered else {
-            return refuse("This relay makes boards only with its create key.");
+            return refuse(Cause::NeedsCreateKey);
         };
         let deadline = Instant::now() + VERDICT_TIMEOUT;
         while Instant::now() < deadline {
@@ -51,15 +52,14 @@ impl Creation {
                     Duration::ZERO if key.is(offered) => return Ok(()),
                     Duration::ZERO => {
                         guesses.note_wrong(Instant::now(), guesser);
-                        return refuse("That is not this relay's create key.");
+                        return refuse(Cause::WrongCreateKey);
                     }
                     wait => wait,
                 }
             };
             tokio::time::sleep(wait).await;
         }
-        let cause = "Too many wrong create keys are coming from your address. Try again shortly.";
-        Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, cause))
+        Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, Cause::TooManyGuesses))
     }
 
     fn count_board(&self) -> Result<(), Failure> {
@@ -68,8 +68,8 @@ impl Creation {
             *made = (Instant::now(), 0);
         }
         if made.1 >= self.per_minute {
-            let cause = format!("This relay makes at most {} boards a minute.", self.per_minute);
-            return Err(Failure(StatusCode::TOO_MANY_REQUESTS, cause));
+            let cause = Cause::TooManyBoards { limit: self.per_minute };
+            return Err(Failure::new(StatusCode::TOO_MANY_REQUESTS, cause));
         }
         made.1 += 1;
         Ok(())

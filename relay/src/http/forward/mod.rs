@@ -5,6 +5,7 @@
 mod tunnel;
 
 use super::App;
+use super::body::Content;
 use super::failure::Failure;
 use super::listener::Ends;
 use crate::cluster::Cluster;
@@ -15,6 +16,7 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::{Next, map_request};
 use axum::response::{IntoResponse, Response};
 use backbone::MemberId;
+use protocol::session::Cause;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::Mutex;
@@ -76,22 +78,21 @@ impl Forwarder {
     }
 
     async fn forward(&self, mut request: Request) -> Result<Response, Failure> {
-        let limit = self.app.limits.max_image_size;
-        if request.method() == Method::PUT && request.body().size_hint().lower() > limit.0 {
-            let cause = format!("The image is over this relay's limit of {limit}.");
-            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, cause));
+        if request.method() == Method::PUT {
+            let declared = request.body().size_hint().lower();
+            Content::Image.check_length(declared, self.app.limits.max_image_size)?;
         }
         // The edge has judged it, and the keeper may not know the edge by that address.
         request.headers_mut().remove(header::ORIGIN);
         write_ends(&mut request);
         let opened = tokio::time::timeout(OPEN_TIMEOUT, self.tunnel()).await;
-        let tunnel = opened.map_err(|_| unavailable("its keeper doesn't answer"))??;
+        let tunnel = opened.map_err(|_| Failure::unavailable(Cause::KeeperSilent))??;
         tunnel.request(request).await.map_err(|error| match error {
-            Error::Source => Failure::bad_request("The request was cut short."),
-            Error::Busy => unavailable("too many requests are waiting for its keeper"),
+            Error::Source => Failure::new(StatusCode::BAD_REQUEST, Cause::RequestCutShort),
+            Error::Busy => Failure::unavailable(Cause::KeeperBusy),
             Error::Stalled | Error::Broken(_) => {
                 tracing::debug!(%error, "a request to the keeper failed");
-                unavailable("its keeper stopped answering")
+                Failure::unavailable(Cause::KeeperStopped)
             }
         })
     }
@@ -100,7 +101,7 @@ impl Forwarder {
         let mut current = self.tunnel.lock().await;
         let keeper = self.app.relay.lock().hub.boards().keeper();
         let (Some(keeper), Some(cluster)) = (keeper, &self.app.cluster) else {
-            return Err(unavailable("no keeper is in reach"));
+            return Err(Failure::unavailable(Cause::KeeperOutOfReach));
         };
         if let Some((member, tunnel)) = &*current
             && *member == keeper
@@ -112,12 +113,8 @@ impl Forwarder {
         // The cause may name an address, which is for the admin and not for whoever asked.
         let tunnel = open.await.map_err(|error| {
             tracing::warn!("cannot pass requests to the keeper: {error}");
-            unavailable("its keeper doesn't answer")
+            Failure::unavailable(Cause::KeeperSilent)
         })?;
         Ok(current.insert((keeper, Arc::new(tunnel))).1.clone())
     }
-}
-
-fn unavailable(cause: &str) -> Failure {
-    Failure::new(StatusCode::SERVICE_UNAVAILABLE, format!("This relay has no disk, and {cause}."))
 }

@@ -14,6 +14,7 @@ use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use protocol::session::Cause;
 
 /// The host and port of a URL, in the form that an Origin or a Host header has them.
 fn authority(url: &str) -> Option<String> {
@@ -59,13 +60,8 @@ fn admit(app: &App, origin: &str, request: &Request) -> Result<(), Failure> {
         return Ok(());
     }
     let cause = match own_page {
-        true => format!(
-            "This relay can't tell that {origin} is its own address. If it is, start the relay \
-             with --public-url and that address."
-        ),
-        false => "This relay doesn't serve pages from that address. Behind a proxy, pass on the \
-                  Host header or set --public-url."
-            .into(),
+        true => Cause::NotOwnAddress { origin: origin.into() },
+        false => Cause::ForeignPage,
     };
     Err(Failure::new(StatusCode::FORBIDDEN, cause))
 }

@@ -289,7 +289,7 @@ impl Controls {
         match answer.and_then(|json| serde_json::from_str(&json).map_err(garbled)) {
             Ok(Rewound { objects: 0, .. }) => toast(&tr!("rewind-needless")),
             Ok(Rewound { objects, .. }) => toast(&tr!("rewind-done", count = objects)),
-            Err(Failure { status: Some(_), message: cause }) => {
+            Err(Failure { status: Some(_), message: cause, .. }) => {
                 toast_problem(&tr!("rewind-failed", cause))
             }
             // With no answer, there is no knowing whether the relay went on.
@@ -303,7 +303,7 @@ impl Controls {
             // The relay ends the session, and the page says why.
             Ok(_) if what == Purge::Board => return,
             Ok(_) => toast(&tr!("purge-done")),
-            Err(Failure { status: Some(_), message: cause }) => {
+            Err(Failure { status: Some(_), message: cause, .. }) => {
                 toast_problem(&tr!("purge-failed", cause))
             }
             Err(failure) => toast_problem(&tr!("purge-unanswered", cause = failure.message)),

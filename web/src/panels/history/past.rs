@@ -113,5 +113,5 @@ async fn fetch(app: App, at: Millis, area: Bounds) -> Result<(Vec<Object>, bool)
     let [left, top, right, bottom] = <[i64; 4]>::from(area);
     let path = format!("history/view?at={at}&left={left}&top={top}&right={right}&bottom={bottom}");
     let bytes = app.api().fetch("GET", &path, None).await?.bytes().await?;
-    wire::decode(&bytes).map_err(|cause| Failure { status: None, message: cause.to_string() })
+    wire::decode(&bytes).map_err(|cause| Failure::unanswered(cause.to_string()))
 }
