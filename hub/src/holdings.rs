@@ -79,6 +79,11 @@ pub fn lacking(all: &Holdings, held: &Holdings) -> Holdings {
     all.iter().filter_map(lacks).collect()
 }
 
+/// Every range of entries, in order.
+pub fn ranges(holdings: &Holdings) -> impl Iterator<Item = (Origin, Range<u64>)> {
+    holdings.iter().flat_map(|(&origin, numbers)| numbers.ranges().map(move |it| (origin, it)))
+}
+
 /// Notes one entry.
 pub fn note(holdings: &mut Holdings, origin: Origin, number: EntryNumber) {
     holdings.entry(origin).or_default().insert(number.range());

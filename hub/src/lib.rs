@@ -20,7 +20,7 @@ mod connection;
 mod context;
 mod effect;
 mod hold;
-mod holdings;
+pub mod holdings;
 mod hub;
 mod lessons;
 mod limits;

@@ -23,8 +23,7 @@ pub async fn until_erased(
 ) -> Result<()> {
     const PURGED: &str = "It can no longer be read, but its bytes are still on the disk of";
     const REMEDY: &str = "They will be erased as soon as that is possible.";
-    let trouble = relay.lock().hub.boards().trouble().map(ToString::to_string);
-    if let Some(cause) = trouble.filter(|_| cluster.is_none()) {
+    if let Some(cause) = relay.trouble().filter(|_| cluster.is_none()) {
         bail!("{PURGED} this relay. {cause} {REMEDY} If the relay stops first, delete it again.");
     }
     let entries = match history::read(relay, move |reader| history::purges(reader, board)).await {

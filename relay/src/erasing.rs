@@ -26,7 +26,7 @@ pub async fn progress(relay: &Arc<Relay>, purges: Purges) -> Progress {
     // In this order: a purge is queued for erasure as it is written.
     let read =
         relay.read(move |reader| Ok(reader.holds(&entries)? && reader.is_erased(board)?)).await;
-    let cannot_save = relay.lock().hub.boards().trouble().map(ToString::to_string);
+    let cannot_save = relay.trouble().map(|cause| cause.to_string());
     match read {
         Ok(true) => Progress::Erased,
         Ok(false) => {

@@ -108,6 +108,11 @@ impl Relay {
         !self.folder.exists()
     }
 
+    /// Why it can't save just now.
+    pub fn trouble(&self) -> Option<Cause> {
+        self.lock().hub.boards().trouble().cloned()
+    }
+
     /// For a caller that leaves the hub nothing new to do. Others use [`Self::with`].
     pub fn lock(&self) -> MutexGuard<'_, Core> {
         self.core.lock().expect("a panic ends the process")
@@ -159,9 +164,8 @@ impl Relay {
         &self,
         write: impl FnOnce(&mut Hub) -> Result<Ticket, Refusal>,
     ) -> Result<Option<String>, Refusal> {
-        let trouble = self.lock().hub.boards().trouble().map(ToString::to_string);
-        match trouble {
-            Some(cause) => self.with(write).map(|_| Some(cause)),
+        match self.trouble() {
+            Some(cause) => self.with(write).map(|_| Some(cause.to_string())),
             None => self.save(write).await.map(|()| None),
         }
     }
@@ -258,7 +262,7 @@ impl Relay {
     }
 
     fn not_saved(&self) -> Refusal {
-        Refusal::later(self.lock().hub.boards().trouble().cloned().unwrap_or(Cause::SlowToSave))
+        Refusal::later(self.trouble().unwrap_or(Cause::SlowToSave))
     }
 
     /// Reads the disk on another thread.

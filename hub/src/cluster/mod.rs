@@ -10,7 +10,7 @@ mod sharing;
 
 pub use peers::{Peer, Peers};
 
-use crate::holdings::{EntryNumber, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::messages::lesson::LessonMessage;
 use crate::messages::{PeerMessage, Presence, Report};
 use crate::records::BoardExclusions;
@@ -159,7 +159,7 @@ impl Cluster {
     pub(crate) fn introduce(&mut self, held: &Holdings) {
         self.flush();
         let has = self.sharing.without_recent_images(held);
-        let ranges: usize = has.values().map(|numbers| numbers.ranges().count()).sum();
+        let ranges = holdings::ranges(&has).count();
         self.say_hello((ranges <= MAX_RANGES_LISTED && !self.me.is_edge).then_some(has));
     }
 

@@ -105,9 +105,8 @@ impl CatchUp {
         if news.is_empty() || !peers.any(Peer::is_keeper) {
             return;
         }
-        for (origin, numbers) in news {
-            let missing = self.missing.entry(origin).or_default();
-            numbers.ranges().for_each(|range| missing.insert(range));
+        for (origin, numbers) in holdings::ranges(&news) {
+            self.missing.entry(origin).or_default().insert(numbers);
         }
         self.round_of_news = self.rounds;
         self.ask_everyone_afresh(peers);

@@ -133,8 +133,8 @@ impl Replication {
                     Supplied { round, brought_any: has_any && applied, is_all: applied && !more };
                 self.catch_up.handle_answer(&mut cx.cluster.peers, from, supplied);
                 if applied {
-                    for (origin, numbers) in covered {
-                        numbers.ranges().for_each(|range| boards.ledger.note_held(origin, range));
+                    for (origin, numbers) in holdings::ranges(&covered) {
+                        boards.ledger.note_held(origin, numbers);
                     }
                     self.pull(cx, boards);
                 }

@@ -38,23 +38,21 @@ fn entries_missing_from(
         size += entry.size();
         entries.push(entry.clone());
     }
-    for (origin, numbers) in holdings::lacking(&ledger.durable, have) {
-        for mut gap in numbers.ranges() {
-            if size >= SUPPLY_BYTES {
-                return Ok((entries, covered, true));
-            }
-            ledger.store.entries(origin, gap.clone(), &mut |entry| {
-                size += entry.size();
-                let next = entry.number.range().end;
-                entries.push(entry);
-                if size < SUPPLY_BYTES {
-                    return ControlFlow::Continue(());
-                }
-                gap.end = next;
-                ControlFlow::Break(())
-            })?;
-            covered.entry(origin).or_default().insert(gap);
+    for (origin, mut gap) in holdings::ranges(&holdings::lacking(&ledger.durable, have)) {
+        if size >= SUPPLY_BYTES {
+            return Ok((entries, covered, true));
         }
+        ledger.store.entries(origin, gap.clone(), &mut |entry| {
+            size += entry.size();
+            let next = entry.number.range().end;
+            entries.push(entry);
+            if size < SUPPLY_BYTES {
+                return ControlFlow::Continue(());
+            }
+            gap.end = next;
+            ControlFlow::Break(())
+        })?;
+        covered.entry(origin).or_default().insert(gap);
     }
     Ok((entries, covered, size >= SUPPLY_BYTES))
 }

@@ -99,7 +99,7 @@ impl KeeperState {
             return Ok(damaged(cause));
         }
         // A keeper that can't save can still be verified.
-        if relay.lock().hub.boards().trouble().is_none() {
+        if relay.trouble().is_none() {
             let _ = relay.flushed().await;
         }
         let state = relay.read(move |reader| {

@@ -79,7 +79,7 @@ pub async fn send(
     let selection =
         body::receive(&relay, board, selection, body::MAX_EXPORT_POST, Content::Request).await?;
     // A relay whose disk is failing is just the one to get a copy from.
-    let can_save = relay.lock().hub.boards().trouble().is_none() && relay.flushed().await.is_ok();
+    let can_save = relay.trouble().is_none() && relay.flushed().await.is_ok();
     let head = WRITING.queue(board).await;
     let folder = Folder::best(relay.folder.path());
     let spool = Spool::growing(folder.clone(), board).await.map_err(body::failure)?;

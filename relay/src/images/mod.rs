@@ -33,7 +33,7 @@ const MOST_UNSAVED_CHECKS: usize = 256;
 
 /// The parts of an image that the board shows now.
 pub async fn shown(relay: &Arc<Relay>, board: BoardId, image: BlobId) -> Result<Shown> {
-    let can_save = relay.lock().hub.boards().trouble().is_none();
+    let can_save = relay.trouble().is_none();
     let flushed = tokio::time::timeout(WAIT_FOR_DISK, relay.flushed());
     let is_flushed = can_save && matches!(flushed.await, Ok(Ok(())));
 

@@ -17,7 +17,7 @@ use super::row::{
 use super::tables::{GO_ON, STOP, Tables};
 use super::{Reader, Scrub, disk, format_1};
 use anyhow::{Context, Result, ensure};
-use hub::Holdings;
+use hub::{Holdings, holdings};
 use protocol::board::ObjectId;
 use std::collections::BTreeSet;
 use std::fs;
@@ -65,7 +65,8 @@ fn copy(reader: &Reader, rebuild: &mut Rebuild) -> Result<()> {
 /// Copies entries beyond `copied`. If that was all of them, it finishes with the small tables.
 fn copy_changes(tables: Tables, copied: &mut Holdings, rebuild: &mut Rebuild) -> Result<bool> {
     let mut round = Round { tables, rebuild, objects: BTreeSet::new(), bytes: 0 };
-    for (origin, mut numbers) in log::difference(&log::holdings(tables)?, copied) {
+    let uncopied = holdings::lacking(&log::holdings(tables)?, copied);
+    for (origin, mut numbers) in holdings::ranges(&uncopied) {
         log::each_row(tables, origin, numbers.clone(), |row| {
             round.copy_entry(row)?;
             if round.bytes < ROUND_BYTES {

@@ -12,7 +12,7 @@ use super::row::{BOARDS, LOG, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use anyhow::Result;
 use hub::purge::{BLANK, PurgedImage, purges_board};
-use hub::{BOARD_RECORD, Batch, Entry, EntryNumber, Holdings, Origin, image_target};
+use hub::{BOARD_RECORD, Batch, Entry, EntryNumber, Holdings, Origin, holdings, image_target};
 use protocol::board::{BoardId, Object, Purged, Register, Write, is_content};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
@@ -35,7 +35,7 @@ pub(super) fn write(tables: Tables, batch: &Batch) -> Result<Written> {
     let mut logged = Holdings::new();
     for entry in &batch.entries {
         if writer_of(&mut boards, entry.board).put_entry(entry)? {
-            logged.entry(entry.origin).or_default().insert(entry.number.range());
+            holdings::note(&mut logged, entry.origin, entry.number);
         }
     }
     for (board, lost) in &batch.superseded {

@@ -12,7 +12,7 @@ use super::row::{
 };
 use super::tables::{GO_ON, STOP, Tables, borrowed, owned};
 use anyhow::Result;
-use hub::{Holdings, Origin};
+use hub::{EntryNumber, Holdings, Origin, holdings};
 use protocol::board::{BlobId, BoardId};
 use rusqlite::types::Value;
 use std::collections::BTreeMap;
@@ -101,14 +101,17 @@ impl Slice<'_> {
                     match table {
                         IMAGES => Erasure::Image(Image::from_row(row).id).queue(tables, id)?,
                         LOG => {
-                            let (origin, number) = (Origin(row.number(0)), row.number(1));
-                            gaps.entry(origin).or_default().insert(number..number + 1);
+                            holdings::note(
+                                &mut gaps,
+                                Origin(row.number(0)),
+                                EntryNumber(row.number(1)),
+                            );
                         }
                         _ => {}
                     }
                     Ok(())
                 })?;
-            for (origin, numbers) in log::difference(&std::mem::take(&mut gaps), &Holdings::new()) {
+            for (origin, numbers) in holdings::ranges(&std::mem::take(&mut gaps)) {
                 log::put_gap(tables, origin, numbers)?;
             }
             if !is_done {

@@ -8,7 +8,7 @@ use super::row::{BOARD_IDS, ERASURES, HOLDINGS, IMAGES, LOG, Row, SUPERSEDED, da
 use super::settling::Runs;
 use super::{images, log};
 use anyhow::Result;
-use hub::{CellSummary, Origin};
+use hub::{CellSummary, Origin, holdings};
 use protocol::board::{BlobId, Object, ObjectId};
 use protocol::wire;
 use rusqlite::types::ValueRef;
@@ -91,7 +91,8 @@ fn copy_log(old: &Connection, rebuild: &mut Rebuild) -> Result<()> {
         rebuild.add(row)
     })?;
     if is_whole {
-        for (origin, numbers) in log::difference(rebuild.claimed(), &logged.into_holdings()) {
+        let gaps = holdings::lacking(rebuild.claimed(), &logged.into_holdings());
+        for (origin, numbers) in holdings::ranges(&gaps) {
             log::put_gap(rebuild.tables(), origin, numbers)?;
         }
     }

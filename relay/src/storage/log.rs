@@ -295,14 +295,3 @@ pub(super) fn held(tables: Tables, origin: Origin) -> Result<Sequences> {
 pub(super) fn put_held(tables: Tables, origin: Origin, numbers: &Sequences) -> Result<()> {
     tables.replace(Row::new(HOLDINGS, values![origin.0, wire::encode(numbers)[..]]))
 }
-
-/// The ranges of `all` that `some` lacks.
-pub(super) fn difference(all: &Holdings, some: &Holdings) -> Vec<(Origin, Range<u64>)> {
-    let (none, mut lacking) = (Sequences::default(), Vec::new());
-    for (&origin, numbers) in all {
-        let held = some.get(&origin).unwrap_or(&none);
-        let ranges = numbers.ranges().flat_map(|range| held.missing_from(range));
-        lacking.extend(ranges.map(|range| (origin, range)));
-    }
-    lacking
-}

@@ -5,7 +5,7 @@ use super::log;
 use super::row::{LOSSES, Row, values};
 use super::tables::{GO_ON, Tables, Values, borrowed, owned};
 use anyhow::Result;
-use hub::{Holdings, Origin, Sequences};
+use hub::{Holdings, Origin, Sequences, holdings};
 use protocol::board::{BlobId, BoardId, ObjectId};
 use protocol::wire;
 use serde::{Deserialize, Serialize};
@@ -108,8 +108,9 @@ pub(super) fn report(tables: Tables) -> Result<Vec<Loss>> {
     let held = if boards.is_empty() { Holdings::new() } else { log::holdings(tables)? };
     let complete =
         |(board, (loss, records, entries)): (Option<BoardId>, (Loss, BTreeSet<_>, _))| {
-            let lacking = log::difference(&entries, &held).into_iter();
-            let edits = lacking.map(|(_, numbers)| numbers.end - numbers.start).sum();
+            let lacking = holdings::lacking(&entries, &held);
+            let edits =
+                holdings::ranges(&lacking).map(|(_, numbers)| numbers.end - numbers.start).sum();
             Loss {
                 board: board.map(|id| id.to_string()),
                 records: records.len() as u64,

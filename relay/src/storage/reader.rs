@@ -9,7 +9,9 @@ use super::losses::{self, Loss};
 use super::row::{BOARD_IDS, ERASURES, IMAGES, OBJECTS, values};
 use super::tables::{GO_ON, STOP, Tables};
 use anyhow::Result;
-use hub::{CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit};
+use hub::{
+    CellSummary, Entry, Holdings, Origin, Records, Store, StoreError, Stored, Visit, holdings,
+};
 use protocol::board::{BlobId, BoardId, Millis, Object, ObjectId, Write};
 use protocol::region::{Cell, Region};
 use serde::Serialize;
@@ -142,7 +144,7 @@ impl Reader {
 
     /// Whether these entries have been written.
     pub fn holds(&self, entries: &Holdings) -> Stored<bool> {
-        Ok(log::difference(entries, &self.holdings()?).is_empty())
+        Ok(holdings::lacking(entries, &self.holdings()?).is_empty())
     }
 
     /// A board's records, unless there is no such board or it has been purged.

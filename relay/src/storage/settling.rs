@@ -12,7 +12,7 @@ use super::row::{GAPS, LOG, OBJECTS, Row, SUPERSEDED, values};
 use super::tables::{GO_ON, Tables};
 use crate::random;
 use anyhow::Result;
-use hub::{CellSummary, EntryNumber, Holdings, Origin, Revoked, Summary};
+use hub::{CellSummary, EntryNumber, Holdings, Origin, Revoked, Summary, holdings};
 use protocol::board::{BlobId, BoardId, Object, Purged, Register, Stamp, Write};
 use protocol::region::Cell;
 use rusqlite::{Connection, params};
@@ -275,13 +275,9 @@ impl Settling<'_> {
         for (&origin, numbers) in &held {
             log::put_held(self.tables, origin, numbers)?;
         }
-        let mut lacking = Runs::default();
-        log::difference(claimed, &held)
-            .into_iter()
-            .for_each(|(origin, run)| lacking.add(origin, run));
-        let vanished = log::difference(&lacking.into_holdings(), &spoilt);
-        for (origin, numbers) in &vanished {
-            Lost::History(None).record(self.tables, *origin, numbers.clone())?;
+        let vanished = holdings::lacking(&holdings::lacking(claimed, &held), &spoilt);
+        for (origin, numbers) in holdings::ranges(&vanished) {
+            Lost::History(None).record(self.tables, origin, numbers)?;
         }
         Ok(!vanished.is_empty() || !spoilt.is_empty())
     }
