@@ -9,14 +9,14 @@ use super::{PURGER, discards, is_rewinder, looking, moments, on_board, read, rew
 use crate::clock::now;
 use crate::relay::Relay;
 use crate::storage::past::{Board, Tables, verify_history};
+use crate::transfer::Turns;
 use anyhow::{Result, bail};
 use bytesize::ByteSize;
 use hub::Author;
 use protocol::board::{BoardId, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
 use protocol::session::history::Rewound;
 use protocol::session::{Cause, Refusal};
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 /// What a restore leaves of the disk, for other boards.
@@ -24,7 +24,7 @@ const RESERVED_BYTES: u64 = 8 << 20;
 
 static SAVING: Semaphore = Semaphore::const_new(1);
 /// A board has one job at a time, so that it can't take every turn at planning.
-static BOARDS: Mutex<BTreeMap<BoardId, Weak<Semaphore>>> = Mutex::new(BTreeMap::new());
+static JOBS: Turns = Turns::new(Semaphore::MAX_PERMITS, 1);
 
 /// An owner's request to change a board from its history.
 pub struct Job {
@@ -82,7 +82,7 @@ impl Job {
         name: String,
         planner: impl FnOnce(Tables, &Board, &mut Plan) -> Result<()> + Send + 'static,
     ) -> Result<u64> {
-        let turn = turns_of(self.board).acquire_owned().await?;
+        let turn = JOBS.take(self.board).await;
         let (board, mut plan) = (self.board, Plan::new(self.relay.folder.path()));
         let job = async move {
             let _turn = turn;
@@ -146,13 +146,4 @@ impl Job {
         }
         Ok(())
     }
-}
-
-fn turns_of(board: BoardId) -> Arc<Semaphore> {
-    let mut boards = BOARDS.lock().expect("a panic ends the process");
-    boards.retain(|_, turns| turns.strong_count() > 0);
-    let turns =
-        boards.get(&board).and_then(Weak::upgrade).unwrap_or_else(|| Arc::new(Semaphore::new(1)));
-    boards.insert(board, Arc::downgrade(&turns));
-    turns
 }

@@ -9,7 +9,7 @@ mod turns;
 
 pub use room::{Folder, NoRoom, is_room_wanted};
 pub use spool::{PIECE_BYTES, Spool};
-pub use turns::{Turn, Turns};
+pub use turns::{Queue, Turn, Turns};
 
 use std::sync::{Mutex, MutexGuard};
 use tokio::sync::Semaphore;

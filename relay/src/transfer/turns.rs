@@ -3,68 +3,88 @@
 //! Each board has a queue of its own, and only its head waits for a turn. So a board with a
 //! thousand requests delays another by no more than a board with a few.
 
-use super::locked;
 use protocol::board::BoardId;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub struct Turns {
-    all: Semaphore,
+    at_once: usize,
     for_one_board: usize,
-    queues: Mutex<BTreeMap<BoardId, Weak<Semaphore>>>,
+    /// Made at its first use, so that this can be a static.
+    all: OnceLock<Arc<Semaphore>>,
+    /// Requests that name no board count as one more board's.
+    queues: Mutex<BTreeMap<Option<BoardId>, Weak<Semaphore>>>,
+}
+
+/// One board's way to the turns.
+pub struct Queue {
+    board: Arc<Semaphore>,
+    all: Arc<Semaphore>,
 }
 
 /// The head of a board's queue.
 pub struct Head {
-    turns: &'static Turns,
+    all: Arc<Semaphore>,
     _place: OwnedSemaphorePermit,
 }
 
+/// It ends when it is dropped.
 pub struct Turn {
-    _turn: SemaphorePermit<'static>,
+    _turn: OwnedSemaphorePermit,
     _head: Head,
 }
 
 impl Turns {
     pub const fn new(at_once: usize, for_one_board: usize) -> Self {
-        Self {
-            all: Semaphore::const_new(at_once),
-            for_one_board,
-            queues: Mutex::new(BTreeMap::new()),
-        }
+        Self { at_once, for_one_board, all: OnceLock::new(), queues: Mutex::new(BTreeMap::new()) }
     }
 
-    pub async fn take(&'static self, board: BoardId) -> Turn {
-        self.queue(board).await.take_turn().await
+    pub async fn take(&self, board: BoardId) -> Turn {
+        self.queue_of(Some(board)).take().await
     }
 
     /// For a caller with something else to wait for, which must hold up its own board alone.
-    pub async fn queue(&'static self, board: BoardId) -> Head {
-        let place = self.queue_of(board).acquire_owned().await;
-        Head { turns: self, _place: place.expect("it is never closed") }
+    pub async fn queue(&self, board: BoardId) -> Head {
+        self.queue_of(Some(board)).head().await
     }
 
-    fn queue_of(&self, board: BoardId) -> Arc<Semaphore> {
-        let mut queues = locked(&self.queues);
-        queues.get(&board).and_then(Weak::upgrade).unwrap_or_else(|| {
+    pub fn queue_of(&self, id: Option<BoardId>) -> Queue {
+        let mut queues = self.queues.lock().expect("a panic ends the process");
+        let board = queues.get(&id).and_then(Weak::upgrade).unwrap_or_else(|| {
             let queue = Arc::new(Semaphore::new(self.for_one_board));
             queues.retain(|_, queue| queue.strong_count() > 0);
-            queues.insert(board, Arc::downgrade(&queue));
+            queues.insert(id, Arc::downgrade(&queue));
             queue
-        })
+        });
+        Queue { board, all: self.all.get_or_init(|| Semaphore::new(self.at_once).into()).clone() }
+    }
+}
+
+impl Queue {
+    pub async fn take(&self) -> Turn {
+        self.head().await.take_turn().await
+    }
+
+    async fn head(&self) -> Head {
+        Head { all: self.all.clone(), _place: permit_from(&self.board).await }
     }
 }
 
 impl Head {
     pub async fn take_turn(self) -> Turn {
-        Turn { _turn: self.turns.all.acquire().await.expect("it is never closed"), _head: self }
+        Turn { _turn: permit_from(&self.all).await, _head: self }
     }
+}
+
+async fn permit_from(semaphore: &Arc<Semaphore>) -> OwnedSemaphorePermit {
+    semaphore.clone().acquire_owned().await.expect("it is never closed")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::transfer::locked;
 
     #[tokio::test]
     async fn a_board_with_a_long_queue_delays_another_by_one_turn() {

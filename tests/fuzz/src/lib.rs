@@ -30,6 +30,9 @@ mod seal;
 #[path = "../../../backbone/src/transfer/stream.rs"]
 mod stream;
 #[allow(dead_code)]
+#[path = "../../../relay/src/transfer/turns.rs"]
+mod transfer;
+#[allow(dead_code)]
 #[path = "../../../relay/src/http/forward/tunnel/mod.rs"]
 mod tunnel;
 use connections::MAX_TRANSFER;

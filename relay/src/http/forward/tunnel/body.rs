@@ -2,7 +2,7 @@
 //! far end, and one that breaks ends in an error there.
 
 use super::Error;
-use super::shares::{Queue, Share};
+use crate::transfer::{Queue, Turn};
 use axum::body::{Body, HttpBody};
 use axum::http::{HeaderMap, header};
 use bytes::Bytes;
@@ -24,7 +24,7 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 /// Holds its turn until the connection has written it, so that little ever waits there.
 struct Piece {
     bytes: Bytes,
-    _turn: Share,
+    _turn: Turn,
 }
 
 impl AsRef<[u8]> for Piece {
@@ -87,7 +87,7 @@ async fn while_wanted<T>(
 }
 
 /// The body keeps `place` for as long as it lasts.
-pub fn receive(headers: &HeaderMap, stream: RecvStream, place: Option<Share>) -> Body {
+pub fn receive(headers: &HeaderMap, stream: RecvStream, place: Option<Turn>) -> Body {
     let length = headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
     match stream.is_end_stream() {
         true => Body::empty(),
@@ -99,7 +99,7 @@ struct Received {
     stream: RecvStream,
     /// How many bytes are to come, if that was declared. `h2` holds the sender to it.
     left: Option<u64>,
-    _place: Option<Share>,
+    _place: Option<Turn>,
 }
 
 impl HttpBody for Received {

@@ -5,10 +5,10 @@
 //! one connection, which leaves the relay's other traffic its share of a slow link.
 
 mod body;
-mod shares;
 #[cfg(test)]
 mod tests;
 
+use crate::transfer::{Queue, Turns};
 use axum::Router;
 use axum::body::HttpBody;
 use axum::extract::Request;
@@ -18,7 +18,7 @@ use bytes::Bytes;
 use h2::RecvStream;
 use h2::client::SendRequest;
 use h2::server::SendResponse;
-use shares::{Queue, Shares};
+use protocol::board::BoardId;
 use std::future::poll_fn;
 use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -58,8 +58,8 @@ pub enum Error {
 pub struct Tunnel {
     requests: SendRequest<Bytes>,
     connection: JoinHandle<Result<(), h2::Error>>,
-    places: Shares,
-    turns: Shares,
+    places: Turns,
+    turns: Turns,
 }
 
 impl Tunnel {
@@ -77,8 +77,8 @@ impl Tunnel {
         Ok(Self {
             requests,
             connection: tokio::spawn(connection),
-            places: Shares::new(MAX_REQUESTS, MAX_REQUESTS_PER_BOARD),
-            turns: Shares::new(TURNS, TURNS_PER_BOARD),
+            places: Turns::new(MAX_REQUESTS, MAX_REQUESTS_PER_BOARD),
+            turns: Turns::new(TURNS, TURNS_PER_BOARD),
         })
     }
 
@@ -88,8 +88,8 @@ impl Tunnel {
 
     pub async fn request(&self, request: Request) -> Result<Response, Error> {
         let (mut head, body) = request.into_parts();
-        let (places, turns) =
-            (self.places.queue_for(head.uri.path()), self.turns.queue_for(head.uri.path()));
+        let board = board_in(&head.uri);
+        let (places, turns) = (self.places.queue_of(board), self.turns.queue_of(board));
         let place = timeout(PLACE_TIMEOUT, places.take()).await.map_err(|_| Error::Busy)?;
 
         let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
@@ -119,6 +119,11 @@ impl Tunnel {
     }
 }
 
+/// The board in a path such as `/api/boards/BOARD/export`.
+fn board_in(uri: &Uri) -> Option<BoardId> {
+    uri.path().split('/').nth(3)?.parse().ok()
+}
+
 /// The end that answers. It returns when the stream ends.
 pub async fn answer(
     stream: impl AsyncRead + AsyncWrite + Unpin,
@@ -137,9 +142,9 @@ pub async fn answer(
         .handshake(stream);
     let mut connection =
         timeout(HANDSHAKE_TIMEOUT, handshake).await.map_err(|_| Error::Stalled)??;
-    let turns = Shares::new(TURNS, TURNS_PER_BOARD);
+    let turns = Turns::new(TURNS, TURNS_PER_BOARD);
     while let Some((request, reply)) = connection.accept().await.transpose()? {
-        let turns = turns.queue_for(request.uri().path());
+        let turns = turns.queue_of(board_in(request.uri()));
         tokio::spawn(answer_one(request, reply, routes.clone(), turns));
     }
     Ok(())
