@@ -7,10 +7,11 @@
 //! | Part | Owns |
 //! |---|---|
 //! | `access` | the one policy for sockets and HTTP |
-//! | `lessons` | who is at each board on any relay, presenting, hands and the buzzer |
 //! | `rooms` | the sessions here: what each watches, live updates and claims |
+//! | `lessons` | who is at each board on any relay, presenting, hands and the buzzer |
+//! | `replication` | catching up: what this relay lacks, whom it asks and whom it supplies; a stopping edge's hand-over |
 //! | `boards` | objects and the log, as a keeper or an edge; the rules for *saved* and *current* |
-//! | `cluster` | the other relays: what they watch, what they have, and what waits to go to them |
+//! | `cluster` | the other relays: how they are doing, what they watch, and what waits to go to them |
 
 mod access;
 mod boards;
@@ -19,13 +20,14 @@ mod connection;
 mod context;
 mod effect;
 mod hold;
-mod holdings;
+pub mod holdings;
 mod hub;
 mod lessons;
 mod limits;
 mod messages;
 mod outbox;
 mod records;
+mod replication;
 mod rooms;
 mod session;
 mod stats;
@@ -37,15 +39,15 @@ pub use access::Caller;
 pub use boards::{Boards, FeedPosition, Standing, Ticket};
 pub use cluster::Cluster;
 pub use connection::{ConnectionId, ConnectionMap};
-pub use holdings::{Holdings, Origin, Sequences};
+pub use holdings::{EntryNumber, Holdings, Origin, Sequences};
 pub use hub::Hub;
 pub use limits::Limits;
 pub use outbox::Transmit;
 pub use records::{BOARD_RECORD, Keys, Records, Revoked, grant_of, purge};
 pub use stats::Stats;
 pub use store::{
-    ALL_FRAMES, Author, Batch, CellSummary, Entry, Store, StoreError, Stored, Summary, Visit,
-    image_target, index_targets,
+    ALL_FRAMES, Author, Batch, BatchNumber, CellSummary, Entry, Store, StoreError, Stored, Summary,
+    Visit, image_target, index_targets,
 };
 pub use time::TICK_MS;
 pub use transport::{Full, Transport, ViewName};

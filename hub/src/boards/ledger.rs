@@ -6,10 +6,12 @@
 use super::images::AwaitedImages;
 use super::text_conflict;
 use crate::effect::Applied;
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
 use crate::records::purge::PurgedUpload;
-use crate::records::{BOARD_RECORD, Records, Revocations, purges_board};
-use crate::store::{Batch, CellSummary, Entry, Store, Stored, Summary, Visit, image_target};
+use crate::records::{BOARD_RECORD, BoardExclusions, Exclusions, Records, purges_board};
+use crate::store::{
+    Batch, BatchNumber, CellSummary, Entry, Store, Stored, Summary, Visit, image_target,
+};
 use bytes::Bytes;
 use protocol::board::{BlobId, BoardId, Image, Millis, Object, ObjectId, Register, Text, Write};
 use protocol::region::{Cell, Region};
@@ -17,7 +19,7 @@ use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Summaries are read for every join and edit. So many cost about 3 MB.
 const MAX_CACHED_SUMMARIES: usize = 25_000;
@@ -41,6 +43,13 @@ struct BoardState {
     latest_time: Millis,
 }
 
+/// What is kept in memory of a board that someone here has open.
+struct OpenBoard {
+    records: Records,
+    /// Worked out from the records when first needed.
+    exclusions: OnceLock<Arc<BoardExclusions>>,
+}
+
 pub struct Ledger<S> {
     pub store: S,
     own_origin: Origin,
@@ -55,8 +64,7 @@ pub struct Ledger<S> {
     summaries: FxHashMap<(BoardId, Cell), CellSummary>,
     /// Of the boards that were lately written to.
     boards: FxHashMap<BoardId, BoardState>,
-    /// The records of the boards that anyone here has open.
-    open: BTreeMap<BoardId, Records>,
+    open: BTreeMap<BoardId, OpenBoard>,
     pub awaited_images: AwaitedImages,
     /// The entries that have been applied, and those of them that are on the disk.
     pub holdings: Holdings,
@@ -69,7 +77,7 @@ impl<S: Store> Ledger<S> {
         Ok(Self {
             store,
             own_origin,
-            gathering: Batch { number: 1, ..Batch::default() },
+            gathering: Batch { number: BatchNumber(1), ..Batch::default() },
             gathering_bytes: 0,
             writing: None,
             placed: BTreeSet::new(),
@@ -85,7 +93,7 @@ impl<S: Store> Ledger<S> {
     /// Takes another store. Batches keep counting, so no news of the old disk is taken for the new.
     pub fn reopened(&self, store: S, own_origin: Origin) -> Stored<Self> {
         let mut ledger = Self::new(store, own_origin)?;
-        ledger.gathering.number = self.gathering.number + 1;
+        ledger.gathering.number = self.gathering.number.next();
         Ok(ledger)
     }
 
@@ -108,7 +116,8 @@ impl<S: Store> Ledger<S> {
     /// Keeps a board's records in memory until [`Self::close`].
     pub fn open(&mut self, board: BoardId) -> Stored<()> {
         if !self.is_open(board) {
-            self.open.insert(board, self.read_records(board)?);
+            let records = self.read_records(board)?;
+            self.open.insert(board, OpenBoard { records, exclusions: OnceLock::new() });
         }
         Ok(())
     }
@@ -123,19 +132,26 @@ impl<S: Store> Ledger<S> {
 
     pub fn records(&self, board: BoardId) -> Stored<Cow<'_, Records>> {
         match self.open.get(&board) {
-            Some(records) => Ok(Cow::Borrowed(records)),
+            Some(open) => Ok(Cow::Borrowed(&open.records)),
             None => self.read_records(board).map(Cow::Owned),
         }
     }
 
+    pub fn exclusions_of(&self, board: BoardId) -> Stored<Arc<BoardExclusions>> {
+        let of = |records: &Records| Arc::new(BoardExclusions::of(records));
+        Ok(match self.open.get(&board) {
+            Some(open) => open.exclusions.get_or_init(|| of(&open.records)).clone(),
+            None => of(&self.read_records(board)?),
+        })
+    }
+
     /// What must go with these boards' content to another relay.
-    pub fn revocations(&self, boards: impl IntoIterator<Item = BoardId>) -> Stored<Revocations> {
-        let mut revocations = Revocations::new();
+    pub fn exclusions(&self, boards: impl IntoIterator<Item = BoardId>) -> Stored<Exclusions> {
+        let mut exclusions = Exclusions::default();
         for board in BTreeSet::from_iter(boards) {
-            let grants = self.records(board)?.revoked_grants();
-            revocations.extend((!grants.is_empty()).then_some((board, grants)));
+            exclusions.add(board, &*self.exclusions_of(board)?);
         }
-        Ok(revocations)
+        Ok(exclusions)
     }
 
     pub fn read_records(&self, board: BoardId) -> Stored<Records> {
@@ -191,7 +207,7 @@ impl<S: Store> Ledger<S> {
         Ok(summary)
     }
 
-    pub fn has(&self, origin: Origin, number: u64) -> bool {
+    pub fn has(&self, origin: Origin, number: EntryNumber) -> bool {
         holdings::has(&self.holdings, origin, number)
     }
 
@@ -206,7 +222,7 @@ impl<S: Store> Ledger<S> {
         let board = entry.board;
         let (state, purges) = (self.board_state(board)?, entry.patches.iter().any(purges_board));
         if state.is_purged && !purges || self.is_purged_upload(&entry)? {
-            self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+            self.note_held(entry.origin, entry.number.range());
             return Ok(Outcome::default());
         }
         let (mut outcome, mut superseded) = (Outcome::default(), Vec::new());
@@ -260,7 +276,7 @@ impl<S: Store> Ledger<S> {
         }
         self.gathering.purged_uploads.extend(purged.iter().map(|p| (board, p.origin, p.number)));
         self.gathering.superseded.extend(superseded);
-        self.note_held(entry.origin, entry.number..entry.number.saturating_add(1));
+        self.note_held(entry.origin, entry.number.range());
         // A small patch to a large object makes a large batch.
         let objects: usize = outcome.applied.iter().map(|a| a.after.as_bytes().len()).sum();
         self.gathering_bytes += entry.size() + objects;
@@ -278,9 +294,10 @@ impl<S: Store> Ledger<S> {
             self.placed.extend(after.cell().map(|cell| (board, cell, after.id())));
             self.gathering.objects.insert((board, after.id()), after.clone());
             if after.id().is_record()
-                && let Some(records) = self.open.get_mut(&board)
+                && let Some(open) = self.open.get_mut(&board)
             {
-                records.0.insert(after.id(), after.clone());
+                open.records.0.insert(after.id(), after.clone());
+                open.exclusions.take();
             }
         }
         self.summaries.extend(summaries.iter().copied());
@@ -379,13 +396,13 @@ impl<S: Store> Ledger<S> {
         if self.writing.is_some() || self.gathering.holdings.is_empty() {
             return None;
         }
-        let next = Batch { number: self.gathering.number + 1, ..Batch::default() };
+        let next = Batch { number: self.gathering.number.next(), ..Batch::default() };
         let batch = Arc::new(std::mem::replace(&mut self.gathering, next));
         self.writing = Some((batch.clone(), std::mem::take(&mut self.gathering_bytes)));
         Some(batch)
     }
 
-    pub fn handle_durable(&mut self, number: u64) -> Option<Arc<Batch>> {
+    pub fn handle_durable(&mut self, number: BatchNumber) -> Option<Arc<Batch>> {
         let (batch, _) = self.writing.take_if(|(batch, _)| batch.number == number)?;
         for (&(board, id), object) in &batch.objects {
             if let Some(cell) = object.cell().filter(|_| self.unwritten(board, id).is_none()) {
@@ -397,12 +414,13 @@ impl<S: Store> Ledger<S> {
     }
 
     /// The batch that must be durable for everything so far to be.
-    pub fn latest_batch(&self) -> u64 {
-        self.gathering.number - u64::from(self.gathering.holdings.is_empty())
+    pub fn latest_batch(&self) -> BatchNumber {
+        let Batch { number, holdings, .. } = &self.gathering;
+        if holdings.is_empty() { number.previous() } else { *number }
     }
 
-    pub fn durable_batch(&self) -> u64 {
-        self.gathering.number - 1 - u64::from(self.writing.is_some())
+    pub fn durable_batch(&self) -> BatchNumber {
+        self.writing.as_ref().map_or(self.gathering.number, |(batch, _)| batch.number).previous()
     }
 
     /// The bytes that wait for the disk.

@@ -2,7 +2,8 @@
 //!
 //! Whatever changes a board is an entry: it is merged here, passed to the other relays, and reported
 //! as an effect for viewers to see before it is on any disk. This part alone says when an entry is
-//! *saved*, and whether the relay is *current*. It leaves who may ask for what to `access`.
+//! *saved*, and whether the relay is *current*. It leaves who may ask for what to `access`, and
+//! fetching and supplying entries to `replication`.
 
 mod checks;
 mod edge;
@@ -13,35 +14,35 @@ mod keeper;
 mod ledger;
 mod queries;
 mod standing;
-mod supply;
 mod text_conflict;
 
 pub use crate::messages::edge::FeedPosition;
 pub use edge::{Needed, Question};
 pub use journal::{Draft, Ticket};
-pub use standing::Standing;
+pub use ledger::Ledger;
+pub use standing::{Progress, Standing};
 
-use crate::cluster::{Cluster, Supplied, Want};
+use crate::cluster::Cluster;
 use crate::context::Context;
 use crate::effect::Effect;
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{Holdings, Origin};
 use crate::messages::edge::EdgeMessage;
 use crate::messages::{PeerMessage, Report};
-use crate::records::{BOARD_RECORD, Revocations, Revoked, purges_board};
+use crate::records::{BOARD_RECORD, Exclusions, Revoked, purges_board};
 use crate::session::Session;
-use crate::store::{Batch, Entry, Store, Stored, Summary};
+use crate::store::{Batch, BatchNumber, Entry, Store, Stored, Summary};
 use crate::time::Now;
 use bytes::Bytes;
 use edge::Edge;
 use journal::{Journal, Unsaved, Waiter};
 use keeper::Keeper;
-use ledger::{Ledger, Outcome};
+use ledger::Outcome;
 use protocol::board::{
     BlobId, BoardId, Change, MAX_EDIT_BYTES, Millis, Object, ObjectId, PersonId, SessionId, Stamp,
 };
 use protocol::region::Region;
 use protocol::ring::MemberId;
-use protocol::session::{Answer, Cause, Query, Refusal};
+use protocol::session::{Answer, Cause, EditNumber, Query, Refusal};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -56,7 +57,7 @@ enum Role {
 }
 
 pub struct Boards<S> {
-    /// Other parts only read it, and open and close boards in it.
+    /// Other parts only read it, open and close boards in it, and note the entries that were erased.
     pub(crate) ledger: Ledger<S>,
     pub(crate) journal: Journal,
     role: Role,
@@ -116,8 +117,8 @@ impl<S: Store> Boards<S> {
     }
 
     /// The batch that must be durable for the store to show everything so far.
-    pub fn latest_batch(&self) -> u64 {
-        if self.is_edge() { 0 } else { self.ledger.latest_batch() }
+    pub fn latest_batch(&self) -> BatchNumber {
+        if self.is_edge() { BatchNumber(0) } else { self.ledger.latest_batch() }
     }
 
     /// The entries that a keeper has, written or not.
@@ -247,7 +248,7 @@ impl<S: Store> Boards<S> {
         &mut self,
         cx: &mut Context,
         session: &Session,
-        number: u64,
+        number: EditNumber,
         seed: u64,
         patches: Vec<Object>,
     ) -> Result<(), Refusal> {
@@ -363,7 +364,8 @@ impl<S: Store> Boards<S> {
     fn append(&mut self, cx: &mut Context, draft: Draft, waiter: Waiter) -> Stored<()> {
         let board = draft.board;
         let latest = self.latest_time(board)?;
-        let revoked = self.ledger.revocations((!cx.cluster.is_alone()).then_some(board))?;
+        let is_shared = !cx.cluster.is_alone();
+        let exclusions = is_shared.then(|| self.ledger.exclusions_of(board)).transpose()?;
         let entry = self.journal.next_entry(cx.now, latest, draft);
         self.apply(cx, entry.clone())?;
         self.journal.push(cx.now, &entry, self.ledger.latest_batch(), waiter);
@@ -371,7 +373,7 @@ impl<S: Store> Boards<S> {
         if entry.blob.is_none() {
             cx.effects.push_back(Effect::Logged { board, bytes: entry.size() });
         }
-        cx.cluster.share(cx.now, entry, revoked);
+        cx.cluster.share(cx.now, entry, exclusions);
         Ok(())
     }
 
@@ -403,24 +405,20 @@ impl<S: Store> Boards<S> {
         if must_wait { None } else { self.ledger.poll_batch() }
     }
 
-    pub(crate) fn handle_durable(&mut self, cx: &mut Context, number: u64) {
-        let Some(batch) = self.ledger.handle_durable(number) else { return };
+    pub(crate) fn handle_durable(
+        &mut self,
+        cx: &mut Context,
+        number: BatchNumber,
+    ) -> Option<Arc<Batch>> {
+        let batch = self.ledger.handle_durable(number)?;
         self.set_trouble(cx, None);
         cx.stats.batches += 1;
-        let origins = cx.cluster.peers.0.iter().filter_map(|(&id, peer)| Some((id, peer.origin?)));
-        for (to, origin) in
-            Vec::from_iter(origins.filter(|(_, it)| batch.holdings.contains_key(it)))
-        {
-            cx.cluster.send_receipt(to, origin, &self.ledger.durable);
-        }
-        self.supply(cx);
-        self.pull(cx);
         self.report_saved(cx);
+        Some(batch)
     }
 
     pub(crate) fn handle_write_failure(&mut self, cx: &mut Context, error: String) {
         self.set_trouble(cx, Some(Cause::CannotSave { error }));
-        self.supply(cx);
     }
 
     pub(crate) fn handle_damage(&mut self, cause: &str) {
@@ -437,7 +435,7 @@ impl<S: Store> Boards<S> {
     }
 
     /// The one rule for *saved*: on two keepers' disks, or on one where only one counts as a copy.
-    fn report_saved(&mut self, cx: &mut Context) {
+    pub(crate) fn report_saved(&mut self, cx: &mut Context) {
         let (peers, durable) = (&cx.cluster.peers, self.ledger.durable_batch());
         let others = peers.copy_keepers();
         // A damaged disk is better than none, but it is no second copy.
@@ -456,11 +454,14 @@ impl<S: Store> Boards<S> {
     }
 
     /// Works out the standing afresh, and tells the other relays if it has changed.
-    pub(crate) fn update_standing(&mut self, cluster: &mut Cluster) -> Standing {
-        cluster.catch_up.update_missing(&cluster.peers, &self.ledger.holdings);
+    pub(crate) fn update_standing(
+        &mut self,
+        cluster: &mut Cluster,
+        progress: Progress,
+    ) -> Standing {
         let (is_damaged, can_save) = (self.damage().is_some(), self.trouble.is_none());
         self.standing = match &self.role {
-            Role::Keeper(_) => Standing::of_keeper(cluster, is_damaged, can_save),
+            Role::Keeper(_) => Standing::of_keeper(cluster, progress, is_damaged, can_save),
             Role::Edge(edge) => {
                 let upstream = edge.upstream.as_ref().filter(|it| it.has_records);
                 Standing::of_edge(cluster, upstream.map(|it| it.keeper))
@@ -473,7 +474,7 @@ impl<S: Store> Boards<S> {
             is_damaged,
         });
         if !self.is_edge() && cluster.peers.has_stranger() {
-            self.standing = self.standing.beside_a_stranger(cluster);
+            self.standing = self.standing.beside_a_stranger(progress);
         }
         self.standing
     }
@@ -481,92 +482,22 @@ impl<S: Store> Boards<S> {
 
 /// The other relays.
 impl<S: Store> Boards<S> {
-    /// Someone has come, gone, or said how they are doing.
-    pub(crate) fn handle_peers_changed(&mut self, cx: &mut Context) {
-        self.choose_upstream(cx);
-        self.pull(cx);
-        self.report_saved(cx);
-    }
-
-    /// Takes the messages that are about entries and regions.
-    pub(crate) fn handle_peer(&mut self, cx: &mut Context, from: MemberId, message: PeerMessage) {
-        match message {
-            PeerMessage::Entries { entries, revoked } => self.handle_entries(cx, entries, revoked),
-            PeerMessage::Receipt { origin, stored } if origin == self.journal.origin => {
-                let peer = cx.cluster.peers.get_mut(from);
-                stored.ranges().for_each(|range| peer.stored.insert(range));
-                self.report_saved(cx);
-            }
-            PeerMessage::Reminder { origin, through, overdue } => {
-                let all = Holdings::from([(origin, vec![(1, through.saturating_add(1))].into())]);
-                cx.cluster.handle_reminder(
-                    from,
-                    &all,
-                    overdue == Some(true),
-                    &self.ledger.holdings,
-                );
-                cx.cluster.send_receipt(from, origin, &self.ledger.durable);
-                self.pull(cx);
-            }
-            PeerMessage::Leaving => {
-                cx.cluster.peers.get_mut(from).worth_asking = true;
-                self.pull(cx);
-            }
-            PeerMessage::Want { have, round } => {
-                let peer = cx.cluster.peers.get_mut(from);
-                if self.edge().is_some_and(|edge| edge.can_count_on_peers(cx.now)) {
-                    peer.retains = have.clone();
-                }
-                peer.supplier.want = Some(Want { have, round, batch: self.ledger.latest_batch() });
-                self.supply(cx);
-            }
-            PeerMessage::Supplying => cx.cluster.catch_up.handle_supplying(cx.now, from),
-            PeerMessage::Supply { entries, covered, more, round, revoked } => {
-                cx.stats.caught_up_entries += entries.len() as u64;
-                let has_any = !entries.is_empty();
-                let applied = self.apply_remote(cx, entries, revoked);
-                let supplied =
-                    Supplied { round, brought_any: has_any && applied, is_all: applied && !more };
-                cx.cluster.catch_up.handle_answer(&mut cx.cluster.peers, from, supplied);
-                if applied {
-                    for (origin, numbers) in covered {
-                        numbers.ranges().for_each(|range| self.ledger.note_held(origin, range));
-                    }
-                    self.pull(cx);
-                }
-            }
-            PeerMessage::Edge { message } => self.handle_edge_message(cx, from, message),
-            _ => {}
+    /// An edge keeps a board's time even by the entries that it leaves to the keepers.
+    pub(crate) fn note_time(&mut self, board: BoardId, time: Millis) {
+        if let Role::Edge(edge) = &mut self.role {
+            edge.note_time(board, time);
         }
     }
 
-    fn handle_entries(
+    pub(crate) fn handle_edge_message(
         &mut self,
         cx: &mut Context,
-        entries: Vec<Entry>,
-        revoked: Option<Revocations>,
+        from: MemberId,
+        mut message: EdgeMessage,
     ) {
-        let mut sent = Holdings::new();
-        for entry in &entries {
-            holdings::note(&mut sent, entry.origin, entry.number);
-            if let Role::Edge(edge) = &mut self.role {
-                edge.note_time(entry.board, entry.time);
-            }
-        }
-        if !self.leaves_entries_to_keepers(cx) && !self.apply_remote(cx, entries, revoked) {
-            cx.cluster.learn_of(&sent, &self.ledger.holdings);
-            cx.cluster.peers.0.values_mut().for_each(|peer| peer.worth_asking = true);
-        }
-    }
-
-    /// An edge hears of others' edits from its keeper, as long as one can take them.
-    fn leaves_entries_to_keepers(&self, cx: &Context) -> bool {
-        self.is_edge() && cx.cluster.peers.has_writable_keeper()
-    }
-
-    fn handle_edge_message(&mut self, cx: &mut Context, from: MemberId, mut message: EdgeMessage) {
-        if let EdgeMessage::Copied { revoked, .. } = &mut message
-            && self.adopt_revocations(cx, revoked.take()).is_err()
+        if let EdgeMessage::Copied { revoked, removed, .. } = &mut message
+            && let exclusions = (Exclusions { revoked: revoked.take(), removed: removed.take() })
+            && self.adopt_exclusions(cx, exclusions).is_err()
         {
             return;
         }
@@ -580,21 +511,8 @@ impl<S: Store> Boards<S> {
         }
     }
 
-    /// Takes in another relay's entries. Returns false if some must come again later.
-    fn apply_remote(
-        &mut self,
-        cx: &mut Context,
-        entries: Vec<Entry>,
-        revoked: Option<Revocations>,
-    ) -> bool {
-        let revokes = |entry: &Entry| entry.patches.iter().any(|it| it.get::<Revoked>().is_some());
-        let (revoking, rest): (Vec<_>, Vec<_>) = entries.into_iter().partition(revokes);
-        revoking.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
-            && self.adopt_revocations(cx, revoked).is_ok()
-            && rest.into_iter().all(|entry| self.apply_remote_entry(cx, entry))
-    }
-
-    fn apply_remote_entry(&mut self, cx: &mut Context, entry: Entry) -> bool {
+    /// Merges another relay's entry. Returns false if it must come again later.
+    pub(crate) fn apply_remote(&mut self, cx: &mut Context, entry: Entry) -> bool {
         if self.ledger.has(entry.origin, entry.number) {
             return true;
         }
@@ -605,70 +523,64 @@ impl<S: Store> Boards<S> {
         self.apply(cx, entry).map(|()| self.log_rescues(cx)).is_ok()
     }
 
-    /// Tells the others what is revoked on a board that is open here, ahead of its live updates.
-    pub(crate) fn share_revocations(&self, cluster: &mut Cluster, board: BoardId) {
-        if let Ok(revoked) = self.ledger.revocations([board])
-            && !revoked.is_empty()
+    /// Tells the others who is shut out of a board that is open here. Until they agree on that, they
+    /// show none of its live updates from here.
+    pub(crate) fn share_exclusions(&self, cluster: &mut Cluster, board: BoardId) {
+        if let Ok(exclusions) = self.ledger.exclusions([board])
+            && !exclusions.is_empty()
         {
-            cluster
-                .broadcast(&PeerMessage::Entries { entries: Vec::new(), revoked: Some(revoked) });
+            let Exclusions { revoked, removed } = exclusions;
+            cluster.broadcast(&PeerMessage::Entries { entries: Vec::new(), revoked, removed });
         }
     }
 
-    /// Revokes what another relay knows to be revoked. The entry that did it may be out of reach, so
-    /// this relay logs one of its own.
-    fn adopt_revocations(&mut self, cx: &mut Context, revoked: Option<Revocations>) -> Stored<()> {
-        for (board, grants) in revoked.into_iter().flatten() {
+    pub(crate) fn exclusions_digest(&self, board: BoardId) -> Option<u64> {
+        Some(self.ledger.exclusions_of(board).ok()?.digest)
+    }
+
+    /// Shuts out whom another relay does. The entry that did it may be out of reach, so this relay
+    /// logs one of its own.
+    pub(crate) fn adopt_exclusions(
+        &mut self,
+        cx: &mut Context,
+        exclusions: Exclusions,
+    ) -> Stored<()> {
+        for (board, grants) in exclusions.revoked.into_iter().flatten() {
             let mut changes = Vec::new();
             for grant in grants {
                 if self.object(board, grant)?.is_none_or(|it| it.get::<Revoked>().is_none()) {
                     changes.push(Change::new(grant).set(&Revoked));
                 }
             }
-            if !changes.is_empty()
-                && !self.object(board, BOARD_RECORD)?.is_some_and(|it| purges_board(&it))
-            {
+            if !changes.is_empty() {
                 let draft = self.draft(cx.now, board, changes)?;
-                self.log(cx, draft, Waiter::Nobody)?;
+                self.log_unless_purged(cx, draft)?;
+            }
+        }
+        for (board, removals) in exclusions.removed.into_iter().flatten() {
+            let mut news = Vec::new();
+            for patch in removals {
+                if self.object(board, patch.id())?.is_none_or(|it| it.merge(&patch).object != it) {
+                    news.push(patch);
+                }
+            }
+            if !news.is_empty() {
+                self.log_unless_purged(cx, Draft::of_patches(board, news))?;
             }
         }
         Ok(())
     }
 
-    /// Catching up takes a small share of what may wait for the disk, and leaves the rest to edits.
-    fn has_pulled_enough(&self, cx: &Context) -> bool {
-        self.ledger.backlog() > cx.limits.backlog_bytes / 12
+    fn log_unless_purged(&mut self, cx: &mut Context, draft: Draft) -> Stored<()> {
+        let is_purged = self.object(draft.board, BOARD_RECORD)?.is_some_and(|it| purges_board(&it));
+        if is_purged { Ok(()) } else { self.log(cx, draft, Waiter::Nobody) }
     }
 
-    pub(crate) fn pull(&mut self, cx: &mut Context) {
-        // An edge takes in other edges' entries only where no keeper can, and only if it is staying.
-        let is_stopping = self.edge().is_some_and(|edge| edge.stopping_since.is_some());
-        if self.has_pulled_enough(cx) || self.leaves_entries_to_keepers(cx) || is_stopping {
-            return;
-        }
-        let Cluster { catch_up, peers, queue, .. } = &mut cx.cluster;
-        catch_up
-            .ask(cx.now, peers, queue, &self.ledger.holdings, |it| it.is_edge || !self.is_edge());
-    }
-
-    /// Damage is never copied.
-    pub(crate) fn supply(&self, cx: &mut Context) {
-        if self.damage().is_none() {
-            supply::answer_wants(cx, &self.ledger, self.trouble.is_some() || self.is_edge());
-        }
-    }
-
-    fn choose_upstream(&mut self, cx: &mut Context) {
+    pub(crate) fn choose_upstream(&mut self, cx: &mut Context) {
         if let Role::Edge(edge) = &mut self.role {
             edge.choose_upstream(cx, &self.ledger, self.journal.origin);
             let is_cut_off = !cx.cluster.peers.has_writable_keeper() && cx.cluster.is_settled();
             self.set_trouble(cx, is_cut_off.then_some(Cause::NoKeeper));
-        }
-    }
-
-    pub(crate) fn begin_hand_over(&mut self, now: Now) {
-        if let Role::Edge(edge) = &mut self.role {
-            edge.stopping_since.get_or_insert(now.wall);
         }
     }
 
@@ -678,30 +590,16 @@ impl<S: Store> Boards<S> {
             Role::Keeper(keeper) => keeper.flush(cx, &mut self.ledger, is_serving),
             Role::Edge(edge) => edge.flush(cx, &self.ledger),
         }
+        let Cluster { interest, queue, .. } = &mut cx.cluster;
+        interest.flush_live(queue, |board| self.exclusions_digest(board));
     }
 
     pub(crate) fn tick(&mut self, cx: &mut Context, regions_needed: impl FnOnce() -> Needed) {
         self.ledger.awaited_images.tick(cx.now);
         self.log_rescues(cx);
-        if let Some(entry) = self.journal.last_delayed(cx.now) {
-            cx.cluster.remind(entry);
-        }
-        // An edge has only its unsaved entries, so its word on the rest makes nobody behind.
-        let oldest_unsaved = self.journal.unsaved.first().map_or(u64::MAX, |it| it.entry);
-        let awaited = if self.is_edge() { oldest_unsaved } else { 1 }..=self.journal.entries_made;
-        let waits_for_own_disk = self.has_pulled_enough(cx) && self.trouble.is_none();
-        let Cluster { catch_up, peers, queue, .. } = &mut cx.cluster;
-        peers.tick_receipts(queue, self.journal.origin, awaited, !self.is_edge());
-        catch_up.tick(cx.now, peers, waits_for_own_disk);
-        self.handle_peers_changed(cx);
         match &mut self.role {
             Role::Keeper(keeper) => keeper.tick(cx.now),
-            Role::Edge(edge) => {
-                edge.prune(cx, &mut self.ledger, regions_needed);
-                if edge.stopping_since.is_some() {
-                    cx.cluster.send_to_all(&PeerMessage::Leaving);
-                }
-            }
+            Role::Edge(edge) => edge.prune(cx, &mut self.ledger, regions_needed),
         }
     }
 }

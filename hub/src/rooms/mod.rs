@@ -1,7 +1,7 @@
 //! The sessions on this relay, and a room for each board that they have open.
 //!
 //! Each session is sent what happens in the regions that it watches, and nothing else. This part
-//! reads boards but changes none, and leaves who may come in to `access`.
+//! reads boards and lessons but changes neither, and leaves who may come in to `access`.
 
 mod claims;
 mod live;
@@ -18,6 +18,7 @@ use crate::boards::{Boards, Needed};
 use crate::cluster::Cluster;
 use crate::connection::{ConnectionId, ConnectionMap};
 use crate::context::Context;
+use crate::lessons::{Attendance, Lessons};
 use crate::limits::RateLimit;
 use crate::messages::Routed;
 use crate::session::Session;
@@ -88,7 +89,7 @@ impl Rooms {
         let Session { id, board, .. } = session;
         boards.ledger.open(board)?;
         let room = self.by_board.entry(board).or_insert_with(|| {
-            boards.share_revocations(&mut cx.cluster, board);
+            boards.share_exclusions(&mut cx.cluster, board);
             Room::new(board)
         });
         room.sessions.insert(id);
@@ -256,14 +257,23 @@ impl Rooms {
         }
     }
 
-    pub fn handle_remote_live(&mut self, cx: &mut Context, board: BoardId, updates: Vec<Routed>) {
-        if let Some(Room { live, subscriptions, .. }) = self.by_board.get_mut(&board) {
-            cx.stats.remote_live_updates += updates.len() as u64;
-            updates
-                .into_iter()
-                .for_each(|update| live.receive(cx.now, subscriptions, None, update));
-            self.with_live.insert(board);
+    /// `exclusions` is the digest of the sender's.
+    pub fn handle_remote_live(
+        &mut self,
+        cx: &mut Context,
+        boards: &Boards<impl Store>,
+        board: BoardId,
+        mut updates: Vec<Routed>,
+        exclusions: Option<u64>,
+    ) {
+        let Some(Room { live, subscriptions, .. }) = self.by_board.get_mut(&board) else { return };
+        // These come directly, so they may have overtaken the news that someone here is shut out.
+        if exclusions.is_some() && exclusions != boards.exclusions_digest(board) {
+            updates.retain(Routed::is_farewell);
         }
+        cx.stats.remote_live_updates += updates.len() as u64;
+        updates.into_iter().for_each(|update| live.receive(cx.now, subscriptions, None, update));
+        self.with_live.insert(board);
     }
 
     /// Sends the ink that is under pens in a region to a relay that has begun to watch it.
@@ -308,7 +318,7 @@ impl Rooms {
     /// Tells a new view all that the other relays keep of these rooms.
     pub fn introduce(&mut self, cluster: &mut Cluster, boards: &Boards<impl Store>) {
         for (&board, room) in &mut self.by_board {
-            boards.share_revocations(cluster, board);
+            boards.share_exclusions(cluster, board);
             room.subscriptions
                 .regions()
                 .for_each(|region| cluster.set_watching(board, region, true));
@@ -323,19 +333,14 @@ impl Rooms {
         });
     }
 
-    /// `people_at` counts those who have a board open on any relay.
-    pub fn tick(
-        &mut self,
-        cx: &mut Context,
-        boards: &mut Boards<impl Store>,
-        people_at: impl Fn(BoardId) -> u32,
-    ) {
+    pub fn tick(&mut self, cx: &mut Context, boards: &mut Boards<impl Store>, lessons: &Lessons) {
         std::mem::take(&mut self.throttled).into_iter().for_each(|id| cx.outboxes.announce(id));
         self.snapshots.expire(cx.now.wall);
+        let nobody = Attendance::default();
         self.by_board.retain(|&board, room| {
             room.tick(cx, boards);
             let sessions = room.sessions.iter().map(|id| &self.connected[id].session);
-            room.roster.update(cx, board, sessions, || people_at(board));
+            room.roster.update(cx, board, sessions, lessons.attendance(board).unwrap_or(&nobody));
             // An empty room stays until the other relays have been told.
             let stays = !room.sessions.is_empty() || room.roster.changed_here;
             if !stays {

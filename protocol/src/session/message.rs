@@ -4,7 +4,8 @@ use super::lesson::{News, Request};
 use super::{Cause, Lane, Links, Role};
 use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId};
 use crate::region::{Bounds, Cell, Region};
-use crate::wire::tagged_enum;
+use crate::wire::{self, tagged_enum};
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -26,6 +27,12 @@ pub const CLAIM_LAPSE_MS: u64 = 4000;
 )]
 pub struct Seat(pub u32);
 
+/// A page's own number for an edit, by which it is told what became of it.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct EditNumber(pub u64);
+
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum ToRelay {
@@ -36,7 +43,7 @@ tagged_enum! {
         /// Answers `Differs` with the fingerprints of what the client holds.
         3 => Have { region: Region, fingerprints: Vec<u64> },
         /// Applied whole or not at all. `seed` proves that the stamps are this person's.
-        4 => Edit { number: u64, seed: u64, objects: Vec<Object> },
+        4 => Edit { number: EditNumber, seed: u64, objects: Vec<Object> },
         /// Passed on, unread, to those who watch `cell`.
         5 => Live { lane: Lane, cell: Cell, update: ByteBuf },
         6 => Ask { number: u32, query: Query },
@@ -71,8 +78,8 @@ tagged_enum! {
         9 => Differs { region: Region },
         /// The region is too full to send: fetch its tile. Repeated when the tile changes.
         10 => Overview { region: Region, version: u64 },
-        11 => Saved { numbers: Vec<u64> },
-        12 => Refused { number: u64, refusal: Refusal },
+        11 => Saved { numbers: Vec<EditNumber> },
+        12 => Refused { number: EditNumber, refusal: Refusal },
         13 => Live { seat: Seat, update: ByteBuf },
         14 => Gone { seat: Seat },
         15 => Roster { count: u32, sample: Vec<Member> },
@@ -148,12 +155,24 @@ tagged_enum! {
 }
 
 impl Refusal {
+    /// The header that gives a failed HTTP request's refusal, beside the English in its body.
+    pub const HEADER: &str = "quadboard-refusal";
+
     pub fn later(code: Cause) -> Self {
         Self::Later { cause: code.to_string(), code: Some(code) }
     }
 
     pub fn denied(code: Cause) -> Self {
         Self::Denied { cause: code.to_string(), code: Some(code) }
+    }
+
+    pub fn to_header(&self) -> String {
+        URL_SAFE_NO_PAD.encode(wire::encode(self))
+    }
+
+    /// `None` also for one that this version doesn't know, which the body words better.
+    pub fn from_header(value: &str) -> Option<Self> {
+        wire::decode(&URL_SAFE_NO_PAD.decode(value).ok()?).ok().filter(|it| *it != Self::Unknown)
     }
 }
 
@@ -189,6 +208,7 @@ tagged_enum! {
             relays: Vec<String>,
             reconciled: bool,
             trouble: Option<String>,
+            trouble_code: Option<Cause>,
         },
     }
 }
@@ -205,8 +225,9 @@ pub struct Facts {
     pub relays: Vec<String>,
     /// False while the relay may be missing edits that others in its cluster have.
     pub reconciled: bool,
-    /// Why the relay can't save just now.
+    /// Why the relay can't save just now, in English and, unless the relay is older, as a code.
     pub trouble: Option<String>,
+    pub trouble_code: Option<Cause>,
 }
 
 impl Facts {
@@ -219,17 +240,26 @@ impl Facts {
 impl From<FactsRecord> for Facts {
     fn from(record: FactsRecord) -> Self {
         match record {
-            FactsRecord::Facts { title, role, may_write, links, relays, reconciled, trouble } => {
-                Self { title, role, may_write, links, relays, reconciled, trouble }
-            }
+            FactsRecord::Facts {
+                title,
+                role,
+                may_write,
+                links,
+                relays,
+                reconciled,
+                trouble,
+                trouble_code,
+            } => Self { title, role, may_write, links, relays, reconciled, trouble, trouble_code },
             FactsRecord::Unknown => Self::default(),
         }
     }
 }
 
 impl From<Facts> for FactsRecord {
-    fn from(Facts { title, role, may_write, links, relays, reconciled, trouble }: Facts) -> Self {
-        Self::Facts { title, role, may_write, links, relays, reconciled, trouble }
+    fn from(
+        Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }: Facts,
+    ) -> Self {
+        Self::Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }
     }
 }
 

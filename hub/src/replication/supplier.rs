@@ -1,6 +1,7 @@
 //! Our side of another relay's catching up.
 
-use crate::holdings::{self, Holdings, Origin};
+use crate::holdings::{self, EntryNumber, Holdings, Origin};
+use crate::store::BatchNumber;
 
 #[derive(Default)]
 pub struct Supplier {
@@ -14,13 +15,13 @@ pub struct Want {
     pub have: Holdings,
     pub round: Option<u64>,
     /// The batch that must be durable before the store shows all that we had when it asked.
-    pub batch: u64,
+    pub batch: BatchNumber,
 }
 
 /// A supply that is on its way.
 #[derive(Clone, Copy)]
 struct Sending {
-    first_entry: Option<(Origin, u64)>,
+    first_entry: Option<(Origin, EntryNumber)>,
 }
 
 impl Supplier {
@@ -30,16 +31,16 @@ impl Supplier {
     }
 
     /// Forgets what was asked by a relay that has started over.
-    pub fn started_over(&self) -> Self {
-        Self { sending: self.sending, ..Self::default() }
+    pub fn forget_want(&mut self) {
+        (self.want, self.last_failed) = (None, false);
     }
 
-    /// The question to answer now, if everything through a batch can be read.
-    pub fn take_due(&mut self, readable_batch: u64) -> Option<Want> {
-        self.want.take_if(|want| self.sending.is_none() && want.batch <= readable_batch)
+    /// The question to answer now, if its batch can be read.
+    pub fn take_due(&mut self, is_readable: impl Fn(BatchNumber) -> bool) -> Option<Want> {
+        self.want.take_if(|want| self.sending.is_none() && is_readable(want.batch))
     }
 
-    pub fn begin(&mut self, first_entry: Option<(Origin, u64)>) {
+    pub fn begin(&mut self, first_entry: Option<(Origin, EntryNumber)>) {
         self.sending = Some(Sending { first_entry });
     }
 
