@@ -30,7 +30,7 @@ struct Typing {
     extra: Change,
     content: String,
     /// The board's text before this person's typing, and as they last saw or saved it.
-    opened: String,
+    opened: (String, Option<Stamp>),
     saved: (String, Option<Stamp>),
     unsaved_since: Option<Millis>,
     /// The undo step that earlier saves made.
@@ -61,7 +61,7 @@ impl Typing {
         let content = base.get_or_default::<Text>().content;
         Self {
             placed: base.stamp(Placement::TAG),
-            opened: content.clone(),
+            opened: (content.clone(), base.stamp(Text::TAG)),
             saved: (content.clone(), base.stamp(Text::TAG)),
             base,
             extra,
@@ -102,17 +102,34 @@ impl Typing {
 
         let Text { content: theirs, replaces } = object.get_or_default();
         if theirs != self.saved.0 {
-            let common = if replaces >= self.saved.1 { &self.saved.0 } else { &self.opened };
-            self.content = words::merged(common, &self.content, &theirs);
+            let stamp = object.stamp(Text::TAG);
+            self.content =
+                words::merged(&self.seen_by(&theirs, stamp, replaces), &self.content, &theirs);
             // Our own save, refused, would only be refused again.
-            if self.content != theirs && theirs != self.opened {
+            if self.content != theirs && theirs != self.opened.0 {
                 self.unsaved_since.get_or_insert(now);
             }
-            self.opened.clone_from(&theirs);
+            self.opened = (theirs.clone(), stamp);
             // An undo must stop at their words.
-            (self.saved, self.step) = ((theirs, object.stamp(Text::TAG)), None);
+            (self.saved, self.step) = ((theirs, stamp), None);
         }
         has_changed
+    }
+
+    /// What of the field's words the author of another text had seen, and so may have deleted.
+    fn seen_by(&self, theirs: &str, stamp: Option<Stamp>, replaces: Option<Stamp>) -> String {
+        let (opened, opened_at) = &self.opened;
+        let author = |stamp: Option<Stamp>| stamp.map(|it| it.session);
+        if replaces >= self.saved.1 {
+            self.saved.0.clone()
+        } else if replaces >= *opened_at
+            || author(stamp) == author(*opened_at) && stamp >= *opened_at
+        {
+            opened.clone()
+        } else {
+            // The field was opened on words that never reached the board, as when they are refused.
+            words::shared(opened, theirs)
+        }
     }
 
     /// Whether the words are the whole object, and there are none.
@@ -323,7 +340,12 @@ impl TextEditor {
     /// Someone else opened the same text first. This person's words go on in a text below it.
     fn give_way_to(&mut self, cx: &mut Context, name: &str) {
         if let Some(typing) = self.close(cx) {
-            self.type_below(cx, &typing.base, words::added(&typing.opened, &typing.content), name);
+            self.type_below(
+                cx,
+                &typing.base,
+                words::added(&typing.opened.0, &typing.content),
+                name,
+            );
         }
     }
 

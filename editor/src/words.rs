@@ -33,6 +33,13 @@ pub fn added(base: &str, edited: &str) -> String {
     in_place_of(&changed(&base, &edited), &base, &edited).trim_start().into()
 }
 
+/// The start and the end that two texts have in common.
+pub fn shared(a: &str, b: &str) -> String {
+    let mut own = tokens(a);
+    own.drain(changed(&own, &tokens(b)));
+    own.concat()
+}
+
 /// A text with two people's changes to it. Where both changed one place, both versions stay.
 pub fn merged(base: &str, mine: &str, theirs: &str) -> String {
     if mine == base || theirs == base {

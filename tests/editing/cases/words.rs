@@ -228,3 +228,20 @@ fn refused_words_that_end_in_an_undo_bring_back_a_note_that_was_deleted_meanwhil
     world.settle();
     assert_eq!(world.texts(), ["first kept"]);
 }
+
+#[test]
+fn words_that_are_refused_while_their_text_is_open_again_stay_in_it() {
+    let mut world = World::new();
+    let note = world.note(B, (300.0, 300.0), "first");
+    world.order(LessonCommand::ReadOnly { on: true });
+    world.act(A, |it| {
+        for words in [" second", " third"] {
+            it.open_text(note);
+            it.type_on(words);
+        }
+    });
+    world.settle();
+    world.order(LessonCommand::ReadOnly { on: false });
+    world.settle();
+    assert_eq!(world.texts(), ["first second third"]);
+}
