@@ -9,11 +9,11 @@ use crate::lesson::{Lesson, Part};
 use crate::outbox::Outbox;
 use crate::peers::{Peer, Peers};
 use crate::pending::KeptEdit;
-use crate::undo::{Direction, Swap};
+use crate::undo::{self, Direction, Swap};
 use crate::view::{Holding, View};
 use protocol::board::{
-    BlobId, BoardId, Change, Key, Millis, Object, ObjectId, PathPoint, PersonId, SessionId, Stamp,
-    Write, ZOrder,
+    BlobId, BoardId, Change, Key, Millis, Object, ObjectId, PathPoint, PersonId, Piece, SessionId,
+    Stamp, Write, ZOrder,
 };
 use protocol::region::{Bounds, Cell, Region};
 use protocol::session::lesson::LessonCommand;
@@ -518,8 +518,16 @@ impl Client {
         let (patches, followed) =
             self.author.revert(&mut self.view, self.connection.board_time(), direction);
         let mut ids = Vec::from_iter(patches.iter().map(Object::id));
+        let undeleted =
+            if direction == Direction::Undo { undo::undeleted(&patches) } else { Vec::new() };
         self.outbox.queue(&mut self.view, patches);
-        let put_back = followers::put_back(&self.view, self.session(), &followed);
+        let mut put_back = followers::put_back(&self.view, self.session(), &followed);
+        // A piece of a stroke has missed the erasures since it went, and must not be merged with them.
+        let is_piece =
+            |id: &ObjectId| self.object(*id).is_some_and(|it| it.get::<Piece>().is_some());
+        put_back.extend(
+            undeleted.into_iter().filter(is_piece).map(|id| Change::new(id).clear::<Piece>()),
+        );
         ids.extend(Vec::from_iter(put_back.iter().map(Change::id).filter(|id| !ids.contains(id))));
         self.follow_up(put_back);
         ids

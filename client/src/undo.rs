@@ -85,6 +85,13 @@ pub struct Reversed {
     pub followers: Vec<Object>,
 }
 
+/// What a step's patches bring back, unless that takes the place of something else.
+pub fn undeleted(patches: &[Object]) -> Vec<ObjectId> {
+    let is_swap = patches.iter().any(is_deleted);
+    let undeletes = |patch: &&Object| !is_swap && patch.write(Deleted::TAG).is_some();
+    patches.iter().filter(undeletes).map(Object::id).collect()
+}
+
 fn is_deleted(object: &Object) -> bool {
     object.get::<Deleted>().is_some()
 }
@@ -252,7 +259,11 @@ impl History {
                     own.stamp = Stamp::after(Some(own.stamp), now, own.stamp.session);
                 }
                 let Some(patch) = self.reverse(&reversal, shown(id)) else { continue };
-                let before = shown(id).unwrap_or(&reversal.after).clone();
+                let before = match shown(id) {
+                    Some(whole) if whole.write(Kind::TAG).is_some() => whole.clone(),
+                    Some(part) => with_on_top(&reversal.after, part),
+                    None => reversal.after.clone(),
+                };
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
                 let (restored, is_making) = (restores.then(|| after.clone()), reversal.is_making);

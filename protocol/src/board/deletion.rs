@@ -80,12 +80,13 @@ impl Object {
         })
     }
 
-    /// As [`Self::revival`], just after `patch` was merged. Words that an undo or a redo puts in a
-    /// deleted object are no news, and taking that back couldn't delete it again.
+    /// As [`Self::revival`], just after `patch` was merged. What an undo or a redo puts in a
+    /// deleted object is no news, and taking that back couldn't delete it again.
     pub fn revival_after(&self, patch: &Self) -> Option<Self> {
-        let may_bring_news = matches!(self.get()?, Deletion::Undone { .. })
-            || patch.write(Deleted::TAG) == self.write(Deleted::TAG)
-            || patch.stamp(Text::TAG).is_some_and(|typed| typed.step == 0);
+        let is_undone = matches!(self.get()?, Deletion::Undone { .. });
+        let is_news = |write: Write| write.stamp.step == 0 && (is_undone || write.tag == Text::TAG);
+        let may_bring_news =
+            patch.write(Deleted::TAG) == self.write(Deleted::TAG) || patch.writes().any(is_news);
         self.revival().filter(|_| may_bring_news)
     }
 

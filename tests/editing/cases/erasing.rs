@@ -101,3 +101,20 @@ fn a_note_that_comes_back_with_unseen_words_is_not_erased_again_when_the_view_ha
     world.settle();
     assert_eq!(world.texts(), ["dog cat"]);
 }
+
+#[test]
+fn undoing_a_pieces_deletion_rubs_out_nothing_that_someone_else_has_left() {
+    let mut world = World::new();
+    world.make(C, Tool::Pen, &[(100.0, 300.0), (900.0, 300.0)]);
+    world.drop_out(B);
+    rub_at(&mut world, A, 700.0);
+    let piece = world.relay.objects().iter().find(|it| area(it).x0 > 600.0).unwrap().id();
+    world.delete(A, piece);
+    rub_at(&mut world, B, 300.0);
+    world.settle();
+    let before = inked(&world);
+    world.undo_and_wait(A);
+    world.redo(A);
+    world.settle();
+    assert_eq!(inked(&world), before);
+}

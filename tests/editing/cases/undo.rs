@@ -71,3 +71,34 @@ fn undoing_typing_in_what_someone_has_deleted_does_not_bring_it_back() {
     assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, B), 2);
     assert_eq!(world.relay.objects(), []);
 }
+
+fn fade(world: &mut World, who: usize, id: ObjectId, percent: u32) {
+    world.by(who, |it| {
+        it.select(&[id]);
+        it.run(Command::SetStyle(Property::Opacity, percent));
+    });
+}
+
+#[test]
+fn redoing_two_changes_to_something_far_away_brings_back_both() {
+    let mut world = World::new();
+    let shape = world.make(B, Tool::Rectangle, &[(200.0, 200.0)]);
+    fade(&mut world, A, shape, 50);
+    world.carry(A, shape, (0.0, 100.0));
+    world.shift_alone(B, shape, (0.0, 50_000.0));
+    assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, A), 2);
+}
+
+#[test]
+fn undoing_changes_to_something_that_its_maker_has_undone_does_not_bring_it_back() {
+    let mut world = World::new();
+    world.by(B, |it| add_picture(it, (300.0, 300.0)));
+    let picture = world.relay.objects()[0].id();
+    fade(&mut world, B, picture, 70);
+    world.by(B, |it| add_picture(it, (600.0, 300.0)));
+    let picture = world.relay.objects()[1].id();
+    [50, 70].into_iter().for_each(|percent| fade(&mut world, A, picture, percent));
+    world.undo_and_wait(B);
+    assert_eq!(world.relay.objects().len(), 1);
+    assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, A), 2);
+}
