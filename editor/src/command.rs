@@ -7,6 +7,8 @@ use protocol::board::ObjectId;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     UseTool(Tool),
+    /// Takes up one of the quick pens, or the next.
+    UsePen(Option<usize>),
     /// Whether a shape tool stays in hand after it has made a shape.
     ToggleKeepTool,
     /// Whether fingers pan and only a pen draws. It turns itself on when a pen is first seen.

@@ -6,6 +6,7 @@ use crate::scene::Scene;
 use crate::{
     Command, Request, Tool, arrange, clipboard, diagram, links, navigate, restyle, tools, undo,
 };
+use catalogue::tr;
 use client::Client;
 use drawing::connector;
 use drawing::kinds::{self, Label};
@@ -57,6 +58,11 @@ pub fn run(cx: &mut Context, interaction: &mut Interaction, command: Command) {
     let settings = &mut cx.state.settings;
     match command {
         Command::UseTool(tool) => use_tool(cx, tool),
+        Command::UsePen(number) => {
+            let next = cx.state.styles.pens().1 + usize::from(cx.state.tool == Tool::Pen);
+            cx.state.styles.take_pen(number.unwrap_or(next));
+            use_tool(cx, Tool::Pen);
+        }
         Command::ToggleKeepTool => settings.keep_tool ^= true,
         Command::TogglePenMode => settings.pen_mode ^= true,
         Command::ToggleGrid => settings.grid ^= true,
@@ -83,6 +89,14 @@ pub fn run(cx: &mut Context, interaction: &mut Interaction, command: Command) {
         }
         Command::SetLink(address) => links::set(cx, address),
         _ => {}
+    }
+}
+
+/// A tap may be an accident, so it says what it did.
+pub fn run_tapped(cx: &mut Context, interaction: &mut Interaction, command: Command) {
+    if can(cx.scene(), interaction, &command) {
+        cx.notice(if command == Command::Undo { tr!("tapped-undo") } else { tr!("tapped-redo") });
+        run(cx, interaction, command);
     }
 }
 

@@ -5,7 +5,9 @@ use crate::interaction::Interaction;
 use crate::scene::Scene;
 use crate::selection::is_locked;
 use crate::state::{Settings, State};
-use crate::{Camera, Command, Input, Landing, Overlay, Property, Request, TextField, Tool};
+use crate::{
+    Camera, Command, Input, Landing, Overlay, PENS, Pen, Property, Request, TextField, Tool,
+};
 use crate::{clipboard, dispatch, keyboard, marks, restyle, undo};
 use client::{Client, Status};
 use drawing::Measure;
@@ -30,6 +32,7 @@ impl Editor {
     /// Returns whether the input was used, and the browser should do nothing more with it.
     pub fn handle(&mut self, client: &mut Client, now: Millis, input: Input) -> bool {
         self.act(client, now, |cx, interaction| {
+            let tapped = interaction.taps.watch(&input, now);
             match input {
                 Input::PointerDown(pointer) => interaction.press(cx, pointer),
                 Input::PointerMove(pointer) => interaction.pointers.move_to(cx, pointer),
@@ -46,6 +49,7 @@ impl Editor {
                 }
                 Input::Resize(size) => cx.state.viewport.resize(size, now),
             }
+            tapped.into_iter().for_each(|command| dispatch::run_tapped(cx, interaction, command));
             true
         })
     }
@@ -195,6 +199,15 @@ impl Editor {
 
     pub fn settings(&self) -> Settings {
         self.state.settings
+    }
+
+    /// The quick pens, and which of them the pen tool draws with.
+    pub fn pens(&self) -> ([Pen; PENS], usize) {
+        self.state.styles.pens()
+    }
+
+    pub fn set_pens(&mut self, pens: [Pen; PENS]) {
+        self.state.styles.set_pens(pens);
     }
 
     pub fn selection(&self) -> &[ObjectId] {

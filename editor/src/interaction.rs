@@ -2,6 +2,7 @@
 
 use crate::context::{Context, Deferred};
 use crate::pointers::Pointers;
+use crate::taps::Taps;
 use crate::typing::TextEditor;
 use crate::{Pointer, Request, navigate, tools};
 use kurbo::{Point, Rect};
@@ -10,6 +11,7 @@ use protocol::board::Change;
 #[derive(Default)]
 pub struct Interaction {
     pub pointers: Pointers,
+    pub taps: Taps,
     pub text: TextEditor,
     /// Where the last paste was aimed, and how many went there before it.
     pub last_paste: Option<(Point, f64)>,

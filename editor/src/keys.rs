@@ -90,6 +90,7 @@ fn plain(character: char, shift: bool) -> Option<Command> {
         ('2', true) => Command::FitSelection,
         ('h', true) => Command::Flip(Axis::Horizontal),
         ('v', true) => Command::Flip(Axis::Vertical),
+        ('p', true) => Command::UsePen(None),
         ('c', false) => Command::Connect,
         ('+' | '=', _) => Command::ZoomIn,
         ('-', _) => Command::ZoomOut,

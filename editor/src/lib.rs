@@ -29,7 +29,9 @@ mod scene;
 mod selection;
 mod snap;
 mod state;
+mod straighten;
 mod style;
+mod taps;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -53,5 +55,6 @@ pub use links::address_from;
 pub use overlay::{Caption, Mark, Overlay, Paint};
 pub use snap::GRID_SIZE;
 pub use state::Settings;
+pub use style::{PENS, Pen};
 pub use tool::Tool;
 pub use typing::TextField;

@@ -400,6 +400,6 @@ impl Pointers {
         cx.state.hover.is_stale |=
             !cx.state.draft.is_empty() && cx.client.claims().next().is_some();
         self.deliver_move(cx);
-        waiting
+        waiting | (self.is_down() && self.gesture.as_mut().is_some_and(|it| it.tick(cx)))
     }
 }

@@ -17,6 +17,16 @@ const FONT_SIZES: [f32; 4] = [16.0, 20.0, 28.0, 40.0];
 
 const HIGHLIGHT_YELLOW: Color = Color(0xffd4_3bff);
 
+pub const PENS: usize = 3;
+const PEN_COLORS: [Color; PENS] = [Color::INK, Color(0xe031_31ff), Color(0x1971_c2ff)];
+
+/// A quick pen. Its width is a step from 0 to 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pen {
+    pub color: Color,
+    pub width: u32,
+}
+
 /// What sizes are multiplied by, so that work begun far in or far out is still legible there.
 pub fn scale_at(zoom: f64) -> f64 {
     (zoom.clamp(0.25, 4.0) / zoom).log2().round().exp2()
@@ -108,11 +118,19 @@ fn initial(property: Property) -> Option<u32> {
     })
 }
 
+/// Where a quick pen's styles are remembered. The first shares the other tools'.
+fn memory_of_pen(number: usize) -> u8 {
+    if number == 0 { 0 } else { u8::MAX - number as u8 }
+}
+
 /// Colours, widths and fonts carry over from tool to tool. These few would surprise if they did.
-fn memory(property: Property, object: &Object) -> (Property, u8) {
+fn memory(property: Property, object: &Object, pen: usize) -> (Property, u8) {
     let kind = object.get::<Kind>().map_or(0, |kind| kind as u8);
     match property {
         Property::Width if is_highlight(object) => (property, u8::MAX),
+        Property::Stroke | Property::Width if kinds::of(object).is_ink => {
+            (property, memory_of_pen(pen))
+        }
         Property::Route | Property::TextAlign | Property::VerticalAlign => (property, kind),
         Property::Opacity if kinds::of(object).shows_image => (property, kind),
         _ => (property, 0),
@@ -132,15 +150,44 @@ fn widths(object: &Object) -> [f32; 4] {
 }
 
 /// The styles last chosen, which new objects take.
-#[derive(Default)]
 pub struct Styles {
     chosen: FxHashMap<(Property, u8), u32>,
+    /// The quick pen that the pen tool draws with.
+    pen: usize,
     pub erase_parts: bool,
 }
 
+impl Default for Styles {
+    fn default() -> Self {
+        let mut styles = Self { chosen: FxHashMap::default(), pen: 0, erase_parts: false };
+        styles.set_pens(PEN_COLORS.map(|color| Pen { color, width: 1 }));
+        styles
+    }
+}
+
 impl Styles {
+    pub fn pens(&self) -> ([Pen; PENS], usize) {
+        let pen = |number| {
+            let [color, width] = [Property::Stroke, Property::Width]
+                .map(|it| self.chosen[&(it, memory_of_pen(number))]);
+            Pen { color: Color(color), width }
+        };
+        (std::array::from_fn(pen), self.pen)
+    }
+
+    pub fn set_pens(&mut self, pens: [Pen; PENS]) {
+        for (number, Pen { color, width }) in pens.into_iter().enumerate() {
+            self.chosen.insert((Property::Stroke, memory_of_pen(number)), color.0);
+            self.chosen.insert((Property::Width, memory_of_pen(number)), width);
+        }
+    }
+
+    pub fn take_pen(&mut self, number: usize) {
+        self.pen = number % PENS;
+    }
+
     pub fn remember(&mut self, property: Property, value: u32, object: &Object) {
-        self.chosen.insert(memory(property, object), value);
+        self.chosen.insert(memory(property, object, self.pen), value);
     }
 
     /// A new object of the kind that `tool` makes, styled but not yet placed.
@@ -169,7 +216,8 @@ impl Styles {
 
     fn apply(&self, properties: &[Property], to: &Object, scale: f64, change: Change) -> Change {
         properties.iter().fold(change, |change, &property| {
-            let value = self.chosen.get(&memory(property, to)).copied().or(initial(property));
+            let value =
+                self.chosen.get(&memory(property, to, self.pen)).copied().or(initial(property));
             // Leaving out what an object has anyway keeps it small.
             match value.filter(|&value| read(property, to, scale) != Some(value)) {
                 Some(value) => write(property, value, to, scale, change),

@@ -5,6 +5,7 @@ mod admin;
 mod campus;
 mod clocks;
 mod cluster;
+mod copying;
 mod current;
 mod damage;
 mod demo;

@@ -139,6 +139,48 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
     Ok(imported)
 }
 
+/// What a file holds, in its order. An image comes before the first object that shows it.
+pub enum Record {
+    Image(Vec<u8>),
+    Object(Object),
+    Other,
+}
+
+/// Reads a file that [`write`] has just made, a record at a time, and so doesn't check it.
+pub struct Records {
+    position: u64,
+}
+
+impl Default for Records {
+    fn default() -> Self {
+        Self { position: MAGIC.len() as u64 + 1 }
+    }
+}
+
+impl Records {
+    /// `read` gives at most so many of the file's bytes from a position.
+    pub fn next(
+        &mut self,
+        read: impl Fn(u64, usize) -> io::Result<Vec<u8>>,
+    ) -> io::Result<Option<Record>> {
+        let head = read(self.position, 11)?;
+        let mut rest = Reader(&head);
+        let (kind, length) =
+            rest.byte().zip(rest.unsigned()).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let start = self.position + (head.len() - rest.0.len()) as u64;
+        let bytes = read(start, length as usize)?;
+        if kind == END {
+            return Ok(None);
+        }
+        self.position = start + length;
+        Ok(Some(match kind {
+            IMAGE => Record::Image(bytes),
+            OBJECT => Record::Object(Object::from_bytes(&bytes).map_err(io::Error::other)?),
+            _ => Record::Other,
+        }))
+    }
+}
+
 fn next_record<'a>(from: &mut Reader<'a>) -> Option<(u8, &'a [u8])> {
     let (kind, length) = (from.byte()?, from.unsigned()?.try_into().ok()?);
     Some((kind, from.take(length)?))

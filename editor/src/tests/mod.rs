@@ -6,6 +6,7 @@ mod connectors;
 mod erasing;
 mod ink;
 mod navigating;
+mod pens;
 mod pictures;
 mod relay;
 mod selecting;

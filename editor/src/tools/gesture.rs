@@ -56,6 +56,11 @@ pub trait Gesture {
         None
     }
 
+    /// Called in each frame while its pointer is down. Returns whether it is waiting on the clock.
+    fn tick(&mut self, _: &mut Context) -> bool {
+        false
+    }
+
     /// Adds whatever the draft doesn't show.
     fn show(&self, _: Scene, _: &mut Overlay) {}
 

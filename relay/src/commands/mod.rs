@@ -2,6 +2,7 @@
 
 mod address;
 mod cluster;
+mod copy;
 mod demo;
 mod export;
 mod fill;
@@ -10,6 +11,7 @@ mod import;
 mod keeping;
 mod links;
 mod new;
+mod search;
 mod serve;
 mod status;
 mod stop;
@@ -40,6 +42,10 @@ enum Command {
     Import(import::Import),
     /// Save a board as a drawing or a picture
     Export(export::Export),
+    /// Make a copy of a board, and print its links
+    Copy(copy::Copy),
+    /// Find words on a board
+    Search(search::Search),
     /// Make a huge board to explore, with bots drawing on it
     Demo(demo::Demo),
     /// Print a board's links, or replace one that has leaked
@@ -80,6 +86,8 @@ pub fn run() -> Result<()> {
         Command::New(command) => command.run(),
         Command::Import(command) => block_on(command.run()),
         Command::Export(command) => command.run(),
+        Command::Copy(command) => block_on(command.run()),
+        Command::Search(command) => block_on(command.run()),
         Command::Demo(command) => block_on(command.run()),
         Command::Links(command) => command.run(),
         Command::History(command) => command.run(),

@@ -28,7 +28,7 @@ pub fn bearer(headers: &HeaderMap) -> Option<&str> {
 }
 
 /// Reads `KEY`, or `KEY.SECRET` with the secret that makes a browser a person.
-fn caller_in(token: &str) -> Option<Caller> {
+pub fn caller_in(token: &str) -> Option<Caller> {
     let (key, person) = match token.split_once('.') {
         Some((key, secret)) => (key, Some(PersonId::of(secret.parse().ok()?))),
         None => (token, None),

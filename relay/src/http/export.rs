@@ -78,19 +78,7 @@ pub async fn send(
     let relay = app.relay.clone();
     let selection =
         body::receive(&relay, board, selection, body::MAX_EXPORT_POST, Content::Request).await?;
-    // A relay whose disk is failing is just the one to get a copy from.
-    let can_save = relay.trouble().is_none() && relay.flushed().await.is_ok();
-    let head = WRITING.queue(board).await;
-    let folder = Folder::best(relay.folder.path());
-    let spool = Spool::growing(folder.clone(), board).await.map_err(body::failure)?;
-    let turn = head.take_turn().await;
-
-    let mut notes = Vec::from_iter(match relay.lock().hub.boards().standing() {
-        Standing::Behind(cause) => return Err(Refusal::later(cause.clone()).into()),
-        Standing::Partial(cause) => Some(format!("{cause} So this export may be incomplete.")),
-        Standing::Current if can_save => None,
-        Standing::Current => Some(UNSAVED.to_owned()),
-    });
+    let Ready { folder, spool, turn, mut notes } = get_ready(&relay, board).await?;
     let selection = off_thread(move || selection.read_all()).await.map_err(body::failure)?;
     let part = part(&relay, board, &wanted, String::from_utf8_lossy(&selection).trim()).await?;
     let title = relay.with(|hub| hub.title(board))?;
@@ -111,6 +99,44 @@ pub async fn send(
         (NOTES, utf8_percent_encode(&notes, NON_ALPHANUMERIC).to_string()),
     ];
     Ok((headers, body::send(Arc::new(written.spool)).await?))
+}
+
+/// All of a board as a `.quadboard` file for someone with a role, and the notes on it.
+pub async fn whole(
+    relay: &Arc<Relay>,
+    board: BoardId,
+    role: Role,
+) -> Result<(Spool, Vec<String>), Failure> {
+    let Ready { folder, spool, turn, notes } = get_ready(relay, board).await?;
+    let (format, part, options) = (Format::Quadboard, Part::Board, Options::default());
+    let export = Export { board, format, part, options, is_for_viewer: role == Role::View };
+    let written = write(relay, export, folder, spool, turn).await.map_err(body::failure)?;
+    Ok((written.spool, [notes, written.notes].concat()))
+}
+
+struct Ready {
+    folder: Folder,
+    spool: Spool,
+    turn: Turn,
+    /// On why the relay may not have all of the board.
+    notes: Vec<String>,
+}
+
+async fn get_ready(relay: &Relay, board: BoardId) -> Result<Ready, Failure> {
+    // A relay whose disk is failing is just the one to get a copy from.
+    let can_save = relay.trouble().is_none() && relay.flushed().await.is_ok();
+    let head = WRITING.queue(board).await;
+    let folder = Folder::best(relay.folder.path());
+    let spool = Spool::growing(folder.clone(), board).await.map_err(body::failure)?;
+    let turn = head.take_turn().await;
+
+    let notes = Vec::from_iter(match relay.lock().hub.boards().standing() {
+        Standing::Behind(cause) => return Err(Refusal::later(cause.clone()).into()),
+        Standing::Partial(cause) => Some(format!("{cause} So this export may be incomplete.")),
+        Standing::Current if can_save => None,
+        Standing::Current => Some(UNSAVED.to_owned()),
+    });
+    Ok(Ready { folder, spool, turn, notes })
 }
 
 struct Written {

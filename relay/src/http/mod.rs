@@ -4,6 +4,7 @@ mod access;
 mod blobs;
 mod boards;
 mod body;
+mod copy;
 mod creation;
 mod export;
 mod failure;
@@ -21,6 +22,7 @@ mod tls;
 mod upgrade;
 
 pub use boards::{BoardKeys, NewBoard};
+pub use copy::{Copied, Original};
 pub use creation::Creation;
 pub use export::NOTES as EXPORT_NOTES;
 pub use listener::{bind, serve};
@@ -75,6 +77,7 @@ fn board_routes() -> Router<Arc<App>> {
         .route("/api/boards", post(boards::create))
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
+        .route("/api/boards/{board}/copy", post(copy::fill))
         .route("/api/boards/{board}/history", get(history::timeline).post(history::rewind))
         .route("/api/boards/{board}/history/view", get(history::view))
         .route("/api/boards/{board}/purge", post(history::purge))

@@ -14,6 +14,7 @@ mod panel;
 pub use board::{Board, view_of};
 pub use panel::{Panel, changed, is_letter};
 
+use crate::browser::http::Transfer;
 use crate::browser::socket::SocketEvent;
 use crate::browser::{dom, elements, leak, time};
 use crate::device::database::Device;
@@ -33,6 +34,9 @@ elements! { live_layer: Canvas, settled_layer: Canvas }
 
 /// How often timers are looked at when nothing else happens.
 const HEARTBEAT_MS: u32 = 200;
+/// How long to wait for this person's last edits to be saved, which may take a failover.
+const SAVING_WAIT_MS: u32 = 30_000;
+const POLL_MS: u32 = 50;
 
 /// A handle to the open board, for listeners and tasks to keep.
 #[derive(Clone, Copy)]
@@ -78,6 +82,18 @@ impl App {
 
     pub fn read<T>(self, look: impl FnOnce(&Board) -> T) -> T {
         look(&self.0.board.borrow())
+    }
+
+    /// For a request that must find this person's edits on the relay. Says whether they are.
+    pub async fn until_saved(self, request: &Transfer) -> bool {
+        let is_saved = || self.read(|board| board.client.unsaved_edits() == 0);
+        for _ in 0..SAVING_WAIT_MS / POLL_MS {
+            if request.is_cancelled() || is_saved() {
+                break;
+            }
+            time::sleep(POLL_MS).await;
+        }
+        is_saved()
     }
 
     pub fn run(self, command: Command) {

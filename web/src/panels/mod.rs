@@ -2,6 +2,7 @@
 
 mod address_bar;
 mod confirm;
+mod copy;
 mod cursors;
 pub mod editing;
 mod history;
@@ -33,6 +34,7 @@ use crate::widgets::click_guard;
 pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
     new_board::mount(app, device);
+    copy::mount(app, device);
     let mut panels: Vec<Box<dyn Panel>> = vec![
         Box::new(navigation::mount(app)),
         Box::new(address_bar::mount(app)),

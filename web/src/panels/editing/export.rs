@@ -21,9 +21,6 @@ elements! {
     export_working,
 }
 
-/// How long an export waits for this person's last edits to be saved, which may take a failover.
-const SAVING_WAIT_MS: u32 = 30_000;
-const POLL_MS: u32 = 50;
 /// A PNG's pixels to each of the window's, and the least to each unit of the board.
 const SHARPNESS: f64 = 2.0;
 /// Zooming in makes a selection's PNG no larger than this.
@@ -117,13 +114,7 @@ async fn make_file(app: App, transfer: &Transfer) -> Result<Vec<String>, String>
     app.with(|Board { editor, client, .. }| editor.finish_typing(client, client.now()));
     let format = input("[name=format]:checked").value();
     let (query, ids) = app.read(|board| request(board, &format));
-    for _ in 0..SAVING_WAIT_MS / POLL_MS {
-        if transfer.is_cancelled() || app.read(|board| board.client.unsaved_edits() == 0) {
-            break;
-        }
-        time::sleep(POLL_MS).await;
-    }
-    if app.read(|board| board.client.unsaved_edits() > 0) {
+    if !app.until_saved(transfer).await {
         return Err(tr!("export-unsaved"));
     }
     let ids =

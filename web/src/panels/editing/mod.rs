@@ -9,6 +9,7 @@ mod context_menu;
 mod export;
 pub mod files;
 mod link_dialog;
+mod pens;
 mod style_panel;
 mod text_field;
 
@@ -25,6 +26,7 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
     link_dialog::mount(app);
     vec![
         Box::new(commands::mount(app)),
+        Box::new(pens::mount(app)),
         Box::new(style_panel::mount(app)),
         Box::new(context_menu::mount(app)),
         Box::new(text_field::mount(app)),
