@@ -267,6 +267,12 @@ impl History {
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
                 let (restored, is_making) = (restores.then(|| after.clone()), reversal.is_making);
+                // Work that has come since a making was undone is no part of what a redo makes.
+                let after = if restores && is_making {
+                    with_on_top(&reversal.before, &patch)
+                } else {
+                    after
+                };
                 let followers = reversal.followers;
                 reverted.patches.push(Reversed { patch, restored, is_making, followers });
                 let (since, followers) = (now, Vec::new());

@@ -62,6 +62,14 @@ impl Diary {
         self.unsaved.retain(|word, _| !saved.contains(word) && !self.dropped_words.contains(word));
     }
 
+    pub fn note_undone(&mut self, words: Vec<(SessionId, String)>) {
+        for (session, word) in words {
+            if self.sessions.get(&session) == self.typed.get(&word) {
+                self.dropped_words.insert(word);
+            }
+        }
+    }
+
     /// The words that must still be somewhere.
     pub fn owed(&self) -> impl Iterator<Item = (&String, usize)> {
         let owed = self.typed.iter().filter(|(word, _)| !self.dropped_words.contains(*word));

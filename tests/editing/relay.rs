@@ -3,7 +3,9 @@
 use crate::diary::words_of;
 use crate::world::{BOARD, Bug, described, is_traced};
 use hub::{Author, Hub, Keys, Limits, Origin, Store, TICK_MS};
-use protocol::board::{Key, Kind, Millis, Object, ObjectId, PersonId, Register, SessionId};
+use protocol::board::{
+    Key, Kind, Millis, Object, ObjectId, PersonId, Register, SessionId, Stamp, Text,
+};
 use protocol::region::Region;
 use quadboard::history::{Undone, each_patch};
 use quadboard::repair::Waiting;
@@ -23,6 +25,8 @@ pub struct Relay {
     take_backs: u8,
     /// Every word that has reached the disk.
     pub saved_words: BTreeSet<String>,
+    /// The words that a session's undo took out of its own text, which its page may not have held.
+    pub undone_words: Vec<(SessionId, String)>,
     pub rescues: usize,
     pub repairs: usize,
     _folder: (DataFolder, TempDir),
@@ -45,6 +49,7 @@ impl Relay {
             ticked_at: now,
             take_backs: 0,
             saved_words: BTreeSet::new(),
+            undone_words: Vec::new(),
             rescues: 0,
             repairs: 0,
             _folder: (folder, place),
@@ -80,6 +85,18 @@ impl Relay {
                     println!("    logged for {author:?}: {}", described(patch));
                 }
                 self.saved_words.extend(entry.patches.iter().flat_map(words_of));
+                for patch in &entry.patches {
+                    let Some(undo) = patch.stamp(Text::TAG).filter(|it| it.step > 0) else {
+                        continue;
+                    };
+                    let is_undone = |old: &&Object| {
+                        let is_of_it = |it: Stamp| it.original() == undo.original() && it < undo;
+                        old.id() == patch.id() && old.stamp(Text::TAG).is_some_and(is_of_it)
+                    };
+                    let old = batch.superseded.iter().map(|it| &it.1).filter(is_undone);
+                    let gone = old.flat_map(words_of).filter(|it| !words_of(patch).contains(it));
+                    self.undone_words.extend(gone.map(|word| (undo.session, word)));
+                }
                 let is_copy =
                     |patch: &&Object| entry.author.is_none() && patch.write(Kind::TAG).is_some();
                 self.rescues += entry.patches.iter().filter(is_copy).count();

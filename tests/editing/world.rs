@@ -69,6 +69,7 @@ impl World {
         for _ in 0..millis.div_ceil(STEP) {
             self.now += STEP;
             self.relay.work(self.now, self.bug);
+            self.diary.note_undone(std::mem::take(&mut self.relay.undone_words));
             self.owner.exchange(&mut self.relay.hub, self.now, None);
             for who in PEOPLE {
                 for (number, answer) in

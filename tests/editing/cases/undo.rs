@@ -102,3 +102,21 @@ fn undoing_changes_to_something_that_its_maker_has_undone_does_not_bring_it_back
     assert_eq!(world.relay.objects().len(), 1);
     assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, A), 2);
 }
+
+#[test]
+fn a_redo_that_comes_before_the_relays_revival_makes_nobodys_work_its_own() {
+    let mut world = World::new();
+    let shape = world.make(A, Tool::Rectangle, &[(200.0, 200.0)]);
+    world.people[A].delay = 600;
+    world.undo(A);
+    world.act(B, |it| {
+        it.select(&[shape]);
+        it.key("ArrowDown");
+    });
+    world.pass(880);
+    world.redo(A);
+    world.settle();
+    world.undo(A);
+    world.settle();
+    assert_eq!(world.relay.objects().len(), 1);
+}
