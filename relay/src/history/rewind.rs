@@ -138,8 +138,7 @@ impl Versions<'_> {
 
         // Someone else's words keep the note that they are in, whoever made it.
         let has_words = past.get::<Text>().is_some_and(|text| !text.content.trim().is_empty());
-        let by_a_person = past.stamp(Text::TAG).is_some_and(|stamp| !is_rewinder(&stamp.session.0));
-        let keeps_words = self.by_one && has_words && by_a_person;
+        let keeps_words = self.by_one && has_words && self.was_typed(past.write(Text::TAG))?;
         if keeps_words && past.write(Kind::TAG).is_none() {
             let lacking =
                 |write: &Write| write.tag != Deleted::TAG && past.write(write.tag).is_none();
@@ -155,6 +154,16 @@ impl Versions<'_> {
         }
         let revival = past.revival().filter(|_| self.by_one);
         Ok(revival.map_or_else(|| past.clone(), |revival| past.merge(&revival).object))
+    }
+
+    /// Whether a person wrote these words, though it may be a restore that has put them back.
+    fn was_typed(&self, words: Option<Write>) -> Result<bool> {
+        let Some(words) = words else { return Ok(false) };
+        let is_typed = &mut |write: Write| {
+            let is_a_persons = !is_rewinder(&write.stamp.session.0);
+            Ok(is_a_persons && says_the_same(write, words) && !self.is_undone(write)?)
+        };
+        Ok(is_typed(words)? || self.latest(Text::TAG, is_typed)?.is_some())
     }
 
     /// A value that a restore merely put back is still its first author's.

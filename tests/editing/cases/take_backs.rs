@@ -68,3 +68,16 @@ fn a_take_back_that_restores_an_undone_making_spares_work_that_is_on_its_way() {
     world.settle();
     assert_eq!(world.texts(), ["agenda"]);
 }
+
+#[test]
+fn taking_back_a_notes_maker_again_leaves_the_words_that_the_first_time_put_back() {
+    let mut world = World::new();
+    let note = world.note(A, (300.0, 300.0), "first");
+    world.retype(B, note, "kept");
+    world.add_words(A, note, " spam");
+    for _ in 0..2 {
+        world.take_back(A);
+        world.settle();
+        assert_eq!(world.texts(), ["kept"]);
+    }
+}
