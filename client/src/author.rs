@@ -82,7 +82,10 @@ impl Author {
             });
             Text { replaces, ..text }.encode()
         });
-        let deletion = patch.get::<Deleted>().map(|_| match unmakes {
+        // Deleting again what isn't held has seen as much as the first time did.
+        let is_held = before.is_some_and(|it| it.write(Kind::TAG).is_some());
+        let is_named = !is_held && patch.get::<Deletion>().is_some();
+        let deletion = patch.get::<Deleted>().filter(|_| !is_named).map(|_| match unmakes {
             true => Deletion::undoing(before, self.session).encode(),
             false => Deletion::of(before).encode(),
         });

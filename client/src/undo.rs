@@ -219,13 +219,14 @@ impl History {
             let is_swap =
                 step.values().any(Reversal::deletes) && step.values().any(Reversal::restores);
             // What a relay has brought back, or what has stayed deleted, is past this step's reach.
-            let is_gone = |id| {
-                self.gone.contains(&id)
+            // Something undeleted that is gone from view may only have been moved.
+            let is_gone = |id, is_making| {
+                is_making && self.gone.contains(&id)
                     || self.own.get(&(id, Deleted::TAG)).is_some_and(|own| !own.is_empty)
             };
             step.retain(|&id, reversal| match shown(id).filter(|object| object.cell().is_some()) {
                 Some(_) => !reversal.restores() || is_swap,
-                None => !reversal.deletes() || !is_gone(id) || is_swap,
+                None => !reversal.deletes() || !is_gone(id, reversal.is_making) || is_swap,
             });
             let count = step.len();
             let swap = (is_swap && direction == Direction::Undo).then(|| Swap {

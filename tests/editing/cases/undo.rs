@@ -120,3 +120,14 @@ fn a_redo_that_comes_before_the_relays_revival_makes_nobodys_work_its_own() {
     world.settle();
     assert_eq!(world.relay.objects().len(), 1);
 }
+
+#[test]
+fn redoing_a_deletion_reaches_a_note_that_someone_had_carried_far_away() {
+    let mut world = World::new();
+    let note = world.note(B, (300.0, 300.0), "agenda");
+    world.drop_out(A);
+    world.delete(A, note);
+    world.shift_alone(B, note, (0.0, 50_000.0));
+    world.settle();
+    assert_eq!(undoing_and_redoing_all_changes_nothing(&mut world, A), 1);
+}
