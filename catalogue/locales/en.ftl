@@ -79,7 +79,7 @@ days-ago = { $count ->
    *[other] { $count } days ago
 }
 home-create-key = This relay needs a key to make boards
-home-drop-hint = Or drop a drawing or a picture here, to start a board with it.
+home-drop-hint = Or drop a PDF, a drawing or a picture here, to start a board with it.
 home-everyone = Everyone
 home-heading = One whiteboard for the whole room
 home-introduction = Start a board, share its link, and draw together. There are no accounts, and the board has no edges.
@@ -152,7 +152,7 @@ search-results = { $count ->
     [one] { $count } result
    *[other] { $count } results
 }
-search-scope = Only typed text is searched, not ink or pictures.
+search-scope = Typed text and PDF pages are searched, not ink or pictures.
 search-text-to-find = Text to find
 search-unavailable = { search-results } in what is loaded. The relay can’t search just now
 share = Share
@@ -421,6 +421,35 @@ file-too-large = { $name } is { $mib } MiB, and the limit for a file opened in t
 file-unreadable = { $name } can’t be read: { $cause }.
 files-added = Added { $added } of { $count } files
 import-differs = Not everything came through as it was.
+pdf-add = Add slides
+pdf-added = { $count ->
+    [one] Added { $count } slide from { $name }.
+   *[other] Added { $count } slides from { $name }.
+}
+pdf-all-pages = All, or such as 1-3, 7
+pdf-blanked = { $count ->
+    [one] { $count } slide is no longer in the PDF, and is blank but for its ink.
+   *[other] { $count } slides are no longer in the PDF, and are blank but for their ink.
+}
+pdf-heading = Import a PDF
+pdf-name-and-pages = { $count ->
+    [one] { $name }, { $count } page
+   *[other] { $name }, { $count } pages
+}
+pdf-no-deck = The board has no deck to replace.
+pdf-not-listed = The relay couldn't list the board's slides. Try again.
+pdf-pages = Pages
+pdf-password = Password
+pdf-reading = Reading the pages… { $seconds } s
+pdf-replace = Replace the deck
+pdf-replace-advice = Replacing puts each page on the slide that it corrects, and keeps the ink.
+pdf-replaced = { $count ->
+    [one] Replaced { $count } slide.
+   *[other] Replaced { $count } slides.
+}
+pdf-sending = Sending… { $percent }%
+pdf-too-many-to-replace = The board has too many pages for the relay to list, so none can be replaced.
+pdf-waiting = Waiting for a connection…
 imported-clipboard = Imported the clipboard
 imported-contents = It has { $contents }.
 imported-file = Imported { $name }
@@ -502,7 +531,7 @@ note-newer-object = An object from a newer Quadboard was left out
 note-newer-part = A part that a newer Quadboard wrote was left out
 note-no-font = The relay has no font for { $characters }.
 note-no-font-for-many = The relay has no font for { $characters } and others.
-note-on-no-page = An object outside every frame is on no page
+note-on-no-page = An object far from every frame is on no page
 note-repeated = { $times ->
         [one] { $note }.
        *[other] { $note } ({ $times } times).
@@ -577,6 +606,7 @@ kind-noun = { $kind ->
     [image] Image
     [line] Line
     [note] Sticky note
+    [page] PDF page
     [rectangle] Rectangle
     [stroke] Pen stroke
     [text] Text
@@ -666,6 +696,20 @@ relay-cause-LaterEditsMisdated = That time can't be placed: a relay with a fast 
 relay-cause-NoSuchImage = This board has no such image.
 relay-cause-ImageUnreadable = The relay can't read this image to take out what is hidden in it, so a view link doesn't get it. Add it again as a PNG or a JPEG.
 relay-cause-NoSuchFrame = The board has no such frame.
+relay-cause-NotPdf = The file is not a PDF.
+relay-cause-PdfCutShort = The PDF is cut short. Copy or save it again.
+relay-cause-PdfDamaged = The PDF is damaged, and its pages can't be found.
+relay-cause-PdfPageDamaged = Page { $page } of the PDF is damaged. Leave it out, or save the PDF again.
+relay-cause-PdfNeedsPassword = The PDF needs a password.
+relay-cause-PdfWrongPassword = That is not the PDF's password.
+relay-cause-PdfEncryption = The PDF is encrypted in a way that the relay can't read. Save it again without protection.
+relay-cause-PdfTooLarge = The PDF is over the limit of { $limit }.
+relay-cause-PdfTooManyPages = That is { $count } pages, and the limit is { $limit } at a time. Choose fewer.
+relay-cause-PdfPageTooLarge = Page { $page } of the PDF is over this relay's limit of { $limit } for one page. Leave it out, or make its pictures smaller.
+relay-cause-PdfTooSlow = The PDF took more than { $seconds } seconds to read, which is the limit.
+relay-cause-PdfUnreadable = The PDF is damaged, or needs more than the limit of { $limit } of memory to read.
+relay-cause-PdfBadPages = Choose pages from 1 to { $count }, as in 1-3, 7, 9-.
+relay-cause-NoSuchPage = This board shows no such page.
 relay-cause-ImageTooLarge = The image is over this relay's limit of { $limit }.
 relay-cause-ImageTooSlow = The image came too slowly.
 relay-cause-ImageCutShort = The image was cut short.

@@ -48,6 +48,8 @@ pub struct TextRun {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ImageItem {
     pub blob: BlobId,
+    /// Which page is the image, if the blob is a PDF.
+    pub page: Option<u32>,
     pub clip: Rect,
     pub transform: Affine,
     pub opacity: f64,

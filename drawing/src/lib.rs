@@ -4,12 +4,14 @@
 //! and overview tiles all paint that list, so they can't disagree.
 
 pub mod connector;
+pub mod deck;
 pub mod file;
 mod fit;
 pub mod geometry;
 pub mod hit;
 mod item;
 pub mod kinds;
+pub mod pages;
 mod paint;
 mod part;
 mod patches;

@@ -44,7 +44,8 @@ impl Patches {
     }
 
     pub fn has_one(object: &Object) -> bool {
-        kinds::of(object).shows_image && object.get::<Image>().is_some()
+        let traits = kinds::of(object);
+        (traits.shows_image || traits.shows_page) && object.get::<Image>().is_some()
     }
 
     pub fn add(&mut self, object: &Object) {

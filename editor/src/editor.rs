@@ -150,6 +150,14 @@ impl Editor {
         })
     }
 
+    /// Makes the changes that add or replace a deck, as one undo step. Returns whether it could.
+    pub fn place_deck(&mut self, client: &mut Client, now: Millis, changes: Vec<Change>) -> bool {
+        self.act(client, now, |cx, interaction| {
+            interaction.finish(cx);
+            cx.commit_exactly(None, changes)
+        })
+    }
+
     /// Whether a command would do anything.
     pub fn can(&self, client: &Client, command: &Command) -> bool {
         dispatch::can(self.scene(client), &self.interaction, command)

@@ -26,6 +26,8 @@ pub type Visit<'a, T> = &'a mut dyn FnMut(T) -> ControlFlow<()>;
 
 /// To [`Store::linked`], every frame names this.
 pub const ALL_FRAMES: ObjectId = ObjectId([0; 16]);
+/// Every page of a PDF names this.
+pub const ALL_PAGES: ObjectId = ObjectId(*b"\0every PDF page\0");
 
 /// To [`Store::linked`], every object that shows the image names this.
 pub fn image_target(blob: BlobId) -> ObjectId {
@@ -38,6 +40,7 @@ pub fn index_targets(object: &Object) -> Vec<ObjectId> {
         Target::Object(id) | Target::Group(id) | Target::Original(id) => id,
         Target::Blob(blob) => image_target(blob),
         Target::AllFrames => ALL_FRAMES,
+        Target::AllPages => ALL_PAGES,
     };
     object.targets().into_iter().map(id).collect()
 }

@@ -17,6 +17,7 @@ mod local;
 mod logging;
 mod outlet;
 mod painter;
+mod pdf;
 mod random;
 mod relay;
 pub mod remote;

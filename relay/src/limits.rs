@@ -30,6 +30,10 @@ pub struct Limits {
     #[arg(long, env = "QUADBOARD_MAX_IMAGE_SIZE", value_name = "SIZE", default_value = "20MiB",
           value_parser = image_size)]
     pub max_image_size: ByteSize,
+    /// Reading a PDF, or drawing one of its pages
+    #[arg(long, env = "QUADBOARD_MAX_PDF_SECONDS", value_name = "N", default_value_t = 30,
+          value_parser = clap::value_parser!(u64).range(1..=300))]
+    pub max_pdf_seconds: u64,
     /// The objects and images on one board, without its history
     #[arg(long, env = "QUADBOARD_MAX_BOARD_SIZE", value_name = "SIZE", default_value = "16GiB",
           value_parser = size)]

@@ -122,7 +122,10 @@ impl Saver {
         if self.erase_at.take_if(|at| *at <= Instant::now()).is_none() {
             return;
         }
-        let erased = self.writer.erase(|board| Ok(self.relay.tiles.forget(board)?));
+        let erased = self.writer.erase(|board| {
+            crate::pdf::forget(board);
+            Ok(self.relay.tiles.forget(board)?)
+        });
         let trouble = erased.as_ref().err().map(|error| format!("{error:#}"));
         let earlier = std::mem::replace(&mut self.relay.health().erasure_trouble, trouble.clone());
         if let (None, Some(cause)) = (earlier, trouble) {

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startCluster } from "./support/cluster.js";
+import { saveDeck, slide } from "./support/deck.js";
 import { element, stroke, text } from "./support/elements.js";
 import { at, launchChromium } from "./support/person.js";
 import { ROOT } from "./support/programs.js";
@@ -105,6 +106,53 @@ async function shootLesson(stage, relay) {
   for (const person of [desktop, phone, pointing, writing]) await person.page.close();
 }
 
+/** What a lecturer has added to the slide, in the board's coordinates. */
+function annotations() {
+  const marker = { strokeColor: "#ffd43b", strokeWidth: 7, opacity: 50, simulatePressure: false };
+  const pen = { strokeColor: RED, strokeWidth: 0.9 };
+  const loop = (share) => {
+    const angle = 6.9 * share + 2;
+    return [804 + (34 + 6 * share) * Math.cos(angle), 293 + (30 + 5 * share) * Math.sin(angle)];
+  };
+  return [
+    stroke(
+      trace(12, (share) => [110 + 330 * share, 311 - 2 * share]),
+      marker,
+    ),
+    stroke(
+      trace(40, (share) => [690 + 500 * share, 384 - 170 * Math.exp(-2.4 * share)]),
+      pen,
+    ),
+    stroke(trace(50, loop), pen),
+    text(900, 222, "energy leaks away", { strokeColor: RED, fontSize: 32 }),
+    text(110, 560, "x(t) = A · exp(−γt) · cos(ωt)", { strokeColor: BLUE, fontSize: 40 }),
+    { ...arrow([1010, 520], [1120, 590], [1330, 560]), strokeColor: GREEN },
+    text(1340, 500, "Try it:\ndouble γ", { strokeColor: GREEN, fontSize: 36 }),
+  ];
+}
+
+async function shootSlide(stage, relay) {
+  const links = await relay.newBoard("Mechanics, week 6");
+  const points = [
+    "Friction takes a share of the energy in every swing",
+    "The envelope is an exponential",
+    "The period hardly changes",
+  ];
+  const slides = [slide("Damped oscillation", points), slide("Critical damping", [], 12)];
+  await relay.import(links.edit, await saveDeck(stage, relay, slides));
+  await relay.import(links.edit, annotations());
+  const link = at(links.edit, 600, 390, 0.7);
+  const lecturer = await stage.join(link, { ...DESKTOP, deviceScaleFactor: 1.5 });
+  const student = await stage.join(link, DESKTOP);
+  await student.move([
+    [900, 470],
+    [906, 454],
+  ]);
+  await sleep(1000);
+  await shoot(lecturer, "slide");
+  for (const person of [lecturer, student]) await person.page.close();
+}
+
 async function shootXray(stage, relay) {
   const links = stage.own(await relay.startDemo(200_000, 60));
   const device = { ...DESKTOP, deviceScaleFactor: 1.5 };
@@ -123,6 +171,7 @@ const stage = new Stage(browser);
 try {
   // The bots reach every relay by its public address, and know no test names.
   const [relay] = await startCluster(stage, ["library", "lab", "hall"], { host: "127.0.0.1" });
+  await shootSlide(stage, relay);
   await shootLesson(stage, relay);
   await shootXray(stage, relay);
 } finally {

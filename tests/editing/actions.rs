@@ -3,10 +3,12 @@
 use crate::checks::area;
 use crate::person::{At, Person};
 use crate::world::World;
+use drawing::deck::{self, Surroundings};
 use editor::{Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, Tool};
 use fastrand::Rng;
 use kurbo::Size;
-use protocol::board::{BlobId, Kind, Object};
+use protocol::board::{BlobId, Change, Image, Kind, Object, PdfPage};
+use protocol::region::Bounds;
 use protocol::session::lesson::LessonCommand;
 
 /// A coarse grid makes presses land on what earlier ones made.
@@ -26,12 +28,28 @@ fn pick(person: &Person, rng: &mut Rng, test: impl Fn(Kind) -> bool) -> Option<O
 }
 
 fn takes_words(kind: Kind) -> bool {
-    !matches!(kind, Kind::Stroke | Kind::Image)
+    !matches!(kind, Kind::Stroke | Kind::Image | Kind::Page)
 }
 
 pub fn add_picture(person: &mut Person, at: At) {
     let picture = [(BlobId::of(b"picture"), Size::new(200.0, 100.0))];
     person.with(|editor, client, now| editor.add_images(client, now, &picture, Some(at.into())));
+}
+
+/// Replaces a PDF's page that is in sight, or else adds one.
+fn import_pdf(person: &mut Person, at: At, rng: &mut Rng) {
+    let image = Image { blob: BlobId::of(&rng.u64(..).to_be_bytes()), crop: None };
+    let page = PdfPage { size: [400.0, rng.choice([100.0, 300.0]).unwrap()], ..PdfPage::default() };
+    person.with(|editor, client, now| {
+        let (seed, extent) = (client.new_id(), Some(Bounds::around(at.0, at.1, at.0, at.1)));
+        let held = client.objects_in(Bounds::EVERYWHERE).into_iter();
+        let pages = Vec::from_iter(held.filter(|it| it.get() == Some(Kind::Page)).cloned());
+        let (new, around) =
+            ([Change::new(seed).set(&image).set(&page)], Surroundings { extent, pages: &pages });
+        let placed =
+            deck::replace(&new, &around, seed).unwrap_or_else(|| deck::add(&new, &around, seed));
+        editor.place_deck(client, now, placed.changes)
+    });
 }
 
 pub fn draw(person: &mut Person, tool: Tool, path: &[At]) {
@@ -59,6 +77,7 @@ fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
 fn make(it: &mut Person, rng: &mut Rng) -> &'static str {
     let (from, to) = (spot(rng), spot(rng));
     match rng.u8(..11) {
+        0 if rng.u8(..4) == 0 => import_pdf(it, from, rng),
         0 => add_picture(it, from),
         1..4 => {
             let ends = [(); 2].map(|()| {

@@ -19,6 +19,7 @@ mod images;
 mod keeping;
 mod lessons;
 mod limits;
+mod pdf;
 mod purging;
 mod serving;
 mod tiles;

@@ -15,6 +15,8 @@ pub fn media_type(bytes: &[u8]) -> Option<&'static str> {
         Ok(ImageType::Bmp) => Some("image/bmp"),
         _ if head.get(4..12) == Some(b"ftypavif") => Some("image/avif"),
         _ if head.starts_with(&[0, 0, 1, 0]) => Some("image/x-icon"),
+        // One may well have an SVG's tag somewhere inside it.
+        _ if head.starts_with(b"%PDF-") => None,
         _ => head.windows(4).any(|tag| tag == b"<svg").then_some("image/svg+xml"),
     }
 }

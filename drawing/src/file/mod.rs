@@ -9,6 +9,7 @@ pub(crate) mod decoded;
 pub mod excalidraw;
 mod media;
 pub mod metadata;
+pub mod pdfs;
 pub mod quadboard;
 mod report;
 mod wrapped;
@@ -96,6 +97,8 @@ pub trait Source {
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>>;
 
+    fn pdfs(&self) -> &dyn pdfs::Pdfs;
+
     fn each(&self, visit: Visit) -> io::Result<()> {
         self.each_in(Bounds::EVERYWHERE, visit)
     }
@@ -124,5 +127,9 @@ impl Source for Held<'_> {
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {
         Ok(self.blobs.iter().find(|blob| blob.id == id).map(|blob| blob.bytes.clone()))
+    }
+
+    fn pdfs(&self) -> &dyn pdfs::Pdfs {
+        &pdfs::NoPdfs
     }
 }

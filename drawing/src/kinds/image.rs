@@ -25,5 +25,6 @@ fn look(&Subject { object, placement, .. }: &Subject) -> Vec<Item> {
             side(area.height() / height, placement.flip_y),
         )
         .then_translate(area.center().to_vec2());
-    vec![Item::Image(ImageItem { blob: image.blob, clip: area, transform, opacity: 1.0 })]
+    let blob = image.blob;
+    vec![Item::Image(ImageItem { blob, page: None, clip: area, transform, opacity: 1.0 })]
 }

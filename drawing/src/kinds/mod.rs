@@ -8,6 +8,7 @@ mod frame;
 mod image;
 pub(crate) mod line;
 pub(crate) mod note;
+mod page;
 mod rectangle;
 mod shape;
 pub(crate) mod stroke;
@@ -34,6 +35,7 @@ pub fn traits(kind: Kind) -> &'static Traits {
         Kind::Note => &note::NOTE,
         Kind::Frame => &frame::FRAME,
         Kind::Image => &image::IMAGE,
+        Kind::Page => &page::PAGE,
         Kind::Foreign => &foreign::FOREIGN,
         Kind::Triangle => &triangle::TRIANGLE,
     }

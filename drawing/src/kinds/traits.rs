@@ -30,6 +30,8 @@ pub struct Traits {
     pub is_shape: bool,
     /// It paints its `Image` register, and can be cropped.
     pub shows_image: bool,
+    /// It paints a page of the PDF that its `Image` register names.
+    pub shows_page: bool,
     /// It runs through points that can be dragged, and follows the shapes that it is bound to.
     pub is_connector: bool,
     /// An end that is dropped on a shape binds to it.
@@ -146,6 +148,7 @@ impl Traits {
         is_ink: false,
         is_shape: false,
         shows_image: false,
+        shows_page: false,
         is_connector: false,
         binds_ends: false,
         is_bindable: true,

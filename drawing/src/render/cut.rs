@@ -4,6 +4,8 @@
 use super::decode::{MAX_PIXELS, decode};
 use crate::file::decoded::Decoded;
 use crate::file::media_type;
+use crate::file::pdfs::{Pdfs, Pixels};
+use crate::pages::PageId;
 use crate::{ImageItem, Part};
 use image::{GenericImageView, Rgba, RgbaImage, imageops};
 use kurbo::{Affine, Point, Rect, Size};
@@ -20,6 +22,8 @@ const MAX_KEPT_BYTES: usize = 48 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cut {
     pub blob: BlobId,
+    /// If the blob is a PDF.
+    pub page: Option<PageId>,
     part: Part,
     /// For a turned image that the page's edge crosses, the bits of the transform from shares of
     /// the image to shares of the page.
@@ -37,7 +41,7 @@ impl Cut {
         let part = Part::of(shares).filter(|_| on_page.area() > 0.0)?;
         let is_crossed = !UNIT.inflate(1e-6, 1e-6).contains_rect(reach);
         let to_page = is_crossed.then(|| to_page.as_coeffs().map(f64::to_bits));
-        Some(Self { blob: item.blob, part, to_page })
+        Some(Self { blob: item.blob, page: PageId::of_item(item), part, to_page })
     }
 
     /// On the board.
@@ -55,6 +59,31 @@ impl Cut {
 
     pub fn is_whole(self) -> bool {
         self.part == Part::WHOLE && self.to_page.is_none()
+    }
+
+    /// From shares of the cut to shares of the whole picture.
+    pub fn place(self) -> Affine {
+        let shares = self.shares();
+        Affine::scale_non_uniform(shares.width(), shares.height())
+            .then_translate(shares.origin().to_vec2())
+    }
+
+    pub fn shares(self) -> Rect {
+        self.part.shares()
+    }
+
+    /// Whether a slanting edge of the page crosses it.
+    pub fn is_crossed(self) -> bool {
+        self.to_page.is_some()
+    }
+
+    /// A PDF's page is drawn to size, and only as far as it is wanted.
+    fn drawn(self, Pixels { width, height, rgba }: Pixels) -> Option<Piece> {
+        let (mut pixels, place) = (RgbaImage::from_raw(width, height, rgba)?, self.place());
+        if let Some(bits) = self.to_page {
+            blank_off_page(&mut pixels, Affine::new(bits.map(f64::from_bits)) * place);
+        }
+        Some(Piece { pixels, place, is_photo: false, is_simplified: false, profile: None })
     }
 
     fn out_of(self, whole: &Decoded, side: u32) -> Piece {
@@ -127,7 +156,16 @@ pub struct Cutter {
 
 impl Cutter {
     /// At most `side` pixels across. `None` if the image is missing or unreadable.
-    pub fn cut(&mut self, cut: Cut, side: u32, fetch: Fetch) -> io::Result<Option<Piece>> {
+    pub fn cut(
+        &mut self,
+        cut: Cut,
+        side: u32,
+        fetch: Fetch,
+        pdfs: &dyn Pdfs,
+    ) -> io::Result<Option<Piece>> {
+        if let Some(page) = cut.page {
+            return Ok(pdfs.pixels(page, cut.shares(), side)?.and_then(|pixels| cut.drawn(pixels)));
+        }
         if let Some((_, whole)) = self.last.as_ref().filter(|last| last.0 == cut.blob) {
             return Ok(Some(cut.out_of(whole, side)));
         }

@@ -2,6 +2,7 @@
 
 use super::cut::{Cut, Cutter, Fetch, MAX_SIDE, Piece, shrunk};
 use super::fonts::Bitmap;
+use crate::file::pdfs::Pdfs;
 use image::RgbaImage;
 use kurbo::Affine;
 use resvg::tiny_skia::{ColorU8, IntSize, Pixmap};
@@ -13,6 +14,7 @@ const MAX_CACHED_BYTES: usize = 24 << 20;
 /// Decodes images on demand, and keeps a few.
 pub struct Images<'a> {
     fetch: Fetch<'a>,
+    pdfs: &'a dyn Pdfs,
     cutter: Cutter,
     decoded: HashMap<(Cut, u32), Option<Paintable>>,
 }
@@ -25,20 +27,24 @@ pub(super) struct Paintable {
 }
 
 impl<'a> Images<'a> {
-    pub fn new(fetch: Fetch<'a>) -> Self {
-        Self { fetch, cutter: Cutter::default(), decoded: HashMap::new() }
+    pub fn new(fetch: Fetch<'a>, pdfs: &'a dyn Pdfs) -> Self {
+        Self { fetch, pdfs, cutter: Cutter::default(), decoded: HashMap::new() }
     }
 
     /// A cut for showing about `side` pixels across, unless the image is missing or unreadable.
     pub(super) fn get(&mut self, cut: Cut, side: f64) -> io::Result<Option<&Paintable>> {
-        let key = (cut, (side as u32).clamp(1, MAX_SIDE).next_power_of_two());
+        // A PDF's page is sharpest when it is drawn at just the size that it is shown.
+        let key = match (cut.page, (side.round() as u32).clamp(1, MAX_SIDE)) {
+            (Some(_), exact) => (cut, exact),
+            (None, _) => (cut, (side as u32).clamp(1, MAX_SIDE).next_power_of_two()),
+        };
         if !self.decoded.contains_key(&key) {
             let held = self.decoded.values();
             let sizes = held.map(|held| held.as_ref().map_or(0, |it| it.pixmap.data().len()));
             if sizes.map(|size| size + 4096).sum::<usize>() > MAX_CACHED_BYTES {
                 self.decoded.clear();
             }
-            let piece = self.cutter.cut(cut, key.1, self.fetch)?;
+            let piece = self.cutter.cut(cut, key.1, self.fetch, self.pdfs)?;
             self.decoded.insert(key, piece.and_then(Paintable::of));
         }
         Ok(self.decoded[&key].as_ref())

@@ -9,6 +9,7 @@ pub mod fonts;
 mod html_labels;
 mod images;
 pub mod overview;
+pub mod page_file;
 pub mod pdf;
 pub mod png;
 mod raster;

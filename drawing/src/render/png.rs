@@ -34,7 +34,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     }
     canvas.lay_patches(options.patches_in(source, area)?);
     let fetch = |id| source.blob(id);
-    let mut images = Images::new(&fetch);
+    let mut images = Images::new(&fetch, source.pdfs());
     source.each_in(geometry::bounds_of(area), &mut |object| canvas.paint(object, &mut images))?;
 
     let pixels =

@@ -3,7 +3,7 @@
 
 use super::decode::decode;
 use crate::Part;
-use crate::file::{MAX_IMAGE_BYTES, Source, Visit, metadata};
+use crate::file::{MAX_IMAGE_BYTES, Source, Visit, metadata, pdfs::Pdfs};
 use image::{DynamicImage, ImageBuffer, Pixel};
 use protocol::board::BlobId;
 use protocol::region::Bounds;
@@ -135,5 +135,9 @@ impl Source for Redacted<'_> {
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {
         let Some(shown) = self.shown.get(&id) else { return Ok(None) };
         Ok(self.source.blob(id)?.and_then(|bytes| redact(&bytes, shown)))
+    }
+
+    fn pdfs(&self) -> &dyn Pdfs {
+        self.source.pdfs()
     }
 }

@@ -21,6 +21,8 @@ use std::io::{self, Write};
 
 /// Of the part that is shown of a cropped image, unless that is long and narrow.
 const MAX_IMAGE_SIDE: u32 = 4096;
+/// Of the part that is shown of a PDF's page: two pixels to each unit of a slide.
+const PAGE_SIDE: u32 = 2560;
 
 pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
     let area = options.area_in(source)?;
@@ -194,10 +196,17 @@ impl Svg<'_> {
     }
 
     fn define(&mut self, cut: Cut, side: u32) -> io::Result<Option<Defined>> {
-        let whole = if cut.is_whole() { self.source.blob(cut.blob)? } else { None };
-        let (file, place) = match whole.and_then(|bytes| metadata::strip(&bytes)) {
-            Some(stripped) => (Some(stripped.bytes), Affine::IDENTITY),
-            None => match self.cutter.cut(cut, side, &|id| self.source.blob(id))? {
+        let (pdfs, side) = (self.source.pdfs(), cut.page.map_or(side, |_| PAGE_SIDE));
+        let ready = match cut.page {
+            Some(page) if !cut.is_crossed() => pdfs.picture(page, cut.shares(), side)?,
+            None if cut.is_whole() => {
+                self.source.blob(cut.blob)?.and_then(|it| Some(metadata::strip(&it)?.bytes))
+            }
+            _ => None,
+        };
+        let (file, place) = match ready {
+            Some(file) => (Some(file), cut.place()),
+            None => match self.cutter.cut(cut, side, &|id| self.source.blob(id), pdfs)? {
                 Some(piece @ Piece { place, is_simplified, .. }) => {
                     if is_simplified {
                         self.report.note(tr!("note-svg-simplified"));

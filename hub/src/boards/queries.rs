@@ -1,7 +1,7 @@
 //! Answers questions about the parts of a board that a client doesn't hold.
 
 use super::ledger::Ledger;
-use crate::store::{ALL_FRAMES, Store, Stored, Visit};
+use crate::store::{ALL_FRAMES, ALL_PAGES, Store, Stored, Visit};
 use protocol::board::{BoardId, Object, ObjectId, Target, Text};
 use protocol::region::{Bounds, Cell, Region};
 use protocol::session::{Answer, Query};
@@ -113,6 +113,10 @@ fn find(ledger: &mut Ledger<impl Store>, board: BoardId, query: Query) -> Stored
         Query::Frames => {
             ledger.store.linked(board, ALL_FRAMES, &mut collect)?;
             Box::new(|object| object.targets().contains(&Target::AllFrames))
+        }
+        Query::Pages => {
+            ledger.store.linked(board, ALL_PAGES, &mut collect)?;
+            Box::new(|object| object.targets().contains(&Target::AllPages))
         }
         Query::Search { text } if !Text::searchable(&text).is_empty() => {
             let needle = Text::searchable(&text);

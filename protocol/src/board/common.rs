@@ -24,6 +24,8 @@ choice_register! {
         /// Imported content that we keep for export but can only show a placeholder for.
         Foreign = 11,
         Triangle = 12,
+        /// A page of a PDF.
+        Page = 13,
     }
 }
 

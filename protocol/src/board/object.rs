@@ -153,7 +153,7 @@ impl Object {
     pub fn references(&self) -> Vec<ObjectId> {
         let reference = |target| match target {
             Target::Object(id) | Target::Group(id) => Some(id),
-            Target::Original(_) | Target::Blob(_) | Target::AllFrames => None,
+            Target::Original(_) | Target::Blob(_) | Target::AllFrames | Target::AllPages => None,
         };
         self.targets().into_iter().filter_map(reference).collect()
     }

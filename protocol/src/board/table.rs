@@ -4,6 +4,7 @@
 //! reused, and a value's encoding never changes. Browsers may write 1 to 127.
 
 use super::common::*;
+use super::page::{PdfPage, WordBoxes};
 use super::register::{Listed, Register, Tag};
 use super::style::*;
 use super::{BlobId, ObjectId, Path, Placement, Text};
@@ -19,6 +20,8 @@ pub enum Target {
     Blob(BlobId),
     /// Every frame names this, so that a board's slides can be found.
     AllFrames,
+    /// Every page of a PDF names this, so that a deck can be replaced.
+    AllPages,
 }
 
 /// The id that a copy names in place of a target, or `None` for it to name nothing.
@@ -66,7 +69,11 @@ macro_rules! table {
 
 table! {
     0 Purged: Keep;
-    1 Kind: Keep, names: |kind| (kind == Kind::Frame).then_some(Target::AllFrames);
+    1 Kind: Keep, names: |kind| match kind {
+        Kind::Frame => Some(Target::AllFrames),
+        Kind::Page => Some(Target::AllPages),
+        _ => None,
+    };
     2 Placement: Keep;
     3 Deleted: Keep;
     4 ZOrder: Keep;
@@ -110,6 +117,8 @@ table! {
     38 LabelPosition: Keep;
     39 Streamline: Keep;
     40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
+    41 PdfPage: Keep;
+    42 WordBoxes: Blank;
 }
 
 fn read<R: Register, T>(value: &[u8], names: fn(R) -> T) -> Option<T> {
@@ -138,7 +147,15 @@ mod tests {
         let content: Vec<_> = (0..=Tag::MAX).filter(|&tag| is_content(tag)).collect();
         assert_eq!(
             content,
-            [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG, Typesetting::TAG]
+            [
+                Path::TAG,
+                Image::TAG,
+                Hyperlink::TAG,
+                Foreign::TAG,
+                Text::TAG,
+                Typesetting::TAG,
+                WordBoxes::TAG
+            ]
         );
     }
 

@@ -112,6 +112,8 @@ tagged_enum! {
         6 => Pulse,
         /// Every frame, wherever it is.
         32 => Frames,
+        /// Every page of a PDF, likewise.
+        40 => Pages,
         /// Which relays have viewers in the regions that this client watches.
         7 => Holders,
     }

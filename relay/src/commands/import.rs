@@ -1,4 +1,5 @@
 use super::fill::{Progress, fill};
+use super::import_pdf::PdfFlags;
 use crate::clock::now;
 use crate::export::without_keys;
 use crate::remote::Session;
@@ -6,8 +7,9 @@ use crate::{limits, random};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
 use drawing::file::{self, Imported, quadboard};
+use drawing::pages::{MAX_PDF_BYTES, is_pdf};
 use protocol::board::{Change, ZOrder};
-use protocol::session::Role;
+use protocol::session::{Link, Role};
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -15,27 +17,32 @@ use std::path::PathBuf;
 pub struct Import {
     /// The board's edit or owner link
     link: String,
-    /// A .quadboard or .excalidraw file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it
+    /// A .pdf, .quadboard or .excalidraw file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it; - is standard input
     file: PathBuf,
     /// The largest file to take [default: 256MiB, or 1GiB as .quadboard]
     #[arg(long, env = "QUADBOARD_MAX_IMPORT_SIZE", value_name = "SIZE", value_parser = limits::size)]
     max_size: Option<ByteSize>,
+    #[command(flatten)]
+    pdf: PdfFlags,
 }
 
 impl Import {
     pub async fn run(self) -> Result<()> {
-        let (link, name) = (super::parse_link(&self.link)?, self.file.display());
-        let Imported { changes, blobs, title, report } = self.read()?;
-        let mut session = Session::open(&link, "Import").await?;
-        let is_editor = session.client.facts().is_some_and(|facts| facts.role == Role::Edit);
         ensure!(
-            session.client.may_write() || !is_editor,
-            "the board's owner has made it read-only, so nothing was imported\n  Ask them to turn that off, or use the owner link."
+            self.link != "-" || !self.is_piped(),
+            "the link and the file can't both come from standard input\n  Give the link as @FILE."
         );
+        let (link, name, bytes) = (super::parse_link(&self.link)?, self.name(), self.bytes()?);
+        if is_pdf(&bytes) || self.file.extension().is_some_and(|it| it.eq_ignore_ascii_case("pdf"))
+        {
+            return self.import_pdf(&link, &bytes).await;
+        }
         ensure!(
-            session.client.may_write(),
-            "that link can't write to the board, so nothing was imported\n  Use its edit or owner link."
+            !self.pdf.ask_for_a_pdf(),
+            "--pages and --replace are for a PDF, and {name} isn't one"
         );
+        let Imported { changes, blobs, title, report } = self.read(bytes)?;
+        let mut session = open_to_write(&link).await?;
         let api = session.api();
         for blob in &blobs {
             api.put_image(&blob.bytes).context("cannot add an image, so nothing was imported")?;
@@ -63,14 +70,44 @@ impl Import {
         Ok(())
     }
 
-    fn read(&self) -> Result<Imported> {
-        let (name, mut bytes) = (self.file.display(), Vec::new());
+    async fn import_pdf(&self, link: &Link, bytes: &[u8]) -> Result<()> {
+        let (name, most) = (self.name(), ByteSize(MAX_PDF_BYTES as u64));
+        let limit = self.max_size.map_or(most, |size| size.min(most));
+        ensure!(
+            bytes.len() as u64 <= limit.0,
+            "{name} is too large: the limit is {limit}\n  Nothing was imported."
+        );
+        let mut session = open_to_write(link).await?;
+        let title =
+            self.file.file_stem().filter(|_| !self.is_piped()).map(|it| it.to_string_lossy());
+        self.pdf.import(&mut session, bytes, &name, title.as_deref()).await
+    }
+
+    fn is_piped(&self) -> bool {
+        self.file.as_os_str() == "-"
+    }
+
+    fn name(&self) -> String {
+        if self.is_piped() { "standard input".into() } else { self.file.display().to_string() }
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>> {
+        let (name, mut bytes) = (self.name(), Vec::new());
         // One byte over the largest limit is enough for the reader to name that limit.
         let most =
             self.max_size.map_or(quadboard::MAX_BYTES as u64, |size| size.0).saturating_add(1);
-        std::fs::File::open(&self.file)
-            .and_then(|file| file.take(most).read_to_end(&mut bytes))
-            .with_context(|| format!("cannot read {name}"))?;
+        match self.is_piped() {
+            true => std::io::stdin().take(most).read_to_end(&mut bytes),
+            false => {
+                std::fs::File::open(&self.file).and_then(|it| it.take(most).read_to_end(&mut bytes))
+            }
+        }
+        .with_context(|| format!("cannot read {name}"))?;
+        Ok(bytes)
+    }
+
+    fn read(&self, bytes: Vec<u8>) -> Result<Imported> {
+        let name = self.name();
         let read = match self.max_size {
             None => file::read,
             Some(limit) if bytes.len() as u64 <= limit.0 => file::read_any_size,
@@ -81,4 +118,18 @@ impl Import {
         read(&bytes, &random::bytes::<16>(), now())
             .map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
     }
+}
+
+async fn open_to_write(link: &Link) -> Result<Session> {
+    let session = Session::open(link, "Import").await?;
+    let is_editor = session.client.facts().is_some_and(|facts| facts.role == Role::Edit);
+    ensure!(
+        session.client.may_write() || !is_editor,
+        "the board's owner has made it read-only, so nothing was imported\n  Ask them to turn that off, or use the owner link."
+    );
+    ensure!(
+        session.client.may_write(),
+        "that link can't write to the board, so nothing was imported\n  Use its edit or owner link."
+    );
+    Ok(session)
 }

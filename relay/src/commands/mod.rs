@@ -7,6 +7,7 @@ mod export;
 mod fill;
 mod history;
 mod import;
+mod import_pdf;
 mod keeping;
 mod links;
 mod new;
@@ -36,7 +37,7 @@ enum Command {
     Serve(Box<serve::Serve>),
     /// Make a board, and print its links
     New(new::New),
-    /// Add an Excalidraw or Quadboard file to a board
+    /// Add a PDF, or an Excalidraw or Quadboard file, to a board
     Import(import::Import),
     /// Save a board as a drawing or a picture
     Export(export::Export),
@@ -70,6 +71,9 @@ enum Command {
     Discover(cluster::Discover),
     /// Check that every keeper of a cluster holds the same boards
     Check(cluster::Check),
+    /// The process in which a relay reads a PDF
+    #[command(hide = true)]
+    ReadPdf,
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -95,6 +99,7 @@ pub fn run() -> Result<()> {
         Command::Keygen(command) => command.run(),
         Command::Discover(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::ReadPdf => crate::pdf::child::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "quadboard", &mut script);

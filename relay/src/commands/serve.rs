@@ -70,6 +70,7 @@ impl Serve {
         folder.max_bytes = limits.max_data_size.map(|size| size.0);
         let name = self.name.unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
         let cluster = self.cluster.config(&name)?;
+        crate::pdf::set_patience(limits.max_pdf_seconds);
         let relay = start(name, folder, limits.for_hub())?;
         let own = Address { listen: address, tls: tls.as_ref(), name: &relay.name };
         let advertised = |host| self.public_url.clone().map_or_else(|| own.advertised(host), Ok);

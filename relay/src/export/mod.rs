@@ -9,7 +9,7 @@ pub use keyless::without_keys;
 use crate::storage::Reader;
 use crate::transfer::Folder;
 use anyhow::{Context, Result, ensure};
-use drawing::file::{Source, excalidraw, quadboard};
+use drawing::file::{Source, excalidraw, pdfs::Pictured, quadboard};
 use drawing::geometry::{bounds_of, upright_box};
 use drawing::render::{Options, fonts::FontFiles, pdf, png, redact::Redacted, svg};
 use gather::Gathering;
@@ -116,10 +116,16 @@ impl Export {
             notes.push(NEVER_STILL.to_owned());
         }
 
-        let sorted = Sorted { objects, reader, is_abandoned };
+        let pdfs = crate::pdf::Stored { reader, board: self.board };
+        let sorted = Sorted { objects, reader, pdfs, is_abandoned };
         let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
             true => &Redacted::new(&sorted)?,
             false => &sorted,
+        };
+        // Excalidraw can't show a PDF, and a view link mustn't have one.
+        let source: &dyn Source = match (self.format, self.is_for_viewer) {
+            (Format::Excalidraw, _) | (Format::Quadboard, true) => &Pictured::new(source)?,
+            _ => source,
         };
         let (options, title) = (&self.options, &self.options.title);
         let report = match self.format {

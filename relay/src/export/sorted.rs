@@ -4,10 +4,11 @@
 //! temporary database. The store is then left alone, however slow the painting is.
 
 use super::keyless::without_keys;
+use crate::pdf;
 use crate::storage::Reader;
 use crate::transfer::Folder;
 use anyhow::Result;
-use drawing::file::{Source, Visit};
+use drawing::file::{Source, Visit, pdfs::Pdfs};
 use hub::Store;
 use protocol::board::{BlobId, BoardId, Object, ObjectId, Register, ZOrder};
 use protocol::region::{Bounds, Region};
@@ -74,6 +75,7 @@ impl Gathered {
 pub struct Sorted<'a> {
     pub objects: Gathered,
     pub reader: &'a Reader,
+    pub pdfs: pdf::Stored<'a>,
     /// Reading fails once it says so.
     pub is_abandoned: &'a dyn Fn() -> bool,
 }
@@ -101,5 +103,9 @@ impl Source for Sorted<'_> {
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {
         let image = self.reader.image(self.objects.board, id).map_err(io::Error::other)?;
         Ok(image.map(Vec::from))
+    }
+
+    fn pdfs(&self) -> &dyn Pdfs {
+        &self.pdfs
     }
 }

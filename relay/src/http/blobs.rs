@@ -84,7 +84,7 @@ pub async fn get(
     Ok((validity, content, body).into_response())
 }
 
-fn not_found(relay: &Relay) -> Failure {
+pub fn not_found(relay: &Relay) -> Failure {
     match relay.lock().hub.may_lack_images() {
         true => Refusal::later(Cause::ImageNotHereYet).into(),
         false => Failure::new(StatusCode::NOT_FOUND, Cause::NoSuchImage),
@@ -92,7 +92,7 @@ fn not_found(relay: &Relay) -> Failure {
 }
 
 /// A proxy that compresses may have made the tag a weak one.
-fn is_among(tag: &str, request: &HeaderMap) -> bool {
+pub fn is_among(tag: &str, request: &HeaderMap) -> bool {
     let held = request.get(header::IF_NONE_MATCH).and_then(|held| held.to_str().ok());
     held.is_some_and(|held| held.split(',').any(|held| held.trim().trim_start_matches("W/") == tag))
 }

@@ -34,6 +34,7 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy)]
 pub enum Content {
     Image,
+    Pdf,
     Request,
 }
 
@@ -42,6 +43,7 @@ impl Content {
         let cause = match self {
             _ if length <= limit.0 => return Ok(()),
             Self::Image => Cause::ImageTooLarge { limit: limit.to_string() },
+            Self::Pdf => Cause::PdfTooLarge { limit: limit.to_string() },
             Self::Request => Cause::RequestTooLarge { limit: limit.to_string() },
         };
         Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, cause))
@@ -65,7 +67,7 @@ impl Arriving {
     async fn next(&mut self) -> Result<Option<Bytes>, Failure> {
         let (too_slow, cut_short) = match self.what {
             Content::Image => (Cause::ImageTooSlow, Cause::ImageCutShort),
-            Content::Request => (Cause::RequestTooSlow, Cause::RequestCutShort),
+            Content::Pdf | Content::Request => (Cause::RequestTooSlow, Cause::RequestCutShort),
         };
         let earned = Duration::from_secs(self.length / LEAST_BYTES_PER_SECOND);
         let deadline = *self.started.get_or_insert_with(Instant::now) + GRACE + earned;
@@ -98,10 +100,11 @@ pub async fn receive(
     Ok(spool.finished())
 }
 
-/// Gives every handler of a POST a body that has all arrived. An export reads its own, which may be
-/// large, once it has checked the key.
+/// Gives every handler of a POST a body that has all arrived. An export or a PDF's import reads its
+/// own, which may be large, once it has checked the key.
 pub async fn bound_posts(request: Request, next: Next) -> Result<Response, Failure> {
-    if request.method() != Method::POST || request.uri().path().ends_with("/export") {
+    let reads_its_own = ["/export", "/pdf"].iter().any(|end| request.uri().path().ends_with(end));
+    if request.method() != Method::POST || reads_its_own {
         return Ok(next.run(request).await);
     }
     let (head, body) = request.into_parts();

@@ -45,6 +45,11 @@ pub async fn report(app: State) -> impl IntoResponse {
         ("dropped_live_bytes", "Live bytes spared to slow readers.", stats.dropped_live_bytes),
         ("slow_readers_closed", "Connections closed for lagging.", stats.slow_readers_closed),
         ("caught_up_entries", "Edits fetched from other keepers.", stats.caught_up_entries),
+        (
+            "pdf_pictures_drawn",
+            "Pictures of PDF pages drawn for browsers.",
+            crate::pdf::drawn_count(),
+        ),
         ("mends", "Times that a damaged database was rebuilt.", status.mends),
         ("ring_retransmits", "Ring packets sent again.", ring.retransmits),
     ];

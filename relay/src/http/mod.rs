@@ -13,6 +13,7 @@ mod listener;
 mod metrics;
 mod origin;
 mod page;
+mod pdf;
 mod policy;
 mod status;
 mod status_page;
@@ -75,6 +76,8 @@ fn board_routes() -> Router<Arc<App>> {
         .route("/api/boards", post(boards::create))
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
+        .route("/api/boards/{board}/pdf", post(pdf::import))
+        .route("/api/boards/{board}/pages/{blob}/{index}", get(pdf::page))
         .route("/api/boards/{board}/history", get(history::timeline).post(history::rewind))
         .route("/api/boards/{board}/history/view", get(history::view))
         .route("/api/boards/{board}/purge", post(history::purge))

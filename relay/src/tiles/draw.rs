@@ -7,6 +7,7 @@
 use super::cache::{self, Basis, Cache, Slot};
 use crate::clock::now;
 use crate::painter;
+use crate::pdf;
 use crate::storage::Reader;
 use anyhow::Result;
 use drawing::render::overview::{self, Rendition};
@@ -144,7 +145,8 @@ impl Turn<'_> {
         objects.sort_by_cached_key(Object::paint_order);
 
         let fetch = |id| self.reader.blob(self.job.board, id).map_err(io::Error::other);
-        let (mut canvas, mut images) = (overview::canvas(region.cell), Images::new(&fetch));
+        let pdfs = pdf::Stored { reader: self.reader, board: self.job.board };
+        let (mut canvas, mut images) = (overview::canvas(region.cell), Images::new(&fetch, &pdfs));
         for object in &objects {
             // One that can't be painted is left out, rather than the whole tile.
             painter::contained(|| canvas.paint(object, &mut images)).unwrap_or(Ok(()))?;

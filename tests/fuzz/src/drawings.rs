@@ -1,8 +1,9 @@
 //! Objects with their registers and stroke points, and imported files.
 
+use drawing::deck::{self, Surroundings};
 use drawing::file::{self, Held, excalidraw, quadboard};
-use drawing::{Estimate, Picture, connector, hit};
-use protocol::board::{Change, Object};
+use drawing::{Estimate, Picture, connector, hit, pages};
+use protocol::board::{BlobId, Change, Image, Object, ObjectId, PdfPage, Text, WordBoxes};
 
 const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
@@ -19,7 +20,18 @@ const WRAPPED: [&[u8]; 5] = [
 const END: [u8; 2] = [0, 8];
 
 pub fn every_kind() -> Vec<Change> {
-    file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes
+    let mut changes = file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes;
+    let nothing = Surroundings { extent: None, pages: &[] };
+    changes.extend(deck::add(&[page_of_a_pdf()], &nothing, ObjectId([1; 16])).changes);
+    changes
+}
+
+fn page_of_a_pdf() -> Change {
+    Change::new(ObjectId([0; 16]))
+        .set(&Image { blob: BlobId::of(b"deck"), crop: None })
+        .set(&PdfPage { size: [400.0, 300.0], ..PdfPage::default() })
+        .set(&Text::new("two words"))
+        .set(&WordBoxes(vec![[0.1, 0.1, 0.2, 0.2], [0.3, 0.1, 0.4, 0.2]]))
 }
 
 /// Does what a page does with an object that it is sent.
@@ -28,6 +40,9 @@ fn show(object: &Object) {
     let _ = (picture.extent(), object.cell(), object.paint_order(), object.references());
     let _ = drawing::painted_bounds(object, &Estimate);
     let _ = hit::segment(object, (0.0, 0.0).into(), (300.0, 200.0).into(), 4.0);
+    let _ = pages::area_of_words(object, 2..7);
+    let around = Surroundings { extent: object.bounds(), pages: std::slice::from_ref(object) };
+    let _ = deck::replace(&[page_of_a_pdf(), page_of_a_pdf()], &around, object.id());
     let _ = connector::reroute(object, Some(object), Some(object), &Estimate);
 }
 

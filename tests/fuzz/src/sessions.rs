@@ -150,6 +150,7 @@ impl Scene {
                 3 => {
                     let (area, ids) = (Bounds::EVERYWHERE, vec![first]);
                     client.ask(Query::Search { text: "a".into() });
+                    client.ask(Query::Pages);
                     for query in
                         [Query::Within { area }, Query::Linked { ids }, Query::Extent, Query::Pulse]
                     {

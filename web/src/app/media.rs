@@ -6,6 +6,7 @@ use crate::browser::http::{Failure, Request};
 use crate::browser::{self, dom};
 use crate::render::{Fetched, Fonts, TileRequest};
 use drawing::file::{self, media_type};
+use drawing::pages::{PageId, PagePiece};
 use drawing::text::Typeface;
 use drawing::{Part, Theme};
 use js_sys::ArrayBuffer;
@@ -14,7 +15,7 @@ use protocol::board::style::Font;
 use protocol::region::Bounds;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, ImageBitmap, Url};
+use web_sys::{Blob, HtmlImageElement, ImageBitmap, Url};
 
 /// The status of a tile that the relay has yet to draw for the first time.
 const BUILDING: u16 = 503;
@@ -74,6 +75,20 @@ pub(super) async fn load_image(api: Api, id: BlobId) -> Result<Fetched, Failure>
     };
     let element = browser::decode_image(&url).await?;
     Ok(Fetched { element, bytes: bytes.len(), parts })
+}
+
+/// The picture that stands in for a PDF's page on the clipboard, if it can be had.
+pub async fn page_blob(api: &Api, page: PageId) -> Option<file::Blob> {
+    let path = PagePiece::whole(page, PagePiece::LAST_WHOLE_LEVEL).path();
+    let bytes = api.fetch("GET", &path, None).await.ok()?.bytes().await.ok()?;
+    Some(file::Blob { id: page.picture_id(), bytes })
+}
+
+/// With the length of its file.
+pub(super) async fn load_page(api: Api, piece: PagePiece) -> Option<(HtmlImageElement, usize)> {
+    let file = api.fetch("GET", &piece.path(), None).await.ok()?.body().ok()?;
+    let url = Url::create_object_url_with_blob(&file).ok()?;
+    Some((browser::decode_image(&url).await.ok()?, file.size() as usize))
 }
 
 pub(super) fn show_tile(board: &mut Board, request: TileRequest, loaded: Result<Tile, Failure>) {

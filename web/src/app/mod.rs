@@ -203,6 +203,12 @@ impl App {
                 media::show_image(board, id, it)
             });
         }
+        for piece in renderer.images.pages.take_wanted(client.now()) {
+            self.spawn(media::load_page(self.api(), piece), move |board, fetched| {
+                board.renderer.images.pages.finish(piece, fetched, board.client.now());
+                board.renderer.repaint(Bounds::EVERYWHERE);
+            });
+        }
         for request in renderer.overviews.take_wanted(client) {
             let tile = media::load_tile(self.api(), request, renderer.theme());
             self.spawn(tile, move |board, tile| media::show_tile(board, request, tile));

@@ -53,6 +53,7 @@ pub struct Transfer(Rc<Progress>);
 #[derive(Default)]
 struct Progress {
     moved_at: Cell<f64>,
+    share_sent: Cell<f64>,
     share_received: Cell<Option<f64>>,
     is_cancelled: Cell<bool>,
 }
@@ -64,6 +65,11 @@ impl Transfer {
 
     pub fn is_cancelled(&self) -> bool {
         self.0.is_cancelled.get()
+    }
+
+    /// How much of the body has gone, from 0 to 1.
+    pub fn share_sent(&self) -> f64 {
+        self.0.share_sent.get()
     }
 
     /// How much of the answer is here, from 0 to 1, once it has begun.
@@ -176,12 +182,15 @@ impl Exchange {
             request.set_request_header("Authorization", &format!("Bearer {key}"))?;
         }
         progress.moved_at.set(time::precise());
+        progress.share_sent.set(0.0);
         progress.share_received.set(None);
         let listener = Closure::<dyn Fn(ProgressEvent)>::new(move |event: ProgressEvent| {
             progress.moved_at.set(time::precise());
             let is_answer = event.target().is_some_and(|it| it.has_type::<XmlHttpRequest>());
             if is_answer && event.total() > 0.0 {
                 progress.share_received.set(Some(event.loaded() / event.total()));
+            } else if event.total() > 0.0 {
+                progress.share_sent.set(event.loaded() / event.total());
             }
         });
         let callback: &Function = listener.as_ref().unchecked_ref();

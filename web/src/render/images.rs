@@ -4,6 +4,7 @@
 //! A view link's copy of an image holds only the parts that were shown when it was fetched. It is
 //! fetched again when an object shows more, and stays on screen meanwhile.
 
+use super::pages::Pages;
 use drawing::Part;
 use protocol::board::{BlobId, Millis};
 use rustc_hash::FxHashMap;
@@ -59,6 +60,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct Images {
+    pub pages: Pages,
     entries: FxHashMap<BlobId, Entry>,
     uses: u64,
     may_write: bool,
@@ -103,13 +105,14 @@ impl Images {
 
     /// Whether no image has been on screen.
     pub(super) fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.entries.is_empty() && self.pages.is_empty()
     }
 
     /// Whether any image is still on its first try.
     pub fn are_loading(&self) -> bool {
         let underway = |entry: &Entry| entry.is_fetching || entry.due_at.is_some();
         self.entries.values().any(|entry| entry.tries == 0 && underway(entry))
+            || self.pages.are_loading()
     }
 
     /// The images to fetch now. Each must end in [`Self::arrived`] or [`Self::failed`].

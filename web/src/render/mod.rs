@@ -8,6 +8,7 @@ mod fonts;
 mod images;
 mod live;
 mod overviews;
+mod pages;
 mod painter;
 mod scene;
 mod settled;
@@ -25,11 +26,12 @@ use crate::raster::Lens;
 use client::{Client, Event, Status};
 use coverage::{Coverage, Survey};
 use drawing::geometry::{bounds_of, rect_of};
-use drawing::{Patches, Theme};
+use drawing::pages::PageId;
+use drawing::{Part, Patches, Theme};
 use editor::{Editor, Overlay};
 use kurbo::{Point, Rect};
 use live::Live;
-use protocol::board::{Change, Millis, ObjectId};
+use protocol::board::{Change, Millis, Object, ObjectId, Placement};
 use protocol::region::Bounds;
 use scene::Scene;
 use settled::Settled;
@@ -95,6 +97,17 @@ impl Renderer {
         if std::mem::replace(&mut self.theme, theme) != theme {
             self.overviews.refetch_all();
             self.clear_cache();
+        }
+    }
+
+    /// Asks for an object's picture, if it has one, without painting it. `scale` is the device
+    /// pixels to a board unit that it will be shown at.
+    pub fn fetch_ahead(&mut self, object: &Object, scale: f64) {
+        if let Some(page) = PageId::shown_by(object) {
+            let Placement { width, height, .. } = object.get_or_default();
+            self.images.pages.want_ahead(page, width.max(height) * scale);
+        } else if let Some((blob, _)) = Part::shown_by(object) {
+            self.images.get(blob);
         }
     }
 

@@ -5,6 +5,7 @@ use super::fonts::Fonts;
 use super::fonts::NOMINAL_SIZE;
 use super::images::Images;
 use crate::raster::Lens;
+use drawing::pages::PageId;
 use drawing::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme};
 use kurbo::Affine;
 use protocol::board::Object;
@@ -93,7 +94,32 @@ impl Painter<'_> {
         let _ = context.fill_text(&run.text, 0.0, 0.0);
     }
 
+    fn page(&mut self, page: PageId, image: &ImageItem, transform: Affine) {
+        let (to_pixels, context) = (transform * image.transform, &self.canvas.context);
+        let shares = to_pixels.inverse().transform_rect_bbox(self.lens.size.to_rect());
+        let pieces =
+            self.images.pages.get(page, image.clip.size().max_side() * self.lens.scale, shares);
+        if pieces.is_empty() {
+            return Item::placeholder(image.clip)
+                .iter()
+                .for_each(|part| self.item(part, transform));
+        }
+        context.save();
+        context.set_global_alpha(image.opacity);
+        self.canvas.smooth_finely();
+        for (area, element) in pieces {
+            let place = to_pixels.pre_translate(area.origin().to_vec2());
+            self.canvas.set_transform(place.pre_scale_non_uniform(area.width(), area.height()));
+            let _ =
+                context.draw_image_with_html_image_element_and_dw_and_dh(element, 0., 0., 1., 1.);
+        }
+        context.restore();
+    }
+
     fn image(&mut self, image: &ImageItem, transform: Affine) {
+        if let Some(page) = PageId::of_item(image) {
+            return self.page(page, image, transform);
+        }
         let Some(element) = self.images.get(image.blob) else {
             return Item::placeholder(image.clip)
                 .iter()

@@ -9,6 +9,7 @@ use super::tile::Shown;
 use crate::raster::Lens;
 use client::{Client, Holding};
 use drawing::geometry::{bounds_of, rect_of};
+use drawing::pages::PageId;
 use drawing::{Part, Patches, Theme};
 use editor::GRID_SIZE;
 use kurbo::{Affine, Point, Rect};
@@ -99,8 +100,9 @@ impl<'a> Scene<'a> {
     pub fn look(&mut self, beneath: u64, object: &Object) -> u64 {
         let image = Part::shown_by(object)
             .map(|(blob, part)| self.images.need(blob, part, object.fingerprint()));
+        let page = PageId::shown_by(object).map(|page| self.images.pages.version(page));
         let fonts = object.write(Text::TAG).map(|_| self.fonts_loaded);
-        hash((beneath, object.fingerprint(), image, fonts))
+        hash((beneath, object.fingerprint(), image, page, fonts))
     }
 
     /// Takes from `objects`, which are all that a lens shows, those that belong under its tiles.

@@ -42,6 +42,7 @@ pub fn clipboard(
     measure: &dyn Measure,
 ) -> String {
     let mut out = br#"{"type":"excalidraw/clipboard","#.to_vec();
+    let objects = objects.into_iter().map(|object| crate::pages::as_picture(&object));
     let written = write_body(&Held::new(objects, blobs), measure, &mut out);
     assert!(written.is_ok(), "memory takes any write");
     String::from_utf8(out).expect("JSON is text")
@@ -195,7 +196,7 @@ impl Export<'_> {
             }
             Kind::Text => text.iter().for_each(|text| set_words(&mut element, object, text)),
             Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
-            Kind::Image => self.set_image(&mut element, object, &placement),
+            Kind::Image | Kind::Page => self.set_image(&mut element, object, &placement),
             Kind::Triangle => set_triangle(&mut element, object, &placement),
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }

@@ -32,6 +32,7 @@ pub const KINDS: Names<Kind> = Names(&[
     ("frame", Kind::Frame),
     ("magicframe", Kind::Frame),
     ("image", Kind::Image),
+    ("image", Kind::Page),
     ("line", Kind::Triangle),
 ]);
 pub const DASHES: Names<Dash> =

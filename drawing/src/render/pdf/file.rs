@@ -38,6 +38,18 @@ impl<'a> File<'a> {
         writeln!(self, "{} 0 obj\n{body}\nendobj", number.0)
     }
 
+    /// As [`Self::object`], for a body that isn't text.
+    pub fn filled(
+        &mut self,
+        number: Reference,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.offsets[number.0 - 1] = self.written;
+        writeln!(self, "{} 0 obj", number.0)?;
+        fill(self)?;
+        writeln!(self, "\nendobj")
+    }
+
     pub fn add(&mut self, body: impl Display) -> io::Result<Reference> {
         let number = self.reserve();
         self.object(number, body).map(|()| number)

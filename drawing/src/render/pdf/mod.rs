@@ -1,25 +1,30 @@
 //! PDF export: a page for each frame, in the slides' order, or one page where there are none.
 //!
-//! The file holds only the pixels that its pages show.
+//! The file holds only the pixels that its pages show. A page of a PDF goes in whole, as it was.
 
 mod file;
+mod forms;
 mod resources;
+mod sheets;
+
+pub use forms::write_alone;
 
 use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Decimal, Matrix, Options, decimals_for};
 use crate::file::{Report, Source};
+use crate::pages::PageId;
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds, slides};
 use catalogue::tr;
 use file::{File, hex};
+use forms::Form;
 use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Rect, Shape};
 use protocol::board::style::Color;
-use protocol::board::{Image, Object, ObjectId};
+use protocol::board::{Image, Object};
 use resources::{Resources, Written};
+use sheets::Sheet;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
-
-/// A board unit is a CSS pixel, a 96th of an inch.
-const POINTS_PER_UNIT: f64 = 0.75;
 
 /// PDF puts an image's first row at the top of a unit square whose y grows upwards.
 const UPRIGHT: Affine = Affine::new([1.0, 0.0, 0.0, -1.0, 0.0, 1.0]);
@@ -40,21 +45,18 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         has_images |= object.get::<Image>().is_some();
         Ok(())
     })?;
-    let sheet = |frame: &Object| (Some(frame.id()), geometry::upright_box(&frame.get_or_default()));
-    let frames: Vec<Sheet> = slides::in_order(&frames).into_iter().map(sheet).collect();
+    let slides = slides::in_order(&frames);
     let mut report = Report::default();
     let pages = match options.area {
-        None if !frames.is_empty() => {
-            note_strays(source, &frames, &mut report)?;
-            frames
-        }
-        _ => vec![(None, options.area_in(source)?)],
+        None if !slides.is_empty() => sheets::of_slides(&slides, &frames, source, &mut report)?,
+        _ => vec![Sheet::of_area(options.area_in(source)?)],
     };
+    resources.embedded.add(&originals_on(&pages, &frames, source)?, source.pdfs(), &mut file)?;
 
     let (tree, shared) = (file.reserve(), file.reserve());
     let mut listed = String::new();
-    for &(frame, area) in &pages {
-        let scale = POINTS_PER_UNIT.min(MAX_SIDE / area.size().max_side());
+    for sheet @ &Sheet { area, points_per_unit, .. } in &pages {
+        let scale = points_per_unit.min(MAX_SIDE / area.size().max_side());
         let [width, height] =
             [area.width(), area.height()].map(|side| Decimal((side * scale).max(3.0), 2));
         if has_images {
@@ -75,13 +77,12 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
                 writeln!(page.out, "0 0 {width} {height} re f")?;
             }
             page.lay_patches(scale)?;
-            source.each_in(
-                geometry::bounds_of(area),
-                &mut |object| match Some(object.id()) == frame {
-                    true => Ok(()),
-                    false => page.picture(&Picture::of(object, &FontFiles), scale),
-                },
-            )
+            source.each_in(geometry::bounds_of(area), &mut |object| match sheet
+                .shows(object, &frames)
+            {
+                true => page.picture(&Picture::of(object, &FontFiles), scale),
+                false => Ok(()),
+            })
         })?;
         let page = file.add(format!(
             "<</Type/Page/Parent {tree}/MediaBox[0 0 {width} {height}]/Resources {shared}/Contents {content}>>"
@@ -90,10 +91,29 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     }
     resources.write(shared, &mut file)?;
     file.object(tree, format!("<</Type/Pages/Count {}/Kids[{listed}]>>", pages.len()))?;
-    let catalog = file.add(format!("<</Type/Catalog/Pages {tree}>>"))?;
+    let layers = resources.embedded.layers();
+    let catalog = file.add(format!("<</Type/Catalog/Pages {tree}{layers}>>"))?;
     let info = file.add(format!("<</Title<feff{}>/Producer(Quadboard)>>", hex(&options.title)))?;
     file.finish(catalog, info)?;
     Ok(report)
+}
+
+/// The pages of PDFs that some sheet shows.
+fn originals_on(
+    sheets: &[Sheet],
+    frames: &[Object],
+    source: &dyn Source,
+) -> io::Result<BTreeSet<PageId>> {
+    let mut originals = BTreeSet::new();
+    source.each(&mut |object| {
+        let Some(page) = PageId::shown_by(object) else { return Ok(()) };
+        let own = geometry::rect_of(object.bounds().unwrap_or_default());
+        if sheets.iter().any(|sheet| sheet.area.overlaps(own) && sheet.shows(object, frames)) {
+            originals.insert(page);
+        }
+        Ok(())
+    })?;
+    Ok(originals)
 }
 
 /// A page's images are written before it, since one stream can't interrupt another.
@@ -116,18 +136,6 @@ fn add_images(
         cuts.try_for_each(|(cut, image)| {
             resources.add_image(cut, cut.side_like(IMAGE_SIDE, image), source, file)
         })
-    })
-}
-
-type Sheet = (Option<ObjectId>, Rect);
-
-fn note_strays(source: &dyn Source, frames: &[Sheet], report: &mut Report) -> io::Result<()> {
-    source.each(&mut |object| {
-        let own = geometry::rect_of(object.bounds().unwrap_or_default());
-        if !frames.iter().any(|frame| frame.1.overlaps(own)) {
-            report.note(tr!("note-on-no-page"));
-        }
-        Ok(())
     })
 }
 
@@ -228,7 +236,19 @@ impl Page<'_> {
         self.item(&Item::Fill { path: marks, color: run.color }, Affine::IDENTITY)
     }
 
+    /// A form inherits the state of the pen, and was made for the state that a page starts with.
+    fn original(&mut self, image: &ImageItem, form: Form) -> io::Result<()> {
+        let Form { number, size: [width, height], .. } = form;
+        let place = (image.transform * UPRIGHT).pre_scale_non_uniform(1.0 / width, 1.0 / height);
+        let alpha = self.resources.alpha((image.opacity * 255.0).round() as u8);
+        writeln!(self.out, "q {alpha} {} cm 1 g 0 0 {width} {height} re f", Matrix(place))?;
+        writeln!(self.out, "0 g 0 G 1 w 0 J 0 j [] 0 d /P{number} Do Q")
+    }
+
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {
+        if let Some(form) = PageId::of_item(image).and_then(|it| self.resources.embedded.get(it)) {
+            return self.original(image, form);
+        }
         let Some(cut) = Cut::on_page(image, to_page, self.area) else { return Ok(()) };
         let Some(Written { number, place, is_simplified, .. }) = self.resources.image(cut) else {
             self.report.note(tr!("note-image-placeholder"));

@@ -4,6 +4,7 @@
 //! and the text can still be selected and searched.
 
 use super::file::{File, Reference, hex};
+use super::forms::Embedded;
 use super::write_path;
 use crate::file::Source;
 use crate::render::Decimal;
@@ -19,6 +20,7 @@ const GLYPH_UNITS: f64 = 1000.0;
 
 #[derive(Default)]
 pub struct Resources {
+    pub embedded: Embedded,
     numbers: HashMap<(FaceId, u16, String), usize>,
     glyphs: Vec<Letter>,
     /// Glyphs that are bitmaps. Each is an image, over a blank glyph that carries its text.
@@ -93,7 +95,7 @@ impl Resources {
     ) -> io::Result<()> {
         if !self.images.contains_key(&cut) {
             let number = self.images.len();
-            let piece = self.cutter.cut(cut, side, &|id| source.blob(id))?;
+            let piece = self.cutter.cut(cut, side, &|id| source.blob(id), source.pdfs())?;
             let written = piece.map(|Piece { pixels, place, is_photo, is_simplified, .. }| {
                 let object = write_image(&pixels, is_photo, file);
                 object.map(|object| Written { number, place, is_simplified, object })
@@ -118,6 +120,7 @@ impl Resources {
             format!("/A{alpha}<</ca {share}/CA {share}>>")
         });
         let (mut images, alphas): (String, String) = (images.collect(), alphas.collect());
+        images += &self.embedded.names();
         for (index, &(face, id)) in self.emoji.iter().enumerate() {
             if let Some(bitmap) = &face.form(id).bitmap {
                 images += &format!("/E{index} {}", write_image(&bitmap.pixels, false, file)?);

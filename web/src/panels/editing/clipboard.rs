@@ -10,10 +10,11 @@ use crate::widgets::dialog;
 use crate::widgets::toast::{toast, toast_problem};
 use catalogue::tr;
 use drawing::file::{Blob, excalidraw};
+use drawing::pages::{PageId, as_picture};
 use editor::Request;
 use kurbo::Point;
 use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -226,21 +227,26 @@ impl Panel for Clipboard {
         }
         self.selection = board.editor.selection().to_vec();
         let objects = board.editor.copy(&board.client);
-        let shown: FxHashSet<_> =
-            objects.iter().filter_map(|it| Some(it.get::<Image>()?.blob)).collect();
+        let picture =
+            |it: &Object| Some((as_picture(it).get::<Image>()?.blob, PageId::shown_by(it)));
+        let shown: FxHashMap<_, _> = objects.iter().filter_map(picture).collect();
         let images = &mut self.state.borrow_mut().images;
-        images.retain(|id, _| shown.contains(id));
-        for id in shown.into_iter().take(MAX_IMAGES) {
+        images.retain(|id, _| shown.contains_key(id));
+        for (id, page) in shown.into_iter().take(MAX_IMAGES) {
             images.entry(id).or_insert_with(|| {
-                spawn_local(fetch_image(self.app, self.state, id));
+                spawn_local(fetch_image(self.app, self.state, id, page));
                 None
             });
         }
     }
 }
 
-async fn fetch_image(app: App, state: &'static RefCell<State>, id: BlobId) {
-    let Some(blob) = media::image_blob(&app.api(), id).await else { return };
+async fn fetch_image(app: App, state: &'static RefCell<State>, id: BlobId, page: Option<PageId>) {
+    let blob = match page {
+        Some(page) => media::page_blob(&app.api(), page).await,
+        None => media::image_blob(&app.api(), id).await,
+    };
+    let Some(blob) = blob else { return };
     let images = &mut state.borrow_mut().images;
     let held: usize = images.values().flatten().map(|blob| blob.bytes.len()).sum();
     if let Some(place) = images.get_mut(&id).filter(|_| held + blob.bytes.len() <= MAX_IMAGE_BYTES)

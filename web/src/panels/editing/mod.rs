@@ -30,6 +30,7 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
         Box::new(text_field::mount(app)),
         Box::new(clipboard::mount(app)),
         Box::new(export::mount(app)),
+        Box::new(files::pdf::mount(app)),
         Box::new(Requests),
     ]
 }

@@ -5,11 +5,12 @@ use crate::app::Board;
 use crate::browser::{dom, elements};
 use crate::render::Fonts;
 use drawing::Measure;
-use drawing::geometry::rect_of;
+use drawing::geometry::{local_box, rect_of, to_board};
+use drawing::pages::{PageId, area_of_words};
 use drawing::text::TextBox;
 use editor::Camera;
 use kurbo::{Affine, Rect};
-use protocol::board::Object;
+use protocol::board::{Object, Text};
 
 elements! { search_mark }
 
@@ -30,6 +31,9 @@ pub struct Mark {
 
 impl Mark {
     pub fn new(object: &Object, needle: &Needle) -> Option<Self> {
+        if PageId::shown_by(object).is_some() {
+            return Self::on_page(object, needle);
+        }
         let text = TextBox::of(object, &Fonts)?;
         // A frame's name may be cut short before the match.
         let area = area_of_match(&text, needle).unwrap_or_else(|| text.block());
@@ -37,6 +41,17 @@ impl Mark {
             * Affine::translate(area.origin().to_vec2())
             * Affine::scale_non_uniform(area.width(), area.height());
         Some(Self { object: object.clone(), place, letter_size: text.style.size })
+    }
+
+    fn on_page(page: &Object, needle: &Needle) -> Option<Self> {
+        let (placement, found) = (page.get()?, needle.find_in(&page.get::<Text>()?.content)?);
+        let shares = area_of_words(page, found).unwrap_or(Rect::new(0.0, 0.0, 1.0, 1.0));
+        let size = local_box(&placement).size();
+        let area = Affine::scale_non_uniform(size.width, size.height).transform_rect_bbox(shares);
+        let place = to_board(&placement)
+            * Affine::translate(area.origin().to_vec2())
+            * Affine::scale_non_uniform(area.width(), area.height());
+        Some(Self { object: page.clone(), place, letter_size: area.height().max(1.0) })
     }
 
     /// On the whole object if it can be read so, and else on the match.

@@ -1,5 +1,6 @@
 //! Pictures and drawings that come in by paste, drop or picker. A file is known by its content.
 
+pub mod pdf;
 mod pictures;
 
 use crate::app::{App, Board};
@@ -37,6 +38,8 @@ pub(super) enum Prefer {
 
 enum Content {
     Picture(Picture),
+    /// The relay reads it, once the person has chosen its pages.
+    Pdf,
     /// With the board that it holds unsaved changes to, if it does.
     Drawing(Drawing, Option<BoardId>),
 }
@@ -131,6 +134,10 @@ pub(super) async fn add(app: App, files: Vec<File>, at: Option<Point>, prefer: P
                 images.push((app.with(|board| board.add_image(&bytes, kind)), size));
                 Ok(())
             }
+            Content::Pdf => {
+                pdf::offer(app, file.clone());
+                Ok(())
+            }
             Content::Drawing(drawing, from) => {
                 let landing =
                     if from == Some(board) { Landing::InPlace } else { Landing::Clear(at) };
@@ -191,6 +198,9 @@ fn may_add(app: App) -> bool {
 }
 
 async fn read(file: &File, reader: &Reader, prefer: Prefer) -> Result<Content, String> {
+    if pdf::is_one(file).await? {
+        return Ok(Content::Pdf);
+    }
     let (name, size) = (file.name(), file.size() as usize);
     let mib = size.div_ceil(1 << 20);
     if size > excalidraw::MAX_BYTES {

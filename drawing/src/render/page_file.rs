@@ -1,0 +1,92 @@
+//! A picture of a PDF's page as a small file: exact if that is small enough, else in fewer colours,
+//! else as a photograph.
+
+use crate::file::pdfs::Pixels;
+use flate2::{Compression, Crc, write::ZlibEncoder};
+use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
+use std::io::Write;
+
+/// What a follower may be sent for a slide, less room for its objects.
+const BUDGET_BYTES: usize = 280_000;
+const JPEG_QUALITIES: [u8; 4] = [85, 70, 55, 40];
+/// Five bits of each channel.
+const BINS: usize = 1 << 15;
+/// With more of its pixels than one in this many outside a palette, a page is a photograph.
+const STRAY_PIXELS: usize = 200;
+
+/// The pixels must be opaque. Where nothing is within the budget, it gives the smallest.
+pub fn encode(pixels: &Pixels) -> Option<Vec<u8>> {
+    let Pixels { width, height, .. } = *pixels;
+    let mut rgb = Vec::with_capacity(pixels.rgba.len() / 4 * 3);
+    for &[red, green, blue, _] in pixels.rgba.as_chunks().0 {
+        rgb.extend_from_slice(&[red, green, blue]);
+    }
+    let exact = std::iter::once_with(|| png(pixels, &[], &rgb));
+    let plain = std::iter::once_with(|| {
+        in_palette(rgb.as_chunks().0).and_then(|(palette, indexes)| png(pixels, &palette, &indexes))
+    });
+    let photos = JPEG_QUALITIES.into_iter().map(|quality| {
+        let mut out = Vec::new();
+        let mut encoder = JpegEncoder::new_with_quality(&mut out, quality);
+        encoder.encode(&rgb, width, height, ExtendedColorType::Rgb8).ok()?;
+        Some(out)
+    });
+    let mut tried = Vec::new();
+    for file in exact.chain(plain).chain(photos).flatten() {
+        if file.len() <= BUDGET_BYTES {
+            return Some(file);
+        }
+        tried.push(file);
+    }
+    tried.into_iter().min_by_key(Vec::len)
+}
+
+/// The commonest colours, and each pixel's place among them.
+fn in_palette(rgb: &[[u8; 3]]) -> Option<(Vec<[u8; 3]>, Vec<u8>)> {
+    let bin = |pixel: &[u8; 3]| pixel.iter().fold(0, |bin, &it| (bin << 5) | usize::from(it >> 3));
+    let mut sums = vec![(0usize, [0usize; 3]); BINS];
+    for pixel in rgb {
+        let (count, sum) = &mut sums[bin(pixel)];
+        *count += 1;
+        *sum = [0, 1, 2].map(|channel| sum[channel] + usize::from(pixel[channel]));
+    }
+    let mut used: Vec<_> = (0..BINS).filter(|&bin| sums[bin].0 > 0).collect();
+    used.sort_by_key(|&bin| std::cmp::Reverse(sums[bin].0));
+    if used.iter().skip(256).map(|&bin| sums[bin].0).sum::<usize>() > rgb.len() / STRAY_PIXELS {
+        return None;
+    }
+    let mean = |&bin: &usize| sums[bin].1.map(|sum| ((sum + sums[bin].0 / 2) / sums[bin].0) as u8);
+    let palette: Vec<_> = used.iter().take(256).map(mean).collect();
+    let mut places = vec![0; BINS];
+    for bin in &used {
+        let own = mean(bin);
+        let distance = |other: [u8; 3]| -> u32 {
+            own.iter().zip(other).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum()
+        };
+        places[*bin] = (0..palette.len()).min_by_key(|&place| distance(palette[place]))? as u8;
+    }
+    Some((palette, rgb.iter().map(|pixel| places[bin(pixel)]).collect()))
+}
+
+/// `samples` are colours or, with a palette, places in that. Flat colours pack best unfiltered.
+fn png(pixels: &Pixels, palette: &[[u8; 3]], samples: &[u8]) -> Option<Vec<u8>> {
+    let mut packer = ZlibEncoder::new(Vec::new(), Compression::new(4));
+    for row in samples.chunks(samples.len().checked_div(pixels.height as usize)?.max(1)) {
+        packer.write_all(&[0]).and_then(|()| packer.write_all(row)).ok()?;
+    }
+    let colour_type = if palette.is_empty() { 2 } else { 3 };
+    let size = [pixels.width, pixels.height].map(u32::to_be_bytes);
+    let head = [size.as_flattened(), &[8, colour_type, 0, 0, 0]].concat();
+    let data = packer.finish().ok()?;
+    let chunks: [(_, &[u8]); 4] =
+        [(b"IHDR", &head), (b"PLTE", palette.as_flattened()), (b"IDAT", &data), (b"IEND", &[])];
+    let mut out = b"\x89PNG\r\n\x1a\n".to_vec();
+    for (name, content) in chunks.into_iter().filter(|it| it.0 != b"PLTE" || !it.1.is_empty()) {
+        let mut crc = Crc::new();
+        crc.update(name);
+        crc.update(content);
+        let [length, crc] = [content.len() as u32, crc.sum()].map(u32::to_be_bytes);
+        out.extend([&length, name, content, &crc].concat());
+    }
+    Some(out)
+}
