@@ -91,7 +91,7 @@ pub fn read(
                 change = change.set(&Text::new(name));
             }
         }
-        Kind::Image => change = image(change, &mut placement, &mut fields, context)?,
+        Kind::Image | Kind::Page => change = image(change, &mut placement, &mut fields, context)?,
         Kind::Foreign => {
             change = corners(paint(change, &mut fields, report)?, &mut fields)?;
             let name = excerpt(&name);

@@ -22,8 +22,9 @@ pub enum Look<'a> {
 }
 
 pub fn of<'a>(page: &Page<'a>) -> impl Iterator<Item = Look<'a>> + use<'a> {
-    let all = page.raw().get::<Array>("Annots").unwrap_or_default().filter_iter::<Dict>();
-    let seen = all.filter(|it| it.get::<u32>("F").unwrap_or(0) & UNSEEN == 0);
+    let all = page.raw().get::<Array>("Annots").unwrap_or_default();
+    let all: Vec<Dict> = all.filter_iter().collect();
+    let seen = all.into_iter().filter(|it| it.get::<u32>("F").unwrap_or(0) & UNSEEN == 0);
     seen.filter_map(|it| if it.contains_key("AP") { given(&it) } else { made(&it) })
 }
 
