@@ -589,6 +589,7 @@ link-other-scheme = A link must start with https://, http:// or mailto:
 link-to-another-board = Another board at { $address }
 link-too-long = A link can be { $most } kB long at most.
 locked-caption = Locked
+locked-by-owner-caption = Locked by the owner
 nothing-to-fit = There is nothing on this board yet.
 owner-link-pasted = That was your owner link. The view link was pasted in its place.
 pasted-text-too-long = That text is { $size } kB, and one text holds { $most } kB at most.
@@ -649,6 +650,8 @@ relay-cause-EditTooLarge = An edit of { $size } bytes is over the limit of { $li
 relay-cause-ObjectTooLarge = The object would grow too large.
 relay-cause-BoardTooLarge = The board has reached this relay's limit of { $limit } bytes.
 relay-cause-ReservedRegister = The edit writes something that only a relay may.
+relay-cause-LockedByOwner = The board's owner has locked that slide. Only an owner can change it.
+relay-cause-PaperNeedsEditLink = The paper was not changed. That takes the edit link, while the board is not read-only.
 relay-cause-TitleNeedsEditLink = The title was not changed. That takes the edit link.
 relay-cause-TitleNotSaved = The title was not changed. { $error }
 relay-cause-TitleIsReadOnly = The title was not changed. The board is read-only for now.
@@ -807,6 +810,45 @@ roll-removed = Removed
 seat-limit-invalid = The seat limit is a whole number in digits alone, or empty for no limit.
 seat-limit-none = None
 take-pen-from = Take the pen from { $name }
+
+## Slides and paper
+
+frame-clip = Cut pictures at the edge
+frame-make-slide = Use as a slide
+frame-not-a-slide = Don’t use as a slide
+frame-unclip = Show pictures whole
+help-turn-slides = Previous, next slide
+key-page-down = PgDn
+key-page-up = PgUp
+no-slides = No slides yet. Each frame is a slide.
+paper-advice = Everyone sees it, and it is in every export.
+paper-as-the-board = Use the board’s paper
+paper-dotted = Dotted
+paper-menu = Paper…
+paper-of-board = The board’s paper
+paper-of-slide = This slide’s paper
+paper-plain = Plain
+paper-ruled = Ruled
+paper-squared = Squared
+paper-white = White
+slide-actions = Slide actions
+slide-add-blank = Add a blank page
+slide-delete = Delete slide…
+slide-delete-effect = Everything on it is deleted too, for everyone. What is written beside it stays. You can undo this.
+slide-delete-question = Delete slide { $number }?
+slide-is-skipped = { $what }, skipped
+slide-lock = Lock slide
+slide-move-earlier = Move earlier
+slide-move-later = Move later
+slide-no-room = There is no free space near that slide, so no page was added.
+slide-not-loaded = Not all that is on that slide could be fetched, so it was left as it is.
+slide-number = Slide { $number }
+slide-number-and-name = Slide { $number }: { $name }
+slide-skip = Skip slide
+slides = Slides
+slides-close = Close the slides
+slides-from-pictures = Make slides of pictures
+slides-order-locked = That would reorder slides that the owner has locked, so nothing was changed.
 
 ## The X-ray
 

@@ -12,14 +12,14 @@ use crate::pending::KeptEdit;
 use crate::undo::{Direction, Swap};
 use crate::view::{Holding, View};
 use protocol::board::{
-    BlobId, BoardId, Change, Key, Millis, Object, ObjectId, PathPoint, PersonId, SessionId, Stamp,
-    Write, ZOrder,
+    BlobId, BoardId, Change, Key, Millis, Object, ObjectId, OwnerLocked, Paper, PathPoint,
+    PersonId, SessionId, Stamp, Write, ZOrder,
 };
 use protocol::region::{Bounds, Cell, Region};
-use protocol::session::lesson::LessonCommand;
+use protocol::session::lesson::{LessonCommand, OnSlide};
 use protocol::session::{
     Cause, Claim, EditNumber, Facts, InkStyle, LiveUpdate, MAX_NAME_CHARS, MAX_TITLE_CHARS, Member,
-    Query, Refusal, Seat, ToClient, ToRelay, VERSION, tidy,
+    Query, Refusal, Role, Seat, ToClient, ToRelay, VERSION, tidy,
 };
 use protocol::wire::{self, Malformed};
 
@@ -259,6 +259,19 @@ impl Client {
         self.connection.send(ToRelay::Retitle { title: tidy(title, MAX_TITLE_CHARS) })
     }
 
+    /// Changes the board's paper. Returns false if there is no connection to do it on.
+    pub fn set_paper(&mut self, paper: Paper) -> bool {
+        self.connection.send(ToRelay::SetPaper { paper })
+    }
+
+    pub fn paper(&self) -> Paper {
+        self.facts().and_then(|facts| facts.paper).unwrap_or_default()
+    }
+
+    pub fn is_owner(&self) -> bool {
+        self.facts().is_some_and(|facts| facts.role == Role::Owner)
+    }
+
     pub fn status(&self) -> Status {
         match &self.connection.state {
             State::Refused(refusal) => Status::Refused(refusal.clone()),
@@ -429,7 +442,23 @@ impl Client {
         self.record_and_queue(When::Backdated, one_for_each_object(changes));
     }
 
+    /// Whether an owner has locked an object against this person.
+    pub fn is_guarded(&self, id: ObjectId) -> bool {
+        let is_locked = |object: &Object| object.get::<OwnerLocked>().is_some();
+        !self.is_owner() && self.view.version_shown(id).is_some_and(is_locked)
+    }
+
+    /// Leaves out what only an owner may do, since a relay would refuse the rest of the edit with it.
+    fn allowed(&self, mut changes: Vec<Change>) -> Vec<Change> {
+        if self.is_owner() {
+            return changes;
+        }
+        changes.retain(|change| !self.is_guarded(change.id()));
+        changes.into_iter().map(Change::without::<OwnerLocked>).collect()
+    }
+
     fn record_and_queue(&mut self, when: When, changes: Vec<Change>) {
+        let changes = self.allowed(changes);
         let patches =
             self.author.record(&mut self.view, self.connection.board_time(), when, changes);
         self.outbox.queue(&mut self.view, patches);
@@ -460,6 +489,7 @@ impl Client {
     /// Keeps changes that were under way when [`Self::check_writable`] began to fail. They are sent
     /// when that is allowed, and are no part of any undo step.
     pub fn set_aside(&mut self, changes: Vec<Change>) {
+        let changes = self.allowed(changes);
         let (view, now) = (&mut self.view, self.connection.board_time());
         let changes = one_for_each_object(changes).into_iter();
         let patches = Vec::from_iter(changes.map(|it| self.author.stamp(view, now, When::Now, it)));
@@ -515,8 +545,9 @@ impl Client {
         if !self.may_write() {
             return Vec::new();
         }
-        let (patches, followed) =
+        let (mut patches, followed) =
             self.author.revert(&mut self.view, self.connection.board_time(), direction);
+        patches.retain(|patch| !self.is_guarded(patch.id()));
         let mut ids = Vec::from_iter(patches.iter().map(Object::id));
         self.outbox.queue(&mut self.view, patches);
         let put_back = followers::put_back(&self.view, self.session(), &followed);
@@ -679,6 +710,12 @@ impl Client {
     /// Has followers fit this area, such as a slide, rather than this client's whole window.
     pub fn focus_on(&mut self, area: Option<Bounds>) {
         self.lesson.focus = area;
+    }
+
+    /// Says which slide the window is on. Followers are told, and the next one's regions are watched.
+    pub fn stand_on(&mut self, slide: Option<OnSlide>) {
+        self.lesson.slide = slide;
+        self.view.look_ahead(slide.and_then(|slide| slide.next));
     }
 
     /// Makes [`Self::may_write`] false, as for a projector or while looking at the past.

@@ -5,7 +5,9 @@ use crate::connection::Connection;
 use crate::events::Event;
 use protocol::board::{Millis, PersonId};
 use protocol::region::Bounds;
-use protocol::session::lesson::{Buzzer, LessonCommand, Named, News, Request, Roll, Rules};
+use protocol::session::lesson::{
+    Buzzer, LessonCommand, Named, News, OnSlide, Request, Roll, Rules,
+};
 use protocol::session::{Refusal, Seat};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,9 @@ pub struct Lesson {
     /// The presenter has lost their connection, and is being waited for.
     pub presenter_is_away: bool,
     pub presenters_view: Option<Bounds>,
+    /// The slide that the presenter is showing, and the one that whoever is followed is.
+    pub presenters_slide: Option<OnSlide>,
+    pub leaders_slide: Option<OnSlide>,
     /// Whom this client asked to follow, until they leave, and what they are showing.
     pub followed: Option<(Seat, Option<Bounds>)>,
     /// Who that is, once a relay has said.
@@ -40,8 +45,10 @@ pub struct Lesson {
     is_followed: bool,
     /// What to show followers in place of the whole window.
     pub(crate) focus: Option<Bounds>,
+    /// The slide that this window is held on, for whatever reason.
+    pub slide: Option<OnSlide>,
     /// What they were last shown, and when.
-    shown: Option<(Bounds, Millis)>,
+    shown: Option<((Bounds, Option<OnSlide>), Millis)>,
     clock: GameClock,
     /// The latest seat that this page has had, even before a reload.
     seat: Option<Seat>,
@@ -114,7 +121,7 @@ impl Lesson {
     }
 
     pub(crate) fn follow(&mut self, connection: &mut Connection, seat: Option<Seat>) {
-        self.followed = seat.map(|seat| (seat, None));
+        (self.followed, self.leaders_slide) = (seat.map(|seat| (seat, None)), None);
         (self.leader, self.leader_is_away) = (None, false);
         connection.request(Request::Follow { seat, person: None });
     }
@@ -202,14 +209,16 @@ impl Lesson {
                     self.presented_from = seat;
                 }
                 (self.presenter, self.presenters_view) = (presenter, None);
+                self.presenters_slide = None;
                 self.presenter_is_away = away == Some(true);
             }
-            News::View { seat, area } => {
+            News::View { seat, area, slide } => {
                 if self.presenter.as_ref().is_some_and(|presenter| presenter.0 == seat) {
-                    self.presenters_view = area;
+                    (self.presenters_view, self.presenters_slide) = (area, slide);
                 }
                 if self.followed.is_some_and(|followed| followed.0 == seat) {
                     self.followed = area.map(|area| (seat, Some(area)));
+                    self.leaders_slide = slide;
                     self.leader.take_if(|_| area.is_none());
                 }
             }
@@ -254,13 +263,13 @@ impl Lesson {
         if self.clock.check_in_after.take_if(|after| elapsed > *after).is_some() {
             connection.request(Request::CheckIn { round: self.clock.round });
         }
-        let area = self.focus.unwrap_or(viewport);
-        let due = |(last, at)| last != area && connection.now.abs_diff(at) >= SHOW_INTERVAL_MS;
+        let view @ (area, slide) = (self.focus.unwrap_or(viewport), self.slide);
+        let due = |(last, at)| last != view && connection.now.abs_diff(at) >= SHOW_INTERVAL_MS;
         if !self.presenting && !self.is_followed {
             self.shown = None;
         } else if self.shown.is_none_or(due) {
-            self.shown = Some((area, connection.now));
-            connection.request(Request::Show { area });
+            self.shown = Some((view, connection.now));
+            connection.request(Request::Show { area, slide });
         }
     }
 }

@@ -84,6 +84,12 @@ impl View {
         self.trim_cache();
     }
 
+    pub fn look_ahead(&mut self, next: Option<Bounds>) {
+        if self.interest.expect(next) && !self.watched.is_empty() {
+            self.look_at(self.viewport());
+        }
+    }
+
     pub fn viewport(&self) -> Bounds {
         self.interest.viewport()
     }

@@ -6,8 +6,9 @@
 
 use crate::item::Item;
 use crate::picture::Picture;
+use crate::sheets::Sheets;
 use crate::theme::Theme;
-use crate::{geometry, kinds};
+use crate::{geometry, kinds, slides};
 use kurbo::{Affine, BezPath, Point, Rect};
 use protocol::board::{Image, Object, Placement};
 
@@ -21,6 +22,8 @@ pub struct Patches {
     theme: Theme,
     /// No two overlap.
     pieces: Vec<Convex>,
+    /// The frames there, whose paper lies under the patches and whose edges cut coats.
+    pub sheets: Sheets,
 }
 
 /// One pass of painting a picture.
@@ -32,11 +35,19 @@ pub struct Coat {
 
 impl Patches {
     pub fn new(theme: Theme) -> Self {
-        Self { theme, pieces: Vec::new() }
+        Self { theme, ..Self::default() }
     }
 
     pub fn of<'a>(theme: Theme, objects: impl IntoIterator<Item = &'a Object>) -> Self {
-        let mut patches = Self::new(theme);
+        Self::on(Sheets::default(), theme, objects)
+    }
+
+    pub fn on<'a>(
+        sheets: Sheets,
+        theme: Theme,
+        objects: impl IntoIterator<Item = &'a Object>,
+    ) -> Self {
+        let mut patches = Self { sheets, ..Self::new(theme) };
         if theme == Theme::Dark {
             objects.into_iter().for_each(|object| patches.add(object));
         }
@@ -52,8 +63,13 @@ impl Patches {
             return;
         }
         let placement = object.get_or_default::<Placement>();
-        let corners = corners(geometry::local_box(&placement));
-        let whole = Convex::new(corners.map(|at| geometry::to_board(&placement) * at).into());
+        let own = corners(geometry::local_box(&placement));
+        let mut whole = Convex::new(own.map(|at| geometry::to_board(&placement) * at).into());
+        let frame = slides::frame_that_may_cut(object).zip(whole.as_ref());
+        if let Some(cut) = frame.and_then(|(frame, whole)| self.sheets.cut_of(frame, whole.extent))
+        {
+            whole = whole.and_then(|whole| whole.within(cut));
+        }
         let Some(whole) = whole else { return };
         let (extent, mut new) = (whole.extent, vec![whole]);
         for old in self.pieces.iter().filter(|old| old.extent.overlaps(extent)) {
@@ -82,7 +98,10 @@ impl Patches {
 
     /// How to paint a picture: twice if it crosses a patch's edge, and otherwise once.
     pub fn coats(&self, picture: &Picture) -> Vec<Coat> {
-        let once = |theme| vec![Coat { theme, clip: None }];
+        let cut = self.sheets.cut(picture);
+        let clip = |rings: Vec<_>| path_of(rings, picture.origin, picture.turn.inverse());
+        let once =
+            |theme| vec![Coat { theme, clip: cut.map(|cut| clip(vec![corners(cut).into()])) }];
         let Some(extent) = (!self.is_empty()).then(|| picture.extent()).flatten() else {
             return once(self.theme);
         };
@@ -93,22 +112,17 @@ impl Patches {
             return once(self.theme);
         }
         // Letters and smoothing reach a little past the extent.
-        let around = extent.inset(extent.size().min_side() + 2.0);
+        let around = cut.unwrap_or(extent.inset(extent.size().min_side() + 2.0));
         let light: Vec<_> = self.within(around).into_iter().map(|piece| piece.corners).collect();
         let holes = light.iter().map(|ring| ring.iter().rev().copied().collect());
         let dark = [corners(around).to_vec()].into_iter().chain(holes).collect();
-        let coat = |(theme, rings): (_, Vec<_>)| Coat {
-            theme,
-            clip: Some(path_of(rings, picture.origin, picture.turn.inverse())),
-        };
+        let coat = |(theme, rings)| Coat { theme, clip: Some(clip(rings)) };
         [(self.theme, dark), (Theme::Light, light)].map(coat).into()
     }
 
     fn within(&self, area: Rect) -> Vec<Convex> {
         let near = self.pieces.iter().filter(|piece| piece.extent.overlaps(area));
-        let [a, b, c, d] = corners(area);
-        let edges = [(a, b), (b, c), (c, d), (d, a)];
-        near.filter_map(|piece| edges.into_iter().try_fold(piece.clone(), Convex::inside)).collect()
+        near.filter_map(|piece| piece.clone().within(area)).collect()
     }
 }
 
@@ -174,6 +188,11 @@ impl Convex {
         Self::new(kept)
     }
 
+    fn within(self, area: Rect) -> Option<Self> {
+        let [a, b, c, d] = corners(area);
+        [(a, b), (b, c), (c, d), (d, a)].into_iter().try_fold(self, Self::inside)
+    }
+
     fn without(self, other: &Self) -> Vec<Self> {
         if other.edges().try_fold(self.clone(), Self::inside).is_none() {
             return vec![self];
@@ -207,7 +226,7 @@ mod tests {
             let images: Vec<_> = (0..6).map(&mut image).collect();
             let path = Rect::new(-50.0, -50.0, 300.0, 300.0).to_path(1.0);
             let items = vec![Item::Fill { path, color: Default::default() }];
-            let picture = Picture { origin: Point::new(far, 0.0), turn: Affine::IDENTITY, items };
+            let picture = Picture { origin: Point::new(far, 0.0), items, ..Picture::default() };
             let coats = Patches::of(Theme::Dark, &images).coats(&picture);
             for _ in 0..200 {
                 let at = Point::new(rng.f64() * 250.0, rng.f64() * 250.0);

@@ -3,13 +3,13 @@
 //! Any registers at all give a picture, in bounded time: they may come from anyone, or be a merge
 //! that no author saw.
 
-use crate::geometry;
 use crate::item::{Item, TextRun};
 use crate::kinds::{self, Subject};
 use crate::text::{Measure, TextBox};
+use crate::{geometry, slides};
 use kurbo::{Affine, Point, Rect};
 use protocol::board::style::Opacity;
-use protocol::board::{Object, Placement};
+use protocol::board::{Object, ObjectId, Placement};
 
 /// One object, ready to paint.
 ///
@@ -23,6 +23,8 @@ pub struct Picture {
     pub turn: Affine,
     /// From the bottom up.
     pub items: Vec<Item>,
+    /// The frame that may cut it.
+    pub frame: Option<ObjectId>,
 }
 
 impl Picture {
@@ -41,7 +43,12 @@ impl Picture {
         }
         // A connector turns its own line, because its label stays upright.
         let turn = if traits.is_connector { Affine::IDENTITY } else { geometry::turn(&placement) };
-        Self { origin: geometry::origin(&placement), turn, items }
+        Self {
+            origin: geometry::origin(&placement),
+            turn,
+            items,
+            frame: slides::frame_that_may_cut(object),
+        }
     }
 
     /// From the items' coordinates to those of a surface whose top left shows `corner`.

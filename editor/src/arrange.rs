@@ -10,8 +10,9 @@ use catalogue::tr;
 
 use drawing::connector::targets;
 use drawing::rules::sorted_ids;
+use drawing::{kinds, slides};
 use kurbo::{Rect, Vec2};
-use protocol::board::{Change, Groups, Locked, Object, ParentFrame, ZOrder};
+use protocol::board::{Change, Groups, Locked, Object, OwnerLocked, ParentFrame, ZOrder};
 
 /// As deep as the register can hold.
 const MAX_GROUP_DEPTH: usize = 64;
@@ -79,11 +80,25 @@ pub fn ungroup(cx: &mut Context) {
 }
 
 pub fn toggle_lock(cx: &mut Context) {
-    let objects = cx.scene().selected();
-    let unlocks = objects.iter().any(is_locked);
-    change_each(cx, &objects, |object| match unlocks {
-        true => Change::new(object.id()).clear::<Locked>(),
-        false => Change::new(object.id()).set(&Locked),
+    let mut objects = cx.scene().selected();
+    objects.retain(|object| !cx.client.is_guarded(object.id()));
+    let is_of_a_frame =
+        |it: &Object| kinds::of(it).holds_others || it.get::<ParentFrame>().is_some();
+    set_locked(cx, &objects, !objects.iter().any(is_locked), is_of_a_frame);
+}
+
+/// An owner's lock on a slide, or on something on one, holds against everyone else.
+pub fn set_locked(
+    cx: &mut Context,
+    objects: &[Object],
+    on: bool,
+    is_of_a_slide: fn(&Object) -> bool,
+) {
+    change_each(cx, objects, |object| match (on, Change::new(object.id())) {
+        (true, change) if is_of_a_slide(object) => slides::with_owners_lock(change),
+        (true, change) => change.set(&Locked),
+        (false, change) if object.get::<OwnerLocked>().is_none() => change.clear::<Locked>(),
+        (false, change) => change.clear::<Locked>().clear::<OwnerLocked>(),
     });
 }
 
@@ -171,7 +186,7 @@ pub fn distribute(cx: &mut Context, axis: Axis) {
 fn shift(cx: &mut Context, moves: impl Iterator<Item = (Vec2, Vec<Object>)>) {
     let mut changes = Vec::new();
     for (by, unit) in moves.filter(|(by, _)| by.hypot() > 1e-3) {
-        let unit = cx.scene().with_contents(unit);
+        let unit = cx.scene().with_movable_contents(unit);
         if cx.is_taken(&unit) {
             return;
         }

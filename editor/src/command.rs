@@ -2,7 +2,7 @@
 
 use crate::{Property, Tool};
 use kurbo::{Point, Rect, Vec2};
-use protocol::board::ObjectId;
+use protocol::board::{ObjectId, Paper};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -40,6 +40,7 @@ pub enum Command {
     Group,
     Ungroup,
     ToggleLock,
+    Slide(SlideCommand),
     EditText,
     /// Joins the two selected shapes with an arrow.
     Connect,
@@ -55,6 +56,36 @@ pub enum Command {
     SetLink(String),
     /// Restyles the selection, and sets what the tools use next.
     SetStyle(Property, u32),
+}
+
+/// A `deck` is every slide's id, in order. The client must hold them all.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SlideCommand {
+    /// Gives a slide this number, from 0.
+    Move {
+        deck: Vec<ObjectId>,
+        slide: ObjectId,
+        to: usize,
+    },
+    /// Without a slide to come after, it goes in the middle of the window.
+    AddBlank {
+        deck: Vec<ObjectId>,
+        after: Option<ObjectId>,
+        id: ObjectId,
+    },
+    ToggleSkipped(ObjectId),
+    /// Locks or unlocks a slide with all that is on it, except ink.
+    ToggleLock(ObjectId),
+    /// With all that is on it.
+    Delete(ObjectId),
+    /// With `None`, it shows the board's.
+    SetPaper(ObjectId, Option<Paper>),
+    /// Puts a frame round each selected picture that is in none.
+    FramePictures,
+    /// Whether the selected frames are slides.
+    SetIsSlide(bool),
+    /// Whether the selected frames cut what sticks out of them.
+    SetClips(bool),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,8 @@ use crate::context::Context;
 use crate::interaction::Interaction;
 use crate::scene::Scene;
 use crate::{
-    Command, Request, Tool, arrange, clipboard, diagram, links, navigate, restyle, tools, undo,
+    Command, Request, Tool, arrange, clipboard, diagram, links, navigate, restyle, slides, tools,
+    undo,
 };
 use client::Client;
 use drawing::connector;
@@ -19,7 +20,11 @@ pub fn can(scene: Scene, interaction: &Interaction, command: &Command) -> bool {
         }
         Command::Redo => client.may_write() && client.can_redo(),
         Command::FitSelection => !selection.ids.is_empty(),
-        Command::Duplicate | Command::ToggleLock => client.may_write() && !selection.ids.is_empty(),
+        Command::Duplicate => client.may_write() && !selection.ids.is_empty(),
+        Command::ToggleLock => {
+            client.may_write() && selection.ids.iter().any(|&id| !client.is_guarded(id))
+        }
+        Command::Slide(command) => slides::can(scene, command),
         Command::Delete | Command::Flip(_) | Command::Restack(_) => !editable().is_empty(),
         Command::Group => selection.units(&editable()).len() > 1,
         Command::Ungroup => editable().iter().any(|object| selection.group_of(object).is_some()),
@@ -70,6 +75,7 @@ pub fn run(cx: &mut Context, interaction: &mut Interaction, command: Command) {
         Command::Group => arrange::group(cx),
         Command::Ungroup => arrange::ungroup(cx),
         Command::ToggleLock => arrange::toggle_lock(cx),
+        Command::Slide(command) => slides::run(cx, command),
         Command::EditText => interaction.text.start(cx, cx.scene().editable()[0].id(), None),
         Command::Connect => diagram::connect(cx),
         Command::Flip(axis) => arrange::flip(cx, axis),

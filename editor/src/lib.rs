@@ -27,6 +27,7 @@ mod pose;
 mod restyle;
 mod scene;
 mod selection;
+mod slides;
 mod snap;
 mod state;
 mod style;
@@ -45,7 +46,7 @@ mod words;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
 pub use clipboard::Landing;
-pub use command::{Axis, Command, Request, Restack, Side};
+pub use command::{Axis, Command, Request, Restack, Side, SlideCommand};
 pub use drawing::kinds::Property;
 pub use editor::Editor;
 pub use input::{Button, Device, Input, Key, Modifiers, Pointer, Wheel};

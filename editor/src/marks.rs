@@ -116,7 +116,7 @@ fn show_selection(scene: Scene, objects: &[Object], overlay: &mut Overlay) {
     if frozen {
         overlay.marks.push(Mark::line(border(frame), paint, 1.0).dashed());
         overlay.captions.extend(
-            scene.client.may_write().then(|| Caption { at: below, text: tr!("locked-caption") }),
+            scene.client.may_write().then(|| Caption { at: below, text: locked_caption(scene) }),
         );
     } else if scene.state.draft.is_empty() || objects.len() == 1 {
         show_handles(scene, objects, overlay);
@@ -173,4 +173,11 @@ fn border(frame: Pose) -> BezPath {
     let mut path = polyline(&frame.corners());
     path.close_path();
     path
+}
+
+fn locked_caption(scene: Scene) -> String {
+    match scene.selection.ids.iter().any(|&id| scene.client.is_guarded(id)) {
+        true => tr!("locked-by-owner-caption"),
+        false => tr!("locked-caption"),
+    }
 }

@@ -103,7 +103,18 @@ impl<'a> Scene<'a> {
 
     /// What moves when the selection does.
     pub fn movable(&self) -> Vec<Object> {
-        self.with_contents(self.editable())
+        self.with_movable_contents(self.editable())
+    }
+
+    /// A slide that an owner has locked stays where it is, and so does what is on it.
+    pub fn with_movable_contents(&self, objects: Vec<Object>) -> Vec<Object> {
+        let chosen = sorted_ids(&objects);
+        let mut objects = self.with_contents(objects);
+        let guarded = objects.iter().filter(|it| self.client.is_guarded(it.id())).cloned();
+        let staying = sorted_ids(&self.with_contents(guarded.collect()));
+        let is_in = |ids: &[ObjectId], object: &Object| ids.binary_search(&object.id()).is_ok();
+        objects.retain(|object| is_in(&chosen, object) || !is_in(&staying, object));
+        objects
     }
 
     /// `ids` and the other held members of their groups, sorted.

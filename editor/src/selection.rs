@@ -1,7 +1,7 @@
 //! Which objects are selected. A group is selected whole, unless the person has gone into it.
 
 use client::Client;
-use protocol::board::{Groups, Locked, Object, ObjectId};
+use protocol::board::{Groups, Locked, Object, ObjectId, OwnerLocked};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Selection {
 }
 
 pub fn is_locked(object: &Object) -> bool {
-    object.get::<Locked>().is_some()
+    object.get::<Locked>().is_some() || object.get::<OwnerLocked>().is_some()
 }
 
 /// Those of `ids` that are held, bottom first.

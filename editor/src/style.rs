@@ -7,7 +7,7 @@ use protocol::board::style::{
     Arrowhead, Brush, Color, Corners, Dash, EndHead, FillColor, FillStyle, Font, FontSize, Opacity,
     Roughness, Route, StartHead, StrokeColor, StrokeWidth, TextAlign, TextColor, VerticalAlign,
 };
-use protocol::board::{Change, Kind, Object, ObjectId, Placement, Register, Tag};
+use protocol::board::{Change, Clips, Kind, Object, ObjectId, Placement, Register, Tag};
 use rustc_hash::FxHashMap;
 
 const SHAPE_WIDTHS: [f32; 4] = [1.0, 2.0, 4.0, 8.0];
@@ -153,6 +153,9 @@ impl Styles {
                 change = change.set(&StrokeWidth(line)).set(&FontSize(name));
             }
             _ => {}
+        }
+        if tool == Tool::Frame {
+            change = change.set(&Clips);
         }
         // Twice, because a fill brings its pattern into play.
         for _ in 0..2 {

@@ -8,8 +8,8 @@ use drawing::{Measure, repair};
 use kurbo::{Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
 use protocol::board::{
-    Binding, Change, EndBinding, Locked, Object, ObjectId, Placement, StartBinding, Target, Text,
-    ZOrder,
+    Binding, Change, EndBinding, Locked, Object, ObjectId, OwnerLocked, Placement, StartBinding,
+    Target, Text, ZOrder,
 };
 
 pub fn moved(object: &Object, by: Vec2) -> Change {
@@ -109,6 +109,7 @@ pub fn copies(objects: &[Object], seed: ObjectId, by: Vec2, measure: &dyn Measur
         Change::copy_of(&shifted, renamed(object.id()))
             .without::<ZOrder>()
             .without::<Locked>()
+            .without::<OwnerLocked>()
             .remapped(&remap)
     };
     objects.iter().map(copy).collect()

@@ -3,7 +3,7 @@
 use crate::boards::Boards;
 use crate::context::Context;
 use crate::lessons::Attendance;
-use crate::records::{Records, Settings, grant_of};
+use crate::records::{BOARD_RECORD, Records, Settings, grant_of};
 use crate::session::Session;
 use crate::store::Store;
 use protocol::board::{BoardId, Key, Millis, ObjectId, PersonId};
@@ -89,6 +89,7 @@ impl Access {
             reconciled: self.is_current,
             trouble: trouble.map(Cause::to_string),
             trouble_code: trouble.cloned(),
+            paper: records.0.get(&BOARD_RECORD).and_then(|record| record.get()),
         })
     }
 }

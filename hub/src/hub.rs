@@ -25,7 +25,9 @@ use crate::store::{Author, Batch, BatchNumber, Store, Stored};
 use crate::time::Now;
 use crate::transport::{Full, Transport, ViewName};
 use bytes::Bytes;
-use protocol::board::{BoardId, Change, Key, Millis, Object, PersonId, Purged, Register, derive};
+use protocol::board::{
+    BoardId, Change, Key, Millis, Object, Paper, PersonId, Purged, Register, derive,
+};
 use protocol::ring::MemberId;
 use protocol::session::{
     Cause, EditNumber, Links, MAX_NAME_CHARS, Member, Refusal, Role, Seat, ToClient, ToRelay,
@@ -356,6 +358,11 @@ impl<S: Store> Hub<S> {
                     self.cx.outboxes.decline(id, refusal);
                 }
             }
+            ToRelay::SetPaper { paper } => {
+                if let Err(refusal) = self.set_paper(id, paper) {
+                    self.cx.outboxes.decline(id, refusal);
+                }
+            }
             ToRelay::Rename { name } => {
                 rooms.rename(id, tidy(&name, MAX_NAME_CHARS));
                 if let Some(session) = rooms.session(id) {
@@ -426,6 +433,19 @@ impl<S: Store> Hub<S> {
             }
             cx.outboxes.send(id, &ToClient::Refused { number, refusal });
         }
+    }
+
+    fn set_paper(&mut self, id: ConnectionId, paper: Paper) -> Result<(), Refusal> {
+        let is_within_rate = self.rooms.charge_broadcast(&mut self.cx, id);
+        let Some(session) = self.rooms.session(id).filter(|_| is_within_rate) else {
+            return Ok(());
+        };
+        if session.member.role == Role::View || !session.may_write {
+            return Err(Refusal::denied(Cause::PaperNeedsEditLink));
+        }
+        let change = Change::new(BOARD_RECORD).set(&paper);
+        let draft = self.boards.draft(self.cx.now, session.board, vec![change])?;
+        self.boards.write_unawaited(&mut self.cx, draft)
     }
 
     fn retitle(&mut self, id: ConnectionId, title: &str) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 use crate::Module;
 use catalogue::tr;
 use drawing::file::{self, ImportError, Imported};
-use protocol::board::{Change, Millis};
+use protocol::board::{Change, Millis, Paper};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -28,6 +28,7 @@ pub struct Drawing {
     /// The files of the images that they show.
     pub images: Vec<ByteBuf>,
     pub title: Option<String>,
+    pub paper: Option<Paper>,
     pub report: Report,
 }
 
@@ -46,14 +47,14 @@ impl Module for Import {
     type Answer = Result<Drawing, String>;
 
     fn answer(File { name, bytes, seed, now }: File) -> Self::Answer {
-        let Imported { changes, blobs, title, report } =
+        let Imported { changes, blobs, title, paper, report } =
             file::read(&bytes, &seed, now).map_err(|error| explain(&name, error))?;
         if changes.is_empty() {
             return Err(tr!("drawing-empty", name));
         }
         let images = blobs.into_iter().map(|blob| blob.bytes.into()).collect();
         let report = Report { contents: report.to_string(), notes: report.notes() };
-        Ok(Drawing { changes, images, title, report })
+        Ok(Drawing { changes, images, title, paper, report })
     }
 }
 

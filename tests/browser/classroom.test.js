@@ -201,7 +201,7 @@ scenario("no bar covers the slide or another control", async ({ stage, relay, li
   const bob = await joinAs(stage, links.view, "Bob", PHONE);
   await press(teacher, "Lesson");
   await teacher.page.getByRole("switch", { name: "Read-only for editors" }).click();
-  await press(teacher, "Present", "Next slide");
+  await press(teacher, "Present");
   await seesSlide(ann, SLIDES[0]);
   await checkLayouts(ann, "following", SLIDES[0]);
 

@@ -135,6 +135,14 @@ for (const device of DEVICES) {
     await look(owner, "owner, presenting", slideBox);
     await look(editor, "editor, following", slideBox);
     await look(viewer, "viewer, following", slideBox);
+    for (const [person, role] of [
+      [owner, "owner"],
+      [viewer, "viewer"],
+    ]) {
+      await press(person, "Menu", "Slides");
+      await look(person, `${role}, with the strip`, slideBox);
+      await press(person, "Close the slides");
+    }
     await press(viewer, "Raise hand");
     await owner.page.locator("#hands-bar").waitFor();
     await look(owner, "owner, with a hand raised", slideBox);

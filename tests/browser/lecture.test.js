@@ -50,7 +50,7 @@ async function lesson({ stage }) {
   const teacher = await joinAs(stage, links.owner, "Teacher");
   const student = await joinAs(stage, onPort(links.view, second.port), "Student", PHONE);
 
-  await press(teacher, "Lesson", "Present", "Next slide");
+  await press(teacher, "Lesson", "Present");
   await student.page.getByText("Following Teacher").waitFor();
   await staysNear(student, [5400, 250]);
   const shown = PHONE.viewport.width / student.place()[2];

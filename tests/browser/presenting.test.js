@@ -28,16 +28,16 @@ scenario("the arrows turn slides, and never move a frame", async ({ stage, relay
   const places = async () => (await relay.elements(links.view)).map(({ x, y }) => [x, y]);
   const drawn = await places();
 
-  // The key comes before the list of frames does.
+  // The key comes before the relay has answered.
   teacher.wire.delay = 150;
   await press(teacher, "Lesson", "Present");
   await teacher.keys("ArrowRight");
-  await says(teacher, "1 / 3");
-  await press(teacher, "Share");
-  await teacher.keys("Escape", "ArrowRight");
   await says(teacher, "2 / 3");
+  await press(teacher, "Share");
+  await teacher.keys("Escape", "ArrowLeft");
+  await says(teacher, "1 / 3");
   await teacher.keys("Control+a", "ArrowRight");
-  await says(teacher, "3 / 3");
+  await says(teacher, "2 / 3");
   await teacher.settles();
   assert.deepEqual(await places(), drawn);
 });
@@ -52,7 +52,7 @@ scenario("reloads and drops leave a lesson as it was", async ({ stage, relay, li
   await press(bob, "3 people here");
   await bob.page.locator("#people-list").getByText("Ann").click();
   await says(bob, "Following Ann");
-  await press(teacher, "Lesson", "Present", "Next slide", "Next slide");
+  await press(teacher, "Lesson", "Present", "Next slide");
   await says(bob, "Following Teacher");
   await press(ann, "Raise hand");
   await says(teacher, "Ann raised a hand");
@@ -92,7 +92,7 @@ scenario("reloads and drops leave a lesson as it was", async ({ stage, relay, li
 scenario("a latecomer on a slow machine follows", async ({ stage, relay, links }) => {
   await threeSlides(relay, links);
   const teacher = await joinAs(stage, links.owner, "Teacher");
-  await press(teacher, "Lesson", "Present", "Next slide");
+  await press(teacher, "Lesson", "Present");
   const late = await joinOverWireAs(stage, links.view, "Late", PHONE, async ({ page, wire }) => {
     // Frames are so rare that the relay says where the board's content is before a glide can start.
     await page.addInitScript(() => {
@@ -115,7 +115,7 @@ async function failover({ stage }) {
   const student = await joinAs(stage, onPort(links.view, second.port), "Student", PHONE);
   await press(teacher, "Lesson");
   await teacher.page.getByRole("switch", { name: "Closed to newcomers" }).click();
-  await press(teacher, "Present", "Next slide");
+  await press(teacher, "Present");
   await seesSlide(student, SLIDES[0]);
 
   await first.kill();

@@ -3,10 +3,12 @@
 use crate::checks::area;
 use crate::person::{At, Person};
 use crate::world::World;
-use editor::{Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, Tool};
+use editor::{
+    Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, SlideCommand, Tool,
+};
 use fastrand::Rng;
 use kurbo::Size;
-use protocol::board::{BlobId, Kind, Object};
+use protocol::board::{BlobId, Kind, Object, Paper};
 use protocol::session::lesson::LessonCommand;
 
 /// A coarse grid makes presses land on what earlier ones made.
@@ -150,6 +152,7 @@ fn change(it: &mut Person, rng: &mut Rng) -> &'static str {
                 Command::Duplicate,
                 Command::ToggleLock,
                 Command::Connect,
+                Command::Slide(slide_command(it, rng)),
                 Command::Flip(Axis::Vertical),
                 Command::Align(Axis::Horizontal, Side::Middle),
                 Command::Restack(Restack::Forward),
@@ -157,6 +160,21 @@ fn change(it: &mut Person, rng: &mut Rng) -> &'static str {
             it.run(rng.choice(commands).unwrap());
             "runs a command"
         }
+    }
+}
+
+fn slide_command(it: &mut Person, rng: &mut Rng) -> SlideCommand {
+    let deck = Vec::from_iter(drawing::slides::in_order(&it.objects()).into_iter().map(Object::id));
+    let Some(&slide) = rng.choice(&deck) else { return SlideCommand::FramePictures };
+    match rng.u8(..8) {
+        0 => SlideCommand::Move { to: rng.usize(..deck.len()), deck, slide },
+        1 => SlideCommand::AddBlank { deck, after: Some(slide), id: it.client.new_id() },
+        2 => SlideCommand::ToggleSkipped(slide),
+        3 => SlideCommand::ToggleLock(slide),
+        4 => SlideCommand::SetPaper(slide, rng.bool().then(Paper::default)),
+        5 => SlideCommand::SetIsSlide(rng.bool()),
+        6 => SlideCommand::SetClips(rng.bool()),
+        _ => SlideCommand::FramePictures,
     }
 }
 

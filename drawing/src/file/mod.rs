@@ -19,7 +19,7 @@ pub use media::{MAX_IMAGE_BYTES, bytes_in_data_url, media_type};
 pub use report::Report;
 
 use catalogue::tr;
-use protocol::board::{BlobId, Change, Millis, Object};
+use protocol::board::{BlobId, Change, Millis, Object, Paper};
 use protocol::region::Bounds;
 use std::io;
 
@@ -31,6 +31,7 @@ pub struct Imported {
     /// The images that they show, each once.
     pub blobs: Vec<Blob>,
     pub title: Option<String>,
+    pub paper: Option<Paper>,
     pub report: Report,
 }
 
@@ -96,6 +97,11 @@ pub trait Source {
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>>;
 
+    /// The board's own.
+    fn paper(&self) -> Paper {
+        Paper::default()
+    }
+
     fn each(&self, visit: Visit) -> io::Result<()> {
         self.each_in(Bounds::EVERYWHERE, visit)
     }
@@ -105,6 +111,7 @@ pub trait Source {
 pub struct Held<'a> {
     objects: Vec<Object>,
     blobs: &'a [Blob],
+    pub paper: Paper,
 }
 
 impl<'a> Held<'a> {
@@ -112,11 +119,15 @@ impl<'a> Held<'a> {
     pub fn new(objects: impl IntoIterator<Item = Object>, blobs: &'a [Blob]) -> Self {
         let mut objects: Vec<_> = objects.into_iter().collect();
         objects.sort_by_cached_key(Object::paint_order);
-        Self { objects, blobs }
+        Self { objects, blobs, paper: Paper::default() }
     }
 }
 
 impl Source for Held<'_> {
+    fn paper(&self) -> Paper {
+        self.paper
+    }
+
     fn each_in(&self, area: Bounds, visit: Visit) -> io::Result<()> {
         let is_in = |object: &&Object| object.bounds().is_some_and(|own| own.intersects(area));
         self.objects.iter().filter(is_in).try_for_each(visit)

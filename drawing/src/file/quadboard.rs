@@ -9,7 +9,9 @@ use crate::kinds;
 use crate::paint::sketch;
 use catalogue::tr;
 use protocol::board::style::{Roughness, Seed};
-use protocol::board::{BlobId, Change, Image, Millis, Object, Target, Text, ZOrder};
+use protocol::board::{
+    BlobId, Change, Image, Millis, Object, Paper, Register, Target, Text, ZOrder,
+};
 use protocol::wire::{Reader, put_unsigned};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -23,6 +25,7 @@ const VERSION: u8 = 1;
 
 const END: u8 = 0;
 const TITLE: u8 = 1;
+const PAPER: u8 = 8;
 const OBJECT: u8 = 2;
 const IMAGE: u8 = 3;
 
@@ -31,6 +34,9 @@ pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Resul
     let (mut report, mut images) = (Report::default(), FxHashMap::default());
     file.put(&[MAGIC, &[VERSION]].concat())?;
     file.record(TITLE, title.as_bytes())?;
+    if source.paper() != Paper::default() {
+        file.record(PAPER, &source.paper().encode())?;
+    }
     source.each(&mut |object| {
         // Stamps say who wrote what and when, which is the board's business and not the file's.
         let mut change = unstamped(object);
@@ -105,6 +111,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
         match next_record(&mut rest).ok_or_else(cut_short)? {
             (END, hash) if hash == xxh3_64(before).to_be_bytes() && rest.0.is_empty() => break,
             (END, _) => return Err(ImportError::Damaged(tr!("file-wrong-checksum"))),
+            (PAPER, paper) => imported.paper = Paper::decode(paper),
             (TITLE, []) => {}
             (TITLE, title) => imported.title = Some(String::from_utf8_lossy(title).into_owned()),
             (IMAGE, image) => {

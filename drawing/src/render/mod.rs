@@ -21,7 +21,7 @@ pub use raster::Canvas;
 pub use resvg::tiny_skia::Pixmap;
 
 use crate::file::Source;
-use crate::{Patches, Theme, geometry};
+use crate::{Patches, Sheets, Theme, geometry, slides};
 use kurbo::Rect;
 use protocol::region::Bounds;
 use std::{fmt, io};
@@ -43,7 +43,7 @@ pub struct Options {
 
 impl Options {
     fn patches_in(&self, source: &dyn Source, area: Rect) -> io::Result<Patches> {
-        let mut patches = Patches::new(self.theme);
+        let mut patches = Patches::on(self.sheets_in(source, area)?, self.theme, []);
         if self.theme == Theme::Dark {
             source.each_in(geometry::bounds_of(area), &mut |object| {
                 patches.add(object);
@@ -51,6 +51,31 @@ impl Options {
             })?;
         }
         Ok(patches)
+    }
+
+    fn sheets_in(&self, source: &dyn Source, area: Rect) -> io::Result<Sheets> {
+        // A transparent picture leaves out the board's paper, but a slide's is part of the drawing.
+        let mut sheets =
+            Sheets::on(if self.transparent { Default::default() } else { source.paper() });
+        let area = geometry::bounds_of(area);
+        let mut reach = area;
+        source.each_in(area, &mut |object| {
+            sheets.add(object);
+            if slides::frame_that_may_cut(object).is_some() {
+                reach = object.bounds().map_or(reach, |own| own.union(reach));
+            }
+            Ok(())
+        })?;
+        // What sticks into the area may be cut by a frame that is outside it.
+        if reach != area {
+            source.each_in(reach, &mut |object| {
+                if object.bounds().is_some_and(|own| !own.intersects(area)) {
+                    sheets.add(object);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(sheets)
     }
 
     fn area_in(&self, source: &dyn Source) -> io::Result<Rect> {

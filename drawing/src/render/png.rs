@@ -32,7 +32,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     if !options.transparent {
         canvas.paint_paper();
     }
-    canvas.lay_patches(options.patches_in(source, area)?);
+    canvas.lay_patches(options.patches_in(source, area)?)?;
     let fetch = |id| source.blob(id);
     let mut images = Images::new(&fetch);
     source.each_in(geometry::bounds_of(area), &mut |object| canvas.paint(object, &mut images))?;

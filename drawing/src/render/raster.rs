@@ -6,7 +6,7 @@ use super::images::{Images, Paintable};
 use crate::file::Report;
 use crate::item::faded;
 use crate::kinds::stroke::HIGHLIGHTER_OPACITY;
-use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds};
+use crate::{Coat, ImageItem, Item, Patches, Picture, Sheets, TextRun, Theme, geometry, kinds};
 use catalogue::tr;
 use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Size};
 use protocol::board::style::{Brush, Color, FillColor, Opacity, StrokeColor, StrokeWidth};
@@ -47,12 +47,33 @@ impl Canvas {
         self.pixmap.fill(self.color(self.theme.paper()));
     }
 
-    /// Paints the light paper under images, and heeds it from now on.
-    pub(super) fn lay_patches(&mut self, patches: Patches) {
+    /// For an overview tile: paints the paper of the frames among its objects, and heeds their edges.
+    pub fn lay_sheets(&mut self, objects: &[Object]) -> io::Result<()> {
+        let mut sheets = Sheets::default();
+        for object in objects {
+            sheets.add(object);
+        }
+        self.paint_papers(sheets.translucent_papers(self.area(), self.scale))?;
+        self.patches.sheets = sheets;
+        Ok(())
+    }
+
+    fn paint_papers(&mut self, papers: Vec<Picture>) -> io::Result<()> {
+        let mut no_images = Images::new(&|_| Ok(None));
+        papers.iter().try_for_each(|paper| {
+            let to_pixels = paper.to_surface(self.corner, self.scale);
+            paper.items.iter().try_for_each(|item| self.item(item, to_pixels, &mut no_images))
+        })
+    }
+
+    /// Paints the paper, with light patches under images, and heeds them from now on.
+    pub(super) fn lay_patches(&mut self, patches: Patches) -> io::Result<()> {
+        self.paint_papers(patches.sheets.papers(self.area(), self.scale))?;
         let shader = skia::Shader::SolidColor(self.color(Theme::Light.paper()));
         let outline = patches.outline_in(self.area());
         self.fill(&outline, Affine::scale(self.scale), &Paint { shader, ..Paint::default() });
         self.patches = patches;
+        Ok(())
     }
 
     fn size(&self) -> Size {
@@ -105,6 +126,7 @@ impl Canvas {
             origin: geometry::origin(&placement),
             turn: geometry::turn(&placement),
             items: vec![line],
+            frame: None,
         })
     }
 

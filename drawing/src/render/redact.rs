@@ -5,7 +5,7 @@ use super::decode::decode;
 use crate::Part;
 use crate::file::{MAX_IMAGE_BYTES, Source, Visit, metadata};
 use image::{DynamicImage, ImageBuffer, Pixel};
-use protocol::board::BlobId;
+use protocol::board::{BlobId, Paper};
 use protocol::region::Bounds;
 use std::collections::HashMap;
 use std::io;
@@ -130,6 +130,10 @@ impl<'a> Redacted<'a> {
 impl Source for Redacted<'_> {
     fn each_in(&self, area: Bounds, visit: Visit) -> io::Result<()> {
         self.source.each_in(area, visit)
+    }
+
+    fn paper(&self) -> Paper {
+        self.source.paper()
     }
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {

@@ -41,11 +41,6 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     }
 
     let patches = options.patches_in(source, area)?;
-    if !patches.is_empty() {
-        let (outline, paper) = (patches.outline_in(area), Theme::Light.paper());
-        writeln!(out, r#"<path d="{}" fill="{paper}"/>"#, Data(&outline))?;
-    }
-
     let mut svg = Svg {
         out,
         source,
@@ -58,6 +53,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         cutter: Cutter::default(),
         report: Report::default(),
     };
+    svg.lay_patches()?;
     source.each_in(geometry::bounds_of(area), &mut |object| svg.object(object))?;
     for font in Typeface::FONTS.into_iter().filter(|font| svg.fonts.contains(font)) {
         let Typeface { family, file, .. } = Typeface::of(font);
@@ -93,6 +89,20 @@ struct Defined {
 }
 
 impl Svg<'_> {
+    fn lay_patches(&mut self) -> io::Result<()> {
+        for paper in self.patches.sheets.papers(self.area, 1.0) {
+            let to_page = paper.to_surface(self.area.origin(), 1.0);
+            write!(self.out, r#"<g transform="matrix({})">"#, Matrix(to_page))?;
+            paper.items.iter().try_for_each(|item| self.item(item, to_page))?;
+            writeln!(self.out, "</g>")?;
+        }
+        if !self.patches.is_empty() {
+            let (outline, paper) = (self.patches.outline_in(self.area), Theme::Light.paper());
+            writeln!(self.out, r#"<path d="{}" fill="{paper}"/>"#, Data(&outline))?;
+        }
+        Ok(())
+    }
+
     fn object(&mut self, object: &Object) -> io::Result<()> {
         let picture = Picture::of(object, &FontFiles);
         let is_web = |link: &Hyperlink| Hyperlink::SCHEMES.iter().any(|s| link.0.starts_with(s));

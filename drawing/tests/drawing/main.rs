@@ -12,6 +12,8 @@ mod looks;
 mod quadboard_file;
 mod real_files;
 mod rules;
+#[cfg(feature = "render")]
+mod slides;
 mod triangles;
 mod wrapped;
 

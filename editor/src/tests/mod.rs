@@ -10,6 +10,7 @@ mod pictures;
 mod relay;
 mod selecting;
 mod shapes;
+mod slides;
 mod together;
 mod typing;
 

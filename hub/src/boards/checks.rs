@@ -2,10 +2,11 @@
 
 use super::ledger::Ledger;
 use crate::limits::Limits;
+use crate::records::check_locks;
 use crate::store::Store;
 use protocol::board::{BoardId, MAX_EDIT_BYTES, Millis, Object, Purged, Register, SessionId};
 use protocol::region::Region;
-use protocol::session::{Cause, Refusal};
+use protocol::session::{Cause, Refusal, Role};
 
 /// How far a stamp may be beyond both the relay's clock and the stamps that it overwrites.
 const MAX_CLOCK_LEAD_MS: u64 = 60_000;
@@ -53,6 +54,16 @@ pub fn check_edit(
         check_board_size(limits, ledger.summary(board, Region::EVERYTHING)?.bytes)?;
     }
     Ok(())
+}
+
+/// Only an owner may change what an owner has locked. The board is open, so this reads no disk.
+pub fn check_owners_locks(
+    ledger: &Ledger<impl Store>,
+    board: BoardId,
+    role: Role,
+    patches: &[Object],
+) -> Result<(), Refusal> {
+    if role == Role::Owner { Ok(()) } else { check_locks(&*ledger.records(board)?, patches) }
 }
 
 pub fn check_board_size(limits: &Limits, bytes: u64) -> Result<(), Refusal> {

@@ -28,7 +28,7 @@ use crate::effect::Effect;
 use crate::holdings::{Holdings, Origin};
 use crate::messages::edge::EdgeMessage;
 use crate::messages::{PeerMessage, Report};
-use crate::records::{BOARD_RECORD, Exclusions, Revoked, purges_board};
+use crate::records::{BOARD_RECORD, Exclusions, Revoked, lock_records, purges_board};
 use crate::session::Session;
 use crate::store::{Batch, BatchNumber, Entry, Store, Stored, Summary};
 use crate::time::Now;
@@ -258,6 +258,7 @@ impl<S: Store> Boards<S> {
         }
         let (board, signer) = (session.board, SessionId::of(session.member.person, seed));
         checks::check_edit(&mut self.ledger, &cx.limits, cx.now.wall, board, signer, &patches)?;
+        checks::check_owners_locks(&self.ledger, board, session.member.role, &patches)?;
         let draft = Draft { board, author: Some(session.author()), patches, blob: None };
         Ok(self.log(cx, draft, Waiter::Session(session.id, number))?)
     }
@@ -361,7 +362,8 @@ impl<S: Store> Boards<S> {
     }
 
     /// Makes one entry of this relay's own.
-    fn append(&mut self, cx: &mut Context, draft: Draft, waiter: Waiter) -> Stored<()> {
+    fn append(&mut self, cx: &mut Context, mut draft: Draft, waiter: Waiter) -> Stored<()> {
+        draft.patches.extend(lock_records(&draft.patches));
         let board = draft.board;
         let latest = self.latest_time(board)?;
         let is_shared = !cx.cluster.is_alone();

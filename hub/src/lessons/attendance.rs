@@ -55,8 +55,8 @@ impl Occupant {
     }
 
     pub fn view(&self) -> Option<News> {
-        let Attendee { seat, showing, .. } = self.attendee;
-        showing.map(|area| News::View { seat, area: Some(area) })
+        let Attendee { seat, showing, slide, .. } = self.attendee;
+        showing.map(|area| News::View { seat, area: Some(area), slide })
     }
 }
 

@@ -113,7 +113,9 @@ impl Lesson {
             Request::Present { on: false, .. } => {
                 seats.amend(cx, seat, |own| own.presenting = None)
             }
-            Request::Show { area } => seats.amend(cx, seat, |own| own.showing = Some(area)),
+            Request::Show { area, slide } => {
+                seats.amend(cx, seat, |own| (own.showing, own.slide) = (Some(area), slide))
+            }
             Request::Follow { seat: Some(asked), person } => seats.follow(cx, seat, asked, person),
             Request::Follow { seat: None, .. } => seats.amend(cx, seat, |own| own.follows = None),
             Request::Return { seat: from } => {
@@ -229,7 +231,11 @@ impl Lesson {
     ) {
         let seats = &mut self.seats;
         match (message, from) {
-            (LessonMessage::Seats { taken, left, kept, .. }, Some(from)) => {
+            (LessonMessage::Seats { mut taken, left, kept, slides, .. }, Some(from)) => {
+                let slides = slides.unwrap_or_default();
+                for attendee in &mut taken {
+                    attendee.slide = slides.iter().find(|it| it.0 == attendee.seat).map(|it| it.1);
+                }
                 seats.handle_shared(cx, from, taken, left, &kept.unwrap_or_default());
             }
             (LessonMessage::Returned { from, to, .. }, _) => seats.handle_return(cx, from, to),

@@ -85,6 +85,7 @@ impl Seats {
             presenting: None,
             follows: None,
             showing: None,
+            slide: None,
         };
         self.set(cx, member.seat, Some(Occupant { attendee, place: Place::Here(*id) }));
         let stage = Stage::of(&self.all).announcement(&self.all);
@@ -174,7 +175,7 @@ impl Seats {
     fn follow_seat(&mut self, cx: &mut Context, follower: Seat, asked: Seat, seat: Seat) {
         let (follows, news) = match self.all.get(seat) {
             Some(leader) => (Some(seat), [Some(stage::leader(asked, leader)), leader.view()]),
-            None => (None, [Some(News::View { seat: asked, area: None }), None]),
+            None => (None, [Some(News::View { seat: asked, area: None, slide: None }), None]),
         };
         self.amend(cx, follower, |own| own.follows = follows);
         news.into_iter().flatten().for_each(|news| self.all.tell(&mut cx.outboxes, follower, news));
@@ -194,7 +195,8 @@ impl Seats {
                 }
             }
             let (board, kept) = (self.board, Some(kept));
-            cx.cluster.share_lesson(LessonMessage::Seats { board, taken, left, kept });
+            let slides = Some(taken.iter().filter_map(|it| Some((it.seat, it.slide?))).collect());
+            cx.cluster.share_lesson(LessonMessage::Seats { board, taken, left, kept, slides });
         }
     }
 

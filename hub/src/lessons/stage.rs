@@ -45,8 +45,9 @@ pub fn announce_change(
     let (stage, new) = (Stage::of(all), all.get(seat));
     let showing =
         |occupant: Option<&Occupant>| occupant.and_then(|occupant| occupant.attendee.showing);
-    let moved = new.is_none() || showing(old) != showing(new);
-    let view = News::View { seat, area: showing(new) };
+    let slide = |occupant: Option<&Occupant>| occupant.and_then(|occupant| occupant.attendee.slide);
+    let moved = new.is_none() || showing(old) != showing(new) || slide(old) != slide(new);
+    let view = News::View { seat, area: showing(new), slide: slide(new) };
 
     let is_presenter = stage.presenter.as_ref().is_some_and(|presenter| presenter.0 == seat);
     if stage != *before {

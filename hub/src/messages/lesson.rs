@@ -2,7 +2,7 @@
 
 use protocol::board::{BoardId, Millis, PersonId};
 use protocol::region::Bounds;
-use protocol::session::lesson::{Named, Press};
+use protocol::session::lesson::{Named, OnSlide, Press};
 use protocol::session::{Role, Seat};
 use protocol::wire::tagged_enum;
 use serde::{Deserialize, Serialize};
@@ -10,8 +10,14 @@ use serde::{Deserialize, Serialize};
 tagged_enum! {
     #[derive(Clone, Debug, PartialEq)]
     pub enum LessonMessage {
-        /// `kept` are those of `left` whose people may come back.
-        1 => Seats { board: BoardId, taken: Vec<Attendee>, left: Vec<Seat>, kept: Option<Vec<Seat>> },
+        /// `kept` are those of `left` whose people may come back. `slides` go with `taken`.
+        1 => Seats {
+            board: BoardId,
+            taken: Vec<Attendee>,
+            left: Vec<Seat>,
+            kept: Option<Vec<Seat>>,
+            slides: Option<Vec<(Seat, OnSlide)>>,
+        },
         /// Between these two the sender lists all of its seats. Any others have gone.
         2 => ListBegins,
         3 => ListEnds,
@@ -53,4 +59,7 @@ pub struct Attendee {
     /// Whose view they follow, and the area that they show to their own followers.
     pub follows: Option<Seat>,
     pub showing: Option<Bounds>,
+    /// It travels apart, since an older relay can't skip a field of this.
+    #[serde(skip)]
+    pub slide: Option<OnSlide>,
 }

@@ -4,6 +4,7 @@
 
 mod exclusions;
 mod grants;
+mod locks;
 pub mod purge;
 mod settings;
 
@@ -11,4 +12,5 @@ pub use exclusions::{BoardExclusions, Exclusions, Removals, Revocations, changes
 pub use grants::{
     BOARD_RECORD, Keys, Records, Revoked, grant_of, purges_board, record_id, title_change,
 };
+pub use locks::{check_locks, lock_records};
 pub use settings::Settings;

@@ -20,6 +20,7 @@ mod relay;
 mod requests;
 mod returning;
 mod rules;
+mod slides;
 mod standing;
 mod work;
 mod world;

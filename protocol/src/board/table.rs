@@ -5,6 +5,7 @@
 
 use super::common::*;
 use super::register::{Listed, Register, Tag};
+use super::slide::*;
 use super::style::*;
 use super::{BlobId, ObjectId, Path, Placement, Text};
 
@@ -86,6 +87,12 @@ table! {
     18 Route: Keep;
     19 Font: Keep;
     20 Locked: Keep;
+    45 Rank: Keep;
+    46 Skipped: Keep;
+    47 NotASlide: Keep;
+    48 Paper: Keep;
+    49 OwnerLocked: Keep;
+    50 Clips: Keep;
     21 Groups: Keep, names: |groups| groups.0.into_iter().map(Target::Group),
         copy: |groups, to| Some(Groups(groups.0.into_iter().map(Target::Group).filter_map(to).collect()));
     22 ParentFrame: Keep, names: |frame| [Target::Object(frame.0)],

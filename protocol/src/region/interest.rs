@@ -12,6 +12,8 @@ pub const MAX_REGIONS: usize = 512;
 pub struct Interest {
     margin: f64,
     viewport: Bounds,
+    /// Where the viewport is expected to jump to.
+    next: Option<Bounds>,
     level: u8,
     regions: BTreeSet<Region>,
 }
@@ -26,7 +28,7 @@ impl Interest {
     /// `margin` is a share of the viewport's longer side, up to a quarter.
     pub fn with_margin(margin: f64) -> Self {
         let margin = margin.clamp(0.0, 0.25);
-        Self { margin, viewport: Bounds::default(), level: 0, regions: BTreeSet::new() }
+        Self { margin, viewport: Bounds::default(), next: None, level: 0, regions: BTreeSet::new() }
     }
 
     /// Moves the viewport. Returns whether the regions changed.
@@ -48,10 +50,23 @@ impl Interest {
             Region::covering(worth_keeping, self.level).filter(|r| self.regions.contains(r)),
         );
 
+        // One that is much larger would be seen at another level, in other regions.
+        if let Some(next) = self.next.filter(|next| next.longest_side() <= side + side / 2) {
+            let ahead = Vec::from_iter(Region::covering(next.grown(margin), self.level));
+            if regions.len() + ahead.len() <= MAX_REGIONS {
+                regions.extend(ahead);
+            }
+        }
+
         self.viewport = viewport;
         let changed = regions != self.regions;
         self.regions = regions;
         changed
+    }
+
+    /// Has [`Self::look_at`] take in another area too. Returns whether that is news.
+    pub fn expect(&mut self, next: Option<Bounds>) -> bool {
+        std::mem::replace(&mut self.next, next) != next
     }
 
     /// Where the viewport will be if the pan goes on for a few more frames.
@@ -111,6 +126,7 @@ mod tests {
             let mut view = Bounds::new(corner - side, corner - side, corner, corner);
             for _ in 0..20 {
                 view = view.shifted(rng.i64(-side..side) / 3, rng.i64(-side..side) / 3);
+                interest.expect(Some(view.shifted(3 * side, 0).grown(rng.i64(0..side))));
                 interest.look_at(view);
                 assert!(interest.regions().len() <= MAX_REGIONS, "{}", interest.regions().len());
             }

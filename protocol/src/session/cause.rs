@@ -75,6 +75,8 @@ causes! {
     42 => ObjectTooLarge = "The object would grow too large.",
     43 => BoardTooLarge { limit: u64 } = "The board has reached this relay's limit of {limit} bytes.",
     44 => ReservedRegister = "The edit writes something that only a relay may.",
+    45 => LockedByOwner = "The board's owner has locked that slide. Only an owner can change it.",
+    46 => PaperNeedsEditLink = "The paper was not changed. That takes the edit link, while the board is not read-only.",
 
     60 => TitleNeedsEditLink = "The title was not changed. That takes the edit link.",
     61 => TitleIsReadOnly = "The title was not changed. The board is read-only for now.",

@@ -18,7 +18,7 @@ tagged_enum! {
         /// `resumes` what this page was doing in an earlier seat.
         2 => Present { on: bool, resumes: Option<Seat> },
         /// What followers should see. Sent while presenting or followed.
-        3 => Show { area: Bounds },
+        3 => Show { area: Bounds, slide: Option<OnSlide> },
         /// With `person`, from `Leader`, they are found even if they have another seat by now.
         4 => Follow { seat: Option<Seat>, person: Option<PersonId> },
         /// `reaction_ms` is by the presser's own clock, from when the question was on their screen.
@@ -58,7 +58,7 @@ tagged_enum! {
         /// Someone who is `away` has lost their connection, and their place is being kept.
         2 => Presenter { presenter: Option<(Seat, Named)>, away: Option<bool> },
         /// What the presenter, or someone followed, is showing. With no area, they have left.
-        3 => View { seat: Seat, area: Option<Bounds> },
+        3 => View { seat: Seat, area: Option<Bounds>, slide: Option<OnSlide> },
         4 => Followed { by_anyone: bool },
         5 => HandLowered,
         6 => PresentingEnded,
@@ -80,6 +80,14 @@ tagged_enum! {
 pub struct Named {
     pub person: PersonId,
     pub name: String,
+}
+
+/// Says that the area being shown is a slide. It is all that a follower needs to know of the deck.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OnSlide {
+    pub frame: Bounds,
+    /// The one to fetch ahead.
+    pub next: Option<Bounds>,
 }
 
 /// What the owner has set.

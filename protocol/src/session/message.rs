@@ -2,7 +2,7 @@
 
 use super::lesson::{News, Request};
 use super::{Cause, Lane, Links, Role};
-use crate::board::{BoardId, Key, Millis, Object, ObjectId, PersonId};
+use crate::board::{BoardId, Key, Millis, Object, ObjectId, Paper, PersonId};
 use crate::region::{Bounds, Cell, Region};
 use crate::wire::{self, tagged_enum};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
@@ -49,6 +49,7 @@ tagged_enum! {
         6 => Ask { number: u32, query: Query },
         7 => Rename { name: String },
         8 => Retitle { title: String },
+        45 => SetPaper { paper: Paper },
         /// Replaces this seat's claim. It lapses unless it is repeated.
         9 => Claim { cell: Cell, objects: Vec<ObjectId> },
         32 => Lesson { request: Request },
@@ -209,6 +210,7 @@ tagged_enum! {
             reconciled: bool,
             trouble: Option<String>,
             trouble_code: Option<Cause>,
+            paper: Option<Paper>,
         },
     }
 }
@@ -228,6 +230,8 @@ pub struct Facts {
     /// Why the relay can't save just now, in English and, unless the relay is older, as a code.
     pub trouble: Option<String>,
     pub trouble_code: Option<Cause>,
+    /// The board's own, if it has ever been chosen.
+    pub paper: Option<Paper>,
 }
 
 impl Facts {
@@ -249,7 +253,18 @@ impl From<FactsRecord> for Facts {
                 reconciled,
                 trouble,
                 trouble_code,
-            } => Self { title, role, may_write, links, relays, reconciled, trouble, trouble_code },
+                paper,
+            } => Self {
+                title,
+                role,
+                may_write,
+                links,
+                relays,
+                reconciled,
+                trouble,
+                trouble_code,
+                paper,
+            },
             FactsRecord::Unknown => Self::default(),
         }
     }
@@ -257,9 +272,19 @@ impl From<FactsRecord> for Facts {
 
 impl From<Facts> for FactsRecord {
     fn from(
-        Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }: Facts,
+        Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code, paper }: Facts,
     ) -> Self {
-        Self::Facts { title, role, may_write, links, relays, reconciled, trouble, trouble_code }
+        Self::Facts {
+            title,
+            role,
+            may_write,
+            links,
+            relays,
+            reconciled,
+            trouble,
+            trouble_code,
+            paper,
+        }
     }
 }
 

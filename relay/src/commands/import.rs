@@ -25,7 +25,7 @@ pub struct Import {
 impl Import {
     pub async fn run(self) -> Result<()> {
         let (link, name) = (super::parse_link(&self.link)?, self.file.display());
-        let Imported { changes, blobs, title, report } = self.read()?;
+        let Imported { changes, blobs, title, paper, report } = self.read()?;
         let mut session = Session::open(&link, "Import").await?;
         let is_editor = session.client.facts().is_some_and(|facts| facts.role == Role::Edit);
         ensure!(
@@ -43,6 +43,11 @@ impl Import {
         let is_untitled = session.client.facts().is_some_and(|facts| facts.title.is_empty());
         if let Some(title) = title.filter(|title| is_untitled && !title.is_empty()) {
             session.client.retitle(&title);
+        }
+
+        let has_paper = session.client.facts().is_some_and(|facts| facts.paper.is_some());
+        if let Some(paper) = paper.filter(|_| !has_paper) {
+            session.client.set_paper(paper);
         }
 
         let total = changes.len();

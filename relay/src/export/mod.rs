@@ -13,7 +13,7 @@ use drawing::file::{Source, excalidraw, quadboard};
 use drawing::geometry::{bounds_of, upright_box};
 use drawing::render::{Options, fonts::FontFiles, pdf, png, redact::Redacted, svg};
 use gather::Gathering;
-use hub::Store;
+use hub::{BOARD_RECORD, Store};
 use kurbo::Rect;
 use protocol::board::{BoardId, Object, ObjectId};
 use protocol::region::{Bounds, COORDINATE_LIMIT};
@@ -116,7 +116,8 @@ impl Export {
             notes.push(NEVER_STILL.to_owned());
         }
 
-        let sorted = Sorted { objects, reader, is_abandoned };
+        let paper = reader.object(self.board, BOARD_RECORD)?.and_then(|record| record.get());
+        let sorted = Sorted { objects, reader, paper: paper.unwrap_or_default(), is_abandoned };
         let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
             true => &Redacted::new(&sorted)?,
             false => &sorted,

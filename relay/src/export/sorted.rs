@@ -9,7 +9,8 @@ use crate::transfer::Folder;
 use anyhow::Result;
 use drawing::file::{Source, Visit};
 use hub::Store;
-use protocol::board::{BlobId, BoardId, Object, ObjectId, Register, ZOrder};
+use protocol::board::style::Opacity;
+use protocol::board::{BlobId, BoardId, Change, Object, ObjectId, Paper, Register, Text, ZOrder};
 use protocol::region::{Bounds, Region};
 use rusqlite::{Connection, params};
 use std::io;
@@ -45,9 +46,14 @@ impl Gathered {
 
     /// It replaces any earlier copy. One that isn't on the board is passed over.
     pub fn add(&mut self, object: Object) -> Result<()> {
-        let place = object.cell().zip(object.bounds());
-        let Some((cell, bounds)) = place.filter(|_| Some(object.id()) != self.left_out) else {
-            return Ok(());
+        let Some((cell, bounds)) = object.cell().zip(object.bounds()) else { return Ok(()) };
+        let object = match (Some(object.id()) == self.left_out, object.get::<Paper>()) {
+            (false, _) => object,
+            (true, None) => return Ok(()),
+            // Of a frame that is left out, only the paper shows.
+            (true, Some(_)) => {
+                object.with(&Change::new(object.id()).set(&Opacity(0)).clear::<Text>())
+            }
         };
         let object = without_keys(&object, self.board).map(|it| object.with(&it)).unwrap_or(object);
         let (cell, id, [x0, y0, x1, y1]) = (u64::from(cell), object.id().0, bounds.into());
@@ -74,6 +80,7 @@ impl Gathered {
 pub struct Sorted<'a> {
     pub objects: Gathered,
     pub reader: &'a Reader,
+    pub paper: Paper,
     /// Reading fails once it says so.
     pub is_abandoned: &'a dyn Fn() -> bool,
 }
@@ -94,6 +101,10 @@ impl Sorted<'_> {
 }
 
 impl Source for Sorted<'_> {
+    fn paper(&self) -> Paper {
+        self.paper
+    }
+
     fn each_in(&self, area: Bounds, visit: Visit) -> io::Result<()> {
         self.visit(area, visit).map_err(|error| error.downcast().unwrap_or_else(io::Error::other))
     }

@@ -145,6 +145,7 @@ impl Turn<'_> {
 
         let fetch = |id| self.reader.blob(self.job.board, id).map_err(io::Error::other);
         let (mut canvas, mut images) = (overview::canvas(region.cell), Images::new(&fetch));
+        canvas.lay_sheets(&objects)?;
         for object in &objects {
             // One that can't be painted is left out, rather than the whole tile.
             painter::contained(|| canvas.paint(object, &mut images)).unwrap_or(Ok(()))?;

@@ -1,8 +1,8 @@
 //! Objects with their registers and stroke points, and imported files.
 
 use drawing::file::{self, Held, excalidraw, quadboard};
-use drawing::{Estimate, Picture, connector, hit};
-use protocol::board::{Change, Object};
+use drawing::{Estimate, Picture, Sheets, connector, hit};
+use protocol::board::{Change, Kind, Object, Paper, Rank, Ruling};
 
 const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
@@ -19,7 +19,13 @@ const WRAPPED: [&[u8]; 5] = [
 const END: [u8; 2] = [0, 8];
 
 pub fn every_kind() -> Vec<Change> {
-    file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes
+    let changes = file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes;
+    let paper = Paper { ruling: Ruling::Dotted, ..Paper::default() };
+    let as_slide = |change: Change| match change.get() {
+        Some(Kind::Frame) => change.set(&paper).set(&Rank(7)),
+        _ => change,
+    };
+    changes.into_iter().map(as_slide).collect()
 }
 
 /// Does what a page does with an object that it is sent.
@@ -27,6 +33,9 @@ fn show(object: &Object) {
     let picture = Picture::of(object, &Estimate);
     let _ = (picture.extent(), object.cell(), object.paint_order(), object.references());
     let _ = drawing::painted_bounds(object, &Estimate);
+    let mut sheets = Sheets::default();
+    sheets.add(object);
+    let _ = sheets.papers(drawing::geometry::rect_of(object.bounds().unwrap_or_default()), 1.0);
     let _ = hit::segment(object, (0.0, 0.0).into(), (300.0, 200.0).into(), 4.0);
     let _ = connector::reroute(object, Some(object), Some(object), &Estimate);
 }

@@ -157,7 +157,7 @@ impl Scene {
                     }
                 }
                 4 => client.commit(vec![Change::delete(first)]).expect("they may write"),
-                5 => drop(client.retitle("B")),
+                5 => drop((client.retitle("B"), client.set_paper(Default::default()))),
                 _ => {}
             }
             while let Some(frame) = client.poll_transmit() {

@@ -3,6 +3,7 @@
 use super::connection::Connection;
 use super::keys::Keys;
 use super::outbox::Outbox;
+use super::slide_list::SlideList;
 use crate::browser::location::home_url;
 use crate::browser::time;
 use crate::device::database::Device;
@@ -17,13 +18,14 @@ use editor::{Camera, Command, Editor};
 use kurbo::{Point, Size};
 use protocol::board::{BlobId, Millis};
 use protocol::session::lesson::LessonCommand;
-use protocol::session::{Address, Link, Role, View};
+use protocol::session::{Address, Link, View};
 use std::rc::Rc;
 
 pub struct Board {
     pub editor: Editor,
     pub client: Client,
     pub renderer: Renderer,
+    pub slides: SlideList,
     /// The link that the page was opened with, and the key that it is using now.
     pub link: Link,
     /// The owner's keys, and which to try when one is refused.
@@ -57,6 +59,7 @@ impl Board {
             editor: Editor::new(size, Rc::new(Fonts)),
             client: Client::new(config, time::now()),
             renderer,
+            slides: SlideList::default(),
             connection: Connection::new(home_url()),
             outbox: Outbox::new(device, &link),
             keys: Keys::new(&link, ring),
@@ -81,7 +84,7 @@ impl Board {
     }
 
     pub fn is_owner(&self) -> bool {
-        self.client.facts().is_some_and(|facts| facts.role == Role::Owner)
+        self.client.is_owner()
     }
 
     /// Where the camera is, as a link says it.
@@ -158,6 +161,7 @@ impl Board {
         self.request_frame();
         self.renderer.handle_event(event);
         self.outbox.handle_event(event);
+        self.slides.handle_event(&self.client, event);
         match event {
             Event::Answer { number, answer } => {
                 let now = self.now();

@@ -10,6 +10,7 @@ mod keys;
 pub mod media;
 pub mod outbox;
 mod panel;
+mod slide_list;
 
 pub use board::{Board, view_of};
 pub use panel::{Panel, changed, is_letter};
@@ -161,6 +162,7 @@ impl App {
                 break;
             }
         }
+        board.slides.settle(&board.client);
         // An edit is queued for the device before it is sent to a relay.
         self.start_tasks(board);
         board.connection.drive(&mut board.client, move |event| match event {

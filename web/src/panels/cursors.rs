@@ -4,6 +4,7 @@ use crate::app::{Board, Panel, changed};
 use crate::browser::{dom, elements, time};
 use crate::replay::{DANGER_ZONE, Replay};
 use crate::widgets::avatar;
+use client::Peer;
 use kurbo::Point;
 use protocol::board::PersonId;
 use protocol::session::Seat;
@@ -39,7 +40,17 @@ pub fn mount() -> Cursors {
 impl Panel for Cursors {
     fn refresh(&mut self, board: &mut Board) {
         let (camera, now) = (board.editor.camera(), time::precise());
-        let in_view = board.client.peers().filter_map(|peer| {
+        // Over a slide, followers see only the pointers of the presenter and whoever has the pen.
+        let lesson = board.client.lesson();
+        let presenter = lesson.presenter.as_ref().filter(|_| board.slides.is_following);
+        let has_the_floor = |peer: &&Peer| match presenter.filter(|_| lesson.slide.is_some()) {
+            Some((seat, _)) => {
+                peer.seat == *seat
+                    || lesson.rules.pen.as_ref().is_some_and(|pen| Some(pen.person) == peer.person)
+            }
+            None => true,
+        };
+        let in_view = board.client.peers().filter(has_the_floor).filter_map(|peer| {
             Some((peer, Point::from(peer.cursor?))).filter(|(_, at)| camera.view().contains(*at))
         });
         let mut before = std::mem::take(&mut self.0);

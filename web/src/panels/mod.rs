@@ -20,6 +20,7 @@ mod recent;
 mod replace_link;
 mod search;
 mod share;
+mod slides;
 mod status;
 mod title;
 mod toolbar;
@@ -53,6 +54,7 @@ pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
     click_guard::mount();
     let confirm = confirm::mount(app);
     panels.extend(lesson::mount(app, confirm));
+    panels.extend(slides::mount(app, confirm));
     panels.push(Box::new(history::mount(app, confirm)));
     panels.push(Box::new(replace_link::mount(confirm)));
     input::mount(app);

@@ -5,12 +5,15 @@ use crate::browser::{dom, elements};
 use client::{Event, Status};
 use drawing::geometry::rect_of;
 use editor::{Camera, Command};
+use protocol::board::Millis;
 use protocol::session::{Answer, Query};
 
 elements! { empty_hint,  surface, zoom_in, zoom_out, zoom_reset }
 
-/// A link without a place opens at the origin, unless all the board's content is elsewhere.
+/// A link without a place opens on a deck's first slide, or else at the origin, unless all the
+/// board's content is elsewhere.
 enum Arrival {
+    LookingForDeck,
     Loading,
     AskedForExtent(u32),
     Done,
@@ -40,7 +43,7 @@ pub fn mount(app: App) -> Navigation {
     });
     dom::set_text(&UI.zoom_reset, &percent(camera.zoom()));
     Navigation {
-        arrival: Arrival::Loading,
+        arrival: if place.is_some() { Arrival::Loading } else { Arrival::LookingForDeck },
         camera: Some(camera),
         hint_shown: None,
         is_empty: false,
@@ -55,6 +58,26 @@ fn percent(zoom: f64) -> String {
     }
 }
 
+/// Goes to the first slide, if there are two or more.
+fn look_for_deck(Board { slides, client, .. }: &mut Board) -> Arrival {
+    // Someone who has started to draw stays where they are, and a latecomer goes to the presenter.
+    if client.can_undo() || client.lesson().is_led() || slides.deck.shown().is_some() {
+        return Arrival::Loading;
+    }
+    match slides.deck.count() {
+        None => {
+            slides.keep_fresh(client, Millis::MAX);
+            Arrival::LookingForDeck
+        }
+        Some(0 | 1) => Arrival::Loading,
+        Some(_) => {
+            let first = slides.deck.slides().iter().position(|slide| !slide.is_skipped);
+            slides.deck.go_to(first.unwrap_or(0));
+            Arrival::Done
+        }
+    }
+}
+
 impl Panel for Navigation {
     fn refresh(&mut self, board: &mut Board) {
         let camera = board.editor.camera();
@@ -64,6 +87,9 @@ impl Panel for Navigation {
             self.arrival = Arrival::Done;
         }
 
+        if matches!(self.arrival, Arrival::LookingForDeck) && !board.editor.is_busy() {
+            self.arrival = look_for_deck(board);
+        }
         let client = &mut board.client;
         if matches!(self.arrival, Arrival::Loading) && client.status() == Status::Saved {
             let view = camera.view_bounds();

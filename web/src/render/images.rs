@@ -41,6 +41,8 @@ struct Entry {
     lacking: Vec<(Part, u64)>,
     due_at: Option<Millis>,
     is_fetching: bool,
+    /// It is wanted for a slide that is not in view yet.
+    is_ahead: bool,
     tries: u32,
     last_used: u64,
 }
@@ -68,8 +70,14 @@ impl Images {
     fn entry(&mut self, id: BlobId) -> &mut Entry {
         self.uses += 1;
         let entry = self.entries.entry(id).or_insert(Entry { due_at: Some(0), ..Entry::default() });
-        entry.last_used = self.uses;
+        (entry.last_used, entry.is_ahead) = (self.uses, false);
         entry
+    }
+
+    pub(super) fn want_ahead(&mut self, id: BlobId) {
+        if !self.entries.contains_key(&id) {
+            self.entry(id).is_ahead = true;
+        }
     }
 
     /// The image, if it is here. If not, it becomes wanted.
@@ -109,7 +117,7 @@ impl Images {
     /// Whether any image is still on its first try.
     pub fn are_loading(&self) -> bool {
         let underway = |entry: &Entry| entry.is_fetching || entry.due_at.is_some();
-        self.entries.values().any(|entry| entry.tries == 0 && underway(entry))
+        self.entries.values().any(|entry| entry.tries == 0 && !entry.is_ahead && underway(entry))
     }
 
     /// The images to fetch now. Each must end in [`Self::arrived`] or [`Self::failed`].

@@ -248,7 +248,7 @@ fn pictures_of(ink: &LiveInk, stretch: std::ops::Range<usize>, lens: Lens) -> Ve
             }
         };
         let items = vec![drawing::ink(&local.collect::<Vec<_>>(), brush, width, color)];
-        Some(Picture { origin: Point::new(first.x, first.y), turn: Affine::IDENTITY, items })
+        Some(Picture { origin: Point::new(first.x, first.y), items, ..Picture::default() })
     });
     runs.collect()
 }

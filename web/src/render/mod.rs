@@ -25,12 +25,13 @@ use crate::raster::Lens;
 use client::{Client, Event, Status};
 use coverage::{Coverage, Survey};
 use drawing::geometry::{bounds_of, rect_of};
-use drawing::{Patches, Theme};
+use drawing::{Part, Patches, Theme};
 use editor::{Editor, Overlay};
-use kurbo::{Point, Rect};
+use kurbo::{Affine, Point, Rect};
 use live::Live;
-use protocol::board::{Change, Millis, ObjectId};
+use protocol::board::{Change, Millis, Object, ObjectId, Paper};
 use protocol::region::Bounds;
+use rustc_hash::FxHashSet;
 use scene::Scene;
 use settled::Settled;
 use web_sys::FontFaceLoadStatus;
@@ -42,6 +43,7 @@ const IDLE_BUDGET: f64 = 14.0;
 const STILL_MOVING_MS: Millis = 150;
 /// Past this many changed areas in a frame, they are treated as one.
 const MAX_DAMAGE: usize = 32;
+const MAX_CUTTING: usize = 16_384;
 
 pub struct Renderer {
     pub images: Images,
@@ -56,6 +58,9 @@ pub struct Renderer {
     hidden: Vec<ObjectId>,
     /// Areas that may look different, to be checked in the next frame.
     damage: Vec<Bounds>,
+    /// Frames whose changes show beyond their own bounds, on what sticks out of them.
+    cutting: FxHashSet<ObjectId>,
+    paper: Paper,
     loading: bool,
 }
 
@@ -72,6 +77,8 @@ impl Renderer {
             moved_at: 0,
             hidden: Vec::new(),
             damage: Vec::new(),
+            cutting: FxHashSet::default(),
+            paper: Paper::default(),
             loading: true,
         }
     }
@@ -108,6 +115,9 @@ impl Renderer {
             Event::Changed { id, before, after, remote } => {
                 before.into_iter().chain(after).for_each(|area| self.repaint(area));
                 self.live.object_changed(id, remote);
+                if self.cutting.remove(&id) {
+                    self.repaint(Bounds::EVERYWHERE);
+                }
             }
             Event::Repaint(area) => self.repaint(area),
             _ => {}
@@ -146,6 +156,11 @@ impl Renderer {
         let now = client.now();
         self.moved_at = if moved { now } else { self.moved_at };
         self.hide(&overlay, client);
+        let has_new_paper = std::mem::replace(&mut self.paper, client.paper()) != self.paper;
+        if has_new_paper || self.cutting.len() > MAX_CUTTING {
+            self.cutting.clear();
+            self.repaint(Bounds::EVERYWHERE);
+        }
         self.overviews.confirm(client);
         self.images.set_may_write(client.may_write());
         let Survey { gaps, stand_ins } = self.coverage.survey(client, &self.overviews);
@@ -162,6 +177,7 @@ impl Renderer {
         let busy = now.abs_diff(self.moved_at) < STILL_MOVING_MS || !overlay.objects.is_empty();
         let progress =
             self.settled.draw(lens, &mut scene, if busy { BUSY_BUDGET } else { IDLE_BUDGET });
+        self.cutting.extend(scene.cutting.drain(..));
         let is_painted = |area| self.settled.is_painted(rect_of(area));
         let animating = self.live.draw(lens, &mut scene, &overlay, &is_painted);
 
@@ -172,6 +188,36 @@ impl Renderer {
             || Fonts::count(FontFaceLoadStatus::Loading) > 0;
         self.loading = fetching || (self.loading || moved) && !progress.complete;
         animating || progress.more_to_paint
+    }
+
+    /// Asks for the pictures of the objects in the next slide's area, before it is in view. The page
+    /// doesn't count as loading meanwhile.
+    pub fn fetch_ahead(&mut self, client: &Client, area: Bounds) {
+        for object in client.objects_in(area) {
+            if let Some((blob, _)) = Part::shown_by(object) {
+                self.images.want_ahead(blob);
+            }
+        }
+    }
+
+    /// Paints objects, given bottom first, on a canvas of a panel's. `painted` is a hash of what that
+    /// shows already, so nothing is painted twice.
+    pub fn paint_small(
+        &mut self,
+        client: &Client,
+        (canvas, painted): (&Canvas, &mut Option<u64>),
+        lens: Lens,
+        objects: &[Object],
+    ) {
+        let mut scene = Scene::new(client, &self.overviews, &mut self.images, self.theme);
+        let setting = scene::hash((self.theme, client.paper(), lens.scale.to_bits()));
+        let look = objects.iter().fold(setting, |beneath, object| scene.look(beneath, object));
+        if painted.replace(look) != Some(look) {
+            canvas.resize(lens.size);
+            canvas.set_transform(Affine::IDENTITY);
+            canvas.fill_rect(lens.size.to_rect(), &self.theme.paper().to_string());
+            scene.painter(canvas, lens).board(client.paper(), objects);
+        }
     }
 
     fn hide(&mut self, overlay: &Overlay, client: &Client) {

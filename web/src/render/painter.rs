@@ -5,10 +5,10 @@ use super::fonts::Fonts;
 use super::fonts::NOMINAL_SIZE;
 use super::images::Images;
 use crate::raster::Lens;
-use drawing::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme};
+use drawing::{Coat, ImageItem, Item, Patches, Picture, Sheets, TextRun, Theme};
 use kurbo::Affine;
-use protocol::board::Object;
 use protocol::board::style::Color;
+use protocol::board::{Object, Paper};
 
 pub struct Painter<'a> {
     pub canvas: &'a Canvas,
@@ -23,10 +23,20 @@ impl Painter<'_> {
     }
 
     /// Paints all that is on a part of the board, bottom first.
-    pub fn board(&mut self, objects: &[Object]) {
-        let patches = Patches::of(self.theme, objects);
+    pub fn board(&mut self, paper: Paper, objects: &[Object]) {
+        let mut sheets = Sheets::on(paper);
+        for object in objects {
+            sheets.add(object);
+        }
+        self.papers(&sheets);
+        let patches = Patches::on(sheets, self.theme, objects);
         self.patches(&patches);
         objects.iter().for_each(|object| self.object_over(object, &patches));
+    }
+
+    pub fn papers(&mut self, sheets: &Sheets) {
+        let papers = sheets.papers(self.lens.view(), self.lens.scale / self.lens.density);
+        papers.iter().for_each(|paper| self.picture(paper));
     }
 
     /// Paints the light paper that images lie on.

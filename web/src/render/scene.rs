@@ -9,11 +9,11 @@ use super::tile::Shown;
 use crate::raster::Lens;
 use client::{Client, Holding};
 use drawing::geometry::{bounds_of, rect_of};
-use drawing::{Part, Patches, Theme};
+use drawing::{Part, Patches, Sheets, Theme, slides};
 use editor::GRID_SIZE;
 use kurbo::{Affine, Point, Rect};
 use protocol::board::style::Color;
-use protocol::board::{Object, ObjectId, Register, Text};
+use protocol::board::{Object, ObjectId, Paper, Register, Text};
 use protocol::region::Bounds;
 use std::hash::{BuildHasher, Hash};
 use web_sys::FontFaceLoadStatus;
@@ -28,6 +28,8 @@ pub struct Scene<'a> {
     /// Sorted.
     pub hidden: &'a [ObjectId],
     pub grid: bool,
+    /// The frames that may cut something that has been painted.
+    pub cutting: Vec<ObjectId>,
     overviews: &'a Overviews,
     images: &'a mut Images,
     /// What is reached by regions whose objects or tiles are on their way.
@@ -60,7 +62,17 @@ impl<'a> Scene<'a> {
         let awaited = awaited.filter(|reach| reach.intersects(client.viewport()));
         let awaited = awaited.map(rect_of).collect();
         let fonts_loaded = Fonts::count(FontFaceLoadStatus::Loaded);
-        Self { client, theme, hidden: &[], grid: false, overviews, images, awaited, fonts_loaded }
+        Self {
+            client,
+            theme,
+            hidden: &[],
+            grid: false,
+            cutting: Vec::new(),
+            overviews,
+            images,
+            awaited,
+            fonts_loaded,
+        }
     }
 
     pub fn is_fetching(&self, area: Rect) -> bool {
@@ -105,7 +117,8 @@ impl<'a> Scene<'a> {
 
     /// Takes from `objects`, which are all that a lens shows, those that belong under its tiles.
     pub fn backdrop(&mut self, lens: Lens, objects: &mut Vec<Object>) -> Backdrop {
-        let patches = Patches::of(self.theme, &*objects);
+        let (sheets, frames) = self.sheets(objects);
+        let patches = Patches::on(sheets, self.theme, &*objects);
         let tiles: Vec<_> =
             self.overviews.shown(self.client, lens.view()).map(|t| t.serial).collect();
         // A worksheet may be held whole while the writing on it is tiled. It must not hide that.
@@ -119,15 +132,35 @@ impl<'a> Scene<'a> {
         let images = objects.iter().filter(|it| !patches.is_empty() && Patches::has_one(it));
         let images: Vec<_> = images.map(Object::fingerprint).collect();
         let beneath = under_tiles.iter().fold(0, |beneath, object| self.look(beneath, object));
-        let is_bare = !self.grid && tiles.is_empty() && patches.is_empty();
-        let look = (!is_bare).then(|| hash((self.grid, tiles, images, beneath)));
+        let paper = self.client.paper();
+        let is_plain = paper == Paper::default() && frames.is_empty();
+        let is_bare = is_plain && !self.grid && tiles.is_empty() && patches.is_empty();
+        let look = (!is_bare).then(|| hash((paper, frames, self.grid, tiles, images, beneath)));
         Backdrop { look, patches, under_tiles }
+    }
+
+    /// The frames among some objects, and those further off that cut them, with their fingerprints.
+    fn sheets(&mut self, objects: &[Object]) -> (Sheets, Vec<u64>) {
+        let mut named = Vec::from_iter(objects.iter().filter_map(slides::frame_that_may_cut));
+        named.sort();
+        named.dedup();
+        let is_elsewhere = |id: &&ObjectId| {
+            self.hidden.binary_search(id).is_err() && objects.iter().all(|it| it.id() != **id)
+        };
+        let elsewhere = named.iter().filter(is_elsewhere).filter_map(|&id| self.client.object(id));
+        let mut sheets = Sheets::on(self.client.paper());
+        let frames = objects.iter().chain(elsewhere).filter(|object| sheets.add(object));
+        let frames = frames.map(Object::fingerprint).collect();
+        self.cutting.extend(named);
+        (sheets, frames)
     }
 
     pub fn paint_backdrop(&mut self, canvas: &Canvas, lens: Lens, backdrop: &Backdrop) {
         let Backdrop { patches, under_tiles, .. } = backdrop;
         canvas.set_transform(Affine::IDENTITY);
         canvas.fill_rect(lens.size.to_rect(), &self.theme.paper().to_string());
+        self.painter(canvas, lens).papers(&patches.sheets);
+        canvas.set_transform(Affine::IDENTITY);
         if self.grid {
             self.paint_grid(canvas, lens);
         }
@@ -161,6 +194,6 @@ impl<'a> Scene<'a> {
 }
 
 /// Not the quicker hash that the maps use, which has only 32 bits in wasm.
-fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(value)
 }

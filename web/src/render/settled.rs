@@ -137,7 +137,7 @@ impl Settled {
         self.screen.resize(lens.size);
         let smooth = !zooming && before == lens || self.slow_stretches < MAX_SLOW_STRETCHES;
         self.screen.context.set_image_smoothing_enabled(smooth);
-        let paper = scene.theme.paper().to_string();
+        let paper = scene.theme.color(scene.client.paper().color).to_string();
         let copying_from = time::precise();
         for &square in if before == lens { &painted } else { &squares } {
             self.show(square, &paper);

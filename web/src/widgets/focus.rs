@@ -15,7 +15,7 @@ elements! { board_page, surface, text_field: TextArea }
 pub const TAKES_ALL_KEYS: &str = "textarea, dialog, .popup, \
     input:not([type=radio], [type=checkbox], [type=range], [type=color])";
 /// Whatever a click may give the focus to.
-const TAKES_FOCUS: &str = "#surface, textarea, select, dialog[open], .popup, .side-panel, \
+const TAKES_FOCUS: &str = "#surface, textarea, select, dialog[open], .popup, .side-panel, #slide-list, \
     input:not([type=radio], [type=checkbox])";
 
 thread_local! {

@@ -1,8 +1,8 @@
 //! Turns one element into one object.
 
 use super::fields::Fields;
-use super::label;
 use super::vocabulary::{self, DASHES, FILLS, HEADS, KINDS, PROPORTIONAL_RADIUS};
+use super::{label, slide};
 use crate::file::report::excerpt;
 use crate::file::{
     Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, bytes_in_data_url, check_length,
@@ -87,6 +87,7 @@ pub fn read(
         }
         Kind::Text => change = label::read_free(change, &mut placement, &mut fields, report)?,
         Kind::Frame => {
+            change = slide::read(change, &ours);
             if let Some(name) = fields.text("name")? {
                 change = change.set(&Text::new(name));
             }

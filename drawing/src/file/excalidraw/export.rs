@@ -1,6 +1,7 @@
 //! Writes objects as elements that both today's Excalidraw and older ones open.
 
 use super::label::KEPT_UNDER;
+use super::slide;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, Report, Source, media_type, metadata, svg_size};
 use crate::kinds::note::note_color;
@@ -16,7 +17,7 @@ use protocol::board::style::{
     Opacity, Roughness, Route, StartHead, Streamline, StrokeColor, StrokeWidth, VerticalAlign,
 };
 use protocol::board::{
-    Binding, BlobId, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId,
+    Binding, BlobId, Foreign, Groups, Hyperlink, Image, Kind, Locked, Object, ObjectId, Paper,
     ParentFrame, Path, Placement, Text,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,7 +31,7 @@ pub fn write(
     measure: &dyn Measure,
     out: &mut dyn Write,
 ) -> io::Result<Report> {
-    let state = json!({"name": title, "viewBackgroundColor": "#ffffff"});
+    let state = slide::app_state(title, source.paper());
     write!(out, r#"{{"type":"excalidraw","version":2,"source":"Quadboard","appState":{state},"#)?;
     write_body(source, measure, out)
 }
@@ -54,8 +55,10 @@ fn write_body(
 ) -> io::Result<Report> {
     let (targets, arrows, images) = Default::default();
     let mut export = Export { measure, targets, arrows, images };
+    let mut papered = Vec::new();
     source.each(&mut |object| {
         export.survey(object);
+        papered.extend(object.get::<Paper>().map(|_| object.clone()));
         if let Some(Image { blob, crop }) = object.get() {
             let size = export.images.entry(blob).or_default();
             if size.is_none() && crop.is_some() {
@@ -67,6 +70,10 @@ fn write_body(
 
     let (mut report, mut separator) = (Report::default(), "");
     write!(out, r#""elements":["#)?;
+    for element in papered.iter().flat_map(slide::stand_ins) {
+        writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
+        serde_json::to_writer(&mut *out, &element)?;
+    }
     source.each(&mut |object| {
         let elements = export.elements(object);
         if elements.is_empty() {
@@ -119,7 +126,7 @@ impl Element {
         );
     }
 
-    fn mark(&mut self, what: &str) {
+    fn mark(&mut self, what: impl Into<Value>) {
         let mut data = Self::from(self.0.remove("customData"));
         data.set("quadboard", what);
         self.set("customData", data.0);
@@ -194,7 +201,12 @@ impl Export<'_> {
                 }
             }
             Kind::Text => text.iter().for_each(|text| set_words(&mut element, object, text)),
-            Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
+            Kind::Frame => {
+                element.set("name", object.get::<Text>().map(|name| name.content));
+                if let Some(mark) = slide::mark(object) {
+                    element.mark(mark);
+                }
+            }
             Kind::Image => self.set_image(&mut element, object, &placement),
             Kind::Triangle => set_triangle(&mut element, object, &placement),
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}

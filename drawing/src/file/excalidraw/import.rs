@@ -3,6 +3,7 @@
 use super::dark_canvas;
 use super::element::{self, Context};
 use super::fields::{Fields, id_of};
+use super::slide;
 use super::vocabulary::KINDS;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Imported, media_type};
@@ -22,6 +23,8 @@ pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, Impor
     let state = &file["appState"];
     imported.title = state["name"].as_str().map(str::to_owned);
     let paper = state["viewBackgroundColor"].as_str().and_then(|css| css.parse().ok());
+    imported.paper = slide::paper_in(state);
+    let paper = paper.filter(|_| imported.paper.is_none());
     let is_dark = paper.is_some_and(dark_canvas::is_dark);
     if is_dark {
         imported.report.note(tr!("note-dark-canvas"));
@@ -128,7 +131,10 @@ fn live_elements(list: Value, imported: &mut Imported) -> Result<Vec<(Kind, Fiel
         };
         let mut fields = Fields::new(tr!("file-subject-element", number, name), map);
         // Early versions saved the selection box as an element.
-        if fields.flag("isDeleted")? != Some(true) && name != "selection" {
+        if fields.flag("isDeleted")? != Some(true)
+            && name != "selection"
+            && !slide::is_stand_in(&fields)
+        {
             imported.report.count(&name);
             live.push((KINDS.ours(&name).unwrap_or(Kind::Foreign), fields));
         }

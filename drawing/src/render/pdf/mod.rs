@@ -143,6 +143,11 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn lay_patches(&mut self, scale: f64) -> io::Result<()> {
+        for paper in self.patches.sheets.papers(self.area, 1.0) {
+            writeln!(self.out, "q {} cm", Matrix(paper.to_surface(self.area.origin(), scale)))?;
+            paper.items.iter().try_for_each(|item| self.item(item, Affine::IDENTITY))?;
+            writeln!(self.out, "Q")?;
+        }
         self.theme = Theme::Light;
         let path = Affine::scale(scale) * self.patches.outline_in(self.area);
         self.item(&Item::Fill { path, color: Theme::Light.paper() }, Affine::IDENTITY)

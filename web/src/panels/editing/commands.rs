@@ -3,7 +3,7 @@
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::storage::Storage;
 use crate::browser::{dom, elements};
-use editor::{Axis, Command, Restack, Settings, Side};
+use editor::{Axis, Command, Restack, Settings, Side, SlideCommand};
 use web_sys::{Element, Event};
 
 elements! { board_page, main_menu }
@@ -21,6 +21,11 @@ fn command_of(button: &Element) -> Option<Command> {
         "group" => Command::Group,
         "ungroup" => Command::Ungroup,
         "lock" | "unlock" => Command::ToggleLock,
+        "frame-pictures" => Command::Slide(SlideCommand::FramePictures),
+        "make-slide" => Command::Slide(SlideCommand::SetIsSlide(true)),
+        "not-a-slide" => Command::Slide(SlideCommand::SetIsSlide(false)),
+        "clip" => Command::Slide(SlideCommand::SetClips(true)),
+        "unclip" => Command::Slide(SlideCommand::SetClips(false)),
         "edit-text" => Command::EditText,
         "connect" => Command::Connect,
         "crop" => Command::Crop,

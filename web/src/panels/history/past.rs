@@ -103,7 +103,7 @@ impl Past {
         self.canvas.set_transform(Affine::IDENTITY);
         self.canvas.fill_rect(lens.size.to_rect(), &theme.paper().to_string());
         let mut painter = Painter { canvas: &self.canvas, lens, theme, images };
-        painter.board(&snapshot.objects);
+        painter.board(board.client.paper(), &snapshot.objects);
         // Painting may have asked for images, and their arrival must count as a change.
         self.painted = Some((fetched.count, lens, theme, images.are_loading(), fonts));
     }

@@ -47,8 +47,9 @@ impl CameraFit {
         self.target = None;
     }
 
-    /// Goes to an area, and afterwards moves it aside for controls that appear.
-    pub fn hold(&mut self, board: &mut Board, area: Option<Bounds>) {
+    /// Goes to an area, and afterwards moves it aside for controls that appear. It jumps to a slide,
+    /// since a glide would show, and fetch, every slide on the way.
+    pub fn hold(&mut self, board: &mut Board, area: Option<Bounds>, is_slide: bool) {
         self.has_loaded |= !board.is_loading();
         let Some(area) = area else { return self.release() };
         // Moving the paper under someone's pen would spoil their stroke.
@@ -60,6 +61,7 @@ impl CameraFit {
         let fitted = || fit(window, rect_of(area), self.fills_window);
         let target =
             self.target.as_mut().filter(|a| a.area == area && a.camera.size() == window.size());
+        let jumps = is_slide && target.is_none();
         let camera = match target {
             None => fitted(),
             Some(_) if now.abs_diff(self.busy_at) < BETWEEN_STROKES_MS => return,
@@ -75,7 +77,7 @@ impl CameraFit {
             }
         };
         let (centre, zoom) = (camera.centre(), camera.zoom());
-        board.run(match self.has_loaded {
+        board.run(match self.has_loaded && !jumps {
             true => Command::GlideTo { centre, zoom },
             false => Command::JumpTo { centre, zoom },
         });

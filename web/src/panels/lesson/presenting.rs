@@ -8,33 +8,27 @@ use crate::slides::Deck;
 use crate::widgets::click_guard;
 use crate::widgets::toast::toast;
 use catalogue::tr;
-use client::{Client, Event};
-use editor::{Command, Key};
-use protocol::board::{Millis, Object};
+use client::Client;
+use editor::Command;
+use protocol::board::Millis;
 use protocol::region::Bounds;
-use protocol::session::lesson::Named;
-use protocol::session::{Answer, Query, Seat};
+use protocol::session::Seat;
+use protocol::session::lesson::{Named, OnSlide};
 use std::cell::RefCell;
-use web_sys::{HtmlElement, KeyboardEvent};
+use web_sys::HtmlElement;
 
 elements! {
-    following_bar, next_slide, pen_present, presenting_bar, previous_slide, resume_following,
-    slide_controls, slide_number, start_presenting, stop_following, stop_presenting, surface,
+    following_bar, pen_present, presenting_bar, resume_following, start_presenting, stop_following,
+    stop_presenting, surface,
 }
 
-const SLIDES_REFRESH_MS: Millis = 2000;
 /// A relay that has restarted has heard from the presenter again within this time.
 const PRESENTER_RETURNS_MS: Millis = 10_000;
-/// What has a use of its own for the arrow keys.
-const TAKES_ARROWS: &str = "input, textarea, select, dialog, .menu:not(#lesson, #buzzer)";
 
 #[derive(Default)]
 struct State {
     is_projector: bool,
     camera_fit: CameraFit,
-    deck: Deck,
-    /// The number of the latest query for the frames, and when it was sent.
-    slides_asked: Option<(u32, Millis)>,
     /// This page's latest seat, and when it got it.
     seated: Option<(Seat, Millis)>,
     presenter: Option<Named>,
@@ -52,7 +46,7 @@ struct State {
 
 #[derive(PartialEq)]
 struct Bars {
-    slides: Option<(Option<usize>, usize)>,
+    presenting: bool,
     following: Option<(String, bool)>,
 }
 
@@ -62,10 +56,15 @@ pub fn mount(app: App, is_projector: bool) -> Presenting {
     UI.look_up();
     let Position { presenter, looking_away, slide, on_slide } =
         app.with(resume::restore).unwrap_or_default();
+    app.with(|board| {
+        // A link to another place may have been pasted over this one.
+        let is_there = slide.is_some_and(|it| it.1.intersects(board.editor.camera().view_bounds()));
+        let stays = is_there || board.link.at.is_none() || board.client.lesson().presenting;
+        board.slides.deck = Deck::resumed(slide, on_slide && stays);
+    });
     let state = leak(RefCell::new(State {
         is_projector,
         camera_fit: CameraFit::new(is_projector),
-        deck: Deck::resumed(slide, on_slide),
         was_presenting: app.read(|board| board.client.lesson().presenting),
         presenter,
         looking_away,
@@ -82,56 +81,31 @@ pub fn mount(app: App, is_projector: bool) -> Presenting {
             state.stop_following(board);
             // Its handles would be on the lectern's screen, and a stray key would change it.
             board.run(Command::Select(Vec::new()));
-            board.client.present(!board.client.lesson().presenting);
+            let starts = !board.client.lesson().presenting;
+            board.client.present(starts);
+            if starts {
+                board.slides.deck.step(board.editor.camera().view_bounds(), 0);
+            }
         });
     }
     on_click(&UI.stop_presenting, |_, board| board.client.present(false));
-    on_click(&UI.previous_slide, |state, board| state.step(board, -1));
-    on_click(&UI.next_slide, |state, board| state.step(board, 1));
     on_click(&UI.stop_following, State::look_away);
     on_click(&UI.resume_following, |state, _| state.looking_away = false);
-    on(&dom::window(), "pagehide", |state, board| resume::keep(board, state.position()));
+    on(&dom::window(), "pagehide", |state, board| resume::keep(board, state.position(board)));
     on(&dom::window(), "pageshow", |_, board| resume::forget(board));
-    // These two hear of input before the editor, which would stop a glide halfway, or nudge.
+    // This hears of a press before the editor, which would stop a glide halfway.
     on(&UI.surface, "pointerdown", |state, board| state.camera_fit.finish_glide(board));
-    app.on(&dom::body(), "keydown", move |app, event: web_sys::Event| {
-        let Some(by) = step_of(&event).filter(|_| app.read(|b| state.borrow().has_slides(b)))
-        else {
-            return;
-        };
-        event.prevent_default();
-        app.with(|board| state.borrow_mut().step(board, by));
-    });
     Presenting(state)
 }
 
-/// Some clickers send Up and Down.
-fn step_of(event: &web_sys::Event) -> Option<isize> {
-    // Autofill sends key events that aren't a keyboard's.
-    let key: &KeyboardEvent = wasm_bindgen::JsCast::dyn_ref(event)?;
-    let is_plain = !(key.shift_key() || key.alt_key() || key.ctrl_key() || key.meta_key());
-    let is_free = !event.default_prevented() && dom::closest(event, TAKES_ARROWS).is_none();
-    match key.key().as_str() {
-        _ if !(is_plain && is_free) => None,
-        "ArrowLeft" | "ArrowUp" => Some(-1),
-        "ArrowRight" | "ArrowDown" => Some(1),
-        _ => None,
-    }
-}
-
 impl State {
-    fn position(&self) -> Position {
+    fn position(&self, board: &Board) -> Position {
         Position {
             presenter: self.presenter.clone(),
             looking_away: self.looking_away,
-            slide: self.deck.current(),
-            on_slide: self.deck.shown().is_some(),
+            slide: board.slides.deck.current(),
+            on_slide: board.slides.deck.shown().is_some(),
         }
-    }
-
-    /// Whether this person is presenting a board that has frames, or may turn out to.
-    fn has_slides(&self, board: &Board) -> bool {
-        board.client.lesson().presenting && self.deck.count() != Some(0)
     }
 
     fn stop_following(&mut self, board: &mut Board) {
@@ -142,17 +116,14 @@ impl State {
     }
 
     fn look_away(&mut self, board: &mut Board) {
-        self.stop_following(board);
-        self.deck.leave();
-        self.camera_fit.release();
-        self.looking_away = !self.is_projector;
+        board.slides.deck.leave();
+        self.go_own_way(board);
     }
 
-    fn step(&mut self, board: &mut Board, by: isize) {
-        if self.has_slides(board) {
-            self.look_away(board);
-            self.deck.step(by);
-        }
+    fn go_own_way(&mut self, board: &mut Board) {
+        self.stop_following(board);
+        self.camera_fit.release();
+        self.looking_away = !self.is_projector;
     }
 
     /// The presenter, unless that is this page, now or before it was last closed.
@@ -164,22 +135,38 @@ impl State {
         (self.is_projector || !is_here && !was_here).then_some(who)
     }
 
-    /// The area that the window should show.
-    fn target(&self, client: &Client) -> Option<Bounds> {
+    /// What someone else is showing, if this window goes with them.
+    fn followed(&self, client: &Client) -> Option<(Option<Bounds>, Option<OnSlide>)> {
         let lesson = client.lesson();
         if let Some((_, area)) = lesson.followed {
-            return area;
+            return Some((area, lesson.leaders_slide));
         }
-        if lesson.presenting {
-            let frame = self.deck.shown()?;
-            return Some(frame.grown(frame.longest_side() / 40));
+        self.other_presenter(client).filter(|_| !self.looking_away && !lesson.presenting)?;
+        Some((lesson.presenters_view, lesson.presenters_slide))
+    }
+
+    /// The area that the window should show, and the slide that it is.
+    fn target(&self, board: &mut Board) -> (Option<Bounds>, Option<OnSlide>) {
+        let (followed, list) = (self.followed(&board.client), &mut board.slides);
+        let was_following = std::mem::replace(&mut list.is_following, followed.is_some());
+        if let Some((area, slide)) = followed {
+            list.deck.leave();
+            slide.inspect(|slide| list.deck.follow(slide.frame));
+            return (area, slide);
         }
-        self.other_presenter(client).filter(|_| !self.looking_away)?;
-        lesson.presenters_view
+        // When a talk ends, its followers stay on the last slide, and can page on from there.
+        if was_following && !self.looking_away && board.client.lesson().slide.is_some() {
+            list.deck.stay();
+        }
+        let slide = list.deck.shown();
+        (slide.map(|it| it.frame.grown(it.frame.longest_side() / 40)), slide)
     }
 
     fn notice_changes(&mut self, board: &mut Board) {
-        if board.editor.take_user_moved_camera() {
+        let has_moved = board.editor.take_user_moved_camera();
+        if board.slides.deck.take_turned() {
+            self.go_own_way(board);
+        } else if has_moved {
             self.look_away(board);
         }
         let (lesson, now) = (board.client.lesson(), board.now());
@@ -187,22 +174,16 @@ impl State {
         if let Some(who) = gone.filter(|_| lesson.followed.is_none()) {
             toast(&tr!("person-left", name = who.name));
         }
-        if std::mem::replace(&mut self.was_presenting, lesson.presenting) && !lesson.presenting {
-            (self.deck, self.slides_asked) = Default::default();
-            if let Some(who) = self.other_presenter(&board.client) {
-                toast(&tr!("presenter-replaced", name = who.name));
-            }
+        let has_stopped =
+            std::mem::replace(&mut self.was_presenting, lesson.presenting) && !lesson.presenting;
+        if let Some(who) = self.other_presenter(&board.client).filter(|_| has_stopped) {
+            toast(&tr!("presenter-replaced", name = who.name));
         }
 
         // What a page without a connection knows of the lesson is no news.
         let Some(seat) = board.client.seat() else { return };
         let (_, seated_at) = self.seated.filter(|own| own.0 == seat).unwrap_or((seat, now));
         self.seated = Some((seat, seated_at));
-        if lesson.presenting
-            && self.slides_asked.is_none_or(|(_, at)| now.abs_diff(at) >= SLIDES_REFRESH_MS)
-        {
-            self.slides_asked = Some((board.client.ask(Query::Frames), now));
-        }
         self.notice_presenter(board, now.abs_diff(seated_at) < PRESENTER_RETURNS_MS);
     }
 
@@ -246,9 +227,8 @@ impl State {
             }
             (_, presenter) => presenter.map(|who| following(who, lesson.presenter_is_away)),
         };
-        let number = self.deck.current().map(|(number, _)| number);
-        let slides = lesson.presenting.then_some((number, self.deck.count().unwrap_or(0)));
-        if !changed(&mut self.shown, Bars { slides, following: following.clone() }) {
+        let presenting = lesson.presenting;
+        if !changed(&mut self.shown, Bars { presenting, following: following.clone() }) {
             return;
         }
         dom::set_message(&UI.following_bar, following.as_ref().map(|(words, _)| words.as_str()));
@@ -257,7 +237,7 @@ impl State {
         for (button, shown) in [
             (&UI.stop_following, is_following),
             (&UI.resume_following, !is_following),
-            (&UI.stop_presenting, slides.is_some()),
+            (&UI.stop_presenting, presenting),
         ] {
             let appears = shown && button.hidden();
             dom::set_shown(button, shown);
@@ -266,12 +246,8 @@ impl State {
             }
         }
 
-        let (number, count) = slides.unwrap_or_default();
-        dom::set_shown(&UI.presenting_bar, slides.is_some());
-        dom::set_state(&UI.start_presenting, "aria-pressed", slides.is_some());
-        dom::set_shown(&UI.slide_controls, count > 0);
-        let place = number.map_or("–".into(), |number| (number + 1).to_string());
-        dom::set_text(&UI.slide_number, &format!("{place} / {count}"));
+        dom::set_shown(&UI.presenting_bar, presenting);
+        dom::set_state(&UI.start_presenting, "aria-pressed", presenting);
     }
 }
 
@@ -281,10 +257,15 @@ impl Panel for Presenting {
         state.notice_changes(board);
         // The bars go first, so that the area is fitted round them.
         state.show_bars(&board.client);
-        let area = state.target(&board.client);
+        let (area, slide) = state.target(board);
         // Passing on the area, not the window round it, keeps a chain of followers from zooming out.
         board.client.focus_on(area);
-        state.camera_fit.hold(board, area);
+        state.camera_fit.hold(board, area, slide.is_some());
+        // The window moves first, or the regions that were fetched ahead for it would be let go.
+        if slide != board.client.lesson().slide {
+            board.client.look_at(board.editor.camera().view_bounds());
+            board.client.stand_on(slide);
+        }
     }
 
     fn paint(&mut self, board: &mut Board) {
@@ -292,21 +273,5 @@ impl Panel for Presenting {
         if state.camera_fit.has_strayed(board) {
             state.look_away(board);
         }
-    }
-
-    fn handle_event(&mut self, board: &mut Board, event: &Event) {
-        let Event::Answer { number, answer: Answer::Objects { ids, .. } } = event else { return };
-        let state = &mut *self.0.borrow_mut();
-        if state.slides_asked.is_some_and(|(asked, _)| asked == *number) {
-            let frames = ids.iter().filter_map(|&id| board.client.object(id));
-            let frames = drawing::slides::in_order(frames).into_iter();
-            state.deck.list(frames.filter_map(Object::bounds).collect());
-        }
-    }
-
-    /// These are the keys that most clickers send.
-    fn handle_key(&mut self, board: &mut Board, key: &Key) -> bool {
-        let by = [("PageUp", -1), ("PageDown", 1)].into_iter().find(|(name, _)| *name == key.key);
-        by.inspect(|&(_, by)| self.0.borrow_mut().step(board, by)).is_some()
     }
 }

@@ -255,7 +255,7 @@ pub(super) async fn paste_drawing(app: App, text: String, at: Option<Point>) {
 }
 
 fn import(app: App, name: &str, drawing: Drawing, landing: Landing) -> Result<Report, String> {
-    let Drawing { changes, images, title, report } = drawing;
+    let Drawing { changes, images, title, paper, report } = drawing;
     for bytes in &images {
         let kind = media_type(bytes).unwrap_or("application/octet-stream");
         app.with(|board| board.add_image(bytes, kind));
@@ -264,6 +264,10 @@ fn import(app: App, name: &str, drawing: Drawing, landing: Landing) -> Result<Re
         let may_name = client.facts().is_some_and(|it| it.title.is_empty() && it.may_retitle());
         if let Some(title) = title.filter(|_| may_name) {
             client.retitle(&title);
+        }
+        let may_paper = client.facts().is_some_and(|it| it.paper.is_none() && it.may_retitle());
+        if let Some(paper) = paper.filter(|_| may_paper) {
+            client.set_paper(paper);
         }
         editor.import(client, client.now(), changes, landing)
     });
