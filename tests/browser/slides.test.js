@@ -68,7 +68,12 @@ scenario("a class sees one slide at a time, on its paper", async ({ stage, relay
   const teacher = await joinAs(stage, `${links.owner}&at=3400,810,1`, "Teacher");
   const ann = await joinAs(stage, links.view, "Ann", PHONE);
   const fingers = await ann.page.context().newCDPSession(ann.page);
-  for (const [type, x] of [["touchStart", 300], ["touchMove", 200], ["touchMove", 100], ["touchEnd"]]) {
+  for (const [type, x] of [
+    ["touchStart", 300],
+    ["touchMove", 200],
+    ["touchMove", 100],
+    ["touchEnd"],
+  ]) {
     await fingers.send("Input.dispatchTouchEvent", { type, touchPoints: x ? [{ x, y: 420 }] : [] });
   }
   await says(ann, "2 / 4");
@@ -85,8 +90,10 @@ scenario("a class sees one slide at a time, on its paper", async ({ stage, relay
     }),
   );
   await until("the neighbours are hidden", async () => {
-    const clip = await ann.page.locator("#settled-layer").evaluate((it) => getComputedStyle(it).clipPath);
-    const [top, , bottom] = clip.match(/\d+/g)?.map(Number) ?? [];
+    const clip = await ann.page
+      .locator("#settled-layer")
+      .evaluate((it) => getComputedStyle(it).clipPath);
+    const [top, , bottom = top] = clip.match(/\d+/g)?.map(Number) ?? [];
     const [above, below] = [1, 3].map((number) => onScreen(ann, slide(number)));
     return top >= above.y + above.height - 1 && PHONE.viewport.height - bottom <= below.y + 1;
   });

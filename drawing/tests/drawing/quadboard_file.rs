@@ -33,7 +33,9 @@ fn a_round_trip_keeps_every_look_and_registers_from_the_future() {
 
     assert_eq!(after.blobs, before.blobs);
     assert_eq!(after.changes[0].value(120), Some(&[1, 2, 3][..]));
-    let pictures = |of| objects(of).iter().map(|o| Picture::of(o, &Estimate)).collect::<Vec<_>>();
+    // A copy names the copy of its frame.
+    let look = |object: &Object| Picture { frame: None, ..Picture::of(object, &Estimate) };
+    let pictures = |of| objects(of).iter().map(look).collect::<Vec<_>>();
     assert_eq!(pictures(&after), pictures(&before));
     assert_ne!(after.changes[0].id(), before.changes[0].id());
 }

@@ -23,26 +23,23 @@ fn only_an_owner_changes_what_an_owner_locked_even_through_an_edge_that_never_he
     let stored = |world: &mut World| world.hub(0).boards().object(BOARD, id).unwrap().unwrap();
     let locked = stored(&mut world);
 
+    let tries = [Change::delete(id), Change::new(id).clear::<Locked>(), note(id, 0.0, 0.0, 9.0)];
     for editor in editors {
-        for change in
-            [Change::delete(id), Change::new(id).clear::<Locked>(), note(id, 0.0, 0.0, 9.0)]
-        {
+        for (change, count) in tries.clone().into_iter().zip(1..) {
             world.edit(editor, change);
             world.run_for(500);
-            let cause = world.client(editor).refused_work().map(|(_, cause)| cause.clone());
+            let client = world.client(editor);
+            let cause = client.refused_work().map(|(_, cause)| cause.clone());
             assert_eq!(cause, Some(Refusal::denied(Cause::LockedByOwner)));
-            world.client(editor).discard_refused_work();
-            world.browsers[editor].storage.clear();
-            world.browsers[editor].reload(world.now);
-            world.run_for(3000);
+            assert_eq!(client.refused_edits(), count);
         }
     }
     assert_eq!(stored(&mut world), locked);
 
     world.edit(owner, Change::new(id).clear::<Locked>().clear::<OwnerLocked>());
-    world.settle();
+    world.run_for(1000);
     world.edit(editors[1], Change::delete(id));
-    world.settle();
+    world.run_for(1000);
     assert_eq!(stored(&mut world).bounds(), None);
 }
 

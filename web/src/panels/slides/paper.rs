@@ -12,7 +12,7 @@ use std::cell::Cell;
 use wasm_bindgen::JsCast;
 use web_sys::{Event, HtmlInputElement};
 
-elements! { menu_paper, paper: Dialog, paper_heading, paper_of_board }
+elements! { board_page, menu_paper, paper: Dialog, paper_heading, paper_of_board }
 
 #[derive(Clone, Copy)]
 pub struct PaperDialog(&'static Shared);
@@ -24,6 +24,8 @@ struct Shared {
     /// The paper that it shows, and whether that is a slide's own.
     shown: Cell<Option<(Paper, bool)>>,
     is_offered: Cell<Option<bool>>,
+    /// The colour behind the canvases, which shows where a slide's neighbours are hidden.
+    behind: Cell<Option<Color>>,
 }
 
 pub fn mount(app: App) -> PaperDialog {
@@ -97,6 +99,10 @@ impl Panel for PaperDialog {
         let is_offered = board.client.facts().is_some_and(|facts| facts.may_retitle());
         if self.0.is_offered.replace(Some(is_offered)) != Some(is_offered) {
             dom::set_shown(&UI.menu_paper, is_offered);
+        }
+        let behind = board.renderer.theme().color(board.client.paper().color);
+        if self.0.behind.replace(Some(behind)) != Some(behind) {
+            dom::set_style(&UI.board_page, "background", &behind.to_string());
         }
         if UI.paper.open() {
             self.show(board);
