@@ -11,6 +11,7 @@ mod pictures;
 mod relay;
 mod selecting;
 mod shapes;
+mod slides;
 mod together;
 mod typing;
 

@@ -41,7 +41,7 @@ impl Import {
             !self.pdf.ask_for_a_pdf(),
             "--pages and --replace are for a PDF, and {name} isn't one"
         );
-        let Imported { changes, blobs, title, report } = self.read(bytes)?;
+        let Imported { changes, blobs, title, paper, report } = self.read(bytes)?;
         let mut session = open_to_write(&link).await?;
         let api = session.api();
         for blob in &blobs {
@@ -50,6 +50,11 @@ impl Import {
         let is_untitled = session.client.facts().is_some_and(|facts| facts.title.is_empty());
         if let Some(title) = title.filter(|title| is_untitled && !title.is_empty()) {
             session.client.retitle(&title);
+        }
+
+        let has_paper = session.client.facts().is_some_and(|facts| facts.paper.is_some());
+        if let Some(paper) = paper.filter(|_| !has_paper) {
+            session.client.set_paper(paper);
         }
 
         let total = changes.len();

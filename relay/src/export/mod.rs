@@ -13,7 +13,7 @@ use drawing::file::{Source, excalidraw, pdfs::Pictured, quadboard};
 use drawing::geometry::{bounds_of, upright_box};
 use drawing::render::{Options, fonts::FontFiles, pdf, png, redact::Redacted, svg};
 use gather::Gathering;
-use hub::Store;
+use hub::{BOARD_RECORD, Store};
 use kurbo::Rect;
 use protocol::board::{BoardId, Object, ObjectId};
 use protocol::region::{Bounds, COORDINATE_LIMIT};
@@ -117,7 +117,8 @@ impl Export {
         }
 
         let pdfs = crate::pdf::Stored { reader, board: self.board };
-        let sorted = Sorted { objects, reader, pdfs, is_abandoned };
+        let paper = reader.object(self.board, BOARD_RECORD)?.and_then(|record| record.get());
+        let sorted = Sorted { objects, reader, pdfs, paper: paper.unwrap_or_default(), is_abandoned };
         let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
             true => &Redacted::new(&sorted)?,
             false => &sorted,

@@ -147,6 +147,7 @@ impl Turn<'_> {
         let fetch = |id| self.reader.blob(self.job.board, id).map_err(io::Error::other);
         let pdfs = pdf::Stored { reader: self.reader, board: self.job.board };
         let (mut canvas, mut images) = (overview::canvas(region.cell), Images::new(&fetch, &pdfs));
+        canvas.lay_sheets(&objects)?;
         for object in &objects {
             // One that can't be painted is left out, rather than the whole tile.
             painter::contained(|| canvas.paint(object, &mut images)).unwrap_or(Ok(()))?;

@@ -2,8 +2,8 @@
 
 use drawing::deck::{self, Surroundings};
 use drawing::file::{self, Held, excalidraw, quadboard};
-use drawing::{Estimate, Picture, connector, hit, pages};
-use protocol::board::{BlobId, Change, Image, Object, ObjectId, PdfPage, Text, WordBoxes};
+use drawing::{Estimate, Picture, Sheets, connector, hit, pages};
+use protocol::board::{BlobId, Change, Image, Kind, Object, ObjectId, Paper, PdfPage, Rank, Ruling, Text, WordBoxes};
 
 const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
@@ -23,7 +23,12 @@ pub fn every_kind() -> Vec<Change> {
     let mut changes = file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes;
     let nothing = Surroundings { extent: None, pages: &[] };
     changes.extend(deck::add(&[page_of_a_pdf()], &nothing, ObjectId([1; 16])).changes);
-    changes
+    let paper = Paper { ruling: Ruling::Dotted, ..Paper::default() };
+    let as_slide = |change: Change| match change.get() {
+        Some(Kind::Frame) => change.set(&paper).set(&Rank(7)),
+        _ => change,
+    };
+    changes.into_iter().map(as_slide).collect()
 }
 
 fn page_of_a_pdf() -> Change {
@@ -39,6 +44,9 @@ fn show(object: &Object) {
     let picture = Picture::of(object, &Estimate);
     let _ = (picture.extent(), object.cell(), object.paint_order(), object.references());
     let _ = drawing::painted_bounds(object, &Estimate);
+    let mut sheets = Sheets::default();
+    sheets.add(object);
+    let _ = sheets.papers(drawing::geometry::rect_of(object.bounds().unwrap_or_default()), 1.0);
     let _ = hit::segment(object, (0.0, 0.0).into(), (300.0, 200.0).into(), 4.0);
     let _ = pages::area_of_words(object, 2..7);
     let around = Surroundings { extent: object.bounds(), pages: std::slice::from_ref(object) };
