@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 
 const ENGLISH: &str = include_str!("../locales/en.ftl");
-const USERS: [&str; 5] = ["catalogue/src", "drawing/src", "editor/src", "modules/src", "web/src"];
+const USERS: [&str; 6] =
+    ["catalogue/src", "drawing/src", "editor/src", "modules/src", "typeset/src", "web/src"];
 
 /// The text of every file under a folder of the repository.
 fn files(folder: impl AsRef<Path>) -> Vec<String> {

@@ -339,7 +339,7 @@ impl Own {
 }
 
 fn says_the_same(write: Write, value: &[u8]) -> bool {
-    let words = |value| Text::decode(value).unwrap_or_default().content;
+    let words = |value| Text::decode(value).unwrap_or_default().source();
     write.value == value
         || write.tag == Text::TAG && words(write.value).trim() == words(value).trim()
 }

@@ -1,7 +1,7 @@
 //! The things that a backend paints: fills, strokes, lines of text and images.
 
 use crate::geometry::rectangle;
-use kurbo::{Affine, BezPath, ParamCurve, Point, Rect, Shape};
+use kurbo::{Affine, BezPath, ParamCurve, Point, Rect, Shape, Vec2};
 use protocol::board::BlobId;
 use protocol::board::style::{Color, Dash, Font};
 
@@ -28,7 +28,7 @@ pub enum Item {
     Image(ImageItem),
 }
 
-/// One line of text.
+/// One line of text, or the part of one that has one style.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextRun {
     pub text: String,
@@ -42,6 +42,11 @@ pub struct TextRun {
     pub width: f64,
     pub right_to_left: bool,
     pub color: Color,
+    /// Our fonts have one face each, so bold letters are outlined and italic ones are slanted.
+    pub is_bold: bool,
+    pub is_italic: bool,
+    /// An address with one of the schemes that may be opened.
+    pub link: Option<String>,
 }
 
 /// Paint the whole image into the unit square under `transform`, clipped to `clip`.
@@ -81,6 +86,15 @@ impl Item {
         }
     }
 
+    /// For the items that text is made of.
+    pub(crate) fn moved(self, by: Vec2) -> Self {
+        match self {
+            Self::Fill { path, color } => Self::Fill { path: Affine::translate(by) * path, color },
+            Self::Text(run) => Self::Text(TextRun { at: run.at + by, ..run }),
+            other => other,
+        }
+    }
+
     pub(crate) fn fade(&mut self, opacity: f64) {
         match self {
             Self::Fill { color, .. }
@@ -92,6 +106,17 @@ impl Item {
 }
 
 impl TextRun {
+    /// From upright letters of its size, on a baseline that starts at the origin, to its picture.
+    pub fn place(&self) -> Affine {
+        let slant = if self.is_italic { -0.2 } else { 0.0 };
+        Affine::new([self.stretch, 0.0, slant, 1.0, self.at.x, self.at.y])
+    }
+
+    /// The width of the line, with round joins, that is drawn round each bold letter.
+    pub fn outline_width(&self) -> Option<f64> {
+        self.is_bold.then_some(0.045 * self.size)
+    }
+
     /// From the tops of accents to the feet of descenders.
     pub fn extent(&self) -> Rect {
         let Point { x, y } = self.at;

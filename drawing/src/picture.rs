@@ -34,7 +34,7 @@ impl Picture {
         let label_gap = text.as_ref().map(TextBox::clearing);
         let mut items =
             (traits.look)(&Subject { object, placement: &placement, traits, label_gap });
-        items.extend(text.iter().flat_map(TextBox::runs).map(Item::Text));
+        items.extend(text.iter().flat_map(TextBox::items));
 
         if let Some(Opacity(percent @ ..100)) = object.get() {
             items.iter_mut().for_each(|item| item.fade(f64::from(percent) / 100.0));

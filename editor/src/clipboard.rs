@@ -2,16 +2,17 @@
 
 use crate::context::{Context, Deferred, explain};
 use crate::interaction::Interaction;
-use crate::links::{without_own_key, without_owner_key};
+use crate::links::{without_own_key, without_own_keys, without_owner_key};
 use crate::pose::extent_of_all;
 use crate::scene::Scene;
 use crate::selection::is_locked;
 use crate::transform::{self, copies};
-use crate::{GRID_SIZE, Tool, arrange, navigate};
+use crate::{GRID_SIZE, Tool, arrange, markup, navigate};
 use catalogue::tr;
 use client::CommitError;
 
 use drawing::geometry::{bounds_of, extent, rect_of};
+use drawing::text::Outlined;
 
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
@@ -146,13 +147,16 @@ pub fn import(
 pub fn paste_text(cx: &mut Context, interaction: &mut Interaction, text: &str, at: Option<Point>) {
     let text = text.replace("\r\n", "\n").replace('\t', "    ");
     let text = without_owner_key(cx, text);
+    let text = without_own_keys(cx.client, text);
     let text = text.trim_matches('\n').trim_end();
     if text.len() > MAX_TEXT_BYTES {
         let (size, most) = (text.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
         return cx.notice(tr!("pasted-text-too-long", size, most));
     }
     let Some(blank) = cx.blank(Tool::Text).filter(|_| !text.is_empty()) else { return };
-    let mut change = cx.scene().fitted(None, blank.set(&Text::new(text)));
+    let outlined = Outlined::new(Text::from_source(text), &[], cx.state.typesetter.as_deref());
+    markup::explain(cx, &outlined);
+    let mut change = cx.scene().fitted(None, blank.set(&outlined.text));
     let widest = (WINDOW_SHARE * cx.camera().view().width()).min(800.0 * cx.scene().style_scale());
     if change.get::<Placement>().is_some_and(|placement| placement.width > widest) {
         change = change.set(&FixedWidth).set(&Placement::upright(0.0, 0.0, widest, 0.0, 0.0));

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
 
 const MAX_REQUESTS: usize = 32;
+const MAX_WITH_FORMULAS: usize = 1024;
 
 pub struct Context<'a> {
     pub state: &'a mut State,
@@ -122,6 +123,10 @@ impl Context<'_> {
             self.client.set_aside(changes);
             return false;
         }
+        let has_formula = |text: Text| text.is_markup && text.content.contains('$');
+        let ids = changes.iter().filter(|it| it.get().is_some_and(has_formula)).map(Change::id);
+        let room = MAX_WITH_FORMULAS.saturating_sub(self.state.with_formulas.len());
+        self.state.with_formulas.extend(ids.take(room));
         self.state.undo_step.removed.clear();
         let joins = step == Some(self.state.undo_step.number);
         let made = if joins { self.client.amend(changes) } else { self.client.commit(changes) };

@@ -35,7 +35,7 @@ pub fn can(scene: Scene, interaction: &Interaction, command: &Command) -> bool {
         Command::EditLink | Command::SetLink(_) => {
             scene.lone_kind().is_some_and(|kind| kind.label != Label::Placeholder)
         }
-        Command::OpenLink => links::selected(scene).is_some(),
+        Command::OpenLink => links::to_open(scene).is_some(),
         _ => true,
     }
 }

@@ -6,9 +6,10 @@ use crate::scene::Scene;
 use crate::selection::is_locked;
 use crate::state::{Settings, State};
 use crate::{Camera, Command, Input, Landing, Overlay, Property, Request, TextField, Tool};
-use crate::{clipboard, dispatch, keyboard, marks, restyle, undo};
+use crate::{clipboard, dispatch, keyboard, marks, markup, restyle, undo};
 use client::{Client, Status};
 use drawing::Measure;
+use drawing::text::Typesetter;
 use kurbo::{Point, Size};
 use protocol::board::{BlobId, Change, Millis, Object, ObjectId};
 use protocol::session::Answer;
@@ -91,6 +92,24 @@ impl Editor {
     /// Call it when a font has arrived. Text that has just been sized in a stand-in is sized again.
     pub fn refit_text(&mut self, client: &mut Client, now: Millis) {
         self.act(client, now, |cx, interaction| interaction.text.refit(cx));
+    }
+
+    /// Without one, formulas are saved as their source.
+    pub fn set_typesetter(&mut self, typesetter: Rc<dyn Typesetter>) {
+        self.state.typesetter = Some(typesetter);
+    }
+
+    /// Call it when the typesetter can be asked at last.
+    pub fn outline_formulas(&mut self, client: &mut Client, now: Millis) {
+        self.act(client, now, |cx, interaction| {
+            markup::outline_saved(cx, interaction.text.id());
+            interaction.text.draft(cx);
+        });
+    }
+
+    /// Whether a text that can be formatted is open.
+    pub fn is_typing_markup(&self) -> bool {
+        self.interaction.text.takes_markup()
     }
 
     pub fn save_typing(&mut self, client: &mut Client, now: Millis) {

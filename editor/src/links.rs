@@ -7,8 +7,9 @@ use crate::scene::Scene;
 use crate::{Command, Request, navigate};
 use catalogue::tr;
 use client::Client;
+use drawing::text::TextBox;
 use kurbo::Point;
-use protocol::board::{Change, Hyperlink};
+use protocol::board::{Change, Hyperlink, Object, Text, markup};
 use protocol::session::{Address, View};
 
 const MAX_BYTES: usize = 8192;
@@ -37,8 +38,19 @@ fn place_in(client: &Client, address: &str) -> Option<Address> {
     Some(Address::parse(address).filter(|to| to.board == client.config().board)?.without_key())
 }
 
-/// A new object, with no key to this board in its link.
-pub fn without_own_key(client: &Client, change: Change) -> Change {
+/// A text's source, with no key to this board behind the words of a link, where nobody would see it.
+pub fn without_own_keys(client: &Client, source: String) -> String {
+    let keyless = |address: &str| {
+        Some(place_in(client, address).filter(|_| address.contains("key="))?.to_string())
+    };
+    if source.contains("key=") { markup::with_addresses(&source, keyless) } else { source }
+}
+
+/// A new object, with no key to this board in its links.
+pub fn without_own_key(client: &Client, mut change: Change) -> Change {
+    if let Some(text) = change.get::<Text>().filter(|text| text.is_markup) {
+        change = change.set(&Text { content: without_own_keys(client, text.content), ..text });
+    }
     match change.get().and_then(|Hyperlink(address)| place_in(client, &address)) {
         Some(place) => change.set(&Hyperlink(place.to_string())),
         None => change,
@@ -61,9 +73,29 @@ pub fn selected(scene: Scene) -> Option<String> {
     Some(place_in(scene.client, &address).map_or(address, |place| place.to_string()))
 }
 
+/// What Open link opens: the one selected object's link, or else the first in its text.
+pub fn to_open(scene: Scene) -> Option<String> {
+    let [id] = scene.selection.ids[..] else { return None };
+    selected(scene).or_else(|| {
+        let text = scene.client.object(id)?.get::<Text>().filter(|text| text.is_markup)?;
+        let mut spans = markup::parse(&text.content).into_iter().flat_map(|it| it.spans);
+        Some(text.content[spans.find_map(|span| span.link)?].into())
+    })
+}
+
+/// The address behind the words at a point of the board.
+pub fn in_text_at(scene: Scene, object: &Object, at: Point) -> Option<String> {
+    TextBox::of(object, scene.measure)?.link_at(at)
+}
+
 pub fn open(cx: &mut Context) {
-    let Some(address) = selected(cx.scene()) else { return };
-    match place_in(cx.client, &address).map(|place| place.at) {
+    if let Some(address) = to_open(cx.scene()) {
+        follow(cx, &address);
+    }
+}
+
+pub fn follow(cx: &mut Context, address: &str) {
+    match place_in(cx.client, address).map(|place| place.at) {
         Some(Some(View { x, y, zoom })) => {
             navigate::run(cx, &Command::GlideTo { centre: Point::new(x, y), zoom });
         }

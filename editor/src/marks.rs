@@ -8,7 +8,7 @@ use crate::pose::{Pose, extent_of_all, outline_on_screen};
 use crate::scene::Scene;
 use crate::selection::is_locked;
 use crate::tools::{eraser_ring, uncropped};
-use crate::{Caption, Mark, Overlay, Paint, Tool, links};
+use crate::{Caption, Mark, Overlay, Paint, Tool, links, markup};
 use catalogue::tr;
 use client::Client;
 use drawing::geometry::polyline;
@@ -30,6 +30,7 @@ pub fn overlay(scene: Scene, interaction: &Interaction, now: Millis) -> Overlay 
         let mut object = before.map_or_else(|| change.preview(), |before| before.with(change));
         if interaction.text.id() == Some(object.id()) {
             // The text field shows the words, but a connector still leaves a gap for them.
+            object = markup::as_typed(object, scene.measure);
             object = object.with(&Change::new(object.id()).set(&TextColor(Color::TRANSPARENT)));
         }
         if object.bounds().is_some_and(|bounds| bounds.intersects(scene.camera.view_bounds())) {

@@ -7,8 +7,10 @@ use crate::trail::Trail;
 use crate::undo_step::UndoStep;
 use crate::viewport::Viewport;
 use drawing::Measure;
+use drawing::text::Typesetter;
 use kurbo::{Line, Rect, Size};
 use protocol::board::{Change, ObjectId};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +42,9 @@ pub struct Hover {
 
 pub struct State {
     pub measure: Rc<dyn Measure>,
+    pub typesetter: Option<Rc<dyn Typesetter>>,
+    /// Texts that this person has saved, whose formulas may be waiting for the typesetter.
+    pub with_formulas: BTreeSet<ObjectId>,
     pub viewport: Viewport,
     pub tool: Tool,
     pub settings: Settings,
@@ -60,6 +65,8 @@ impl State {
     pub fn new(size: Size, measure: Rc<dyn Measure>) -> Self {
         Self {
             measure,
+            typesetter: None,
+            with_formulas: BTreeSet::new(),
             viewport: Viewport::new(size),
             tool: Tool::Pen,
             settings: Settings { snapping: true, ..Settings::default() },

@@ -6,12 +6,12 @@
 use crate::context::{Context, name_or_someone};
 use crate::scene::Scene;
 use crate::selection::held;
-use crate::{Property, Tool, links, navigate, style, words};
+use crate::{Property, Tool, links, markup, navigate, style, words};
 use catalogue::tr;
 
 use drawing::geometry::extent;
 use drawing::kinds::{self, Label};
-use drawing::text::{TextBox, TextStyle};
+use drawing::text::{Outlined, Problem, TextBox, TextStyle, Typesetter};
 use kurbo::{Affine, Point, Size, Vec2};
 use protocol::board::style::{FixedWidth, FontSize};
 use protocol::board::{
@@ -28,7 +28,10 @@ struct Typing {
     placed: Option<Stamp>,
     /// All of a new object, or else the styles that come with the words.
     extra: Change,
+    /// What the field holds, which is markup but for a frame's name. So are the texts below.
     content: String,
+    /// What the board is given, and the content that it was made from.
+    outlined: (Outlined, String),
     /// The board's text before this person's typing, and as they last saw or saved it.
     opened: (String, Option<Stamp>),
     saved: (String, Option<Stamp>),
@@ -50,6 +53,10 @@ pub struct TextField {
     pub to_screen: Affine,
     /// Whether Enter ends the typing.
     pub one_line: bool,
+    /// The words alone as they will look, if that isn't as the field shows them.
+    pub preview: Option<Object>,
+    /// Of the first formula that can't be set.
+    pub problem: Option<Problem>,
 }
 
 impl Typing {
@@ -58,8 +65,10 @@ impl Typing {
     }
 
     fn new(base: Object, extra: Change, step: Option<u64>) -> Self {
-        let content = base.get_or_default::<Text>().content;
+        let content = markup::source_of(&base);
+        let text = Text { replaces: None, ..base.get_or_default() };
         Self {
+            outlined: (Outlined { text, problems: Vec::new(), is_waiting: true }, content.clone()),
             placed: base.stamp(Placement::TAG),
             opened: (content.clone(), base.stamp(Text::TAG)),
             saved: (content.clone(), base.stamp(Text::TAG)),
@@ -71,9 +80,31 @@ impl Typing {
         }
     }
 
+    /// Brings what the board is given up to date with the field.
+    fn outline(&mut self, typesetter: Option<&dyn Typesetter>, now: Millis) {
+        let (Outlined { text: earlier, is_waiting, .. }, source) = &self.outlined;
+        let is_same = *source == self.content;
+        if is_same && !is_waiting {
+            return;
+        }
+        let text =
+            if is_same { earlier.clone() } else { markup::text_for(&self.base, &self.content) };
+        let outlined = Outlined::new(text, &[earlier, &self.base.get_or_default()], typesetter);
+        if is_same && outlined.text != *earlier {
+            self.unsaved_since.get_or_insert(now);
+        }
+        self.outlined = (outlined, self.content.clone());
+    }
+
+    /// Backslashes that only keep a text literal aren't stored, and so don't count.
+    fn is_too_long(&self, content: &str) -> bool {
+        content.len() > MAX_TEXT_BYTES
+            && markup::text_for(&self.base, content).content.len() > MAX_TEXT_BYTES
+    }
+
     /// The object with what has been typed.
     fn object(&self) -> Object {
-        self.base.with(&self.extra.clone().set(&Text::new(&self.content)))
+        self.base.with(&self.extra.clone().set(&self.outlined.0.text))
     }
 
     fn is_unmade(&self) -> bool {
@@ -82,7 +113,7 @@ impl Typing {
 
     fn change(&self, cx: &Context) -> Change {
         let placement = drawing::fit(&self.object(), &*cx.state.measure);
-        let change = self.extra.clone().set(&Text::new(&self.content));
+        let change = self.extra.clone().set(&self.outlined.0.text);
         match cx.client.object(self.id()) {
             Some(now) if now.get() == Some(placement) => change,
             _ => change.set(&placement),
@@ -100,7 +131,8 @@ impl Typing {
         }
         let has_changed = std::mem::replace(&mut self.base, base) != self.base;
 
-        let Text { content: theirs, replaces } = object.get_or_default();
+        let (theirs, replaces) =
+            (markup::source_of(object), object.get_or_default::<Text>().replaces);
         if theirs != self.saved.0 {
             let stamp = object.stamp(Text::TAG);
             self.content =
@@ -134,7 +166,7 @@ impl Typing {
 
     /// Whether the words are the whole object, and there are none.
     fn is_blank_text(&self) -> bool {
-        kinds::of(&self.base).label == Label::Free && self.content.trim().is_empty()
+        kinds::of(&self.base).label == Label::Free && self.outlined.0.text.words().trim().is_empty()
     }
 }
 
@@ -152,6 +184,10 @@ impl TextEditor {
         self.typing.as_ref().is_some_and(|typing| typing.unsaved_since.is_some())
     }
 
+    pub fn takes_markup(&self) -> bool {
+        self.typing.as_ref().is_some_and(|typing| !markup::is_literal(&typing.base))
+    }
+
     pub fn id(&self) -> Option<ObjectId> {
         self.typing.as_ref().map(Typing::id)
     }
@@ -164,8 +200,8 @@ impl TextEditor {
         let typing = self.typing.as_ref()?;
         let object = typing.object();
         let placement = drawing::fit(&object, scene.measure);
-        let text =
-            TextBox::of(&object.with(&Change::new(object.id()).set(&placement)), scene.measure)?;
+        let object = object.with(&Change::new(object.id()).set(&placement));
+        let text = TextBox::of(&markup::as_typed(object.clone(), scene.measure), scene.measure)?;
         let corner = scene.camera.screen_point(text.to_board * text.field().origin());
         let turn = text.to_board.with_translation(Vec2::ZERO);
         let one_line = kinds::of(&object).label == Label::Title;
@@ -177,15 +213,18 @@ impl TextEditor {
             wraps: text.wraps && !one_line,
             to_screen: turn.then_scale(scene.camera.zoom()).then_translate(corner.to_vec2()),
             one_line,
+            preview: markup::preview(&object, scene.measure),
+            problem: typing.outlined.0.problems.first().cloned(),
         })
     }
 
     pub fn set_content(&mut self, cx: &mut Context, content: &str) -> bool {
-        if content.len() > MAX_TEXT_BYTES {
+        if self.typing.as_ref().is_some_and(|typing| typing.is_too_long(content)) {
             cx.notice(tr!("text-too-long", most = MAX_TEXT_BYTES / 1024));
             return false;
         }
         let content = links::without_owner_key(cx, content.into());
+        let content = links::without_own_keys(cx.client, content);
         if let Some(typing) = self.typing.as_mut().filter(|typing| typing.content != content) {
             typing.content = content;
             typing.unsaved_since.get_or_insert(cx.now);
@@ -195,7 +234,7 @@ impl TextEditor {
     }
 
     /// Sizes again the words of the latest undo step, and those in the field.
-    pub fn refit(&self, cx: &mut Context) {
+    pub fn refit(&mut self, cx: &mut Context) {
         let (step, ids) = (cx.state.undo_step.number, cx.state.undo_step.worded.clone());
         let refit = |object: &Object| cx.scene().fitted(Some(object), Change::new(object.id()));
         cx.commit_after(Some(step), held(cx.client, &ids).iter().map(refit).collect());
@@ -237,8 +276,9 @@ impl TextEditor {
         self.draft(cx);
     }
 
-    fn draft(&self, cx: &mut Context) {
-        if let Some(typing) = &self.typing {
+    pub fn draft(&mut self, cx: &mut Context) {
+        if let Some(typing) = &mut self.typing {
+            typing.outline(cx.state.typesetter.as_deref(), cx.now);
             let (id, change) = (typing.id(), typing.change(cx));
             let is_gone = cx.client.object(id).is_none();
             cx.draft(vec![if is_gone {
@@ -264,7 +304,7 @@ impl TextEditor {
         let Some(object) = cx.client.object(typing.id()) else { return };
         let (own, opened) = (typing.content.clone(), typing.opened.clone());
         let has_changed = typing.follow(object, cx.now);
-        if typing.content.len() > MAX_TEXT_BYTES {
+        if typing.is_too_long(&typing.content) {
             (typing.content, typing.opened) = (own, opened);
             self.give_way_to(cx, &tr!("someone"));
         } else if has_changed {
@@ -294,6 +334,7 @@ impl TextEditor {
         // A save says that it replaces the latest words held, so the field must have taken them in.
         self.follow_others(cx);
         let Some(mut typing) = self.typing.take() else { return };
+        typing.outline(cx.state.typesetter.as_deref(), cx.now);
         let is_nothing = typing.is_blank_text();
         if typing.unsaved_since.take().is_some() && !is_nothing {
             let (id, mut change) = (typing.id(), typing.change(cx));
@@ -312,7 +353,7 @@ impl TextEditor {
                 // Writing these again would undo a restyling by someone else.
                 typing.base = typing.base.with(&typing.extra);
                 (typing.extra, typing.placed) = (Change::new(id), object.stamp(Placement::TAG));
-                typing.saved = (object.get_or_default::<Text>().content, object.stamp(Text::TAG));
+                typing.saved = (markup::source_of(object), object.stamp(Text::TAG));
                 cx.client.claim(&[id]);
             }
         }
@@ -323,6 +364,7 @@ impl TextEditor {
     pub fn finish(&mut self, cx: &mut Context) {
         self.save(cx);
         let Some(typing) = self.close(cx) else { return };
+        markup::explain(cx, &typing.outlined.0);
         let Some(object) = cx.client.object(typing.id()).cloned() else { return };
         if typing.is_blank_text() && cx.client.may_write() {
             cx.commit_after(typing.step, vec![Change::delete(object.id())]);

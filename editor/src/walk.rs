@@ -24,7 +24,7 @@ fn noun(object: &Object) -> String {
 }
 
 fn words(object: &Object) -> Option<String> {
-    let text = object.get::<Text>()?.content;
+    let text = object.get::<Text>()?.words();
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     (!words.is_empty()).then(|| words.chars().take(MAX_SPOKEN_CHARS).collect())
 }

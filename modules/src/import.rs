@@ -57,7 +57,7 @@ impl Module for Import {
     }
 }
 
-fn explain(name: &str, error: ImportError) -> String {
+pub(crate) fn explain(name: &str, error: ImportError) -> String {
     match error {
         ImportError::Empty => tr!("drawing-file-empty", name),
         ImportError::Truncated(cause) => tr!("drawing-cut-short", name, cause),

@@ -4,7 +4,9 @@
 //! The page uses this crate for the types alone, so the linker leaves the work out of it. A page
 //! only ever meets the modules of its own build, so these types may change freely.
 
+pub mod document;
 pub mod import;
+pub mod latex;
 pub mod search;
 
 use protocol::wire;

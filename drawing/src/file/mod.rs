@@ -6,6 +6,7 @@
 mod blob;
 #[cfg(feature = "render")]
 pub(crate) mod decoded;
+pub mod document;
 pub mod excalidraw;
 mod media;
 pub mod metadata;
@@ -79,7 +80,7 @@ pub fn read_any_size(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported,
     }
 }
 
-fn check_length(what: &str, length: usize, limit: usize) -> Result<(), ImportError> {
+pub fn check_length(what: &str, length: usize, limit: usize) -> Result<(), ImportError> {
     if length <= limit {
         return Ok(());
     }

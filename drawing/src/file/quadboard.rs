@@ -60,7 +60,7 @@ pub fn write(source: &dyn Source, title: &str, out: &mut dyn Write) -> io::Resul
 fn unstamped(object: &Object) -> Change {
     let change = Change::copy_of(object, object.id());
     match object.get::<Text>() {
-        Some(text) => change.set(&Text::new(text.content)),
+        Some(text) => change.set(&Text { replaces: None, ..text }),
         None => change,
     }
 }

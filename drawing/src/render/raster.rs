@@ -148,6 +148,14 @@ impl Canvas {
             }
         }
         self.fill(&letters, to_pixels, &self.solid(run.color));
+        if let Some(width) = run.outline_width()
+            && let Some(path) = pixel_path(&letters, to_pixels)
+        {
+            let width = (width * self.scale) as f32;
+            let stroke = Stroke { width, line_join: LineJoin::Round, ..Stroke::default() };
+            let (paint, clip) = (self.solid(run.color), self.clip.as_ref());
+            self.pixmap.stroke_path(&path, &paint, &stroke, Transform::identity(), clip);
+        }
     }
 
     fn emoji(&mut self, bitmap: &Bitmap, run: &TextRun, to_pixels: Affine) {

@@ -158,17 +158,23 @@ impl Svg<'_> {
     fn text(&mut self, run: &TextRun) -> io::Result<()> {
         self.fonts.insert(run.font);
         self.fonts.extend(run.needs_sans().then_some(Font::Sans));
-        let fit = Affine::scale_non_uniform(run.stretch, 1.0).then_translate(run.at.to_vec2());
+        let outline = run.outline_width().map(|width| {
+            format!(r#" {} stroke-width="{}""#, self.paint("stroke", run.color), Decimal(width, 4))
+        });
+        if let Some(link) = &run.link {
+            write!(self.out, r#"<a xlink:href="{}">"#, Escaped(link))?;
+        }
         write!(
             self.out,
             r#"<text transform="matrix({})" font-family="{}" font-size="{}" {} xml:space="preserve"{}>{}</text>"#,
-            Matrix(fit),
+            Matrix(run.place()),
             Typeface::of(run.font).css_for(&run.text),
             Decimal(run.size, 4),
-            self.paint("fill", run.color),
+            self.paint("fill", run.color) + &outline.unwrap_or_default(),
             if run.right_to_left { r#" direction="rtl" text-anchor="end""# } else { "" },
             Escaped(&run.text),
-        )
+        )?;
+        write!(self.out, "{}", if run.link.is_some() { "</a>" } else { "" })
     }
 
     fn image(&mut self, image: &ImageItem, to_page: Affine) -> io::Result<()> {

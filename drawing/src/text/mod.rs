@@ -2,9 +2,13 @@
 //!
 //! Widths come from a [`Measure`], since the page asks its canvas and the relay its font files.
 
+mod formatted;
+pub mod formula;
+mod outlining;
 mod placing;
 mod wrap;
 
+pub use outlining::{Fault, Outlined, Problem, Typesetter};
 pub(crate) use placing::typesetting_basis;
 pub use placing::{TextBox, TextStyle};
 pub use wrap::{Line, wrap};

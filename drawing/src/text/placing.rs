@@ -1,9 +1,10 @@
 //! Sets an object's words in lines, where its kind's [`Label`] says that they go.
 
+use super::formatted::{self, Setting};
 use super::wrap::words;
 use super::{Line, Measure, Typeface, wrap};
 use crate::geometry::{self, local_box};
-use crate::item::TextRun;
+use crate::item::{Item, TextRun};
 use crate::kinds::{self, Label};
 use kurbo::{Affine, ParamCurve, Point, Rect, Size, Vec2};
 use protocol::board::style::{
@@ -37,6 +38,8 @@ pub struct TextBox {
     pub lines: Vec<Line>,
     /// From the area's coordinates to the board.
     pub to_board: Affine,
+    /// All that formatted text paints, from the corner of its block. Literal text has just its lines.
+    formatted: Option<Vec<Item>>,
     stretch: f64,
     padding: f64,
     room_needed: Option<(Size, f64)>,
@@ -75,15 +78,18 @@ impl TextBox {
     pub fn of(object: &Object, measure: &dyn Measure) -> Option<Self> {
         let traits = Some(kinds::of(object)).filter(|traits| traits.label != Label::None)?;
         let (label, placement) = (traits.label, object.get::<Placement>()?);
+        let text = object.get_or_default::<Text>();
+        let is_formatted = text.is_markup && traits.takes_typing() && label != Label::Title;
         let content = match label {
             Label::Placeholder if object.get::<Text>().is_none() => {
                 object.get::<Hyperlink>().map(|link| link.0).unwrap_or_default()
             }
-            _ => object.get_or_default::<Text>().content,
+            _ => text.words(),
         };
         let (style, own) = (TextStyle::of(object), local_box(&placement));
-        let imported =
-            object.get::<Typesetting>().filter(|set| set.basis == typesetting_basis(object));
+        let imported = object
+            .get::<Typesetting>()
+            .filter(|set| !is_formatted && set.basis == typesetting_basis(object));
         let padding = (traits.label_padding)(own.width(), style.size);
         let label_box = (traits.label_box)(&|| {
             // Imported lines are broken already.
@@ -101,14 +107,25 @@ impl TextBox {
             Label::Title => Some(own.width()),
             _ => Some(inner.width),
         };
-        let (mut lines, stretch) = set(&content, imported.as_ref(), style, limit, measure);
+        let mut formatted = is_formatted.then(|| {
+            let TextStyle { font, size, line_height, color, .. } = style;
+            let share_to_the_left = style.share_to_the_left();
+            let setting =
+                Setting { font, size, line_height, color, share_to_the_left, limit, measure };
+            formatted::set(&text, setting)
+        });
+        let (mut lines, stretch) = match &mut formatted {
+            Some(formatted) => (std::mem::take(&mut formatted.lines), 1.0),
+            None => set(&content, imported.as_ref(), style, limit, measure),
+        };
         let pitch = style.size * style.line_height;
         match label {
             Label::Title => abridge(&mut lines, 1, style),
             Label::Placeholder => abridge(&mut lines, (inner.height / pitch) as usize, style),
             _ => {}
         }
-        let block = Size::new(longest(&lines), lines.len() as f64 * pitch);
+        let height = formatted.as_ref().map_or(lines.len() as f64 * pitch, |it| it.height);
+        let block = Size::new(longest(&lines), height);
         let size = Size::new(limit.unwrap_or(block.width), block.height);
 
         let mut to_board = geometry::to_board(&placement);
@@ -146,11 +163,13 @@ impl TextBox {
         let [right, down] = imported.map_or([0.0; 2], |set| set.shift.map(f64::from));
         let area = area + Vec2::new(right, down);
         let wraps = limit.is_some();
-        Some(Self { style, area, wraps, lines, to_board, stretch, padding, room_needed })
+        let formatted = formatted.map(|it| it.items);
+        Some(Self { style, area, wraps, lines, to_board, formatted, stretch, padding, room_needed })
     }
 
     pub fn is_blank(&self) -> bool {
-        self.lines.iter().all(|line| line.text.trim().is_empty())
+        self.formatted.as_ref().is_none_or(Vec::is_empty)
+            && self.lines.iter().all(|line| line.text.trim().is_empty())
     }
 
     /// The part of the area that the lines take up.
@@ -166,7 +185,24 @@ impl TextBox {
         self.area + Vec2::new(0.0, (face.baseline - face.css_baseline) * self.style.size)
     }
 
+    /// All that it paints.
+    pub fn items(&self) -> impl Iterator<Item = Item> {
+        let corner = self.block().origin().to_vec2();
+        let formatted = self.formatted.iter().flatten().map(move |item| item.clone().moved(corner));
+        formatted.chain(self.literal_runs().filter(|_| self.formatted.is_none()).map(Item::Text))
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = TextRun> {
+        self.items().filter_map(|item| if let Item::Text(run) = item { Some(run) } else { None })
+    }
+
+    /// The address of the link at a point of the board.
+    pub fn link_at(&self, point: Point) -> Option<String> {
+        let point = self.to_board.inverse() * point;
+        self.runs().filter(|run| run.extent().contains(point)).find_map(|run| run.link)
+    }
+
+    fn literal_runs(&self) -> impl Iterator<Item = TextRun> {
         let TextStyle { font, size, line_height, color, .. } = self.style;
         let first = self.area.y0 + size * (line_height / 2.0 + Typeface::of(font).baseline);
         let written = self.lines.iter().enumerate().filter(|(_, line)| !line.text.is_empty());
@@ -179,6 +215,9 @@ impl TextBox {
             width: line.width,
             right_to_left: line.right_to_left,
             color,
+            is_bold: false,
+            is_italic: false,
+            link: None,
         })
     }
 

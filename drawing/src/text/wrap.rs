@@ -1,5 +1,6 @@
 //! Breaks text into lines where a browser's `<textarea>` would.
 
+use std::ops::Range;
 use unicode_linebreak::linebreaks;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -17,13 +18,13 @@ pub fn wrap(text: &str, limit: Option<f64>, width_of: &dyn Fn(&str) -> f64) -> V
     for paragraph in text.split('\n') {
         let mut paragraph = paragraph.replace('\t', "    ");
         paragraph.retain(|character| !character.is_control());
-        let right_to_left =
-            paragraph.chars().find(|c| c.is_alphabetic()).is_some_and(reads_leftward);
+        let right_to_left = is_right_to_left(&paragraph);
         let width = width_of(&paragraph);
         match limit.filter(|&limit| width > limit) {
             None => lines.push(Line { text: paragraph, width, right_to_left }),
             Some(limit) => {
-                lines.extend(fill(&paragraph, limit, width_of).into_iter().map(|text| Line {
+                let filled = fill(&paragraph, limit, &|at| width_of(&paragraph[at]));
+                lines.extend(filled.into_iter().map(|at| &paragraph[at]).map(|text| Line {
                     text: text.to_owned(),
                     width: width_of(text),
                     right_to_left,
@@ -41,35 +42,44 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Measures each word once, so the cost grows with the text's length and no faster.
-fn fill<'a>(paragraph: &'a str, limit: f64, width_of: &dyn Fn(&str) -> f64) -> Vec<&'a str> {
+pub(super) fn fill(
+    paragraph: &str,
+    limit: f64,
+    width_of: &dyn Fn(Range<usize>) -> f64,
+) -> Vec<Range<usize>> {
+    let trimmed =
+        |start: usize, end: usize| start..start + paragraph[start..end].trim_end_matches(' ').len();
     let mut lines = Vec::new();
     let (mut line_start, mut at, mut used) = (0, 0, 0.0);
     for (end, _) in linebreaks(paragraph) {
-        let word = &paragraph[at..end];
-        let visible = word.trim_end_matches(' ');
-        let width = width_of(visible);
+        let visible = trimmed(at, end);
+        let width = width_of(visible.clone());
         if used + width > limit && at > line_start {
-            lines.push(paragraph[line_start..at].trim_end_matches(' '));
+            lines.push(trimmed(line_start, at));
             (line_start, used) = (at, 0.0);
         }
         if width <= limit {
             used += width;
         } else {
-            for (offset, character) in visible.grapheme_indices(true) {
-                let width = width_of(character);
+            for (offset, character) in paragraph[visible.clone()].grapheme_indices(true) {
+                let width = width_of(at + offset..at + offset + character.len());
                 if used + width > limit && at + offset > line_start {
-                    lines.push(&paragraph[line_start..at + offset]);
+                    lines.push(line_start..at + offset);
                     (line_start, used) = (at + offset, 0.0);
                 }
                 used += width;
             }
         }
         // Spaces may hang past the limit.
-        used += width_of(&word[visible.len()..]);
+        used += width_of(visible.end..end);
         at = end;
     }
-    lines.push(paragraph[line_start..].trim_end_matches(' '));
+    lines.push(trimmed(line_start, paragraph.len()));
     lines
+}
+
+pub(super) fn is_right_to_left(paragraph: &str) -> bool {
+    paragraph.chars().find(|c| c.is_alphabetic()).is_some_and(reads_leftward)
 }
 
 /// Hebrew, Arabic and the scripts encoded beside them.

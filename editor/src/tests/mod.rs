@@ -4,6 +4,7 @@ mod arranging;
 mod at_random;
 mod connectors;
 mod erasing;
+mod formatting;
 mod ink;
 mod navigating;
 mod pictures;

@@ -106,6 +106,11 @@ pub fn select_for_menu(cx: &mut Context, at: Sample) {
 impl Press {
     fn click(&self, cx: &mut Context, at: Sample) {
         let object = cx.scene().object_at(at.at, at.reach).cloned();
+        // Someone who can edit may be about to click again, to type.
+        let follows = object.as_ref().filter(|_| at.held.command || !cx.client.may_write());
+        if let Some(address) = follows.and_then(|it| links::in_text_at(cx.scene(), it, at.at)) {
+            return links::follow(cx, &address);
+        }
         match object {
             Some(object) if at.held.command && object.get::<Hyperlink>().is_some() => {
                 cx.select([object.id()]);

@@ -119,7 +119,7 @@ fn find(ledger: &mut Ledger<impl Store>, board: BoardId, query: Query) -> Stored
             ledger.store.search(board, &needle, &mut collect)?;
             Box::new(move |object| {
                 let text = object.get::<Text>();
-                text.is_some_and(|text| Text::searchable(&text.content).contains(&needle))
+                text.is_some_and(|text| Text::searchable(&text.words()).contains(&needle))
             })
         }
         _ => return Ok(found),

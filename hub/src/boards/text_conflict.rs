@@ -31,7 +31,7 @@ pub fn rescue(merged: &Object, lost: Write, first_news: bool) -> Option<Object> 
     let id = ObjectId::nth(&seed, 0);
     let copy = Change::copy_of(merged, id)
         .set(&placement.moved(placement.bounds.width() as f64 + GAP, 0.0))
-        .set(&Text::new(loser.content))
+        .set(&Text { replaces: None, ..loser })
         .clear::<Deleted>()
         .without::<StartBinding>()
         .without::<EndBinding>();

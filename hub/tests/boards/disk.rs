@@ -243,7 +243,7 @@ impl Store for Disk {
     }
 
     fn search(&self, board: BoardId, needle: &str, visit: Visit<ObjectId>) -> Stored<()> {
-        let holds = |text: Text| Text::searchable(&text.content).contains(needle);
+        let holds = |text: Text| Text::searchable(&text.words()).contains(needle);
         self.visit_placed(board, |o| o.get().is_some_and(holds), &mut |o| visit(o.id()))
     }
 

@@ -29,4 +29,4 @@ pub use placement::Placement;
 pub use register::{Listed, Register, Tag, flag_register, packed_register};
 pub use stamp::{Millis, Stamp};
 pub use table::{Remap, Target, is_content};
-pub use text::{MAX_TEXT_BYTES, Text};
+pub use text::{MAX_TEXT_BYTES, Text, markup};

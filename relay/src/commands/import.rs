@@ -5,7 +5,8 @@ use crate::remote::Session;
 use crate::{limits, random};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
-use drawing::file::{self, Imported, quadboard};
+use drawing::file::{self, Imported, document, quadboard};
+use drawing::render::fonts::FontFiles;
 use protocol::board::{Change, ZOrder};
 use protocol::session::Role;
 use std::io::Read;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 pub struct Import {
     /// The board's edit or owner link
     link: String,
-    /// A .quadboard or .excalidraw file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it
+    /// A .quadboard, .excalidraw or Markdown file, or a PNG, SVG or .whiteboard file with a drawing in it
     file: PathBuf,
     /// The largest file to take [default: 256MiB, or 1GiB as .quadboard]
     #[arg(long, env = "QUADBOARD_MAX_IMPORT_SIZE", value_name = "SIZE", value_parser = limits::size)]
@@ -78,7 +79,12 @@ impl Import {
                 bail!("{name} is too large: the limit is {limit}\n  Nothing was imported.")
             }
         };
-        read(&bytes, &random::bytes::<16>(), now())
-            .map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
+        let seed = random::bytes::<16>();
+        let imported = match document::is_markdown(&name.to_string(), &bytes) {
+            true => typeset::markdown::read(&bytes)
+                .map(|it| it.lay_out(&seed, now(), &FontFiles, Some(&typeset::Ratex))),
+            false => read(&bytes, &seed, now()),
+        };
+        imported.map_err(|error| anyhow!("{name} {error}\n  Nothing was imported."))
     }
 }

@@ -1,6 +1,6 @@
 //! Takes a board's keys out of its objects' links to that board, where pasted addresses put them.
 
-use protocol::board::{BoardId, Change, Foreign, Hyperlink, Object};
+use protocol::board::{BoardId, Change, Foreign, Hyperlink, Object, Text, markup};
 
 /// The change that takes them out, if there are any.
 pub fn without_keys(object: &Object, board: BoardId) -> Option<Change> {
@@ -12,6 +12,12 @@ pub fn without_keys(object: &Object, board: BoardId) -> Option<Change> {
     }
     if let Some(json) = extras {
         change = change.set(&Foreign(json));
+    }
+    if let Some(text) = object.get::<Text>().filter(|text| text.is_markup) {
+        let content = markup::with_addresses(&text.content, |address| keyless(address, board));
+        if content != text.content {
+            change = change.set(&Text { content, ..text });
+        }
     }
     Some(change).filter(|change| !change.is_empty())
 }

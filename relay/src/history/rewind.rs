@@ -196,7 +196,7 @@ fn is_taken_back(value: &[u8]) -> bool {
 }
 
 fn says_the_same(a: Write, b: Write) -> bool {
-    let words = |write: Write| Some(Text::decode(write.value)?.content);
+    let words = |write: Write| Some(Text { replaces: None, ..Text::decode(write.value)? });
     let deletion = |write: Write| (write.value.is_empty(), is_taken_back(write.value));
     match a.tag {
         Text::TAG if words(a).is_some() => words(a) == words(b),

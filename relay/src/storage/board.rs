@@ -43,7 +43,7 @@ pub(super) fn write_in(row: Row<'_>) -> (ObjectId, Write<'_>) {
 
 fn searchable(object: &Object) -> Option<String> {
     let text = object.get::<Text>().filter(|text| !text.content.is_empty())?;
-    Some(Text::searchable(&text.content))
+    Some(Text::searchable(&text.words()))
 }
 
 impl Board {

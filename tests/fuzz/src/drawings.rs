@@ -2,7 +2,7 @@
 
 use drawing::file::{self, Held, excalidraw, quadboard};
 use drawing::{Estimate, Picture, connector, hit};
-use protocol::board::{Change, Object};
+use protocol::board::{Change, Object, Text};
 
 const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
@@ -15,6 +15,10 @@ const WRAPPED: [&[u8]; 5] = [
     include_bytes!("../../../drawing/tests/drawing/fixtures/compressed.excalidraw.md"),
     include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.whiteboard"),
 ];
+const MARKDOWN: &str =
+    "# A *b*\n1. [c](http://d) $\\sqrt{x}$\n   - `e`\n\n> $$\\frac12$$\n\n|f|\n|-|\n```\ng\n```";
+const HTML: &str =
+    "<h1>A</h1><ol><li><b>b</b><pre>c</pre></ol><table><td><a href=http://d>e</table>";
 /// A .quadboard file ends with a checksum, which no fuzzer would guess.
 const END: [u8; 2] = [0, 8];
 
@@ -46,7 +50,27 @@ pub fn object(bytes: &[u8]) -> bool {
 }
 
 pub fn object_seeds() -> Vec<Vec<u8>> {
-    every_kind().iter().map(|change| change.preview().as_bytes().to_vec()).collect()
+    let document = typeset::markdown::read(MARKDOWN.as_bytes()).expect("it is a good file");
+    let texts = document.lay_out(b"seed", 0, &Estimate, Some(&typeset::Ratex)).changes;
+    every_kind().iter().chain(&texts).map(|change| change.preview().as_bytes().to_vec()).collect()
+}
+
+/// The same bytes as a Markdown file, as pasted HTML and as typed marks.
+pub fn document(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    assert_eq!(Text::from_source(&text).source(), text);
+    let read = [typeset::markdown::read(bytes), typeset::html::read(&text)];
+    for document in read.iter().flatten() {
+        for change in document.lay_out(b"seed", 0, &Estimate, Some(&typeset::Ratex)).changes {
+            assert!(change.check_size().is_ok());
+            show(&change.preview());
+        }
+    }
+    read[0].is_ok()
+}
+
+pub fn document_seeds() -> Vec<Vec<u8>> {
+    vec![MARKDOWN.into(), HTML.into()]
 }
 
 pub fn import(bytes: &[u8]) -> bool {

@@ -58,6 +58,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "forward", run: connections::forward, seeds: connections::forward_seeds },
     Target { name: "object", run: drawings::object, seeds: drawings::object_seeds },
     Target { name: "import", run: drawings::import, seeds: drawings::import_seeds },
+    Target { name: "document", run: drawings::document, seeds: drawings::document_seeds },
 ];
 
 /// Makes one input of several packets.

@@ -58,6 +58,17 @@ impl Fonts {
         });
     }
 
+    /// Gives fonts a few seconds to arrive.
+    pub async fn wait_for(fonts: &[Font]) {
+        fonts.iter().copied().for_each(Self::request);
+        for _ in 0..60 {
+            if Self::count(FontFaceLoadStatus::Loading) == 0 {
+                break;
+            }
+            time::sleep(50).await;
+        }
+    }
+
     pub fn count(status: FontFaceLoadStatus) -> usize {
         ENTRIES.with_borrow(|all| all.iter().filter(|entry| entry.status == status).count())
     }

@@ -82,8 +82,7 @@ impl Painter<'_> {
 
     fn text(&self, run: &TextRun, transform: Affine) {
         let scale = run.size / NOMINAL_SIZE;
-        let local = Affine::scale_non_uniform(scale * run.stretch, scale);
-        self.canvas.set_transform(transform * local.then_translate(run.at.to_vec2()));
+        self.canvas.set_transform(transform * run.place() * Affine::scale(scale));
         Fonts::select(self.canvas, run.font, &run.text);
         let context = &self.canvas.context;
         let direction = if run.right_to_left { "rtl" } else { "ltr" };
@@ -91,6 +90,13 @@ impl Painter<'_> {
         context.set_text_align("left");
         context.set_fill_style_str(&self.css(run.color));
         let _ = context.fill_text(&run.text, 0.0, 0.0);
+        if let Some(width) = run.outline_width() {
+            context.set_stroke_style_str(&self.css(run.color));
+            context.set_line_width(width / scale);
+            context.set_line_join("round");
+            let _ = context.set_line_dash(&js_sys::Array::new());
+            let _ = context.stroke_text(&run.text, 0.0, 0.0);
+        }
     }
 
     fn image(&mut self, image: &ImageItem, transform: Affine) {

@@ -1,6 +1,7 @@
 //! Writes objects as elements that both today's Excalidraw and older ones open.
 
 use super::label::KEPT_UNDER;
+use super::stand_in;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, Report, Source, media_type, metadata, svg_size};
 use crate::kinds::note::note_color;
@@ -66,9 +67,16 @@ fn write_body(
     })?;
 
     let (mut report, mut separator) = (Report::default(), "");
+    let pictured =
+        |object: &Object| stand_in::needs_picture(object).then(|| TextBox::of(object, measure))?;
+    let mut has_pictured = false;
     write!(out, r#""elements":["#)?;
     source.each(&mut |object| {
-        let elements = export.elements(object);
+        let mut elements = export.elements(object);
+        if let Some(text) = pictured(object) {
+            stand_in::add_picture(&mut elements, object, &text);
+            has_pictured = true;
+        }
         if elements.is_empty() {
             report.note(tr!("note-newer-object"));
         }
@@ -81,6 +89,17 @@ fn write_body(
 
     write!(out, "\n],\"files\":{{")?;
     separator = "";
+    if has_pictured {
+        source.each(&mut |object| {
+            let Some(text) = pictured(object) else { return Ok(()) };
+            let (id, url) = (stand_in::file_id(object), stand_in::data_url(&text));
+            writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
+            write!(
+                out,
+                r#""{id}":{{"id":"{id}","mimeType":"image/svg+xml","created":1,"dataURL":"{url}"}}"#
+            )
+        })?;
+    }
     for &id in export.images.keys() {
         let bytes = source.blob(id)?.unwrap_or_default();
         let Some((kind, url)) = media_type(&bytes).zip(Blob::data_url(&bytes)) else {
@@ -429,7 +448,11 @@ fn set_ink(element: &mut Element, object: &Object, placement: &Placement) {
 }
 
 fn set_words(element: &mut Element, object: &Object, text: &TextBox) {
-    let (style, typed) = (text.style, object.get_or_default::<Text>().content);
+    let stored = object.get_or_default::<Text>();
+    if stored.is_markup {
+        stand_in::keep_source(&mut element.0, &stored);
+    }
+    let (style, typed) = (text.style, stored.words());
     let lines: Vec<_> = text.lines.iter().map(|line| line.text.as_str()).collect();
     let was_wrapped = lines.len() != typed.split('\n').count();
     element.set("text", if was_wrapped { lines.join("\n") } else { typed.clone() });

@@ -3,6 +3,7 @@
 use super::dark_canvas;
 use super::element::{self, Context};
 use super::fields::{Fields, id_of};
+use super::stand_in;
 use super::vocabulary::KINDS;
 use crate::file::report::excerpt;
 use crate::file::{ImportError, Imported, media_type};
@@ -18,6 +19,7 @@ use serde_json::Value;
 /// `file` comes from [`parse`].
 pub fn read(mut file: Value, seed: &[u8], now: Millis) -> Result<Imported, ImportError> {
     let mut imported = Imported::default();
+    stand_in::drop_pictures(&mut file["elements"]);
     let mut elements = live_elements(file["elements"].take(), &mut imported)?;
     let state = &file["appState"];
     imported.title = state["name"].as_str().map(str::to_owned);

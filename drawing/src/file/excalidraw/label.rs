@@ -1,6 +1,7 @@
 //! Reads text elements, free or in a container.
 
 use super::fields::Fields;
+use super::stand_in;
 use super::vocabulary::{ALIGNS, LEVELS, family_of, font_of};
 use crate::file::{ImportError, Report};
 use crate::text::{TextBox, TextStyle, typesetting_basis};
@@ -12,6 +13,7 @@ use protocol::board::style::{
     TextColor, Typesetting, VerticalAlign,
 };
 use protocol::board::{Change, Kind, MAX_TEXT_BYTES, Placement, Text};
+use serde_json::Value;
 
 /// The key among a container's leftovers that holds its label's.
 pub const KEPT_UNDER: &str = "quadboardLabel";
@@ -28,7 +30,8 @@ pub fn read_free(
     let color = fields.color("strokeColor", report)?.unwrap_or(Color::INK);
     change = change.set_unless_default(&StrokeColor(color)).set(placement);
     fields.value("verticalAlign");
-    let is_wrapped = change.get::<Text>().is_some_and(|text| text.content != shown);
+    let is_wrapped =
+        change.get::<Text>().is_some_and(|text| !text.is_markup && text.content != shown);
     if fields.flag("autoResize")? == Some(false) || is_wrapped {
         change = change.set(&FixedWidth);
     }
@@ -92,9 +95,10 @@ fn words(
     let shown = fields.text("text")?.map(tidy).unwrap_or_default();
     let typed = fields.text("originalText")?.map(tidy).filter(|typed| !typed.is_empty());
     let typed = typed.unwrap_or_else(|| shown.clone());
-    if typed.len() > MAX_TEXT_BYTES {
+    let text = formatted(fields, &typed).unwrap_or_else(|| Text::new(typed));
+    if text.content.len() > MAX_TEXT_BYTES {
         let (name, length, limit) =
-            (fields.name(), typed.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
+            (fields.name(), text.content.len().div_ceil(1024), MAX_TEXT_BYTES / 1024);
         return Err(ImportError::TooLarge(tr!("file-text-too-long", name, length, limit)));
     }
 
@@ -118,7 +122,7 @@ fn words(
     let line_height = fields.number("lineHeight")?.or(implied).unwrap_or(1.25).clamp(0.2, 99.0);
 
     let mut change = change
-        .set(&Text::new(typed))
+        .set(&text)
         .set_unless_default(&font)
         .set_unless_default(&FontSize(size as f32))
         .set_unless_default(&LineHeight(line_height as f32));
@@ -129,7 +133,20 @@ fn words(
     Ok((change, shown))
 }
 
+/// The formatted text that an element of our own export stands for.
+fn formatted(fields: &mut Fields, words: &str) -> Option<Text> {
+    let Some(Value::Object(mut data)) = fields.value("customData") else { return None };
+    let text = stand_in::take_source(&mut data, words);
+    if !data.is_empty() {
+        fields.keep("customData", data);
+    }
+    text
+}
+
 fn typeset(change: Change, shown: String, width: f64, shift: Vec2) -> Change {
+    if change.get::<Text>().is_some_and(|text| text.is_markup) {
+        return change;
+    }
     let is_wrapped = change.get::<Text>().is_some_and(|text| text.content != shown);
     // Both forms of a very long text wouldn't fit one edit, so we wrap it ourselves.
     if is_wrapped && shown.len() > MAX_TEXT_BYTES / 2 {

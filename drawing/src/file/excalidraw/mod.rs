@@ -9,6 +9,7 @@ mod export;
 mod fields;
 mod import;
 mod label;
+mod stand_in;
 mod vocabulary;
 
 pub use export::{clipboard, write};

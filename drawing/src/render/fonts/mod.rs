@@ -52,8 +52,7 @@ impl Measure for FontFiles {
 impl TextRun {
     /// From the coordinates of its glyphs to those of its picture.
     pub(super) fn transform(&self) -> Affine {
-        Affine::scale_non_uniform(self.size * self.stretch, self.size)
-            .then_translate(self.at.to_vec2())
+        self.place() * Affine::scale(self.size)
     }
 
     pub(super) fn glyphs(&self) -> Vec<Glyph<'_>> {

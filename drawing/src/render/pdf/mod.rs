@@ -196,8 +196,12 @@ impl Page<'_> {
         self.color(run.color, "rg")?;
         writeln!(self.out, "BT")?;
         let (mut pen, mut marks, mut emoji) = (None, BezPath::new(), Vec::new());
+        let mut bold = BezPath::new();
         for glyph in run.glyphs() {
             let (form, place) = (glyph.form(), run.transform() * Affine::translate(glyph.offset));
+            if run.is_bold {
+                bold.extend(place * &form.outline);
+            }
             if let Some(bitmap) = &form.bitmap {
                 emoji.push((self.resources.emoji(&glyph), place * bitmap.place()));
             }
@@ -224,6 +228,11 @@ impl Page<'_> {
         writeln!(self.out, "ET")?;
         for (number, place) in emoji {
             writeln!(self.out, "q {} cm /E{number} Do Q", Matrix(place * UPRIGHT))?;
+        }
+        // A Type 3 font can only be filled.
+        if let Some(width) = run.outline_width() {
+            let outline = Item::Stroke { path: bold, color: run.color, width, dash: None };
+            self.item(&outline, Affine::IDENTITY)?;
         }
         self.item(&Item::Fill { path: marks, color: run.color }, Affine::IDENTITY)
     }

@@ -3,16 +3,18 @@
 //! It is reached through events, because plain http has no `navigator.clipboard`.
 
 use super::files::{self, Prefer, Reader};
+use super::{documents, format_bar};
 use crate::app::{App, Board, Panel, media};
 use crate::browser::{dom, elements, leak};
 use crate::render::Fonts;
-use crate::widgets::dialog;
 use crate::widgets::toast::{toast, toast_problem};
+use crate::widgets::{dialog, focus};
 use catalogue::tr;
 use drawing::file::{Blob, excalidraw};
 use editor::Request;
 use kurbo::Point;
-use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text};
+use modules::document::Written;
+use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text, markup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
@@ -77,6 +79,8 @@ pub fn mount(app: App) -> Clipboard {
             paste_data(app, state, &data, at);
         } else if is_for_the_board(&event) {
             paste_data(app, state, &data, None);
+        } else if let Some(html) = formatted(&data).filter(|_| is_for_markup(&event)) {
+            spawn_local(type_html(app, html, data.get_data("text/plain").unwrap_or_default()));
         } else if !paste_words(app, state, data.get_data("text/plain").unwrap_or_default()) {
             return;
         }
@@ -97,6 +101,34 @@ pub fn mount(app: App) -> Clipboard {
 fn is_for_the_board(event: &Event) -> bool {
     let fields = "textarea, dialog, input:not([type=radio], [type=range], [type=color])";
     dom::closest(event, fields).is_none() && dialog::all_open().is_empty()
+}
+
+fn is_for_markup(event: &Event) -> bool {
+    dom::closest(event, "#text-field").is_some() && format_bar::is_formatting()
+}
+
+/// The clipboard's HTML, if that says more than its plain text.
+fn formatted(data: &DataTransfer) -> Option<String> {
+    let (html, text) = (data.get_data("text/html").ok()?, data.get_data("text/plain").ok()?);
+    // A copied address may come as a link, but is wanted as itself.
+    let is_address = markup::is_address(&text) && !text.trim().contains(char::is_whitespace);
+    (!is_address && !is_drawing(&text) && documents::has_structure(&html, &text)).then_some(html)
+}
+
+/// Types pasted HTML as marks. If the field has closed meanwhile, the words go on the board.
+async fn type_html(app: App, html: String, text: String) {
+    let relay = app.read(|board| board.relay_url(""));
+    let read = documents::read(&relay, &tr!("the-clipboard"), Written::Html(html)).await;
+    let source = read.map_or(text, |document| documents::source(&document));
+    if format_bar::is_formatting() {
+        focus::to_board();
+        let document = dom::document().unchecked_into::<HtmlDocument>();
+        let _ = document.exec_command_with_show_ui_and_value("insertText", false, &source);
+    } else {
+        app.with(|Board { editor, client, .. }| {
+            editor.paste_text(client, client.now(), &source, None)
+        });
+    }
 }
 
 /// Returns whether anything was copied.
@@ -145,7 +177,8 @@ fn paste_words(app: App, state: &RefCell<State>, text: String) -> bool {
 fn type_words(mut objects: Vec<Object>) {
     objects
         .sort_by_cached_key(|object| object.bounds().map(|bounds| (bounds.top(), bounds.left())));
-    let texts = objects.iter().filter_map(|object| Some(object.get::<Text>()?.content));
+    let typed = if format_bar::is_formatting() { Text::source } else { Text::words };
+    let texts = objects.iter().filter_map(|object| Some(typed(&object.get()?)));
     let words = texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
     if words.is_empty() {
         toast(&tr!("paste-has-no-words"));
@@ -170,7 +203,10 @@ fn paste_data(app: App, state: &RefCell<State>, data: &DataTransfer, at: Option<
     let has_words =
         !text.lines().map(str::trim).all(names_a_file) || has_cells && !text.trim().is_empty();
     if files.iter().all(|file| has_words && file.type_().starts_with("image/")) {
-        paste(app, state, &text, at);
+        match formatted(data) {
+            Some(html) => spawn_local(files::paste_html(app, html, text, at)),
+            None => paste(app, state, &text, at),
+        }
     } else {
         spawn_local(files::add(app, files, at, Prefer::Drawing));
     }

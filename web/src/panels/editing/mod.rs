@@ -6,11 +6,15 @@ mod choices;
 mod clipboard;
 mod commands;
 mod context_menu;
+mod documents;
 mod export;
 pub mod files;
+mod format_bar;
 mod link_dialog;
+mod preview;
 mod style_panel;
 mod text_field;
+mod typesetter;
 
 use crate::app::{App, Board, Panel};
 use crate::browser::{dom, elements};
@@ -27,7 +31,10 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
         Box::new(commands::mount(app)),
         Box::new(style_panel::mount(app)),
         Box::new(context_menu::mount(app)),
+        Box::new(format_bar::mount(app)),
+        Box::new(preview::mount()),
         Box::new(text_field::mount(app)),
+        Box::new(typesetter::mount(app)),
         Box::new(clipboard::mount(app)),
         Box::new(export::mount(app)),
         Box::new(Requests),

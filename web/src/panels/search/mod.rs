@@ -147,7 +147,7 @@ impl State {
             _ => client.objects_in(Bounds::EVERYWHERE),
         };
         let mut seen = FxHashSet::default();
-        let matches = |text: Text| self.needle.find_in(&text.content).is_some();
+        let matches = |text: Text| self.needle.find_in(&text.words()).is_some();
         found.retain(|object| object.get().is_some_and(matches) && seen.insert(object.id()));
         found.sort_by_cached_key(|object| {
             object.bounds().map(|bounds| (bounds.top(), bounds.left()))

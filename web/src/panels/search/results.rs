@@ -19,7 +19,7 @@ pub fn show(found: &[&Object], needle: &Needle, summary: &str) {
     let rows = dom::rows(&UI.search_results, &UI.search_result, found.len());
     for (row, object) in rows.iter().zip(found) {
         dom::set_attribute(&dom::find(row, "button"), "data-id", &object.id().to_string());
-        let parts = excerpt(&object.get_or_default::<Text>().content, needle);
+        let parts = excerpt(&object.get_or_default::<Text>().words(), needle);
         for (element, part) in dom::find_all(row, "button > *").iter().zip(parts) {
             dom::set_text(element, &part);
         }

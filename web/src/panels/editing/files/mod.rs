@@ -2,6 +2,7 @@
 
 mod pictures;
 
+use super::documents;
 use crate::app::{App, Board};
 use crate::browser::location::home_url;
 use crate::browser::modules::Instance;
@@ -14,6 +15,7 @@ use catalogue::tr;
 use drawing::file::{self, MAX_IMAGE_BYTES, excalidraw, media_type};
 use editor::Landing;
 use kurbo::Point;
+use modules::document::Written;
 use modules::import::{self, Drawing, Import, Report};
 use pictures::Picture;
 use protocol::board::{BoardId, Millis};
@@ -198,6 +200,14 @@ async fn read(file: &File, reader: &Reader, prefer: Prefer) -> Result<Content, S
     }
     let unreadable = |error| tr!("file-unreadable", name, cause = browser::describe(&error));
     let bytes = browser::bytes_of(file).await.map_err(unreadable)?;
+    if file::document::is_markdown(&name, &bytes) {
+        let document =
+            documents::read(&reader.relay, &name, Written::Markdown(bytes.into())).await?;
+        return Ok(Content::Drawing(
+            documents::lay_out(&reader.relay, &document, reader.now).await,
+            None,
+        ));
+    }
     // A drawing may well have an SVG picture, or the word for one, near its start.
     let is_drawing = name.ends_with(".quadboard")
         || bytes.iter().take(8).any(|&byte| byte == b'{') && !file.type_().starts_with("image/")
@@ -250,6 +260,39 @@ pub(super) async fn paste_drawing(app: App, text: String, at: Option<Point>) {
         Ok(report) if report.notes.is_empty() => {}
         Ok(report) => report_on(&tr!("imported-clipboard"), &report),
         Err(problem) => toast_problem(&tr!("file-not-added", problem)),
+    }
+    app.with(|board| board.files_being_read -= 1);
+}
+
+/// Adds pasted HTML as formatted text or, if that can't be read, the plain text that came with it.
+pub(super) async fn paste_html(app: App, html: String, text: String, at: Option<Point>) {
+    if !may_add(app) {
+        return;
+    }
+    let (name, landing) = (tr!("the-clipboard"), at.map_or(Landing::Pointer, Landing::At));
+    let Reader { relay, now } = app.read(Reader::on);
+    app.with(|board| board.files_being_read += 1);
+    match documents::read(&relay, &name, Written::Html(html)).await {
+        // One text takes the current style and size, as typed words do.
+        Ok(document) if matches!(document.blocks[..], [file::document::Block::Text(_)]) => {
+            let source = documents::source(&document);
+            app.with(|Board { editor, client, .. }| {
+                editor.paste_text(client, client.now(), &source, at)
+            });
+            document.notes.iter().for_each(|note| toast(note));
+        }
+        Ok(document) => {
+            match import(app, &name, documents::lay_out(&relay, &document, now).await, landing) {
+                Ok(report) => report.notes.iter().take(1).for_each(|note| toast(note)),
+                Err(problem) => toast_problem(&tr!("file-not-added", problem)),
+            }
+        }
+        Err(problem) => {
+            app.with(|Board { editor, client, .. }| {
+                editor.paste_text(client, client.now(), &text, at)
+            });
+            toast(&tr!("pasted-without-formatting", problem));
+        }
     }
     app.with(|board| board.files_being_read -= 1);
 }

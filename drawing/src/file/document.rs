@@ -1,0 +1,118 @@
+//! Puts a document on the board: a column of texts, each of which fits one edit.
+
+use super::{Imported, Report};
+use crate::text::{Outlined, Typesetter};
+use crate::{Measure, fitted};
+use catalogue::tr;
+use protocol::board::style::{FixedWidth, Font, FontSize};
+use protocol::board::{Change, Groups, Kind, Millis, ObjectId, Placement, Text, ZOrder};
+use serde::{Deserialize, Serialize};
+
+/// In font sizes: the widest that a column is, and the gap between two of its texts.
+const WIDTH: f64 = 40.0;
+const GAP: f64 = 1.25;
+const MAX_CODE_BYTES: usize = 10_000;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Block {
+    /// The source of one formatted text.
+    Text(String),
+    /// Rows of cells. The first row is the header, and a row may be shorter than the others.
+    Table(Vec<Vec<String>>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Document {
+    pub blocks: Vec<Block>,
+    /// A sentence for each thing that didn't come through as it was.
+    pub notes: Vec<String>,
+}
+
+/// Whether a file is a Markdown document. Nothing but its name can say so, and Obsidian's drawings
+/// have such names too.
+pub fn is_markdown(name: &str, bytes: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    [".md", ".markdown"].iter().any(|end| name.ends_with(end)) && !super::holds_drawing(bytes)
+}
+
+impl Block {
+    /// The source of each of its texts. A table is a code block, with its columns lined up.
+    pub fn sources(&self) -> Vec<String> {
+        let rows = match self {
+            Self::Text(source) => return vec![source.clone()],
+            Self::Table(rows) => rows,
+        };
+        const WIDEST_COLUMN: usize = 30;
+        let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+        for (column, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
+            widths[column] = cell.chars().count().clamp(widths[column], WIDEST_COLUMN);
+        }
+        let line = |row: &Vec<String>| {
+            let cells = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}"));
+            cells.collect::<Vec<_>>().join(" | ").trim_end().to_owned()
+        };
+        code_blocks(&rows.iter().map(line).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// Text in parts of at most so many bytes, cut after a line or a word where there is one.
+pub fn in_parts(mut text: &str, most: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let head = &text[..text.floor_char_boundary(most)];
+        let cut = head.rfind('\n').or(head.rfind(' ')).filter(|_| head.len() < text.len());
+        let part;
+        (part, text) = text.split_at(cut.map_or(head.len(), |at| at + 1));
+        Some(part).filter(|part| !part.is_empty())
+    })
+}
+
+/// The source of one code block or, for long code, several. None of its lines can close a fence.
+pub fn code_blocks(code: &str) -> Vec<String> {
+    let block = |code: &str| {
+        let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        format!("{fence}\n{}\n{fence}", code.strip_suffix('\n').unwrap_or(code))
+    };
+    in_parts(code, MAX_CODE_BYTES).map(block).collect()
+}
+
+impl Document {
+    /// The new ids follow from `seed`. The objects stack above all made before `now`.
+    pub fn lay_out(
+        &self,
+        seed: &[u8],
+        now: Millis,
+        measure: &dyn Measure,
+        typesetter: Option<&dyn Typesetter>,
+    ) -> Imported {
+        let (mut changes, mut report, mut top) = (Vec::new(), Report::default(), 0.0);
+        self.notes.iter().for_each(|note| report.note(note.clone()));
+        let size = f64::from(FontSize::default().0);
+        let sources: Vec<_> = self.blocks.iter().flat_map(Block::sources).collect();
+        for (index, source) in sources.iter().enumerate() {
+            let outlined = Outlined::new(Text::from_source(source), &[], typesetter);
+            for problem in &outlined.problems {
+                let (formula, problem) =
+                    (super::report::excerpt(&problem.latex), &*problem.fault.message);
+                report.note(tr!("note-formula-as-source", formula, problem));
+            }
+            let at = |width| Placement::upright(0.0, top, width, 0.0, 0.0);
+            let mut text = Change::create(ObjectId::nth(seed, index as u64), Kind::Text, &at(0.0))
+                .set(&outlined.text)
+                .set(&Font::Sans)
+                .set(&ZOrder::top(now, index as u32));
+            if sources.len() > 1 {
+                text = text.set(&Groups(vec![ObjectId::nth(seed, u64::MAX)]));
+            }
+            let placed = |text: &Change| text.get::<Placement>().unwrap_or_default();
+            text = fitted(None, text, measure);
+            if placed(&text).width > WIDTH * size {
+                text = fitted(None, text.set(&FixedWidth).set(&at(WIDTH * size)), measure);
+            }
+            top += placed(&text).height + GAP * size;
+            report.count("text");
+            changes.push(text);
+        }
+        Imported { changes, report, ..Imported::default() }
+    }
+}

@@ -1,0 +1,1 @@
+modules::export!(modules::document::Documents);
