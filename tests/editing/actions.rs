@@ -50,7 +50,7 @@ fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
     world.diary.dropped_words.extend(words.drain(dropped));
     for _ in 0..rng.u8(..12) {
         let at = if rng.u8(..4) == 0 { rng.usize(..=words.len()) } else { words.len() };
-        words.insert(at, world.diary.new_word(who));
+        words.insert(at, world.diary.new_word(who, !field.one_line));
     }
     let lines = Vec::from_iter(words.chunks(4).map(|line| line.join(" ")));
     world.act(who, |it| it.set_field(&lines.join(if field.one_line { " " } else { "\n" })));

@@ -35,8 +35,9 @@ pub struct Diary {
     values: BTreeSet<(ObjectId, Tag, Vec<u8>)>,
 }
 
+/// With their marks, so that a formatted word which has become literal counts as lost.
 pub fn words_of(object: &Object) -> Vec<String> {
-    object.get_or_default::<Text>().content.split_whitespace().map(String::from).collect()
+    object.get_or_default::<Text>().source().split_whitespace().map(String::from).collect()
 }
 
 /// Of the whole picture, if all of it were shown at this scale.
@@ -51,8 +52,9 @@ pub fn is_out_of_shape(picture: &Object) -> bool {
 }
 
 impl Diary {
-    pub fn new_word(&mut self, who: usize) -> String {
-        let word = format!("w{}x", self.typed.len());
+    pub fn new_word(&mut self, who: usize, may_format: bool) -> String {
+        let mark = ["", "", "**", "", "$"][if may_format { self.typed.len() % 5 } else { 0 }];
+        let word = format!("{mark}w{}x{mark}", self.typed.len());
         self.typed.insert(word.clone(), who);
         self.unsaved.insert(word.clone(), who);
         word

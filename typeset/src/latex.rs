@@ -69,11 +69,9 @@ fn explain(latex: &str, ParseError { message, loc }: ParseError) -> Fault {
         let at = at.or_else(|| latex.find(command).map(|start| start..start + command.len()));
         return Fault { message: tr!("formula-unknown-command", command), at: at.unwrap_or(whole) };
     }
-    if message.contains("'}'") && (message.ends_with("'EOF'") || message.contains("end of input")) {
-        return Fault {
-            message: tr!("formula-open-brace"),
-            at: open_brace(latex).unwrap_or(whole),
-        };
+    let is_cut_short = message.ends_with("'EOF'") || message.contains("end of input");
+    if let Some(at) = open_brace(latex).filter(|_| is_cut_short) {
+        return Fault { message: tr!("formula-open-brace"), at };
     }
     let detail: String = message.chars().filter(|it| !it.is_control()).take(160).collect();
     Fault { message: tr!("formula-fault", detail), at: at.unwrap_or(whole) }
