@@ -33,4 +33,4 @@ pub use register::{Listed, Register, Tag, flag_register, packed_register};
 pub use slide::{Clips, NotASlide, OwnerLocked, Paper, Rank, Ruling, Skipped};
 pub use stamp::{Millis, Stamp};
 pub use table::{Remap, Target, is_content};
-pub use text::{MAX_TEXT_BYTES, Text};
+pub use text::{MAX_TEXT_BYTES, Text, markup};

@@ -10,6 +10,7 @@ mod fields;
 mod import;
 mod label;
 mod slide;
+mod stand_in;
 mod vocabulary;
 
 pub use export::{clipboard, write};

@@ -6,12 +6,16 @@ mod choices;
 mod clipboard;
 mod commands;
 mod context_menu;
+mod documents;
 mod export;
 pub mod files;
+mod format_bar;
 mod link_dialog;
 mod pens;
+mod preview;
 mod style_panel;
 mod text_field;
+mod typesetter;
 
 use crate::app::{App, Board, Panel};
 use crate::browser::{dom, elements};
@@ -29,7 +33,10 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
         Box::new(pens::mount(app)),
         Box::new(style_panel::mount(app)),
         Box::new(context_menu::mount(app)),
+        Box::new(format_bar::mount(app)),
+        Box::new(preview::mount()),
         Box::new(text_field::mount(app)),
+        Box::new(typesetter::mount(app)),
         Box::new(clipboard::mount(app)),
         Box::new(export::mount(app)),
         Box::new(files::pdf::mount(app)),
