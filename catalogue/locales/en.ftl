@@ -179,6 +179,7 @@ tool-pen = Pen
 tool-rectangle = Rectangle
 tool-select = Select
 tool-sticky-note = Sticky note
+tool-table = Table
 tool-text = Text
 tool-triangle = Triangle
 tools = Tools
@@ -458,6 +459,7 @@ file-inner-damaged = the drawing inside it can't be unpacked
 file-inner-too-large = the drawing inside it unpacks to over { $limit } MiB
 file-is-library = it is a library. Place its items in Excalidraw, and save that drawing
 file-is-not-json = it is not JSON
+file-is-not-text = it is not text. In the spreadsheet, save it as CSV UTF-8
 file-is-other-json = it is JSON of type "{ $name }"
 file-is-picture = it is a picture with no drawing in it. In Excalidraw, use "Save to disk", or export with "Embed scene"
 file-is-tldraw = it is a tldraw file
@@ -466,6 +468,7 @@ file-json-fault = its JSON has a fault: { $error }
 file-json-stops = the JSON stops on line { $line }
 file-over-limit = { $what } is { $length } MiB, and the limit is { $limit } MiB
 file-past-edge = { $element } reaches past the board's edge, { $limit } units from the origin
+file-quote-not-closed = a quotation mark in the row on line { $line } is never closed
 file-subject-element = element { $number } ({ $name })
 file-subject-element-image = the image of { $element }
 file-subject-image = an image in it
@@ -511,6 +514,7 @@ note-scaled-down = The picture was scaled down to { $width } by { $height } pixe
 note-svg-keeps-text = An SVG export keeps them as text.
 note-svg-simplified = An SVG image has HTML or CSS variables in it, of which only the words and plain colours are drawn
 note-unknown-arrowhead = The arrowhead "{ $name }" is shown as a plainer one, and kept for export
+note-western-encoding = It is not in UTF-8, so it was read as Western European. If letters look wrong, save it as CSV UTF-8
 note-unknown-element = An element of type "{ $name }" has a placeholder, and is kept for export
 note-unknown-value = The { $key } "{ $value }" is unknown, so the default is used
 
@@ -556,6 +560,13 @@ send-to-back = Send to back
 space-evenly-across = Space evenly across
 space-evenly-down = Space evenly down
 style = Style
+table-column-after = Add a column to the right
+table-column-before = Add a column to the left
+table-delete-column = Delete this column
+table-delete-row = Delete this row
+table-header = Header row
+table-row-after = Add a row below
+table-row-before = Add a row above
 ungroup = Ungroup
 unlock = Unlock
 
@@ -579,6 +590,7 @@ kind-noun = { $kind ->
     [note] Sticky note
     [rectangle] Rectangle
     [stroke] Pen stroke
+    [table] Table
     [text] Text
     [triangle] Triangle
    *[other] Imported object
@@ -598,9 +610,20 @@ spoken-group = Group of { $count }
 spoken-kept = { $count } kept selected. Tab adds another.
 spoken-locked = { $what }, locked
 spoken-stop = { $what }. { $number } of { $count }.
+spoken-table = Table, { $rows } down and { $columns } across
 spoken-to = { $what }, to { $shape }
 spoken-with-link = { $what }, with a link
 spoken-with-words = { $what }: { $words }
+table-cell-over-limit = a cell in row { $row } has over { $most } kB of text
+table-over-limit = { $rows ->
+        [one] { $rows } row
+       *[other] { $rows } rows
+    } by { $columns ->
+        [one] { $columns } column
+       *[other] { $columns } columns
+    } is over a table’s limit of { $most_rows } rows, { $most_columns } columns and { $most_cells } cells
+table-partly-loaded = Part of this table hasn’t loaded, so a copy would lack it, and it can’t be pasted over.
+table-too-large = That won’t fit in a table: { $cause }.
 text-too-long = One text holds { $most } kB at most. Start another.
 too-much-unsaved = Too much work is waiting to be saved. Reconnect before you add more.
 undo-spared = Someone else has worked on that since, so it stays. You can still delete it.
@@ -856,6 +879,7 @@ help-keep-selected = Keep it selected, and go on
 help-leave-the-board = Leave the board
 help-lock-unlock = Lock, unlock
 help-next-object-in-view = Next object in view
+help-next-cell = In a table, the next cell, or the one below
 help-no-snapping = Don’t snap, don’t attach an arrow
 help-nudge-further-with-shift = Nudge, further with Shift
 help-pan = Pan

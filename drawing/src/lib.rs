@@ -20,6 +20,7 @@ pub mod render;
 pub mod repair;
 pub mod rules;
 pub mod slides;
+pub mod table;
 pub mod text;
 mod theme;
 

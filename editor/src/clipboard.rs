@@ -12,6 +12,7 @@ use catalogue::tr;
 use client::CommitError;
 
 use drawing::geometry::{bounds_of, extent, rect_of};
+use drawing::table::{self, TooLarge};
 
 use kurbo::{Point, Rect, Size, Vec2};
 use protocol::board::style::FixedWidth;
@@ -144,6 +145,9 @@ pub fn import(
 }
 
 pub fn paste_text(cx: &mut Context, interaction: &mut Interaction, text: &str, at: Option<Point>) {
+    if let Some(rows) = table::pasted::rows_in(&without_owner_key(cx, text.into())) {
+        return paste_rows(cx, interaction, &rows, at);
+    }
     let text = text.replace("\r\n", "\n").replace('\t', "    ");
     let text = without_owner_key(cx, text);
     let text = text.trim_matches('\n').trim_end();
@@ -160,6 +164,19 @@ pub fn paste_text(cx: &mut Context, interaction: &mut Interaction, text: &str, a
     let text = cx.scene().fitted(None, change.clone()).preview();
     let by = aim(cx, interaction, at) - extent(&text).center();
     add(cx, interaction, vec![change.then(transform::moved(&text, by))]);
+}
+
+fn paste_rows(
+    cx: &mut Context,
+    interaction: &mut Interaction,
+    rows: &[Vec<String>],
+    at: Option<Point>,
+) {
+    let (id, scale) = (cx.client.new_id(), cx.scene().style_scale());
+    match table::from_rows(rows, id, Point::ZERO, scale, &*cx.state.measure) {
+        Ok(new) => paste(cx, interaction, &Vec::from_iter(new.iter().map(Change::preview)), at),
+        Err(TooLarge(cause)) => cx.notice(tr!("table-too-large", cause)),
+    }
 }
 
 pub fn add_images(

@@ -3,6 +3,7 @@
 use crate::{Property, Tool};
 use kurbo::{Point, Rect, Vec2};
 use protocol::board::ObjectId;
+use protocol::board::grid::Dimension;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
@@ -43,6 +44,7 @@ pub enum Command {
     EditText,
     /// Joins the two selected shapes with an arrow.
     Connect,
+    Table(TableCommand),
     Flip(Axis),
     Restack(Restack),
     Align(Axis, Side),
@@ -55,6 +57,19 @@ pub enum Command {
     SetLink(String),
     /// Restyles the selection, and sets what the tools use next.
     SetStyle(Property, u32),
+}
+
+/// For the cell being typed in, or else for the selected table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableCommand {
+    /// On one side of the current cell or, without one, of the table.
+    Insert(Dimension, Side),
+    Delete(Dimension),
+    ToggleHeader,
+    /// These type in another cell. Past the end there is a new row.
+    Next,
+    Previous,
+    Down,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -85,6 +85,7 @@ impl Context<'_> {
 
     /// Shows changes, here and to others, without making them.
     pub fn draft(&mut self, changes: Vec<Change>) {
+        let changes = rules::with_tables(&self.scene(), changes, &*self.state.measure);
         self.state.draft = rules::with_connectors(&self.scene(), changes, &*self.state.measure);
         self.client.preview(&self.state.draft);
     }
@@ -235,6 +236,11 @@ impl Context<'_> {
         ids.extend(contents.iter().filter_map(|it| it.get::<Groups>()?.0.last().copied()));
         if extent_of_all(&objects).is_some_and(|area| self.scene().lacks(area)) {
             ids.extend(objects.iter().filter(|o| connector::is_bindable(o)).map(Object::id));
+        }
+        let tables = Vec::from_iter(contents.iter().filter(|it| self.scene().lacks_cells_of(it)));
+        ids.extend(tables.iter().map(|table| table.id()));
+        if !tables.is_empty() && self.client.seat().is_none() {
+            return self.notice(tr!("table-partly-loaded"));
         }
         if ids.is_empty() || self.client.seat().is_none() {
             return;

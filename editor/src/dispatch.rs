@@ -4,7 +4,8 @@ use crate::context::Context;
 use crate::interaction::Interaction;
 use crate::scene::Scene;
 use crate::{
-    Command, Request, Tool, arrange, clipboard, diagram, links, navigate, restyle, tools, undo,
+    Command, Request, Tool, arrange, cells, clipboard, diagram, links, navigate, restyle, tables,
+    tools, undo,
 };
 use client::Client;
 use drawing::connector;
@@ -25,6 +26,8 @@ pub fn can(scene: Scene, interaction: &Interaction, command: &Command) -> bool {
         Command::Ungroup => editable().iter().any(|object| selection.group_of(object).is_some()),
         Command::Align(..) => arrange::blocks(scene).len() > 1,
         Command::Distribute(_) => arrange::blocks(scene).len() > 2,
+        Command::Table(command) => tables::can(scene, &interaction.text, *command),
+        Command::EditText if scene.lone_kind().is_some_and(|kind| kind.is_table) => true,
         Command::EditText => matches!(&editable()[..], [only] if kinds::of(only).takes_typing()),
         Command::Connect => {
             client.may_write()
@@ -46,6 +49,10 @@ pub fn run(cx: &mut Context, interaction: &mut Interaction, command: Command) {
     }
     if let Command::SetStyle(property, value) = command {
         return restyle::set(cx, &mut interaction.text, property, value);
+    }
+    if let Command::Table(command) = command {
+        interaction.pointers.stop_gesture(cx);
+        return tables::run(cx, &mut interaction.text, command);
     }
     if command == Command::Undo && interaction.pointers.undo_within_gesture(cx) {
         return;
@@ -70,6 +77,7 @@ pub fn run(cx: &mut Context, interaction: &mut Interaction, command: Command) {
         Command::Group => arrange::group(cx),
         Command::Ungroup => arrange::ungroup(cx),
         Command::ToggleLock => arrange::toggle_lock(cx),
+        Command::EditText if kinds::of(&cx.scene().editable()[0]).is_table => cells::resume(cx),
         Command::EditText => interaction.text.start(cx, cx.scene().editable()[0].id(), None),
         Command::Connect => diagram::connect(cx),
         Command::Flip(axis) => arrange::flip(cx, axis),

@@ -6,10 +6,11 @@ use crate::scene::Scene;
 use crate::selection::is_locked;
 use crate::state::{Settings, State};
 use crate::{Camera, Command, Input, Landing, Overlay, Property, Request, TextField, Tool};
-use crate::{clipboard, dispatch, keyboard, marks, restyle, undo};
+use crate::{clipboard, dispatch, keyboard, marks, restyle, tables, undo};
 use client::{Client, Status};
 use drawing::Measure;
 use kurbo::{Point, Size};
+use protocol::board::grid::HeaderRow;
 use protocol::board::{BlobId, Change, Millis, Object, ObjectId};
 use protocol::session::Answer;
 use std::rc::Rc;
@@ -124,6 +125,18 @@ impl Editor {
 
     pub fn paste_text(&mut self, client: &mut Client, now: Millis, text: &str, at: Option<Point>) {
         self.act(client, now, |cx, interaction| clipboard::paste_text(cx, interaction, text, at));
+    }
+
+    /// Pastes a spreadsheet's cells over those from the one being typed in. Returns false, and does
+    /// nothing, if the text isn't cells or no cell is open.
+    pub fn fill_cells(&mut self, client: &mut Client, now: Millis, text: &str) -> bool {
+        self.act(client, now, |cx, interaction| tables::fill(cx, &mut interaction.text, text))
+    }
+
+    /// Of the table that [`Command::Table`] is for, if there is one.
+    pub fn table_has_header(&self, client: &Client) -> Option<bool> {
+        let cursor = tables::cursor(self.scene(client), &self.interaction.text)?;
+        Some(cursor.table.object.get::<HeaderRow>().is_some())
     }
 
     /// Adds pictures of these sizes in pixels, side by side.

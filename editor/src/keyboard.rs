@@ -76,6 +76,7 @@ fn enter(cx: &mut Context, interaction: &mut Interaction) {
         _ if !cx.client.may_write() => dispatch::run(cx, interaction, Command::OpenLink),
         _ if tool.usual_size().is_some() => tools::place_shape(cx, tool, centre),
         Tool::Arrow | Tool::Line => tools::place_connector(cx, tool, centre),
+        Tool::Table => tools::place_table(cx, centre),
         Tool::Text => tools::write_at(cx, centre, 0.0),
         _ => match &cx.scene().selected()[..] {
             [first, _, ..] if cx.state.selection.units(&cx.scene().selected()).len() == 1 => {

@@ -6,6 +6,7 @@
 
 mod arrange;
 mod camera;
+mod cells;
 mod clipboard;
 mod command;
 mod consequences;
@@ -30,6 +31,7 @@ mod selection;
 mod snap;
 mod state;
 mod style;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -45,7 +47,7 @@ mod words;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
 pub use clipboard::Landing;
-pub use command::{Axis, Command, Request, Restack, Side};
+pub use command::{Axis, Command, Request, Restack, Side, TableCommand};
 pub use drawing::kinds::Property;
 pub use editor::Editor;
 pub use input::{Button, Device, Input, Key, Modifiers, Pointer, Wheel};

@@ -1,5 +1,6 @@
 //! Puts the overlay together: the draft, outlines, handles, guides and other people's claims.
 
+use crate::cells::Cursor;
 use crate::context::name_or_someone;
 use crate::handles::{Handle, Handles, on_screen};
 use crate::interaction::Interaction;
@@ -40,6 +41,13 @@ pub fn overlay(scene: Scene, interaction: &Interaction, now: Millis) -> Overlay 
     overlay.objects.sort_by_cached_key(|o| (o.get::<ZOrder>().is_none(), o.get::<ZOrder>()));
 
     show_claims(scene, &mut overlay);
+    let cursor = Cursor::of(scene, interaction.text.object().as_ref());
+    let cell = cursor.and_then(|cursor| Some(cursor.cell?.id()));
+    if let Some(cell) =
+        cell.and_then(|id| drafted.remove(&id).or_else(|| as_shown(scene.client, id)))
+    {
+        overlay.marks.push(Mark::line(outline_of(scene, &cell), Paint::Accent, 2.0));
+    }
     if !interaction.text.is_open() {
         show_hover(scene, &interaction.pointers, &mut overlay);
         let selected = scene.selection.ids.iter();

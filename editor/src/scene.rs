@@ -8,6 +8,7 @@ use client::Client;
 use drawing::connector::targets;
 use drawing::kinds::{self, Traits};
 use drawing::rules::{self, sorted_ids};
+use drawing::table::{self, Table};
 use drawing::{Measure, geometry, hit};
 use kurbo::{Point, Rect};
 use protocol::board::{Change, EndBinding, Object, ObjectId, Placement, Register, StartBinding};
@@ -40,9 +41,21 @@ impl<'a> Scene<'a> {
         drawing::fitted(before, change, self.measure)
     }
 
-    /// The held objects whose boxes touch an area, bottom first.
+    /// The held objects whose boxes touch an area, bottom first. A table stands for its parts.
     pub fn objects_in(&self, area: Rect) -> Vec<&'a Object> {
-        self.client.objects_in(geometry::bounds_of(area))
+        let mut objects = self.client.objects_in(geometry::bounds_of(area));
+        objects.retain(|object| self.table_around(object).is_none());
+        objects
+    }
+
+    /// The table that an object is a part of.
+    pub fn table_around(&self, part: &Object) -> Option<&'a Object> {
+        self.client.object(table::slot(part)?.table)
+    }
+
+    pub fn lacks_cells_of(&self, object: &Object) -> bool {
+        let is_lacking = |id| self.client.object(id).is_none();
+        Table::of(object).is_some_and(|table| table.cells().any(|slot| is_lacking(slot.id())))
     }
 
     pub fn objects_near(&self, at: Point, reach: f64) -> Vec<&'a Object> {
@@ -108,7 +121,8 @@ impl<'a> Scene<'a> {
 
     /// `ids` and the other held members of their groups, sorted.
     pub fn with_groups(&self, ids: impl IntoIterator<Item = ObjectId>) -> Vec<ObjectId> {
-        let mut ids = BTreeSet::from_iter(ids);
+        let table_around = |id| Some(self.table_around(self.client.object(id)?)?.id());
+        let mut ids = BTreeSet::from_iter(ids.into_iter().map(|id| table_around(id).unwrap_or(id)));
         let selection = self.selection;
         let objects = ids.iter().filter_map(|&id| self.client.object(id));
         let groups = BTreeSet::from_iter(objects.filter_map(|object| selection.group_of(object)));
@@ -124,11 +138,13 @@ impl<'a> Scene<'a> {
         ids.into_iter().collect()
     }
 
-    /// `objects` and what the frames among them hold, bottom first.
+    /// `objects`, the parts of their tables and what their frames hold, bottom first.
     pub fn with_contents(&self, mut objects: Vec<Object>) -> Vec<Object> {
         let frames =
             Vec::from_iter(objects.iter().filter(|it| kinds::of(it).holds_others).cloned());
-        if !frames.is_empty() {
+        let parts = rules::parts_of(self, &objects);
+        if !frames.is_empty() || !parts.is_empty() {
+            objects.extend(parts);
             objects.extend(rules::contents(self, &frames));
             objects.sort_by_cached_key(Object::paint_order);
             objects.dedup_by_key(|object| object.id());

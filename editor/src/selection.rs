@@ -16,6 +16,8 @@ pub struct Selection {
     pub walk: Option<(ObjectId, Vec<ObjectId>)>,
     /// Whether Esc has let the next Tab leave the board.
     pub walk_ended: bool,
+    /// The table's cell that was last typed in or right-clicked.
+    pub cell: Option<ObjectId>,
     /// The image that is being cropped, for as long as it alone is selected.
     pub cropping: Option<ObjectId>,
 }

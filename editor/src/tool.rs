@@ -19,6 +19,7 @@ pub enum Tool {
     Line,
     Text,
     Note,
+    Table,
     Frame,
     /// Never the tool in hand: choosing it asks the page for a picture.
     Image,
@@ -27,7 +28,7 @@ pub enum Tool {
 
 impl Tool {
     /// Each tool, its name in the page's markup, the key that picks it, and what it makes.
-    pub const ALL: [(Self, &str, char, Option<Kind>); 17] = [
+    pub const ALL: [(Self, &str, char, Option<Kind>); 18] = [
         (Self::Select, "select", 'v', None),
         (Self::Lasso, "lasso", 'q', None),
         (Self::Hand, "hand", 'h', None),
@@ -42,6 +43,7 @@ impl Tool {
         (Self::Line, "line", 'l', Some(Kind::Line)),
         (Self::Text, "text", 't', Some(Kind::Text)),
         (Self::Note, "note", 'n', Some(Kind::Note)),
+        (Self::Table, "table", 'u', Some(Kind::Table)),
         (Self::Frame, "frame", 'f', Some(Kind::Frame)),
         (Self::Image, "image", 'i', Some(Kind::Image)),
         (Self::Laser, "laser", 'k', None),

@@ -59,7 +59,7 @@ impl Stretch {
             change = self.mirror_bindings(object, change);
         }
         let even = (across - down).abs() < 1e-9;
-        let worded = object.get::<Text>().is_some() && kind.label != Label::Title;
+        let worded = object.get::<Text>().is_some() && kind.label != Label::Title || kind.is_table;
         if even && across != 1.0 && worded && (self.scales_labels || kind.label == Label::Free) {
             let size = object.get_or_default::<FontSize>().0 * across as f32;
             change.set(&FontSize(size.clamp(0.01, 1e7)))

@@ -351,6 +351,7 @@ impl TextEditor {
 
     fn type_below(&mut self, cx: &mut Context, taken: &Object, content: String, name: &str) {
         let Some(blank) = cx.blank(Tool::Text) else { return };
+        let taken = cx.scene().table_around(taken).unwrap_or(taken);
         let (area, size) = (extent(taken), taken.get_or_default::<FontSize>());
         let corner = Point::new(area.x0, area.y1 + f64::from(size.0));
         let width = area.width().max(10.0 * f64::from(size.0));

@@ -10,6 +10,8 @@ use crate::selection::is_locked;
 use catalogue::tr;
 use drawing::connector::targets;
 use drawing::kinds;
+use drawing::table::Table;
+use protocol::board::grid::Dimension;
 use protocol::board::style::Brush;
 use protocol::board::{Hyperlink, Object, Text};
 
@@ -95,6 +97,17 @@ fn stops(cx: &Context) -> Vec<Vec<Object>> {
 
 fn describe(cx: &Context, object: &Object) -> String {
     let mut what = noun(object);
+    if let Some(table) = Table::of(object) {
+        let [rows, columns] = [Dimension::Rows, Dimension::Columns].map(|it| table.count(it));
+        let first = table.cells_in(Dimension::Rows, 0).into_iter();
+        let first = first.filter_map(|slot| words(cx.client.object(slot.id())?));
+        let words: String =
+            Vec::from_iter(first).join(", ").chars().take(MAX_SPOKEN_CHARS).collect();
+        what = tr!("spoken-table", rows, columns);
+        if !words.is_empty() {
+            what = tr!("spoken-with-words", what, words);
+        }
+    }
     if let Some(words) = words(object) {
         what = tr!("spoken-with-words", what, words);
     }

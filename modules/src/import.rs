@@ -2,7 +2,7 @@
 
 use crate::Module;
 use catalogue::tr;
-use drawing::file::{self, ImportError, Imported};
+use drawing::file::{self, ImportError, Imported, delimited};
 use protocol::board::{Change, Millis};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -46,8 +46,9 @@ impl Module for Import {
     type Answer = Result<Drawing, String>;
 
     fn answer(File { name, bytes, seed, now }: File) -> Self::Answer {
+        let read = if delimited::is_named(&name) { delimited::read } else { file::read };
         let Imported { changes, blobs, title, report } =
-            file::read(&bytes, &seed, now).map_err(|error| explain(&name, error))?;
+            read(&bytes, &seed, now).map_err(|error| explain(&name, error))?;
         if changes.is_empty() {
             return Err(tr!("drawing-empty", name));
         }

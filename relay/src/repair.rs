@@ -4,7 +4,7 @@
 //! A repair raises only the step of the stamp that it replaces. So it beats nobody's later work, stays
 //! its first author's to undo, and comes out the same on every keeper.
 
-use drawing::{Measure, connector, kinds, pieces, repair, rules};
+use drawing::{Measure, connector, kinds, pieces, repair, rules, table};
 use hub::{Batch, Store, Stored};
 use protocol::board::{
     BoardId, Change, Kind, Object, ObjectId, ParentFrame, Path, Piece, Placement, Register, Text,
@@ -51,6 +51,11 @@ impl Waiting {
         for entry in &batch.entries {
             for patch in entry.patches.iter().filter(|patch| !patch.id().is_record()) {
                 let Some(object) = batch.objects.get(&(entry.board, patch.id())) else { continue };
+                // Any change to a table's part, even its deletion, can leave the others out of place.
+                if let Some(table) = table::owner(object) {
+                    self.add(entry.board, table, Reason::Edit);
+                    continue;
+                }
                 let writes = |tag| patch.write(tag).is_some();
                 let reason = match entry.author {
                     None if writes(Kind::TAG) && writes(Text::TAG) => Reason::Rescue,
@@ -104,6 +109,13 @@ impl Turn {
         let (mut dependants, mut rubbed) = (BTreeMap::new(), BTreeSet::new());
         let mut patches = Vec::new();
         for (&id, &reason) in &self.objects {
+            let Some(stored) = store.object(self.board, id)? else { continue };
+            if kinds::of(&stored).is_table {
+                let (mended, others) = view.mend_table(&stored)?;
+                patches.extend(mended);
+                dependants.extend(others.into_iter().chain([id]).map(|id| (id, reason)));
+                continue;
+            }
             let Some(object) = view.object(id)? else { continue };
             patches.extend(view.mend_box(&object, reason)?);
             rubbed.extend(pieces::piece(&object).map(|piece| piece.of));
@@ -175,6 +187,20 @@ impl<S: Store> View<'_, S> {
         Ok(self.apply(object, change.or_else(|| repair::recropped(object, self.measure))))
     }
 
+    /// Gives the patches, and the objects that name the table but are no part of it.
+    fn mend_table(&mut self, object: &Object) -> Stored<(Vec<Object>, Vec<ObjectId>)> {
+        let linked =
+            self.linked(object.id())?.into_iter().filter_map(|id| self.object(id).transpose());
+        let linked: Vec<_> = linked.collect::<Stored<_>>()?;
+        let others = linked.iter().filter(|it| table::slot(it).is_none()).map(Object::id).collect();
+        let stored = |id| self.store.object(self.board, id);
+        let patches = table::mend(object, linked, &stored, self.measure)?;
+        if let Some(patch) = patches.iter().find(|patch| patch.id() == object.id()) {
+            self.repaired.insert(object.id(), object.merge(patch).object);
+        }
+        Ok((patches, others))
+    }
+
     /// Sizes a copy for its words, and moves it to the right until it covers nobody else's.
     fn set_apart(&self, copy: &Object) -> Stored<Option<Change>> {
         let refit = repair::refitted(copy, self.measure);
@@ -194,6 +220,7 @@ impl<S: Store> View<'_, S> {
         let mut edge = None;
         let mut consider = |object: &Object| {
             let has_words = object.get::<Text>().is_some() && !kinds::of(object).holds_others;
+            let has_words = has_words || kinds::of(object).is_table;
             let covered = |bounds: &Bounds| bounds.intersects(area) && has_words;
             let bounds = object.bounds().filter(|_| object.id() != except).filter(covered);
             edge = edge.max(bounds.map(Bounds::right));

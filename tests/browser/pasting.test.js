@@ -46,16 +46,16 @@ scenario("with no leave to read the clipboard, Paste offers a box to paste in", 
   assert.deepEqual(centreOf(all.find((it) => it.text)), [800, 400]);
 });
 
-scenario("cells paste as text, and a picture with its address as a picture", async (given) => {
+scenario("cells paste as a table, and a picture with its address as a picture", async (given) => {
   const { stage, relay, links } = given;
   const a = await stage.join(links.edit);
   const files = [await plainPicture(a)];
   await bring(a, "paste", { files, text: "Mass\t12" });
   await bring(a, "paste", { files, text: "https://example.org/picture" });
-  const all = await stored(relay, links.edit, "both are saved", (all) => all.length === 2);
+  const all = await stored(relay, links.edit, "both are saved", (all) => all.length === 6);
   assert.deepEqual(
     all.map((it) => it.originalText ?? it.type),
-    ["Mass    12", "image"],
+    ["rectangle", "rectangle", "Mass", "rectangle", "12", "image"],
   );
 });
 

@@ -39,7 +39,7 @@ pub fn draw(person: &mut Person, tool: Tool, path: &[At]) {
     person.drag(path);
 }
 
-fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
+pub fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
     let Some(field) = world.people[who].field() else { return };
     let mut words = Vec::from_iter(field.content.split_whitespace().map(String::from));
     let dropped = match rng.u8(..12) {

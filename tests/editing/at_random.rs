@@ -1,7 +1,7 @@
 //! Random runs, and a planted bug for each check to catch.
 
 use crate::world::{Bug, PEOPLE, World, is_traced};
-use crate::{actions, checks};
+use crate::{actions, checks, tables};
 use fastrand::Rng;
 use protocol::board::Kind;
 use protocol::session::lesson::LessonCommand;
@@ -21,10 +21,18 @@ fn run(seed: u64, bug: Option<Bug>) -> Reached {
         person.delay = rng.choice([0, 40, 40, 160, 600]).unwrap();
     }
     actions::set_the_scene(&mut world, &mut rng);
+    // Cells soon outnumber all else, so only some runs are about them.
+    let has_tables = seed % 2 == 1;
+    if has_tables {
+        tables::set_the_scene(&mut world, &mut rng);
+    }
     for _ in 0..ACTIONS {
         let who = rng.usize(..PEOPLE.len());
         let before = is_traced().then(|| world.people[who].objects());
-        let what = actions::act(&mut world, who, &mut rng);
+        let what = match has_tables && rng.u8(..3) == 0 {
+            true => tables::act(&mut world, who, &mut rng),
+            false => actions::act(&mut world, who, &mut rng),
+        };
         if let Some(before) = before {
             let (after, field) = (world.people[who].objects(), world.people[who].field());
             println!(
@@ -65,6 +73,7 @@ fn run(seed: u64, bug: Option<Bug>) -> Reached {
         ("a copy made by the relay", world.relay.rescues),
         ("a repair by the relay", world.relay.repairs),
         ("a bound end", checks::drawing_is_coherent(&world)),
+        ("a settled table", tables::each_is_a_grid(&world.relay.objects())),
     ]);
     let undone =
         checks::undoing_and_redoing_all_changes_nothing(&mut world, rng.usize(..PEOPLE.len()));
@@ -122,6 +131,7 @@ fn each_check_catches_a_planted_bug() {
         (Bug::NeverRepairs(Kind::Arrow), "an arrow is loose"),
         (Bug::NeverRepairs(Kind::Text), "doesn't fit its words"),
         (Bug::NeverRepairs(Kind::Image), "a picture is squashed"),
+        (Bug::NeverRepairs(Kind::Cell), "a table is no grid"),
         (Bug::MovesOneThingAtATime, "a frame"),
     ] {
         let catches = |&seed: &u64| {

@@ -2,11 +2,13 @@
 
 use crate::diary::{is_out_of_shape, words_of};
 use crate::person::Person;
+use crate::tables::each_is_a_grid;
 use crate::world::{Bug, PEOPLE, World, described, is_traced};
 use client::Status;
 use drawing::geometry::upright_box;
 use drawing::{Estimate, connector, hit};
 use kurbo::Rect;
+use protocol::board::grid::{CellHeight, Refilled, Slot};
 use protocol::board::{
     Groups, Kind, Locked, Object, ObjectId, ParentFrame, Piece, PlacedCrop, Placement, Register,
     Tag, Text,
@@ -66,6 +68,7 @@ pub fn everyone_sees_the_board(world: &World) {
 /// Gives the number of bound ends.
 pub fn drawing_is_coherent(world: &World) -> usize {
     let objects = BTreeMap::from_iter(world.relay.objects().into_iter().map(|it| (it.id(), it)));
+    each_is_a_grid(&world.relay.objects());
     let mut bound_ends = 0;
     for object in objects.values() {
         let points = connector::points(object);
@@ -130,7 +133,8 @@ pub fn frames_hold_what_is_inside(world: &mut World) -> usize {
             area(&frame).inset(-1.0).contains_rect(area(it))
                 && !rivals.iter().any(|rival| rival.overlaps(area(it)))
         };
-        for object in before.iter().filter(|it| it.id() != id) {
+        // A table's parts go wherever it does.
+        for object in before.iter().filter(|it| it.id() != id && it.get::<Slot>().is_none()) {
             let unit = unit_of(object);
             assert_eq!(
                 connector::targets(&after(object)),
@@ -156,7 +160,7 @@ fn picture(world: &World) -> BTreeMap<(ObjectId, Tag), Vec<u8>> {
     for object in world.relay.objects() {
         for write in object.writes().filter(|write| !write.value.is_empty()) {
             let value = match write.tag {
-                ParentFrame::TAG | PlacedCrop::TAG => continue,
+                ParentFrame::TAG | PlacedCrop::TAG | CellHeight::TAG | Refilled::TAG => continue,
                 Text::TAG => object.get_or_default::<Text>().content.into(),
                 _ => write.value.into(),
             };

@@ -10,4 +10,5 @@ mod checks;
 mod diary;
 mod person;
 mod relay;
+mod tables;
 mod world;

@@ -6,6 +6,7 @@
 mod blob;
 #[cfg(feature = "render")]
 pub(crate) mod decoded;
+pub mod delimited;
 pub mod excalidraw;
 mod media;
 pub mod metadata;

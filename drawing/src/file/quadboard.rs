@@ -5,8 +5,8 @@
 //! skips types of record that it doesn't know, and keeps registers that it doesn't know.
 
 use super::{Blob, ImportError, Imported, MAX_IMAGE_BYTES, Report, Source, check_length};
-use crate::kinds;
 use crate::paint::sketch;
+use crate::{kinds, table};
 use catalogue::tr;
 use protocol::board::style::{Roughness, Seed};
 use protocol::board::{BlobId, Change, Image, Millis, Object, Target, Text, ZOrder};
@@ -118,7 +118,9 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
                 let order = ZOrder::top(now, imported.changes.len() as u32);
                 let change = renamed(&object, seed).set(&order);
                 change.check_size().map_err(|error| ImportError::TooLarge(error.0))?;
-                imported.report.count(kinds::of(&object).name);
+                if table::slot(&object).is_none() {
+                    imported.report.count(kinds::of(&object).name);
+                }
                 imported.changes.push(change);
             }
             _ => imported.report.note(tr!("note-newer-part")),

@@ -1,6 +1,7 @@
 //! The kinds of object, one to a file. Other code asks for a kind's [`Traits`], never for its name.
 
 mod arrow;
+pub(crate) mod cell;
 mod diamond;
 mod ellipse;
 mod foreign;
@@ -11,6 +12,7 @@ pub(crate) mod note;
 mod rectangle;
 mod shape;
 pub(crate) mod stroke;
+pub(crate) mod table;
 mod text;
 mod traits;
 mod triangle;
@@ -33,6 +35,8 @@ pub fn traits(kind: Kind) -> &'static Traits {
         Kind::Text => &text::TEXT,
         Kind::Note => &note::NOTE,
         Kind::Frame => &frame::FRAME,
+        Kind::Table => &table::TABLE,
+        Kind::Cell => &cell::CELL,
         Kind::Image => &image::IMAGE,
         Kind::Foreign => &foreign::FOREIGN,
         Kind::Triangle => &triangle::TRIANGLE,

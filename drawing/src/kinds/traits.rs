@@ -24,6 +24,8 @@ pub struct Traits {
     pub is_snap_target: bool,
     /// It takes along what lies in it, and is a slide.
     pub holds_others: bool,
+    /// Its cells follow it, and hold its words.
+    pub is_table: bool,
     /// Handwriting: the eraser can cut it, and it has no edges worth lining up.
     pub is_ink: bool,
     /// A closed outline that takes a fill, and is hollow without one.
@@ -143,6 +145,7 @@ impl Traits {
         mirrors: false,
         is_snap_target: true,
         holds_others: false,
+        is_table: false,
         is_ink: false,
         is_shape: false,
         shows_image: false,

@@ -6,8 +6,9 @@
 //! or goes to a smaller one inside that.
 
 use super::board::{Board, Draft, bounds_of_all, sorted_ids};
+use super::tables::parts_of;
 use crate::geometry::{self, extent, local_box, rect_of};
-use crate::kinds;
+use crate::{kinds, table};
 use kurbo::{Point, Rect};
 use protocol::board::{Change, Groups, Kind, Object, ObjectId, ParentFrame, Placement, Register};
 use std::collections::BTreeMap;
@@ -25,7 +26,7 @@ pub fn contents(board: &dyn Board, frames: &[Object]) -> Vec<Object> {
     let all_frames = others.values().filter(|it| is_frame(it)).chain(frames);
     let all_frames: Vec<_> = all_frames.map(|frame| (frame, extent(frame))).collect();
     let mut units = BTreeMap::<ObjectId, Vec<Object>>::new();
-    for (&id, object) in &others {
+    for (&id, object) in others.iter().filter(|(_, it)| !is_part(it)) {
         let group = object.get::<Groups>().and_then(|groups| groups.0.last().copied());
         if group.is_some() || object.bounds().is_some_and(|bounds| bounds.intersects(area)) {
             units.entry(group.unwrap_or(id)).or_default().push(object.clone());
@@ -43,6 +44,7 @@ pub fn contents(board: &dyn Board, frames: &[Object]) -> Vec<Object> {
         to_open.extend(held.iter().filter(|it| is_frame(it)).map(Object::id));
         contents.extend(held);
     }
+    contents.extend(parts_of(board, &contents));
     contents
 }
 
@@ -51,7 +53,7 @@ pub fn contents(board: &dyn Board, frames: &[Object]) -> Vec<Object> {
 pub fn with_frames(board: &dyn Board, changes: Vec<Change>) -> Vec<Change> {
     let mut draft = Draft::new(board, changes);
     let (placed_frames, mut loose): (Vec<_>, Vec<_>) =
-        draft.placed().into_iter().partition(is_frame);
+        draft.placed().into_iter().filter(|it| !is_part(it)).partition(is_frame);
     let own_box = |object: &Object| local_box(&object.get_or_default());
     let mut taken_in = Vec::new();
     for frame in &placed_frames {
@@ -59,12 +61,13 @@ pub fn with_frames(board: &dyn Board, changes: Vec<Change>) -> Vec<Change> {
         if before.as_ref().is_some_and(|before| own_box(before) == own_box(frame)) {
             continue;
         }
-        let held = contents(board, std::slice::from_ref(frame)).into_iter();
+        let held =
+            contents(board, std::slice::from_ref(frame)).into_iter().filter(|it| !is_part(it));
         let held =
             held.filter(|it| !draft.touches(it.id()) && !is_frame(it) && it.get() != Some(own));
         taken_in.extend(held.map(|it| Change::new(it.id()).set(&own)));
         if let Some(area) = before.and_then(|before| before.bounds()) {
-            let were_near = board.objects_in(area).into_iter();
+            let were_near = board.objects_in(area).into_iter().filter(|it| !is_part(it));
             loose.extend(were_near.filter(|it| !draft.touches(it.id()) && it.get() == Some(own)));
         }
     }
@@ -90,11 +93,16 @@ pub fn with_frames(board: &dyn Board, changes: Vec<Change>) -> Vec<Change> {
 /// object that kept it.
 pub fn left_its_frame(object: &Object, frame: &Object) -> Option<Change> {
     let has_left = !rect_of(frame.bounds()?).overlaps(rect_of(object.bounds()?));
-    has_left.then(|| Change::new(object.id()).clear::<ParentFrame>())
+    (has_left && !is_part(object)).then(|| Change::new(object.id()).clear::<ParentFrame>())
 }
 
 fn is_frame(object: &Object) -> bool {
     kinds::of(object).holds_others
+}
+
+/// A table's parts are in whichever frame the table is.
+fn is_part(object: &Object) -> bool {
+    table::slot(object).is_some()
 }
 
 /// Its edges count as inside.

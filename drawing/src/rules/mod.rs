@@ -6,7 +6,9 @@
 mod board;
 mod connectors;
 mod frames;
+mod tables;
 
 pub use board::{Board, Draft, sorted_ids};
 pub use connectors::{after_undo, with_connectors};
 pub use frames::{contents, left_its_frame, with_frames};
+pub use tables::{parts_of, with_tables};

@@ -12,6 +12,7 @@ mod looks;
 mod quadboard_file;
 mod real_files;
 mod rules;
+mod tables;
 mod triangles;
 mod wrapped;
 

@@ -10,6 +10,7 @@ mod pictures;
 mod relay;
 mod selecting;
 mod shapes;
+mod tables;
 mod together;
 mod typing;
 

@@ -2,6 +2,7 @@
 
 mod bend;
 mod carry;
+mod column;
 mod connector;
 mod crop;
 mod eraser;
@@ -13,6 +14,7 @@ mod resize;
 mod rotate;
 mod select;
 mod shape;
+mod table;
 mod text;
 
 pub use connector::{bowed, link, place_connector};
@@ -22,6 +24,7 @@ pub use gesture::{Next, Sample};
 pub use marquee::select_all;
 pub use select::select_for_menu;
 pub use shape::place_shape;
+pub use table::place_table;
 pub use text::write_at;
 
 use crate::Tool;
@@ -37,6 +40,7 @@ pub fn begin(cx: &mut Context, tool: Tool, at: Sample) -> Next {
 
         Tool::Arrow | Tool::Line => connector::begin(cx, tool, at),
         Tool::Text => text::begin(at),
+        Tool::Table => table::begin(cx, at),
         Tool::Laser => laser::begin(cx, at),
         _ if tool.usual_size().is_some() => shape::begin(cx, tool, at),
         _ => None,

@@ -2,6 +2,7 @@
 
 use super::bend::{Bend, remove_point};
 use super::carry::Carry;
+use super::column::ColumnEdge;
 use super::crop::Crop;
 use super::gesture::{Gesture, Next, Sample};
 use super::marquee::Marquee;
@@ -11,9 +12,10 @@ use super::text::write_at;
 use crate::context::{Context, Deferred};
 use crate::handles::{Handle, Handles};
 use crate::selection::is_locked;
-use crate::{Tool, links};
+use crate::{Tool, cells, links};
 use drawing::geometry::bounds_of;
 use drawing::kinds::{self, Label};
+use drawing::table::Table;
 use drawing::text::TextBox;
 use kurbo::Rect;
 use protocol::board::{Hyperlink, Object, ObjectId};
@@ -23,6 +25,7 @@ use protocol::session::Query;
 enum Target {
     Handle(Handle),
     Object(ObjectId),
+    Column(ColumnEdge),
     /// Within the selection's box, but on none of its objects.
     Selection,
     /// Nothing that can be dragged, though perhaps a locked object.
@@ -41,7 +44,14 @@ fn target(cx: &Context, at: Sample) -> (Target, Handles) {
     let object = cx.scene().object_at(at.at, at.reach).filter(|object| !is_locked(object));
     let in_box = handles.frame.is_some_and(|frame| frame.contains(at.screen));
     let selection = &cx.state.selection;
-    let target = match (handles.at(at.screen, at.device), object) {
+    let handle = handles.at(at.screen, at.device);
+    let is_alone = |table: &&Object| selection.ids == [table.id()] && !at.held.shift;
+    if let Some(edge) = object.filter(is_alone).and_then(|table| ColumnEdge::at(table, at))
+        && handle.is_none()
+    {
+        return (Target::Column(edge), handles);
+    }
+    let target = match (handle, object) {
         // A frame's name lies along its top side, and is what it is dragged by.
         (Some(Handle::Resize(sides)), Some(frame))
             if sides.x == 0.0 && is_on_name(cx, frame, at) =>
@@ -72,6 +82,7 @@ fn is_on_name(cx: &Context, frame: &Object, at: Sample) -> bool {
 pub fn hover(cx: &Context, at: Sample) -> (&'static str, Option<ObjectId>) {
     match target(cx, at) {
         (Target::Handle(handle), handles) => (handles.cursor(handle), None),
+        (Target::Column(_), _) => ("col-resize", None),
         (Target::Object(id), _) => ("move", Some(id)),
         (Target::Selection, _) => ("move", None),
         (Target::Board, _) if cx.state.tool == Tool::Lasso => ("crosshair", None),
@@ -93,6 +104,8 @@ pub fn begin(cx: &mut Context, at: Sample) -> Next {
 
 /// Makes the selection what a context menu at this point should act on.
 pub fn select_for_menu(cx: &mut Context, at: Sample) {
+    let table = cx.scene().object_at(at.at, at.reach).and_then(Table::of);
+    cx.state.selection.cell = table.map(|table| table.cell_at(at.at).id());
     let object = cx.scene().object_at(at.at, at.reach).map(Object::id);
     let frame = Handles::of(&cx.scene().selected(), &cx.camera()).frame;
     let in_box = frame.is_some_and(|frame| frame.contains(at.screen));
@@ -121,7 +134,12 @@ impl Press {
                 }
                 cx.select(ids);
             }
-            Some(object) => cx.select([object.id()]),
+            Some(object) => {
+                let is_second = self.was_selected && cx.state.selection.ids == [object.id()];
+                if !(is_second && cx.client.may_write() && cells::type_at(cx, &object, at.at)) {
+                    cx.select([object.id()]);
+                }
+            }
             None if at.held.shift => {}
             None => click_on_nothing(cx, at),
         }
@@ -186,6 +204,7 @@ impl Gesture for Press {
                 Box::new(Crop { sides, from })
             }
             Target::Handle(Handle::Resize(sides)) => Box::new(Resize { sides, from }),
+            Target::Column(edge) => Box::new(edge),
             Target::Handle(Handle::Rotate) => Box::new(Rotate { from }),
             Target::Handle(handle @ (Handle::Vertex(index) | Handle::Bend(index))) => {
                 let id = cx.scene().editable().first()?.id();

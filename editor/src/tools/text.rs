@@ -5,7 +5,7 @@ use crate::context::{Context, Deferred};
 use crate::pose::Pose;
 use crate::scene::Scene;
 use crate::selection::is_locked;
-use crate::{Mark, Overlay, Paint, Tool};
+use crate::{Mark, Overlay, Paint, Tool, cells};
 use drawing::kinds;
 use drawing::text::TextStyle;
 use kurbo::{Point, Rect, Shape};
@@ -31,7 +31,11 @@ pub fn write_at(cx: &mut Context, at: Point, reach: f64) {
     let scene = cx.scene();
     let target =
         scene.object_at(at, reach).or_else(|| scene.shape_around(at).filter(in_its_middle));
-    let takes_text = |object: &&Object| !is_locked(object) && kinds::of(object).takes_typing();
+    let target = target.cloned();
+    if target.as_ref().is_some_and(|object| cells::type_at(cx, object, at)) {
+        return;
+    }
+    let takes_text = |object: &Object| !is_locked(object) && kinds::of(object).takes_typing();
     match target.filter(takes_text).map(|object| object.id()) {
         Some(id) => cx.defer(Deferred::TypeIn { id, step: None }),
         None => write_new(cx, at, None),

@@ -1,8 +1,9 @@
 //! Keeps typing that a merge would lose: when two people replace one text without having seen each
 //! other's, the loser becomes a copy beside the winner.
 
+use protocol::board::grid::Slot;
 use protocol::board::{
-    Change, Deleted, EndBinding, Object, ObjectId, Placement, Register, SessionId, Stamp,
+    Change, Deleted, EndBinding, Kind, Object, ObjectId, Placement, Register, SessionId, Stamp,
     StartBinding, Text, Write,
 };
 
@@ -35,6 +36,9 @@ pub fn rescue(merged: &Object, lost: Write, first_news: bool) -> Option<Object> 
         .clear::<Deleted>()
         .without::<StartBinding>()
         .without::<EndBinding>();
+    // A table has no room for a second cell in one place.
+    let is_cell = merged.get() == Some(Kind::Cell);
+    let copy = if is_cell { copy.set(&Kind::Note).without::<Slot>() } else { copy };
     // In the loser's own name, more words that reach the copy would be taken for ones that they had
     // seen there, and their next change to it would replace those.
     let session = SessionId(*id.0.last_chunk()?);

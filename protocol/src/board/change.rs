@@ -1,3 +1,4 @@
+use super::grid::Slot;
 use super::table::{self, Remap};
 use super::{Deleted, Kind, Object, ObjectId, Placement, Register, Stamp, Tag, Write};
 use crate::wire::Malformed;
@@ -43,6 +44,8 @@ impl Change {
             *value = remapped;
             !value.is_empty()
         });
+        // The id of a table's part follows from the table's.
+        self.id = self.get::<Slot>().map_or(self.id, |slot| slot.id());
         self
     }
 

@@ -24,6 +24,9 @@ choice_register! {
         /// Imported content that we keep for export but can only show a placeholder for.
         Foreign = 11,
         Triangle = 12,
+        Table = 14,
+        /// A part of a table: a cell, or a row or column.
+        Cell = 15,
     }
 }
 

@@ -1,7 +1,9 @@
 //! A deletion says what its author had seen, so that it takes nothing else with it.
 
+use super::grid::{ColumnWidth, Grid, Slot};
+use super::style::{FillColor, TextAlign};
 use super::{
-    Deleted, EndBinding, Listed, Object, ParentFrame, Path, PlacedCrop, Placement, Register,
+    Deleted, EndBinding, Kind, Listed, Object, ParentFrame, Path, PlacedCrop, Placement, Register,
     SessionId, Stamp, StartBinding, Tag, Text, Write,
 };
 use crate::wire::Reader;
@@ -62,8 +64,14 @@ impl Object {
     pub fn deliberate_writes(&self) -> impl Iterator<Item = Write<'_>> {
         // Whoever bends a bound connector writes its bindings too.
         let is_bound = self.get::<StartBinding>().is_some() || self.get::<EndBinding>().is_some();
+        // A table's part comes with its row or column, and takes its place and look from the table.
+        let part_made = self.get::<Slot>().and_then(|_| self.stamp(Kind::TAG));
         self.writes().filter(move |write| match write.tag {
-            Deleted::TAG | ParentFrame::TAG | PlacedCrop::TAG => false,
+            Text::TAG | FillColor::TAG | TextAlign::TAG | ColumnWidth::TAG => {
+                Some(write.stamp) != part_made
+            }
+            _ if part_made.is_some() => false,
+            Deleted::TAG | ParentFrame::TAG | PlacedCrop::TAG | Grid::TAG => false,
             Path::TAG | Placement::TAG => !is_bound,
             _ => true,
         })

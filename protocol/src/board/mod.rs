@@ -6,6 +6,7 @@
 mod change;
 mod common;
 mod deletion;
+pub mod grid;
 mod id;
 mod object;
 mod path;

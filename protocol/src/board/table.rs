@@ -4,6 +4,7 @@
 //! reused, and a value's encoding never changes. Browsers may write 1 to 127.
 
 use super::common::*;
+use super::grid::{CellHeight, ColumnWidth, Grid, HeaderRow, Refilled, Slot};
 use super::register::{Listed, Register, Tag};
 use super::style::*;
 use super::{BlobId, ObjectId, Path, Placement, Text};
@@ -11,7 +12,7 @@ use super::{BlobId, ObjectId, Path, Placement, Text};
 /// Something that a register names. Relays index objects by these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// Its frame, or a shape that it is bound to.
+    /// Its frame, its table, or a shape that it is bound to.
     Object(ObjectId),
     Group(ObjectId),
     /// The stroke that the eraser cut it from.
@@ -110,6 +111,13 @@ table! {
     38 LabelPosition: Keep;
     39 Streamline: Keep;
     40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
+    55 Slot: Keep, names: |slot| [Target::Object(slot.table)],
+        copy: |slot, to| Some(Slot { table: to(Target::Object(slot.table))?, ..slot });
+    56 Grid: Keep;
+    57 ColumnWidth: Keep;
+    58 HeaderRow: Keep;
+    59 CellHeight: Blank;
+    60 Refilled: Keep;
 }
 
 fn read<R: Register, T>(value: &[u8], names: fn(R) -> T) -> Option<T> {
@@ -138,7 +146,15 @@ mod tests {
         let content: Vec<_> = (0..=Tag::MAX).filter(|&tag| is_content(tag)).collect();
         assert_eq!(
             content,
-            [Path::TAG, Image::TAG, Hyperlink::TAG, Foreign::TAG, Text::TAG, Typesetting::TAG]
+            [
+                Path::TAG,
+                Image::TAG,
+                Hyperlink::TAG,
+                Foreign::TAG,
+                Text::TAG,
+                Typesetting::TAG,
+                CellHeight::TAG
+            ]
         );
     }
 

@@ -5,7 +5,7 @@ use crate::remote::Session;
 use crate::{limits, random};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
-use drawing::file::{self, Imported, quadboard};
+use drawing::file::{self, Imported, delimited, quadboard};
 use protocol::board::{Change, ZOrder};
 use protocol::session::Role;
 use std::io::Read;
@@ -15,7 +15,7 @@ use std::path::PathBuf;
 pub struct Import {
     /// The board's edit or owner link
     link: String,
-    /// A .quadboard or .excalidraw file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it
+    /// A .quadboard, .excalidraw, .csv or .tsv file, or a PNG, SVG, .whiteboard or Markdown file with a drawing in it
     file: PathBuf,
     /// The largest file to take [default: 256MiB, or 1GiB as .quadboard]
     #[arg(long, env = "QUADBOARD_MAX_IMPORT_SIZE", value_name = "SIZE", value_parser = limits::size)]
@@ -71,7 +71,10 @@ impl Import {
         std::fs::File::open(&self.file)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read {name}"))?;
+        let is_within = self.max_size.is_none_or(|limit| bytes.len() as u64 <= limit.0);
+        let is_table = is_within && delimited::is_named(&name.to_string());
         let read = match self.max_size {
+            _ if is_table => delimited::read,
             None => file::read,
             Some(limit) if bytes.len() as u64 <= limit.0 => file::read_any_size,
             Some(limit) => {

@@ -4,6 +4,7 @@ mod arrows;
 mod boxes;
 mod erasing;
 mod frames;
+mod tables;
 mod take_backs;
 mod undo;
 mod words;

@@ -1,7 +1,7 @@
 //! Objects with their registers and stroke points, and imported files.
 
-use drawing::file::{self, Held, excalidraw, quadboard};
-use drawing::{Estimate, Picture, connector, hit};
+use drawing::file::{self, Held, delimited, excalidraw, quadboard};
+use drawing::{Estimate, Picture, connector, hit, table};
 use protocol::board::{Change, Object};
 
 const EXCALIDRAW: &[u8] =
@@ -15,6 +15,7 @@ const WRAPPED: [&[u8]; 5] = [
     include_bytes!("../../../drawing/tests/drawing/fixtures/compressed.excalidraw.md"),
     include_bytes!("../../../drawing/tests/drawing/fixtures/wrapped.whiteboard"),
 ];
+const CSV: &[u8] = b"Title\r\nItem;Mass\r\n\"A \"\"b\"\"\nc\";1,5\r\n";
 /// A .quadboard file ends with a checksum, which no fuzzer would guess.
 const END: [u8; 2] = [0, 8];
 
@@ -29,6 +30,7 @@ fn show(object: &Object) {
     let _ = drawing::painted_bounds(object, &Estimate);
     let _ = hit::segment(object, (0.0, 0.0).into(), (300.0, 200.0).into(), 4.0);
     let _ = connector::reroute(object, Some(object), Some(object), &Estimate);
+    let _ = table::mend::<()>(object, Vec::new(), &|_| Ok(None), &Estimate);
 }
 
 fn export(objects: Vec<Object>) {
@@ -46,13 +48,16 @@ pub fn object(bytes: &[u8]) -> bool {
 }
 
 pub fn object_seeds() -> Vec<Vec<u8>> {
-    every_kind().iter().map(|change| change.preview().as_bytes().to_vec()).collect()
+    let table = delimited::read(CSV, b"seed", 0).expect("it is a good file").changes;
+    every_kind().iter().chain(&table).map(|change| change.preview().as_bytes().to_vec()).collect()
 }
 
 pub fn import(bytes: &[u8]) -> bool {
     let sealed = [bytes, &END, &xxhash_rust::xxh3::xxh3_64(bytes).to_be_bytes()].concat();
     let file = if bytes.starts_with(b"QUADBOARD") { &sealed } else { bytes };
-    let Ok(imported) = file::read(file, b"seed", 0) else { return false };
+    let _ = table::pasted::rows_in(&String::from_utf8_lossy(bytes));
+    let read = if bytes.starts_with(b"Title") { delimited::read } else { file::read };
+    let Ok(imported) = read(file, b"seed", 0) else { return false };
     assert!(imported.changes.iter().all(|change| change.check_size().is_ok()));
     imported.changes.iter().for_each(|change| show(&change.preview()));
     true
@@ -63,6 +68,7 @@ pub fn import_seeds() -> Vec<Vec<u8>> {
     let mut seeds =
         vec![EXCALIDRAW.to_vec(), QUADBOARD[..QUADBOARD.len() - END.len() - 8].to_vec()];
     seeds.extend(WRAPPED.map(<[u8]>::to_vec));
+    seeds.extend([CSV.to_vec(), b"a\t\"b\nc\"\n1\t2".to_vec()]);
     for change in every_kind() {
         let (held, mut file) = (Held::new([change.preview()], &[]), Vec::new());
         excalidraw::write(&held, "", &Estimate, &mut file).expect("a Vec takes any write");

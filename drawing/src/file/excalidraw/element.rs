@@ -86,6 +86,8 @@ pub fn read(
             fields.value("polygon");
         }
         Kind::Text => change = label::read_free(change, &mut placement, &mut fields, report)?,
+        // No type of element is read as these.
+        Kind::Table | Kind::Cell => {}
         Kind::Frame => {
             if let Some(name) = fields.text("name")? {
                 change = change.set(&Text::new(name));

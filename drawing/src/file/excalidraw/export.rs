@@ -1,6 +1,7 @@
 //! Writes objects as elements that both today's Excalidraw and older ones open.
 
 use super::label::KEPT_UNDER;
+use super::table::Tables;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, Report, Source, media_type, metadata, svg_size};
 use crate::kinds::note::note_color;
@@ -54,7 +55,9 @@ fn write_body(
 ) -> io::Result<Report> {
     let (targets, arrows, images) = Default::default();
     let mut export = Export { measure, targets, arrows, images };
+    let mut tables = Tables::default();
     source.each(&mut |object| {
+        tables.survey(object);
         export.survey(object);
         if let Some(Image { blob, crop }) = object.get() {
             let size = export.images.entry(blob).or_default();
@@ -68,6 +71,7 @@ fn write_body(
     let (mut report, mut separator) = (Report::default(), "");
     write!(out, r#""elements":["#)?;
     source.each(&mut |object| {
+        let Some(object) = &tables.stand_in(object) else { return Ok(()) };
         let elements = export.elements(object);
         if elements.is_empty() {
             report.note(tr!("note-newer-object"));
@@ -197,6 +201,8 @@ impl Export<'_> {
             Kind::Frame => element.set("name", object.get::<Text>().map(|name| name.content)),
             Kind::Image => self.set_image(&mut element, object, &placement),
             Kind::Triangle => set_triangle(&mut element, object, &placement),
+            // These come here as their stand-ins.
+            Kind::Table | Kind::Cell => {}
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }
 

@@ -9,6 +9,7 @@ mod export;
 mod fields;
 mod import;
 mod label;
+mod table;
 mod vocabulary;
 
 pub use export::{clipboard, write};

@@ -104,7 +104,9 @@ fn copy(app: App, state: &mut State, event: &ClipboardEvent) -> bool {
     let objects = app.read(|board| board.editor.copy(&board.client));
     let Some(data) = event.clipboard_data().filter(|_| !objects.is_empty()) else { return false };
     let blobs: Vec<_> = state.images.values().flatten().cloned().collect();
-    let text = excalidraw::clipboard(objects.iter().cloned(), &blobs, &Fonts);
+    // A table by itself is more use to a spreadsheet, and another tab makes a table of that too.
+    let text = drawing::table::pasted::text_of(&objects)
+        .unwrap_or_else(|| excalidraw::clipboard(objects.iter().cloned(), &blobs, &Fonts));
     event.prevent_default();
     let stored = data.set_data("text/plain", &text).is_ok();
     (state.copied, state.is_fresh) = (Some((text, objects)), true);

@@ -10,6 +10,7 @@ mod export;
 pub mod files;
 mod link_dialog;
 mod style_panel;
+mod table_bar;
 mod text_field;
 
 use crate::app::{App, Board, Panel};
@@ -27,6 +28,7 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
         Box::new(commands::mount(app)),
         Box::new(style_panel::mount(app)),
         Box::new(context_menu::mount(app)),
+        Box::new(table_bar::mount(app)),
         Box::new(text_field::mount(app)),
         Box::new(clipboard::mount(app)),
         Box::new(export::mount(app)),

@@ -24,7 +24,7 @@ const LEAST_FONT_PIXELS: f64 = 16.0;
 const MOST_FONT_PIXELS: f64 = 400.0;
 /// The `keyCode` of a key that an input method has taken. Safari reports no more than this of the
 /// key that ends a composition.
-const COMPOSING: u32 = 229;
+pub(super) const COMPOSING: u32 = 229;
 
 /// A text that is left open in a window nobody is using is closed after this, so others can have it.
 const AWAY_MILLIS: Millis = 120_000;

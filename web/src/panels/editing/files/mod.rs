@@ -200,6 +200,7 @@ async fn read(file: &File, reader: &Reader, prefer: Prefer) -> Result<Content, S
     let bytes = browser::bytes_of(file).await.map_err(unreadable)?;
     // A drawing may well have an SVG picture, or the word for one, near its start.
     let is_drawing = name.ends_with(".quadboard")
+        || file::delimited::is_named(&name)
         || bytes.iter().take(8).any(|&byte| byte == b'{') && !file.type_().starts_with("image/")
         || prefer == Prefer::Drawing && file::holds_drawing(&bytes);
     if let Some(kind) = pictures::kind_of(&bytes, &file.type_()).filter(|_| !is_drawing) {
