@@ -10,6 +10,8 @@ use std::panic::catch_unwind;
 
 const ACTIONS: usize = 100;
 const USUAL_SEEDS: std::ops::Range<u64> = 0..40;
+/// From here on, every run has tables.
+const FIRST_OF_TABLE_SEEDS: u64 = 1_000_000;
 
 /// How often each case that matters came up.
 type Reached = BTreeMap<&'static str, usize>;
@@ -22,7 +24,7 @@ fn run(seed: u64, bug: Option<Bug>) -> Reached {
     }
     actions::set_the_scene(&mut world, &mut rng);
     // Cells soon outnumber all else, so only some runs are about them.
-    let has_tables = seed % 2 == 1;
+    let has_tables = seed % 4 == 3 || seed >= FIRST_OF_TABLE_SEEDS;
     if has_tables {
         tables::set_the_scene(&mut world, &mut rng);
     }

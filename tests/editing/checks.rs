@@ -2,7 +2,7 @@
 
 use crate::diary::{is_out_of_shape, words_of};
 use crate::person::Person;
-use crate::tables::each_is_a_grid;
+use crate::tables::{each_is_a_grid, grown_back};
 use crate::world::{Bug, PEOPLE, World, described, is_traced};
 use client::Status;
 use drawing::geometry::upright_box;
@@ -186,14 +186,17 @@ pub fn undoing_and_redoing_all_changes_nothing(world: &mut World, who: usize) ->
         steps
     };
     repeat(world, |it| it.client.can_redo(), World::redo);
-    let before = picture(world);
+    let (before, objects) = (picture(world), world.relay.objects());
     let steps = repeat(world, |it| it.client.can_undo(), World::undo);
     no_word_is_lost(world);
     no_undo_took_anothers_work(world);
     drawing_is_coherent(world);
     repeat(world, |it| it.client.can_redo(), World::redo);
     let after = picture(world);
-    let differing = before.keys().chain(after.keys()).find(|key| before.get(key) != after.get(key));
+    let excused = grown_back(&objects, &world.relay.objects());
+    let keys = before.keys().chain(after.keys());
+    let differing =
+        keys.filter(|key| !excused.contains(&key.0)).find(|key| before.get(key) != after.get(key));
     assert!(
         differing.is_none(),
         "redoing all gave another picture: {differing:?} {:?}",

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use kurbo::Rect;
 use protocol::board::grid::{Dimension, Grid, Slot};
 use protocol::board::style::FontSize;
-use protocol::board::{Kind, Object};
+use protocol::board::{Kind, Object, ObjectId, Text};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn set_the_scene(world: &mut World, rng: &mut Rng) {
@@ -114,4 +114,21 @@ pub fn each_is_a_grid(objects: &[Object]) -> usize {
     }
     assert!(parts.is_empty(), "a table is no grid: {parts:?} outlived it");
     tables.count()
+}
+
+/// An undo that puts words back where someone else has deleted a row, a column or the table brings
+/// that back for good. Gives the tables that have grown so, with their parts and their arrows.
+pub fn grown_back(before: &[Object], after: &[Object]) -> BTreeSet<ObjectId> {
+    let old = BTreeSet::from_iter(before.iter().map(Object::id));
+    let new = after.iter().filter(|it| !old.contains(&it.id()));
+    let tracks = new.filter_map(Object::get::<Slot>).filter(|slot| !slot.is_cell());
+    let tables = BTreeSet::from_iter(tracks.map(|slot| slot.table));
+    let is_of_one = |it: &&Object| {
+        tables.contains(&it.id()) || it.references().iter().any(|id| tables.contains(id))
+    };
+    let words = |it: &Object| (it.id(), it.get_or_default::<Text>().content);
+    let kept = BTreeSet::from_iter(after.iter().filter(is_of_one).map(words));
+    let lost = before.iter().filter(is_of_one).find(|it| !kept.contains(&words(it)));
+    assert!(lost.is_none(), "redoing all gave another picture: {lost:?}");
+    kept.into_iter().map(|(id, _)| id).collect()
 }

@@ -1,7 +1,7 @@
 //! A relay, three editors and an owner, and the clock that they share.
 
 use crate::checks;
-use crate::diary::{Deed, Diary};
+use crate::diary::{Deed, Diary, words_of};
 use crate::person::Person;
 use crate::relay::{KEYS, Relay};
 use client::Status;
@@ -117,6 +117,13 @@ impl World {
     fn revert(&mut self, who: usize, command: editor::Command) {
         self.act(who, Person::finish_typing);
         self.observe(who, Deed::Undo, |person| person.run(command));
+        // A table can reach out of view, where the diary can't see someone take back their own words.
+        let is_unseen = |it: &&Object| self.people[who].client.object(it.id()).is_none();
+        let mut cells = self.relay.objects();
+        cells.retain(|it| it.get() == Some(Kind::Cell));
+        let words = cells.iter().filter(is_unseen).flat_map(words_of);
+        let own = Vec::from_iter(words.filter(|word| self.diary.typed.get(word) == Some(&who)));
+        self.diary.dropped_words.extend(own);
     }
 
     fn observe<T>(&mut self, who: usize, deed: Deed, act: impl FnOnce(&mut Person) -> T) -> T {
