@@ -252,7 +252,13 @@ impl History {
                     own.stamp = Stamp::after(Some(own.stamp), now, own.stamp.session);
                 }
                 let Some(patch) = self.reverse(&reversal, shown(id)) else { continue };
-                let before = shown(id).unwrap_or(&reversal.after).clone();
+                // Of something that isn't held, only what earlier undos wrote is shown. A redo
+                // would blank the rest.
+                let before = match shown(id) {
+                    Some(whole) if whole.write(Kind::TAG).is_some() => whole.clone(),
+                    Some(part) => with_on_top(&reversal.after, part),
+                    None => reversal.after.clone(),
+                };
                 let (after, mut runs) = (with_on_top(&before, &patch), reversal.runs);
                 runs.retain(|&tag, _| patch.write(tag).is_some());
                 let (restored, is_making) = (restores.then(|| after.clone()), reversal.is_making);

@@ -128,3 +128,15 @@ fn a_table_that_reaches_far_out_of_view_moves_and_goes_whole() {
     world.delete(B, id);
     assert_eq!(world.contents(id), "gone");
 }
+
+#[test]
+fn redo_brings_back_the_words_of_a_cell_that_has_been_pushed_out_of_view() {
+    let mut world = World::new();
+    let id = world.table("a\tb\nc\td");
+    world.in_cell(A, id, [1, 1], |it| it.type_on(" new"));
+    world.in_cell(A, id, [1, 1], |it| it.run(Command::SetStyle(Property::TextAlign, 3)));
+    world.in_cell(B, id, [0, 0], |it| it.type_on(&"\n".repeat(200)));
+    (0..2).for_each(|_| world.undo(A));
+    (0..2).for_each(|_| world.redo(A));
+    assert_eq!(world.contents(id), "a,b/c,d new");
+}
