@@ -260,6 +260,8 @@ impl History {
                     own.stamp = Stamp::after(Some(own.stamp), now, own.stamp.session);
                 }
                 let Some(patch) = self.reverse(&reversal, shown(id)) else { continue };
+                // Of something that isn't held, only what earlier undos wrote is shown. A redo
+                // would blank the rest.
                 let before = match shown(id) {
                     Some(whole) if whole.write(Kind::TAG).is_some() => whole.clone(),
                     Some(part) => with_on_top(&reversal.after, part),

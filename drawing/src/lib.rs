@@ -24,6 +24,7 @@ pub mod repair;
 pub mod rules;
 mod sheets;
 pub mod slides;
+pub mod table;
 pub mod text;
 mod theme;
 

@@ -2,6 +2,7 @@
 
 use crate::{Property, Tool};
 use kurbo::{Point, Rect, Vec2};
+use protocol::board::grid::Dimension;
 use protocol::board::{ObjectId, Paper};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +47,7 @@ pub enum Command {
     EditText,
     /// Joins the two selected shapes with an arrow.
     Connect,
+    Table(TableCommand),
     Flip(Axis),
     Restack(Restack),
     Align(Axis, Side),
@@ -88,6 +90,19 @@ pub enum SlideCommand {
     SetIsSlide(bool),
     /// Whether the selected frames cut what sticks out of them.
     SetClips(bool),
+}
+
+/// For the cell being typed in, or else for the selected table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TableCommand {
+    /// On one side of the current cell or, without one, of the table.
+    Insert(Dimension, Side),
+    Delete(Dimension),
+    ToggleHeader,
+    /// These type in another cell. Past the end there is a new row.
+    Next,
+    Previous,
+    Down,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@
 
 mod arrange;
 mod camera;
+mod cells;
 mod clipboard;
 mod command;
 mod consequences;
@@ -34,6 +35,7 @@ mod snap;
 mod state;
 mod straighten;
 mod style;
+mod tables;
 mod taps;
 #[cfg(test)]
 mod tests;
@@ -50,7 +52,7 @@ mod words;
 
 pub use camera::{Camera, MAX_ZOOM, MIN_ZOOM};
 pub use clipboard::Landing;
-pub use command::{Axis, Command, Request, Restack, Side, SlideCommand};
+pub use command::{Axis, Command, Request, Restack, Side, SlideCommand, TableCommand};
 pub use drawing::kinds::Property;
 pub use editor::Editor;
 pub use formatting::{Format, Replacement, key_in_list};

@@ -4,7 +4,9 @@ use crate::checks::area;
 use crate::person::{At, Person};
 use crate::world::World;
 use drawing::deck::{self, Surroundings};
-use editor::{Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, SlideCommand, Tool};
+use editor::{
+    Axis, Command, Editor, Input, Modifiers, Property, Restack, Side, SlideCommand, Tool,
+};
 use fastrand::Rng;
 use kurbo::Size;
 use protocol::board::{BlobId, Change, Image, Kind, Object, Paper, PdfPage};
@@ -57,7 +59,7 @@ pub fn draw(person: &mut Person, tool: Tool, path: &[At]) {
     person.drag(path);
 }
 
-fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
+pub fn type_something(world: &mut World, who: usize, rng: &mut Rng) {
     let Some(field) = world.people[who].field() else { return };
     let mut words = Vec::from_iter(field.content.split_whitespace().map(String::from));
     let dropped = match rng.u8(..12) {

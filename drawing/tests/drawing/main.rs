@@ -14,6 +14,7 @@ mod real_files;
 mod rules;
 #[cfg(feature = "render")]
 mod slides;
+mod tables;
 mod triangles;
 mod wrapped;
 

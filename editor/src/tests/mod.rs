@@ -13,6 +13,7 @@ mod relay;
 mod selecting;
 mod shapes;
 mod slides;
+mod tables;
 mod together;
 mod typing;
 

@@ -26,6 +26,9 @@ choice_register! {
         Triangle = 12,
         /// A page of a PDF.
         Page = 13,
+        Table = 14,
+        /// A part of a table: a cell, or a row or column.
+        Cell = 15,
     }
 }
 

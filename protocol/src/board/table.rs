@@ -4,6 +4,7 @@
 //! reused, and a value's encoding never changes. Browsers may write 1 to 127.
 
 use super::common::*;
+use super::grid::{CellHeight, ColumnWidth, Grid, HeaderRow, Refilled, Slot};
 use super::page::{PdfPage, WordBoxes};
 use super::register::{Listed, Register, Tag};
 use super::slide::*;
@@ -13,7 +14,7 @@ use super::{BlobId, ObjectId, Path, Placement, Text};
 /// Something that a register names. Relays index objects by these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// Its frame, or a shape that it is bound to.
+    /// Its frame, its table, or a shape that it is bound to.
     Object(ObjectId),
     Group(ObjectId),
     /// The stroke that the eraser cut it from.
@@ -126,6 +127,13 @@ table! {
     40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
     41 PdfPage: Keep;
     42 WordBoxes: Blank;
+    55 Slot: Keep, names: |slot| [Target::Object(slot.table)],
+        copy: |slot, to| Some(Slot { table: to(Target::Object(slot.table))?, ..slot });
+    56 Grid: Keep;
+    57 ColumnWidth: Keep;
+    58 HeaderRow: Keep;
+    59 CellHeight: Blank;
+    60 Refilled: Keep;
 }
 
 fn read<R: Register, T>(value: &[u8], names: fn(R) -> T) -> Option<T> {
@@ -161,7 +169,8 @@ mod tests {
                 Foreign::TAG,
                 Text::TAG,
                 Typesetting::TAG,
-                WordBoxes::TAG
+                WordBoxes::TAG,
+                CellHeight::TAG
             ]
         );
     }

@@ -6,9 +6,9 @@ use crate::remote::Session;
 use crate::{limits, random};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytesize::ByteSize;
-use drawing::file::{self, Imported, document, quadboard};
-use drawing::render::fonts::FontFiles;
+use drawing::file::{self, Imported, delimited, document, quadboard};
 use drawing::pages::{MAX_PDF_BYTES, is_pdf};
+use drawing::render::fonts::FontFiles;
 use protocol::board::{Change, ZOrder};
 use protocol::session::{Link, Role};
 use std::io::Read;
@@ -114,7 +114,10 @@ impl Import {
 
     fn read(&self, bytes: Vec<u8>) -> Result<Imported> {
         let name = self.name();
+        let is_within = self.max_size.is_none_or(|limit| bytes.len() as u64 <= limit.0);
+        let is_table = is_within && delimited::is_named(&name);
         let read = match self.max_size {
+            _ if is_table => delimited::read,
             None => file::read,
             Some(limit) if bytes.len() as u64 <= limit.0 => file::read_any_size,
             Some(limit) => {

@@ -118,7 +118,8 @@ impl Export {
 
         let pdfs = crate::pdf::Stored { reader, board: self.board };
         let paper = reader.object(self.board, BOARD_RECORD)?.and_then(|record| record.get());
-        let sorted = Sorted { objects, reader, pdfs, paper: paper.unwrap_or_default(), is_abandoned };
+        let sorted =
+            Sorted { objects, reader, pdfs, paper: paper.unwrap_or_default(), is_abandoned };
         let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
             true => &Redacted::new(&sorted)?,
             false => &sorted,

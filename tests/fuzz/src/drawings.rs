@@ -1,9 +1,11 @@
 //! Objects with their registers and stroke points, and imported files.
 
 use drawing::deck::{self, Surroundings};
-use drawing::file::{self, Held, excalidraw, quadboard};
-use drawing::{Estimate, Picture, Sheets, connector, hit, pages};
-use protocol::board::{BlobId, Change, Image, Kind, Object, ObjectId, Paper, PdfPage, Rank, Ruling, Text, WordBoxes};
+use drawing::file::{self, Held, delimited, excalidraw, quadboard};
+use drawing::{Estimate, Picture, Sheets, connector, hit, pages, table};
+use protocol::board::{
+    BlobId, Change, Image, Kind, Object, ObjectId, Paper, PdfPage, Rank, Ruling, Text, WordBoxes,
+};
 
 const EXCALIDRAW: &[u8] =
     include_bytes!("../../../drawing/tests/drawing/fixtures/every-kind.excalidraw");
@@ -20,6 +22,7 @@ const MARKDOWN: &str =
     "# A *b*\n1. [c](http://d) $\\sqrt{x}$\n   - `e`\n\n> $$\\frac12$$\n\n|f|\n|-|\n```\ng\n```";
 const HTML: &str =
     "<h1>A</h1><ol><li><b>b</b><pre>c</pre></ol><table><td><a href=http://d>e</table>";
+const CSV: &[u8] = b"Title\r\nItem;Mass\r\n\"A \"\"b\"\"\nc\";1,5\r\n";
 /// A .quadboard file ends with a checksum, which no fuzzer would guess.
 const END: [u8; 2] = [0, 8];
 
@@ -56,6 +59,7 @@ fn show(object: &Object) {
     let around = Surroundings { extent: object.bounds(), pages: std::slice::from_ref(object) };
     let _ = deck::replace(&[page_of_a_pdf(), page_of_a_pdf()], &around, object.id());
     let _ = connector::reroute(object, Some(object), Some(object), &Estimate);
+    let _ = table::mend::<()>(object, Vec::new(), &|_| Ok(None), &Estimate);
 }
 
 fn export(objects: Vec<Object>) {
@@ -73,9 +77,15 @@ pub fn object(bytes: &[u8]) -> bool {
 }
 
 pub fn object_seeds() -> Vec<Vec<u8>> {
+    let table = delimited::read(CSV, b"seed", 0).expect("it is a good file").changes;
     let document = typeset::markdown::read(MARKDOWN.as_bytes()).expect("it is a good file");
     let texts = document.lay_out(b"seed", 0, &Estimate, Some(&typeset::Ratex)).changes;
-    every_kind().iter().chain(&texts).map(|change| change.preview().as_bytes().to_vec()).collect()
+    every_kind()
+        .iter()
+        .chain(&texts)
+        .chain(&table)
+        .map(|change| change.preview().as_bytes().to_vec())
+        .collect()
 }
 
 /// The same bytes as a Markdown file, as pasted HTML and as typed marks.
@@ -99,7 +109,9 @@ pub fn document_seeds() -> Vec<Vec<u8>> {
 pub fn import(bytes: &[u8]) -> bool {
     let sealed = [bytes, &END, &xxhash_rust::xxh3::xxh3_64(bytes).to_be_bytes()].concat();
     let file = if bytes.starts_with(b"QUADBOARD") { &sealed } else { bytes };
-    let Ok(imported) = file::read(file, b"seed", 0) else { return false };
+    let _ = table::pasted::rows_in(&String::from_utf8_lossy(bytes));
+    let read = if bytes.starts_with(b"Title") { delimited::read } else { file::read };
+    let Ok(imported) = read(file, b"seed", 0) else { return false };
     assert!(imported.changes.iter().all(|change| change.check_size().is_ok()));
     imported.changes.iter().for_each(|change| show(&change.preview()));
     true
@@ -110,6 +122,7 @@ pub fn import_seeds() -> Vec<Vec<u8>> {
     let mut seeds =
         vec![EXCALIDRAW.to_vec(), QUADBOARD[..QUADBOARD.len() - END.len() - 8].to_vec()];
     seeds.extend(WRAPPED.map(<[u8]>::to_vec));
+    seeds.extend([CSV.to_vec(), b"a\t\"b\nc\"\n1\t2".to_vec()]);
     for change in every_kind() {
         let (held, mut file) = (Held::new([change.preview()], &[]), Vec::new());
         excalidraw::write(&held, "", &Estimate, &mut file).expect("a Vec takes any write");

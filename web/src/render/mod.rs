@@ -195,7 +195,8 @@ impl Renderer {
     /// Asks for the pictures of the objects in the next slide's area, before it is in view. The page
     /// doesn't count as loading meanwhile.
     pub fn fetch_ahead(&mut self, client: &Client, area: Bounds) {
-        let scale = (self.lens.size.width / area.width() as f64).min(self.lens.size.height / area.height() as f64);
+        let scale = (self.lens.size.width / area.width() as f64)
+            .min(self.lens.size.height / area.height() as f64);
         for object in client.objects_in(area) {
             if let Some(page) = PageId::shown_by(object) {
                 let Placement { width, height, .. } = object.get_or_default();

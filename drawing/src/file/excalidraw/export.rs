@@ -3,6 +3,7 @@
 use super::label::KEPT_UNDER;
 use super::slide;
 use super::stand_in;
+use super::table::Tables;
 use super::vocabulary::{self, ALIGNS, DASHES, FILLS, HEADS, KINDS, LEVELS, PROPORTIONAL_RADIUS};
 use crate::file::{Blob, Held, Report, Source, media_type, metadata, svg_size};
 use crate::kinds::note::note_color;
@@ -58,7 +59,9 @@ fn write_body(
     let (targets, arrows, images) = Default::default();
     let mut export = Export { measure, targets, arrows, images };
     let mut papered = Vec::new();
+    let mut tables = Tables::default();
     source.each(&mut |object| {
+        tables.survey(object);
         export.survey(object);
         papered.extend(object.get::<Paper>().map(|_| object.clone()));
         if let Some(Image { blob, crop }) = object.get() {
@@ -80,6 +83,7 @@ fn write_body(
         serde_json::to_writer(&mut *out, &element)?;
     }
     source.each(&mut |object| {
+        let Some(object) = &tables.stand_in(object) else { return Ok(()) };
         let mut elements = export.elements(object);
         if let Some(text) = pictured(object) {
             stand_in::add_picture(&mut elements, object, &text);
@@ -229,6 +233,8 @@ impl Export<'_> {
             }
             Kind::Image | Kind::Page => self.set_image(&mut element, object, &placement),
             Kind::Triangle => set_triangle(&mut element, object, &placement),
+            // These come here as their stand-ins.
+            Kind::Table | Kind::Cell => {}
             Kind::Rectangle | Kind::Ellipse | Kind::Diamond | Kind::Foreign => {}
         }
 

@@ -11,6 +11,7 @@ mod import;
 mod label;
 mod slide;
 mod stand_in;
+mod table;
 mod vocabulary;
 
 pub use export::{clipboard, write};

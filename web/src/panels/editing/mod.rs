@@ -14,6 +14,7 @@ mod link_dialog;
 mod pens;
 mod preview;
 mod style_panel;
+mod table_bar;
 mod text_field;
 mod typesetter;
 
@@ -35,6 +36,7 @@ pub fn mount(app: App) -> Vec<Box<dyn Panel>> {
         Box::new(context_menu::mount(app)),
         Box::new(format_bar::mount(app)),
         Box::new(preview::mount()),
+        Box::new(table_bar::mount(app)),
         Box::new(text_field::mount(app)),
         Box::new(typesetter::mount(app)),
         Box::new(clipboard::mount(app)),
