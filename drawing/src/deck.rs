@@ -5,9 +5,10 @@
 
 use crate::geometry::{rect_of, upright_box};
 use crate::pages::PageId;
+use crate::slides::with_owners_lock;
 use kurbo::{Point, Rect, Size};
 use protocol::board::{
-    Change, Kind, Locked, Object, ObjectId, ParentFrame, PdfPage, Placement, Text,
+    Change, Clips, Kind, Object, ObjectId, ParentFrame, PdfPage, Placement, Text,
 };
 use protocol::region::Bounds;
 use std::collections::BTreeMap;
@@ -110,9 +111,10 @@ impl Placed {
         let placement = Placement::upright(at.x, at.y, width, height, 0.0);
         let [frame, id] = [0, 1].map(|nth| ObjectId::nth(&seed.0, 2 * self.added as u64 + nth));
         let rimmed = Placement::upright(at.x, at.y, width, height, 2.0);
-        self.changes.push(Change::create(frame, Kind::Frame, &rimmed));
+        self.changes.push(Change::create(frame, Kind::Frame, &rimmed).set(&Clips));
         let new = Change::create(id, Kind::Page, &placement).then(page.clone());
-        self.changes.push(new.set(&PdfPage { deck, ..own }).set(&ParentFrame(frame)).set(&Locked));
+        let new = new.set(&PdfPage { deck, ..own }).set(&ParentFrame(frame));
+        self.changes.push(with_owners_lock(new));
         self.added += 1;
         let area = upright_box(&placement);
         self.first.get_or_insert(area);

@@ -1,8 +1,8 @@
-//! Puts a document on the board: a column of texts, each of which fits one edit.
+//! Puts a document on the board: a column of texts and tables, each part of which fits one edit.
 
 use super::{Imported, Report};
 use crate::text::{Outlined, Typesetter};
-use crate::{Measure, fitted};
+use crate::{Measure, fitted, table};
 use catalogue::tr;
 use protocol::board::style::{FixedWidth, Font, FontSize};
 use protocol::board::{Change, Groups, Kind, Millis, ObjectId, Placement, Text, ZOrder};
@@ -85,34 +85,52 @@ impl Document {
         measure: &dyn Measure,
         typesetter: Option<&dyn Typesetter>,
     ) -> Imported {
-        let (mut changes, mut report, mut top) = (Vec::new(), Report::default(), 0.0);
+        let (mut changes, mut report, mut top) = (Vec::<Change>::new(), Report::default(), 0.0);
         self.notes.iter().for_each(|note| report.note(note.clone()));
-        let size = f64::from(FontSize::default().0);
-        let sources: Vec<_> = self.blocks.iter().flat_map(Block::sources).collect();
-        for (index, source) in sources.iter().enumerate() {
-            let outlined = Outlined::new(Text::from_source(source), &[], typesetter);
-            for problem in &outlined.problems {
-                let (formula, problem) =
-                    (super::report::excerpt(&problem.latex), &*problem.fault.message);
-                report.note(tr!("note-formula-as-source", formula, problem));
+        let gap = GAP * f64::from(FontSize::default().0);
+        let next_id = |changes: &[Change]| ObjectId::nth(seed, changes.len() as u64);
+        let height = |change: &Change| change.get::<Placement>().unwrap_or_default().height;
+        for block in &self.blocks {
+            // One that is too large for a table stays as text.
+            if let Block::Table(rows) = block
+                && let Ok(parts) = table::from_rows(rows, next_id(&changes), (0.0, top).into(), 1.0, measure)
+                && let Some(own) = parts.first()
+            {
+                top += height(own) + gap;
+                report.count("table");
+                changes.extend(parts);
+                continue;
             }
-            let at = |width| Placement::upright(0.0, top, width, 0.0, 0.0);
-            let mut text = Change::create(ObjectId::nth(seed, index as u64), Kind::Text, &at(0.0))
-                .set(&outlined.text)
-                .set(&Font::Sans)
-                .set(&ZOrder::top(now, index as u32));
-            if sources.len() > 1 {
-                text = text.set(&Groups(vec![ObjectId::nth(seed, u64::MAX)]));
+            for source in block.sources() {
+                let outlined = Outlined::new(Text::from_source(&source), &[], typesetter);
+                for problem in &outlined.problems {
+                    let (formula, problem) =
+                        (super::report::excerpt(&problem.latex), &*problem.fault.message);
+                    report.note(tr!("note-formula-as-source", formula, problem));
+                }
+                let text = text_at(top, next_id(&changes), &outlined.text, measure);
+                top += height(&text) + gap;
+                report.count("text");
+                changes.push(text);
             }
-            let placed = |text: &Change| text.get::<Placement>().unwrap_or_default();
-            text = fitted(None, text, measure);
-            if placed(&text).width > WIDTH * size {
-                text = fitted(None, text.set(&FixedWidth).set(&at(WIDTH * size)), measure);
-            }
-            top += placed(&text).height + GAP * size;
-            report.count("text");
-            changes.push(text);
         }
-        Imported { changes, report, ..Imported::default() }
+        let is_whole = |change: &Change| change.get() != Some(Kind::Cell);
+        let has_several = changes.iter().filter(|it| is_whole(it)).count() > 1;
+        let group = Groups(vec![ObjectId::nth(seed, u64::MAX)]);
+        let stack = |(index, change): (usize, Change)| {
+            let change = change.set(&ZOrder::top(now, index as u32));
+            if has_several && is_whole(&change) { change.set(&group) } else { change }
+        };
+        Imported { changes: changes.into_iter().enumerate().map(stack).collect(), report, ..Imported::default() }
+    }
+}
+
+/// It wraps if it would be wider than the column.
+fn text_at(top: f64, id: ObjectId, words: &Text, measure: &dyn Measure) -> Change {
+    let (at, widest) = (|width| Placement::upright(0.0, top, width, 0.0, 0.0), WIDTH * f64::from(FontSize::default().0));
+    let text = fitted(None, Change::create(id, Kind::Text, &at(0.0)).set(words).set(&Font::Sans), measure);
+    match text.get::<Placement>().unwrap_or_default().width > widest {
+        true => fitted(None, text.set(&FixedWidth).set(&at(widest)), measure),
+        false => text,
     }
 }

@@ -152,6 +152,7 @@ pub(super) fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, I
 pub enum Record {
     Image(Vec<u8>),
     Object(Object),
+    Paper(Paper),
     Other,
 }
 
@@ -185,6 +186,7 @@ impl Records {
         Ok(Some(match kind {
             IMAGE => Record::Image(bytes),
             OBJECT => Record::Object(Object::from_bytes(&bytes).map_err(io::Error::other)?),
+            PAPER => Paper::decode(&bytes).map_or(Record::Other, Record::Paper),
             _ => Record::Other,
         }))
     }

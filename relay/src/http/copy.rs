@@ -12,9 +12,9 @@ use axum::Json;
 use bytesize::ByteSize;
 use drawing::file::quadboard::{Record, Records};
 use drawing::kinds;
-use hub::{Author, Caller};
+use hub::{Author, BOARD_RECORD, Caller};
 use protocol::board::{
-    BoardId, Change, MAX_EDIT_BYTES, Object, ObjectId, PersonId, SessionId, Stamp,
+    BoardId, Change, MAX_EDIT_BYTES, Object, ObjectId, Paper, PersonId, SessionId, Stamp,
 };
 use protocol::session::{Cause, Refusal, Role};
 use serde::{Deserialize, Serialize};
@@ -105,6 +105,9 @@ async fn add_all(
                     objects.into_iter().map(|it| Change::from(it).stamped(stamp)).collect();
                 relay.save(|hub| hub.rewrite(board, author.clone(), patches)).await?;
             }
+            Part::Paper(paper) => {
+                relay.save(|hub| hub.write(board, vec![Change::new(BOARD_RECORD).set(&paper)])).await?;
+            }
             Part::Image(bytes) => {
                 relay.save(|hub| hub.put_image(board, caller, bytes.into())).await?
             }
@@ -114,6 +117,7 @@ async fn add_all(
 
 /// What is saved in one go.
 enum Part {
+    Paper(Paper),
     Image(Vec<u8>),
     /// None are left when it is empty.
     Objects(Vec<Object>),
@@ -138,6 +142,7 @@ impl Reading {
             match record {
                 None => break,
                 Some(Record::Other) => {}
+                Some(Record::Paper(paper)) if objects.is_empty() => return Ok(Part::Paper(paper)),
                 Some(Record::Object(object)) if self.without_ink && kinds::of(&object).is_ink => {}
                 Some(Record::Image(bytes)) if objects.is_empty() => return Ok(Part::Image(bytes)),
                 // Stamps make an object a little longer.
