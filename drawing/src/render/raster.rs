@@ -59,7 +59,7 @@ impl Canvas {
     }
 
     fn paint_papers(&mut self, papers: Vec<Picture>) -> io::Result<()> {
-        let mut no_images = Images::new(&|_| Ok(None));
+        let mut no_images = Images::new(&|_| Ok(None), &crate::file::pdfs::NoPdfs);
         papers.iter().try_for_each(|paper| {
             let to_pixels = paper.to_surface(self.corner, self.scale);
             paper.items.iter().try_for_each(|item| self.item(item, to_pixels, &mut no_images))
