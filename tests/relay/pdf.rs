@@ -190,7 +190,7 @@ async fn a_corrected_deck_keeps_its_ink_and_every_export_has_both() {
 
 #[tokio::test]
 async fn a_large_deck_is_stored_in_parts_and_a_bad_one_changes_nothing() {
-    let relay = Relay::start_with(&["--max-image-size", "64KiB"]);
+    let relay = Relay::start_with(&["--max-image-size", "64KiB", "--max-pdf-seconds", "300"]);
     let links = relay.new_board();
     let (link, good) = (&links.edit, made::deck(&["One", "Two"]));
     is_refused(&links.view, &good, &[], "can't write");

@@ -22,7 +22,9 @@ function lecture() {
 
 function timeOfPoppler(file, ...flags) {
   const started = performance.now();
-  execFileSync("pdftoppm", [...flags, "-scale-to", String(SCREEN.width), file], { stdio: "ignore" });
+  execFileSync("pdftoppm", [...flags, "-scale-to", String(SCREEN.width), file], {
+    stdio: "ignore",
+  });
   return performance.now() - started;
 }
 

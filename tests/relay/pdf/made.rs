@@ -77,16 +77,12 @@ pub fn endless() -> Vec<u8> {
     with_contents(&["/X0 Do".into()], &Vec::from_iter((0..8).map(form)))
 }
 
-/// Its content unpacks to 2 GB of spaces.
+/// Each filter makes its content 64 times as long, and it comes to 137 GB.
 pub fn bomb() -> Vec<u8> {
-    use flate2::{Compression, write::ZlibEncoder};
-    let mut packer = ZlibEncoder::new(Vec::new(), Compression::fast());
-    std::io::Write::write_all(&mut packer, &[0x81, b' '].repeat(250_000)).unwrap();
-    let content = stream("/Filter[/FlateDecode/RunLengthDecode]", &packer.finish().unwrap());
     file_of(&[
         "<</Type/Catalog/Pages 2 0 R>>".into(),
         "<</Type/Pages/Count 1/Kids[3 0 R]>>".into(),
-        format!("<</Type/Page/Parent 2 0 R/Contents[{}]>>", "4 0 R ".repeat(64)).into(),
-        content,
+        "<</Type/Page/Parent 2 0 R/Contents 4 0 R>>".into(),
+        stream(&format!("/Filter[{}]", "/RunLengthDecode".repeat(6)), &[0x81; 2]),
     ])
 }

@@ -72,7 +72,8 @@ fn made<'a>(annotation: &Dict) -> Option<Look<'a>> {
     };
     let within = || Some(area(annotation, "Rect")?.inset(-width / 2.0));
     let marks = match kind.as_str() {
-        "Highlight" => each_quad(&|[a, b, c, d]| polyline([a, b, d, c]) + " f "),
+        "Highlight" => each_quad(&highlight),
+        "Text" => comment_icon(area(annotation, "Rect")?),
         "Underline" | "Squiggly" => across(0.05),
         "StrikeOut" => across(0.5),
         "Ink" => {
@@ -95,6 +96,26 @@ fn made<'a>(annotation: &Dict) -> Option<Look<'a>> {
         state: format!("/CA {alpha}/ca {alpha}/BM/{blend}"),
         content: format!("{colours} {} w {marks}", numbers(&[width])),
     })
+}
+
+/// With round ends, as readers draw one.
+fn highlight([a, b, c, d]: [Point; 4]) -> String {
+    let bulge = (a - c).turn_90() / 4.0;
+    let outline = [
+        PathEl::MoveTo(c),
+        PathEl::CurveTo(c + bulge + (a - c) / 4.0, a + bulge - (a - c) / 4.0, a),
+        PathEl::LineTo(b),
+        PathEl::CurveTo(b - bulge - (a - c) / 4.0, d - bulge + (a - c) / 4.0, d),
+    ];
+    path(outline.into_iter()) + " f "
+}
+
+/// A small grey sheet with lines on it, which hangs from an area's top left corner.
+fn comment_icon(area: Rect) -> String {
+    let corner = numbers(&[area.x0, area.y1 - 24.0]);
+    format!(
+        "1 0 0 1 {corner} cm 0.65 G 1 j 2 w 4 3 15 16 re S 1.2 w 7 7 m 16 7 l 7 11 m 16 11 l 7 15 m 16 15 l S"
+    )
 }
 
 fn colour(channels: &[f64], [grey, rgb, cmyk]: [&str; 3]) -> Option<String> {

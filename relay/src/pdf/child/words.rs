@@ -48,6 +48,8 @@ struct Words {
     /// Where the last letter began and ended.
     last: Option<(Point, Point)>,
     is_after_space: bool,
+    /// Where in the text the last word begins.
+    word_start: usize,
 }
 
 impl Words {
@@ -64,6 +66,7 @@ impl Words {
         let behind = self.last.replace((start, end)).map(|last| place.inverse() * last.1);
         let behind = behind.unwrap_or_default();
         self.is_after_space |= behind.x < -SPACE || behind.x > EM || behind.y.abs() > LINE;
+        let mut added = 0;
         for letter in letters.chars() {
             if letter.is_whitespace() || letter.is_control() {
                 self.is_after_space = true;
@@ -74,11 +77,17 @@ impl Words {
                 (true, Some(_)) => {
                     self.text.push(if behind.y.abs() > LINE { '\n' } else { ' ' });
                     self.boxes.push(own);
+                    (self.word_start, added) = (self.text.len(), 0);
                 }
                 (_, None) => self.boxes.push(own),
             }
             match LIGATURES.iter().find(|ligature| ligature.0 == letter) {
                 Some((_, parts)) => self.text.push_str(parts),
+                // Letters are drawn from the left, so Hebrew and Arabic words come backwards.
+                None if ('\u{590}'..='\u{8ff}').contains(&letter) => {
+                    self.text.insert(self.word_start + added, letter);
+                    added += letter.len_utf8();
+                }
                 None => self.text.push(letter),
             }
         }
