@@ -71,13 +71,17 @@ pub fn run(cx: &mut Context, command: SlideCommand) {
         SlideCommand::SetPaper(id, Some(paper)) => vec![Change::new(id).set(&paper)],
         SlideCommand::SetPaper(id, None) => vec![Change::new(id).clear::<Paper>()],
         SlideCommand::FramePictures => {
-            let areas = Vec::from_iter(loose_pictures(cx.scene()).iter().map(extent));
-            let frames = areas.into_iter().filter_map(|area| {
+            let (mut changes, mut frames) = (Vec::new(), Vec::new());
+            for picture in loose_pictures(cx.scene()) {
                 let id = cx.client.new_id();
-                frame(cx, id, area)
-            });
-            let frames = frames.collect();
-            cx.add(frames);
+                changes.extend(frame(cx, id, extent(&picture)));
+                // A frame takes in only what is smaller than itself.
+                changes.push(Change::new(picture.id()).set(&ParentFrame(id)));
+                frames.push(id);
+            }
+            if cx.commit(changes) {
+                cx.pick_up(frames);
+            }
             return;
         }
         SlideCommand::SetIsSlide(on) => flag_frames(cx.scene(), &NotASlide, !on),
@@ -103,7 +107,8 @@ fn loose_pictures(scene: Scene) -> Vec<Object> {
     let mut pictures = scene.selected();
     pictures.retain(|it| {
         let frame = it.get().and_then(|ParentFrame(frame)| scene.client.object(frame));
-        kinds::of(it).shows_image && !frame.is_some_and(slides::is_slide)
+        let is_free = !frame.is_some_and(slides::is_slide) && !scene.client.is_guarded(it.id());
+        kinds::of(it).shows_image && is_free
     });
     pictures
 }
