@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { onScreen, seesSlide } from "./support/classroom.js";
 import { element, text } from "./support/elements.js";
 import { confirm, joinAs, PHONE, press } from "./support/lesson.js";
@@ -100,4 +102,34 @@ scenario("a class sees one slide at a time, on its paper", async ({ stage, relay
 
   await press(teacher, "Stop");
   await says(ann, "3 / 4");
+});
+
+scenario("a follower has the next slide's picture, and no later one", async (setting) => {
+  const { stage, relay, links } = setting;
+  const svg = (fill) =>
+    `<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"><path d="M0 0h8v8H0z" fill="${fill}"/></svg>`;
+  const [elements, files] = [[], {}];
+  for (const [number, fill] of ["red", "green", "blue"].entries()) {
+    const x = 9000 * number;
+    elements.push(
+      element("frame", x, 0, 800, 500),
+      element("image", x, 0, 400, 400, { fileId: fill }),
+    );
+    files[fill] = {
+      mimeType: "image/svg+xml",
+      dataURL: `data:image/svg+xml;base64,${btoa(svg(fill))}`,
+    };
+  }
+  const file = join(relay.folder, "deck.excalidraw");
+  writeFileSync(file, JSON.stringify({ type: "excalidraw", elements, files }));
+  await relay.import(links.owner, file);
+  await press(await joinAs(stage, links.owner, "Teacher"), "Lesson", "Present");
+
+  const projector = await stage.visit("about:blank");
+  const fetched = new Set();
+  projector.page.on("request", (it) => it.url().includes("/blobs/") && fetched.add(it.url()));
+  await projector.page.goto(links.view.replace("#", "?projector#"));
+  await until("two pictures have been fetched", () => fetched.size >= 2);
+  await seesSlide(projector, { x: 0, y: 0, width: 800, height: 500 });
+  assert.equal(fetched.size, 2);
 });

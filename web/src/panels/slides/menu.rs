@@ -21,7 +21,9 @@ pub fn mount(app: App, confirm: Confirm, paper: PaperDialog) -> Menu {
     UI.look_up();
     let menu = Menu(confirm);
     let run = |board: &mut Board, command: Option<SlideCommand>| {
-        command.into_iter().for_each(|command| board.run(Command::Slide(command)));
+        if let Some(command) = command {
+            board.run(Command::Slide(command));
+        }
     };
     app.on_click(&UI.open_slide_menu, |board| fill(board));
     app.on_click(&UI.slide_add, add_blank);

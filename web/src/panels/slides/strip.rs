@@ -168,7 +168,9 @@ fn listen_for_drags(app: App, state: &'static RefCell<State>, menu: Menu) {
             app.with(|_| {
                 let is_same =
                     |drag: &&mut Drag| is_touch && (drag.pointer, drag.from) == (pointer, at);
-                state.borrow_mut().drag.as_mut().filter(is_same).into_iter().for_each(lift);
+                if let Some(drag) = state.borrow_mut().drag.as_mut().filter(is_same) {
+                    lift(drag);
+                }
             });
         });
     });
