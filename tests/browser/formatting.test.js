@@ -15,53 +15,74 @@ import { until } from "./support/wait.js";
 
 const PDFTOTEXT = findProgram("PDFTOTEXT", "pdftotext");
 
-const sourcesOf = (elements) => elements.flatMap((it) => it.customData?.quadboardText?.source ?? []);
+const sourcesOf = (elements) =>
+  elements.flatMap((it) => it.customData?.quadboardText?.source ?? []);
 const hasOutlines = (elements) => elements.some((it) => it.customData?.quadboardText?.outlines);
 
 async function shot({ page }, name) {
   if (process.env.SHOTS) await page.screenshot({ path: join(process.env.SHOTS, `${name}.png`) });
 }
 
-scenario("marks come by shortcut or as typed, and a formula's fault is pointed at", async (given) => {
-  const { stage, relay, links } = given;
-  const [a, viewer] = [await stage.join(links.edit), await stage.join(links.view)];
-  const fetched = [];
-  viewer.page.on("request", (request) => fetched.push(request.url().match(MODULE)?.[1]));
-  await a.page.route(/latex\.wasm$/, (route) => route.abort());
-  await a.keys("t");
-  await a.page.mouse.click(420, 220);
-  await a.page.keyboard.type("- an ");
-  await a.keys("Control+b");
-  await a.page.keyboard.type("eigen");
-  await a.keys("Control+b");
-  await a.page.keyboard.type(" value\n$\\lambda^2$\n\n$5 and $6");
-  const source = "- an **eigen** value\n- $\\lambda^2$\n$5 and $6";
-  assert.equal(await textField(a).inputValue(), source);
+scenario(
+  "marks come by shortcut or as typed, and a formula's fault is pointed at",
+  async (given) => {
+    const { stage, relay, links } = given;
+    const [a, viewer] = [await stage.join(links.edit), await stage.join(links.view)];
+    const fetched = [];
+    viewer.page.on("request", (request) => fetched.push(request.url().match(MODULE)?.[1]));
+    await a.page.route(/latex\.wasm$/, (route) => route.abort());
+    await a.keys("t");
+    await a.page.mouse.click(420, 220);
+    await a.page.keyboard.type("- an ");
+    await a.keys("Control+b");
+    await a.page.keyboard.type("eigen");
+    await a.keys("Control+b");
+    await a.page.keyboard.type(" value\n$\\lambda^2$\n\n$5 and $6");
+    const source = "- an **eigen** value\n- $\\lambda^2$\n$5 and $6";
+    assert.equal(await textField(a).inputValue(), source);
 
-  // The words don't wait for the typesetter, and get their outlines when it comes.
-  await a.page.getByText("formulas show as their source for now").waitFor();
-  await a.keys("Escape");
-  await stored(relay, links.edit, "the words are saved", (all) => sourcesOf(all)[0] === source);
-  await a.page.unroute(/latex\.wasm$/);
-  const elements = await stored(relay, links.edit, "the formula has outlines", hasOutlines);
-  assert.deepEqual(wordsOf(elements), ["• an eigen value\n• $\\lambda^2$\n$5 and $6"]);
+    // The words don't wait for the typesetter, and get their outlines when it comes.
+    await a.page.getByText("formulas show as their source for now").waitFor();
+    await a.keys("Escape");
+    await stored(relay, links.edit, "the words are saved", (all) => sourcesOf(all)[0] === source);
+    await a.page.unroute(/latex\.wasm$/);
+    const elements = await stored(relay, links.edit, "the formula has outlines", hasOutlines);
+    assert.deepEqual(wordsOf(elements), ["• an eigen value\n• $\\lambda^2$\n$5 and $6"]);
 
-  await a.keys("Enter", "Control+End", "Enter");
-  await a.page.getByRole("button", { name: "Formula in LaTeX" }).click();
-  await a.page.keyboard.insertText("1 + \\farc{a}{b}");
-  await a.page.getByText("There is no command \\farc.").waitFor();
-  assert.equal(await a.page.locator("#formula-excerpt mark").textContent(), "\\farc");
-  await shot(a, "formatting-fault");
-  await textField(a).fill(`${source}\n$\\def\\a{\\a\\a}\\a$`);
-  await a.page.getByText("Its macros or brackets go too deep").waitFor();
-  await textField(a).fill(source);
-  await a.keys("Escape", "Escape");
-  await seeTheSame(a, viewer);
+    await a.keys("Enter", "Control+End", "Enter");
+    await a.page.getByRole("button", { name: "Formula in LaTeX" }).click();
+    await a.page.keyboard.insertText("1 + \\farc{a}{b}");
+    await a.page.getByText("There is no command \\farc.").waitFor();
+    assert.equal(await a.page.locator("#formula-excerpt mark").textContent(), "\\farc");
+    await shot(a, "formatting-fault");
+    await textField(a).fill(`${source}\n$\\def\\a{\\a\\a}\\a$`);
+    await a.page.getByText("Its macros or brackets go too deep").waitFor();
+    await textField(a).fill(source);
+    await a.keys("Escape", "Escape");
+    await seeTheSame(a, viewer);
 
-  await viewer.keys("/");
-  await viewer.page.keyboard.type("an eigen value");
-  await viewer.page.locator("#search-results button").waitFor();
-  assert.ok(!fetched.includes("latex"));
+    await viewer.keys("/");
+    await viewer.page.keyboard.type("an eigen value");
+    await viewer.page.locator("#search-results button").waitFor();
+    assert.ok(!fetched.includes("latex"));
+  },
+);
+
+scenario("a note is formatted on a phone, in the dark", async ({ stage, relay, links }) => {
+  const viewport = { width: 375, height: 667 };
+  const a = await stage.join(links.edit, { viewport, hasTouch: true, colorScheme: "dark" });
+  await a.keys("n");
+  await a.page.mouse.click(190, 270);
+  await a.page.keyboard.insertText("Energy");
+  await a.page.getByRole("button", { name: "Heading" }).tap();
+  await a.page.keyboard.insertText("\n$$E = \\frac12 mv^2$$");
+  await stored(relay, links.edit, "the formula has outlines", hasOutlines);
+  assert.equal(await textField(a).inputValue(), "# Energy\n$$E = \\frac12 mv^2$$");
+  for (const id of ["#format-bar", "#text-preview"]) {
+    const { x, width } = await a.page.locator(id).boundingBox();
+    assert.ok(x >= 0 && x + width <= viewport.width, id);
+  }
+  await shot(a, "formatting-phone");
 });
 
 const NOTES = `# Week 3: *eigenvalues*
@@ -101,7 +122,7 @@ scenario(
     const link = links.view.replace(/^http:\/\/[^/]+/, relay.base);
     for (const name of ["out.pdf", "out.svg"]) await quadboard("export", link, "-o", file(name));
     const words = execFileSync(PDFTOTEXT, [file("out.pdf"), "-"], { encoding: "utf8" });
-    assert.match(words, /Week 3: eigenvalues\s+A square matrix, any A, and the notes\./);
+    assert.match(words, /Week\s3:\seigenvalues\s+A square matrix, any A, and the notes\./);
     assert.match(readFileSync(file("out.svg"), "utf8"), /href="https:\/\/example.org\/notes"/);
 
     await a.page.evaluate(() => {

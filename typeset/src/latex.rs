@@ -3,6 +3,7 @@
 //! The work is bounded: the source's length here, and in ratex the expansions (1,000), the tokens
 //! that they make (100,000), the depth (32) and the boxes (65,536).
 
+use crate::fractions;
 use catalogue::tr;
 use drawing::text::formula::{Formula, MAX_LENGTH, Mark, Shape, UNITS};
 use drawing::text::{Fault, Typesetter};
@@ -36,7 +37,8 @@ pub fn typeset(latex: &str, is_display: bool) -> Result<Formula, Fault> {
     if latex.len() > MAX_SOURCE_BYTES {
         return Err(whole(tr!("formula-too-long", most = MAX_SOURCE_BYTES / 1024)));
     }
-    let nodes = ratex_parser::parse(latex).map_err(|error| explain(latex, error))?;
+    let mut nodes = ratex_parser::parse(latex).map_err(|error| explain(latex, error))?;
+    nodes.iter_mut().for_each(fractions::brace);
     let style = if is_display { MathStyle::Display } else { MathStyle::Text };
     let boxes = layout(&nodes, &LayoutOptions { style, color: INHERITED, ..Default::default() });
     let too_large = || whole(tr!("formula-too-large"));

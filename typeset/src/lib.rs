@@ -1,6 +1,7 @@
 //! The heavy parts of text, which only an author needs: the typesetter for LaTeX, and the readers of
 //! Markdown files and of HTML. The page has them as modules, and `quadboard import` has them built in.
 
+mod fractions;
 pub mod html;
 mod latex;
 pub mod markdown;

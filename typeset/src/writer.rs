@@ -171,7 +171,8 @@ impl Writer {
     }
 
     pub fn code(&mut self, code: &str) {
-        let code = code.trim_matches('\n').trim_end();
+        let code = code.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
+        let code = code.trim_matches('\n');
         if self.tables > 0 || code.is_empty() {
             return self.words(code);
         }

@@ -92,8 +92,10 @@ impl Document {
         for (index, source) in sources.iter().enumerate() {
             let outlined = Outlined::new(Text::from_source(source), &[], typesetter);
             for problem in &outlined.problems {
-                let (formula, problem) =
-                    (super::report::excerpt(&problem.latex), &*problem.fault.message);
+                let (formula, problem) = (
+                    super::report::excerpt(&problem.latex),
+                    problem.fault.message.trim_end_matches('.'),
+                );
                 report.note(tr!("note-formula-as-source", formula, problem));
             }
             let at = |width| Placement::upright(0.0, top, width, 0.0, 0.0);

@@ -133,6 +133,12 @@ fn passages<'a>(
     passages
 }
 
+/// In font sizes. It is the same for all numbers of one length, so that their words line up.
+fn marker_room(marker: &str, setting: Setting) -> f64 {
+    let widest = marker.replace(|it: char| it.is_ascii_digit(), "0");
+    (setting.measure.width(&widest, setting.font) + 0.35).max(1.0)
+}
+
 /// Breaks one passage into rows.
 struct Setter<'a, 'b> {
     role: &'a Role,
@@ -164,9 +170,7 @@ impl<'a, 'b> Setter<'a, 'b> {
         let margin = indent
             + size
                 * match role {
-                    Role::Item(marker) => {
-                        (setting.measure.width(marker, setting.font) + 0.35).max(1.0)
-                    }
+                    Role::Item(marker) => marker_room(marker, setting),
                     Role::Quote => 0.7,
                     Role::Code => 0.5,
                     _ => 0.0,
@@ -325,7 +329,9 @@ impl<'a, 'b> Setter<'a, 'b> {
                     Affine::scale(f64::from(mark.scale) / UNITS).then_translate(Vec2::new(x, y));
                 path.extend(mark.shape.outline().map(|element| place * own * element));
                 row.items.extend(mark.shape.letter().map(|letter| {
-                    let (text, size) = (letter.to_string(), f64::from(mark.scale) * scale);
+                    // Our sans is larger for its size than the letters that it stands among.
+                    let (text, size) =
+                        (letter.to_string(), f64::from(mark.scale) * scale / FORMULA_SCALE);
                     let width = self.setting.measure.width(&text, Font::Sans) * size;
                     let run = self.run(&text, Style::default(), 0.0, width, color);
                     Item::Text(TextRun {

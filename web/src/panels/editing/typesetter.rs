@@ -4,7 +4,7 @@
 
 use crate::app::{App, Board, Panel};
 use crate::browser::modules::Instance;
-use crate::widgets::toast::toast_problem;
+use crate::widgets::toast::toast;
 use catalogue::tr;
 use drawing::text::formula::{self, Formula, Outlines};
 use drawing::text::{Fault, Typesetter};
@@ -107,7 +107,7 @@ async fn load(app: App, relay: String) {
         state.next_try = if failure.is_some() { now + RETRY_MILLIS } else { 0 };
         let had_failed = std::mem::replace(&mut state.has_failed, failure.is_some());
         if let Some(cause) = failure.filter(|_| !had_failed) {
-            toast_problem(&tr!("formulas-wait", cause));
+            toast(&tr!("formulas-wait", cause));
         }
     });
 }
