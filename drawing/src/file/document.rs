@@ -93,7 +93,8 @@ impl Document {
         for block in &self.blocks {
             // One that is too large for a table stays as text.
             if let Block::Table(rows) = block
-                && let Ok(parts) = table::from_rows(rows, next_id(&changes), (0.0, top).into(), 1.0, measure)
+                && let Ok(parts) =
+                    table::from_rows(rows, next_id(&changes), (0.0, top).into(), 1.0, measure)
                 && let Some(own) = parts.first()
             {
                 top += height(own) + gap;
@@ -104,8 +105,10 @@ impl Document {
             for source in block.sources() {
                 let outlined = Outlined::new(Text::from_source(&source), &[], typesetter);
                 for problem in &outlined.problems {
-                    let (formula, problem) =
-                        (super::report::excerpt(&problem.latex), &*problem.fault.message);
+                    let (formula, problem) = (
+                        super::report::excerpt(&problem.latex),
+                        problem.fault.message.trim_end_matches('.'),
+                    );
                     report.note(tr!("note-formula-as-source", formula, problem));
                 }
                 let text = text_at(top, next_id(&changes), &outlined.text, measure);
@@ -121,14 +124,22 @@ impl Document {
             let change = change.set(&ZOrder::top(now, index as u32));
             if has_several && is_whole(&change) { change.set(&group) } else { change }
         };
-        Imported { changes: changes.into_iter().enumerate().map(stack).collect(), report, ..Imported::default() }
+        Imported {
+            changes: changes.into_iter().enumerate().map(stack).collect(),
+            report,
+            ..Imported::default()
+        }
     }
 }
 
 /// It wraps if it would be wider than the column.
 fn text_at(top: f64, id: ObjectId, words: &Text, measure: &dyn Measure) -> Change {
-    let (at, widest) = (|width| Placement::upright(0.0, top, width, 0.0, 0.0), WIDTH * f64::from(FontSize::default().0));
-    let text = fitted(None, Change::create(id, Kind::Text, &at(0.0)).set(words).set(&Font::Sans), measure);
+    let (at, widest) = (
+        |width| Placement::upright(0.0, top, width, 0.0, 0.0),
+        WIDTH * f64::from(FontSize::default().0),
+    );
+    let text =
+        fitted(None, Change::create(id, Kind::Text, &at(0.0)).set(words).set(&Font::Sans), measure);
     match text.get::<Placement>().unwrap_or_default().width > widest {
         true => fitted(None, text.set(&FixedWidth).set(&at(widest)), measure),
         false => text,

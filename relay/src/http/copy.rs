@@ -106,7 +106,9 @@ async fn add_all(
                 relay.save(|hub| hub.rewrite(board, author.clone(), patches)).await?;
             }
             Part::Paper(paper) => {
-                relay.save(|hub| hub.write(board, vec![Change::new(BOARD_RECORD).set(&paper)])).await?;
+                relay
+                    .save(|hub| hub.write(board, vec![Change::new(BOARD_RECORD).set(&paper)]))
+                    .await?;
             }
             Part::Image(bytes) => {
                 relay.save(|hub| hub.put_image(board, caller, bytes.into())).await?
