@@ -47,9 +47,10 @@ scenario(
     await a.drag(line([400, 500], [600, 520]));
     await a.settles();
 
-    // At this zoom, the edge of the band is within a pixel or two only if it was drawn for it.
     const viewer = await stage.join(at(links.view, 900, 0, 30), { colorScheme: "dark" });
     await seesColour(viewer, [640, 362], BAND);
+    const asked = await viewer.page.evaluate(() => performance.getEntries().map((it) => it.name));
+    assert.match(asked.join(), /pages[^,]+level=16&column=22&row=0/);
     await viewer.keys("/");
     await viewer.page.getByRole("searchbox").fill("resonance");
     await viewer.page.getByRole("button", { name: /Resonance/ }).click();

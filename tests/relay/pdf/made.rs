@@ -79,10 +79,15 @@ pub fn endless() -> Vec<u8> {
 
 /// Each filter makes its content 64 times as long, and it comes to 137 GB.
 pub fn bomb() -> Vec<u8> {
+    // Each filter's data must end with a mark, which the one before it passes on.
+    let end = (0..5).fold(vec![128], |end, _| [&[end.len() as u8 - 1], &end[..], &[128]].concat());
     file_of(&[
         "<</Type/Catalog/Pages 2 0 R>>".into(),
         "<</Type/Pages/Count 1/Kids[3 0 R]>>".into(),
         "<</Type/Page/Parent 2 0 R/Contents 4 0 R>>".into(),
-        stream(&format!("/Filter[{}]", "/RunLengthDecode".repeat(6)), &[0x81; 2]),
+        stream(
+            &format!("/Filter[{}]", "/RunLengthDecode".repeat(6)),
+            &[&[0x81; 2], &end[..]].concat(),
+        ),
     ])
 }

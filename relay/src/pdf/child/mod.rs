@@ -64,7 +64,7 @@ fn confine() -> io::Result<()> {
     for resource in [rlimit::Resource::NOFILE, rlimit::Resource::CORE] {
         resource.set(0, 0)?;
     }
-    crate::painter::yield_to_all();
+    // Its priority stays as it is: on a busy machine, a lower one makes good pages run out of time.
     Ok(())
 }
 
