@@ -116,7 +116,7 @@ function annotations() {
   };
   return [
     stroke(
-      trace(12, (share) => [110 + 330 * share, 311 - 2 * share]),
+      trace(12, (share) => [114 + 452 * share, 319 - 2 * share]),
       marker,
     ),
     stroke(
@@ -125,7 +125,7 @@ function annotations() {
     ),
     stroke(trace(50, loop), pen),
     text(900, 222, "energy leaks away", { strokeColor: RED, fontSize: 32 }),
-    text(110, 560, "x(t) = A · exp(−γt) · cos(ωt)", { strokeColor: BLUE, fontSize: 40 }),
+    text(110, 612, "x(t) = A · exp(−γt) · cos(ωt)", { strokeColor: BLUE, fontSize: 40 }),
     { ...arrow([1010, 520], [1120, 590], [1330, 560]), strokeColor: GREEN },
     text(1340, 500, "Try it:\ndouble γ", { strokeColor: GREEN, fontSize: 36 }),
   ];
@@ -138,15 +138,15 @@ async function shootSlide(stage, relay) {
     "The envelope is an exponential",
     "The period hardly changes",
   ];
-  const slides = [slide("Damped oscillation", points), slide("Critical damping", [], 12)];
+  const slides = [slide("Damped oscillation", points)];
   await relay.import(links.edit, await saveDeck(stage, relay, slides));
   await relay.import(links.edit, annotations());
   const link = at(links.edit, 600, 390, 0.7);
   const lecturer = await stage.join(link, { ...DESKTOP, deviceScaleFactor: 1.5 });
   const student = await stage.join(link, DESKTOP);
   await student.move([
-    [900, 470],
-    [906, 454],
+    [470, 470],
+    [476, 454],
   ]);
   await sleep(1000);
   await shoot(lecturer, "slide");

@@ -76,8 +76,8 @@ fn a_pdf_has_a_page_for_each_frame_and_an_index_that_finds_every_object() {
     let (file, notes) = write(pdf::write, &held(&import(EVERY_KIND)), &Options::default());
     let text = String::from_utf8_lossy(&file);
     let sizes: Vec<_> = text.split("/MediaBox[0 0 ").skip(1).map(|rest| &rest[..7]).collect();
-    assert_eq!(sizes, ["360 195", "300 195"]);
-    assert!(notes.contains("outside every frame"));
+    // The first frame is 360 points wide, and its page has grown.
+    assert_eq!((sizes, &*notes), (vec!["380.25 ", "300 195"], ""));
     let index =
         text.rsplit_once("65535 f \n").unwrap().1.lines().take_while(|line| *line != "trailer");
     for (number, entry) in (1..).zip(index) {
@@ -85,6 +85,15 @@ fn a_pdf_has_a_page_for_each_frame_and_an_index_that_finds_every_object() {
             file[entry[..10].parse().unwrap()..].starts_with(format!("{number} 0 obj").as_bytes())
         );
     }
+}
+
+#[test]
+fn a_pdf_warns_of_what_is_far_from_every_frame() {
+    let element = |kind, x| json!({"type": kind, "x": x, "y": 0, "width": 100, "height": 100});
+    let imported = import(&file_of(json!([element("frame", 0), element("ellipse", 900)])));
+    let (file, notes) = write(pdf::write, &held(&imported), &Options::default());
+    assert!(String::from_utf8_lossy(&file).contains("/MediaBox[0 0 75 75]"));
+    assert!(notes.contains("far from every frame"));
 }
 
 #[test]
