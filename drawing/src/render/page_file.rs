@@ -6,8 +6,10 @@ use flate2::{Compression, Crc, write::ZlibEncoder};
 use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 use std::io::Write;
 
-/// What a follower may be sent for a slide, less room for its objects.
-const BUDGET_BYTES: usize = 280_000;
+/// A follower may be sent 300 kB for a slide, and may pass a smaller scale on the way to this one.
+const BUDGET_BYTES: usize = 220_000;
+/// Above this, fewer colours save enough to be worth a step or two in a gradient.
+const EXACT_BYTES: usize = 80_000;
 const JPEG_QUALITIES: [u8; 4] = [85, 70, 55, 40];
 /// Five bits of each channel.
 const BINS: usize = 1 << 15;
@@ -21,7 +23,10 @@ pub fn encode(pixels: &Pixels) -> Option<Vec<u8>> {
     for &[red, green, blue, _] in pixels.rgba.as_chunks().0 {
         rgb.extend_from_slice(&[red, green, blue]);
     }
-    let exact = std::iter::once_with(|| png(pixels, &[], &rgb));
+    let exact = png(pixels, &[], &rgb)?;
+    if exact.len() <= EXACT_BYTES {
+        return Some(exact);
+    }
     let plain = std::iter::once_with(|| {
         in_palette(rgb.as_chunks().0).and_then(|(palette, indexes)| png(pixels, &palette, &indexes))
     });
@@ -32,7 +37,7 @@ pub fn encode(pixels: &Pixels) -> Option<Vec<u8>> {
         Some(out)
     });
     let mut tried = Vec::new();
-    for file in exact.chain(plain).chain(photos).flatten() {
+    for file in plain.chain([Some(exact)]).chain(photos).flatten() {
         if file.len() <= BUDGET_BYTES {
             return Some(file);
         }
