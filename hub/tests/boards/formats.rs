@@ -49,6 +49,14 @@ fn stroke() -> Object {
 }
 
 #[test]
+fn formatted_text_has_its_own_codec_and_older_text_stays_literal() {
+    use protocol::board::{Register, Text};
+    let text = Text { outlines: vec![7, 8], ..Text::from_source("$x$") };
+    assert_eq!(text.encode(), b"\x03\x02\x07\x08$x$");
+    assert_eq!(Text::decode(b"\x01$x$"), Some(Text::new("$x$")));
+}
+
+#[test]
 fn an_object_keeps_its_bytes_its_cell_and_its_fingerprint() {
     assert_eq!(hex(stroke().as_bytes()), STROKE);
     let stored = Object::from_bytes(&unhex(STROKE)).unwrap();
