@@ -6,8 +6,8 @@ use client::{Client, Config, KeptEdit};
 use hub::{Records, grant_of};
 use protocol::board::style::{Color, StrokeColor};
 use protocol::board::{
-    BlobId, Change, Key, Kind, Object, ObjectId, Path, PathPoint, PersonId, SessionId, Stamp, Text,
-    ZOrder,
+    BlobId, Change, Key, Kind, Object, ObjectId, Path, PathPoint, PersonId, Register, SessionId,
+    Stamp, Text, ZOrder,
 };
 use protocol::region::Cell;
 use protocol::session::{Role, ToRelay};
@@ -50,7 +50,6 @@ fn stroke() -> Object {
 
 #[test]
 fn formatted_text_has_its_own_codec_and_older_text_stays_literal() {
-    use protocol::board::{Register, Text};
     let text = Text { outlines: vec![7, 8], ..Text::from_source("$x$") };
     assert_eq!(text.encode(), b"\x03\x02\x07\x08$x$");
     assert_eq!(Text::decode(b"\x01$x$"), Some(Text::new("$x$")));

@@ -131,7 +131,16 @@ pub fn data_url(text: &TextBox) -> String {
                 format!(r#"<path transform="scale({unit})" d="{data}" {}/>"#, paint(color))
             }
             Item::Text(TextRun {
-                text, at, font, size, width, color, is_bold, is_italic, ..
+                text,
+                at,
+                font,
+                size,
+                width,
+                color,
+                is_bold,
+                is_italic,
+                right_to_left,
+                ..
             }) => {
                 let family = if font == Font::Mono {
                     "monospace"
@@ -140,9 +149,10 @@ pub fn data_url(text: &TextBox) -> String {
                 };
                 let weight = if is_bold { "bold" } else { "normal" };
                 let style = if is_italic { "italic" } else { "normal" };
+                let way = if right_to_left { r#"direction="rtl" text-anchor="end""# } else { "" };
                 let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
                 format!(
-                    r#"<text x="{}" y="{}" font-family="{family}" font-size="{size}" font-weight="{weight}" font-style="{style}" textLength="{width}" lengthAdjust="spacingAndGlyphs" xml:space="preserve" {}>{}</text>"#,
+                    r#"<text x="{}" y="{}" font-family="{family}" font-size="{size}" font-weight="{weight}" font-style="{style}" textLength="{width}" lengthAdjust="spacingAndGlyphs" xml:space="preserve" {way} {}>{}</text>"#,
                     at.x,
                     at.y,
                     paint(color),
