@@ -66,7 +66,7 @@ pub fn document(bytes: &[u8]) -> bool {
             show(&change.preview());
         }
     }
-    read[0].is_ok()
+    read[0].is_ok() && str::from_utf8(bytes).is_ok()
 }
 
 pub fn document_seeds() -> Vec<Vec<u8>> {
