@@ -98,6 +98,8 @@ fn rows_in(text: &str) -> Result<Vec<Vec<String>>, ImportError> {
         let cells = Vec::from_iter(&record);
         match cells[..] {
             ["\0"] => break,
+            // What was copied from a chat or a README may still be in its fence.
+            ["```" | "```csv" | "```tsv"] => continue,
             [.., last] if last.ends_with('\0') => {
                 let line = record.position().map_or(1, csv::Position::line).to_string();
                 return Err(ImportError::Damaged(tr!("file-quote-not-closed", line)));

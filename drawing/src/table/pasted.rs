@@ -19,10 +19,9 @@ pub fn rows_in(text: &str) -> Option<Vec<Vec<String>>> {
     let mut rows = split(text.replace("\r\n", "\n").replace('\r', "\n").trim_matches('\n'));
     // Whatever passed the text on may have trimmed the tabs from its end.
     let columns = rows.first()?.len();
-    rows.last_mut()
-        .filter(|last| (2..columns).contains(&last.len()))
-        .into_iter()
-        .for_each(|last| last.resize(columns, String::new()));
+    if let Some(last) = rows.last_mut().filter(|last| (2..columns).contains(&last.len())) {
+        last.resize(columns, String::new());
+    }
     let is_grid = columns > 1 && rows.iter().all(|row| row.len() == columns);
     (is_grid && !is_writing(&rows)).then_some(rows)
 }

@@ -3,7 +3,7 @@
 use super::gesture::{Gesture, Next, Sample};
 use crate::context::Context;
 use catalogue::tr;
-use drawing::kinds;
+use drawing::{kinds, table};
 use protocol::region::Bounds;
 
 use crate::scene::Scene;
@@ -87,7 +87,9 @@ impl Gesture for Marquee {
 
 pub fn select_all(cx: &mut Context) {
     let unlocked = |objects: Vec<&Object>| -> Vec<_> {
-        objects.into_iter().filter(|object| !is_locked(object)).map(Object::id).collect()
+        // A cell would bring in its table, even a locked one.
+        let is_free = |object: &&Object| !is_locked(object) && table::slot(object).is_none();
+        objects.into_iter().filter(is_free).map(Object::id).collect()
     };
     cx.state.selection.within = None;
     cx.pick_up(unlocked(cx.client.objects_in(Bounds::EVERYWHERE)));
