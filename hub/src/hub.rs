@@ -436,7 +436,7 @@ impl<S: Store> Hub<S> {
     }
 
     fn set_paper(&mut self, id: ConnectionId, paper: Paper) -> Result<(), Refusal> {
-        let is_within_rate = self.rooms.charge_broadcast(&mut self.cx, id);
+        let is_within_rate = self.rooms.charge_broadcast(&self.cx, id);
         let Some(session) = self.rooms.session(id).filter(|_| is_within_rate) else {
             return Ok(());
         };

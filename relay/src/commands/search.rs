@@ -64,7 +64,7 @@ impl Search {
 
 fn found(object: &Object) -> Found {
     let (id, area) = (object.id().to_string(), upright_box(&object.get_or_default()));
-    let (kind, text) = (kinds::of(object).name, object.get_or_default::<Text>().content);
+    let (kind, text) = (kinds::of(object).name, object.get_or_default::<Text>().words());
     Found { id, kind, x: area.x0, y: area.y0, width: area.width(), height: area.height(), text }
 }
 
