@@ -166,6 +166,11 @@ impl Renderer {
         for region in self.overviews.set_stand_ins(stand_ins) {
             self.repaint(region.cell.reach());
         }
+        if self.images.pages.has_spared() && now.abs_diff(self.moved_at) >= STILL_MOVING_MS {
+            self.images.pages.outdate_spared();
+            self.repaint(Bounds::EVERYWHERE);
+        }
+        self.images.pages.window_scale = Some(lens.scale);
         for area in self.damage.drain(..) {
             self.settled.invalidate(rect_of(area));
         }
@@ -184,7 +189,8 @@ impl Renderer {
             || self.images.are_loading()
             || Fonts::count(FontFaceLoadStatus::Loading) > 0;
         self.loading = fetching || (self.loading || moved) && !progress.complete;
-        animating || progress.more_to_paint
+        self.images.pages.window_scale = None;
+        animating || progress.more_to_paint || self.images.pages.has_spared()
     }
 
     fn hide(&mut self, overlay: &Overlay, client: &Client) {

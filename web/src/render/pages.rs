@@ -4,7 +4,7 @@
 use drawing::pages::{PageId, PagePiece};
 use kurbo::Rect;
 use protocol::board::Millis;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use web_sys::HtmlImageElement;
 
@@ -53,6 +53,11 @@ pub struct Pages {
     /// Changes with what a page would be painted from.
     versions: BTreeMap<PageId, u64>,
     uses: u64,
+    /// While a zoom is passing, squares are painted at a round scale. No picture is fetched that
+    /// is sharper than the window needs at this one.
+    pub(super) window_scale: Option<f64>,
+    /// The pages that have been painted less sharp for that.
+    spared: BTreeSet<PageId>,
 }
 
 fn pieces_of(page: PageId) -> RangeInclusive<PagePiece> {
@@ -61,15 +66,19 @@ fn pieces_of(page: PageId) -> RangeInclusive<PagePiece> {
 }
 
 impl Pages {
-    /// What to paint, bottom first, for some shares of a page whose longer side is so many pixels.
+    /// What to paint, bottom first, for some shares of a page whose longer side is so many units.
     /// What would be better becomes wanted.
     pub(super) fn get(
         &mut self,
         page: PageId,
-        pixels: f64,
+        side: f64,
+        scale: f64,
         shares: Rect,
     ) -> Vec<(Rect, &HtmlImageElement)> {
-        let level = PagePiece::level_for(pixels);
+        let level = PagePiece::level_for(side * scale.min(self.window_scale.unwrap_or(scale)));
+        if level < PagePiece::level_for(side * scale) {
+            self.spared.insert(page);
+        }
         let is_deep = level > PagePiece::LAST_WHOLE_LEVEL;
         // Small pictures are cheap, and a thumbnail may want one. Large ones that a zoom has passed are not.
         self.entries
@@ -120,6 +129,15 @@ impl Pages {
         let entry =
             self.entries.entry(piece).or_insert(Entry { state, tries: 0, is_needed, last_used: 0 });
         (entry.last_used, entry.is_needed) = (self.uses, entry.is_needed || is_needed);
+    }
+
+    pub(super) fn has_spared(&self) -> bool {
+        !self.spared.is_empty()
+    }
+
+    /// The zoom may have come to rest on the round scale, whose squares must then be sharp.
+    pub(super) fn outdate_spared(&mut self) {
+        std::mem::take(&mut self.spared).into_iter().for_each(|page| self.note_change(page));
     }
 
     pub(super) fn version(&self, page: PageId) -> u64 {

@@ -98,7 +98,7 @@ impl Painter<'_> {
         let (to_pixels, context) = (transform * image.transform, &self.canvas.context);
         let shares = to_pixels.inverse().transform_rect_bbox(self.lens.size.to_rect());
         let pieces =
-            self.images.pages.get(page, image.clip.size().max_side() * self.lens.scale, shares);
+            self.images.pages.get(page, image.clip.size().max_side(), self.lens.scale, shares);
         if pieces.is_empty() {
             return Item::placeholder(image.clip)
                 .iter()
