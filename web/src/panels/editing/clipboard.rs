@@ -16,7 +16,7 @@ use editor::Request;
 use kurbo::Point;
 use modules::document::Written;
 use protocol::board::{BlobId, Change, Image, Object, ObjectId, Text, markup};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::{JsFuture, spawn_local};

@@ -73,5 +73,5 @@ pub async fn lay_out(relay: &str, document: &Document, now: Millis) -> Drawing {
     let Imported { changes, report, .. } =
         document.lay_out(&random::<16>(), now, &Fonts, Some(typesetter));
     let report = Report { contents: report.to_string(), notes: report.notes() };
-    Drawing { changes, images: Vec::new(), title: None, report }
+    Drawing { paper: None, changes, images: Vec::new(), title: None, report }
 }
