@@ -38,7 +38,7 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
     let likely = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     let (text, encoding, is_broken) = likely.decode(bytes);
     if is_broken || text.contains('\0') {
-        return Err(ImportError::Damaged(tr!("file-is-not-text")));
+        return Err(ImportError::Damaged(tr!("file-is-not-csv")));
     }
     if encoding == WINDOWS_1252 {
         imported.report.note(tr!("note-western-encoding"));
