@@ -448,6 +448,7 @@ pdf-name-and-pages = { $count ->
     [one] { $name }, { $count } page
    *[other] { $name }, { $count } pages
 }
+pdf-deck-locked = The owner has locked this deck, so only they can replace it.
 pdf-no-deck = The board has no deck to replace.
 pdf-not-listed = The relay couldn't list the board's slides. Try again.
 pdf-pages = Pages

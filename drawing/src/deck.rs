@@ -71,7 +71,11 @@ pub fn replace(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Optio
     let paired = decks.into_iter().map(|(deck, old)| {
         let old: Vec<_> = old.into_values().collect();
         let words: Vec<_> = old.iter().map(|copies| Words::of(copies[0].get())).collect();
-        (pair(&words, &new), deck, old)
+        let (worth, partners) = pair(&words, &new);
+        // Scans have no words, and then the deck of the nearest length is the likeliest.
+        let pairs = partners.iter().flatten().count() as f32;
+        let alike = words.len().min(new.len()) as f32 / words.len().max(new.len()) as f32;
+        ((worth + PAIRING * (alike - pairs), partners), deck, old)
     });
     let ((_, partners), deck, old) = paired.max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
 
@@ -111,7 +115,8 @@ impl Placed {
         let placement = Placement::upright(at.x, at.y, width, height, 0.0);
         let [frame, id] = [0, 1].map(|nth| ObjectId::nth(&seed.0, 2 * self.added as u64 + nth));
         let rimmed = Placement::upright(at.x, at.y, width, height, 2.0);
-        self.changes.push(Change::create(frame, Kind::Frame, &rimmed).set(&Clips));
+        self.changes
+            .push(with_owners_lock(Change::create(frame, Kind::Frame, &rimmed).set(&Clips)));
         let new = Change::create(id, Kind::Page, &placement).then(page.clone());
         let new = new.set(&PdfPage { deck, ..own }).set(&ParentFrame(frame));
         self.changes.push(with_owners_lock(new));
@@ -242,5 +247,15 @@ mod tests {
             (board[typo].get(), board[typo].bounds()),
             (Some(Text::new("c d right")), place)
         );
+    }
+
+    #[test]
+    fn a_corrected_scan_replaces_the_deck_that_is_nearest_in_length() {
+        let (mut board, seed) = (Vec::new(), |nth| ObjectId::nth(b"", nth));
+        after(&mut board, |around| add(&pages(&["a"; 9]), around, seed(0)));
+        after(&mut board, |around| add(&pages(&[""; 2]), around, seed(1)));
+        let slides =
+            after(&mut board, |around| replace(&pages(&[""; 3]), around, seed(2)).unwrap());
+        assert_eq!(slides, [&["a"; 9][..], &[""; 3]].concat());
     }
 }

@@ -49,7 +49,12 @@ fn change_each(cx: &mut Context, objects: &[Object], how: impl FnMut(&Object) ->
 }
 
 pub fn delete(cx: &mut Context, objects: &[Object]) {
-    change_each(cx, objects, |object| Change::delete(object.id()));
+    if !cx.is_taken(objects) {
+        // A table's parts go with it, and so stay if it does.
+        let goes =
+            |it: &&Object| cx.scene().table_around(it).is_none() && !cx.client.is_guarded(it.id());
+        cx.commit(objects.iter().filter(goes).map(|it| Change::delete(it.id())).collect());
+    }
     cx.state.selection.prune(cx.client);
 }
 
@@ -84,7 +89,9 @@ pub fn toggle_lock(cx: &mut Context) {
     objects.retain(|object| !cx.client.is_guarded(object.id()));
     let is_of_a_frame =
         |it: &Object| kinds::of(it).holds_others || it.get::<ParentFrame>().is_some();
-    set_locked(cx, &objects, !objects.iter().any(is_locked), is_of_a_frame);
+    let on = !objects.iter().any(is_locked);
+    objects.extend(drawing::rules::parts_of(&cx.scene(), &objects));
+    set_locked(cx, &objects, on, is_of_a_frame);
 }
 
 /// An owner's lock on a slide, or on something on one, holds against everyone else.

@@ -85,7 +85,13 @@ impl Import {
         let Self { changes, objects, area, by, .. } = self;
         let moved = |(new, it): (Change, &Object)| new.then(transform::moved(it, by.round()));
         let moved = changes.into_iter().zip(&objects).map(moved);
-        let moved = moved.map(|change| without_own_key(cx.client, change)).collect();
+        let keyless = |mut change: Change| {
+            if let Some(text) = change.get::<Text>() {
+                change = change.set(&Text { content: without_owner_key(cx, text.content), ..text });
+            }
+            without_own_key(cx.client, change)
+        };
+        let moved = moved.map(keyless).collect();
         cx.defer(Deferred::Import { changes: moved, area: area + by.round() });
     }
 }

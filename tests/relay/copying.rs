@@ -1,7 +1,7 @@
 //! `quadboard copy` and `search`.
 
 use drawing::kinds;
-use protocol::board::{Change, Image, Kind, Object, Placement, Text};
+use protocol::board::{Change, Image, Kind, Object, Paper, Placement, Ruling, Text};
 use protocol::session::Link;
 use quadboard::remote::Api;
 use serde_json::{Value, json};
@@ -27,6 +27,9 @@ async fn a_copy_has_everything_or_all_but_the_ink_and_outlasts_its_original() {
     succeeds(&["import", &links.edit.to_string(), EVERY_KIND]);
     let mut session = join(&links.edit, "Ann").await;
     (0..700).for_each(|number| _ = draw(&mut session, f64::from(number), 0.0));
+    let paper = Paper { ruling: Ruling::Dotted, ..Paper::default() };
+    session.client.set_paper(paper);
+    session.until("the paper", |client| client.paper() == paper).await.unwrap();
     session.saved().await.unwrap();
     let mut original = everything(&links.edit).await;
 
@@ -37,6 +40,7 @@ async fn a_copy_has_everything_or_all_but_the_ink_and_outlasts_its_original() {
     assert_eq!(unstamped(&everything(&whole).await), unstamped(&original));
     assert_eq!(join(&whole, "Ann").await.client.facts().unwrap().title, "Week 1");
 
+    assert_eq!(join(&bare, "Ann").await.client.paper(), paper);
     original.retain(|it| !kinds::of(it).is_ink);
     let copied = everything(&bare).await;
     assert!(copied.iter().map(Object::id).eq(original.iter().map(Object::id)));

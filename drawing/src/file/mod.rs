@@ -103,9 +103,7 @@ pub trait Source {
     fn pdfs(&self) -> &dyn pdfs::Pdfs;
 
     /// The board's own.
-    fn paper(&self) -> Paper {
-        Paper::default()
-    }
+    fn paper(&self) -> Paper;
 
     fn each(&self, visit: Visit) -> io::Result<()> {
         self.each_in(Bounds::EVERYWHERE, visit)

@@ -3,7 +3,7 @@
 use super::{Source, Visit};
 use crate::pages::{PageId, as_picture};
 use kurbo::Rect;
-use protocol::board::BlobId;
+use protocol::board::{BlobId, Paper};
 use protocol::region::Bounds;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -91,6 +91,10 @@ impl Source for Pictured<'_> {
             Some(&page) => self.pdfs().picture(page, Rect::new(0.0, 0.0, 1.0, 1.0), PICTURE_SIDE),
             None => self.source.blob(id),
         }
+    }
+
+    fn paper(&self) -> Paper {
+        self.source.paper()
     }
 
     fn pdfs(&self) -> &dyn Pdfs {

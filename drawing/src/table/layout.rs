@@ -96,10 +96,11 @@ fn height_needed(
     width: f32,
     measure: &dyn Measure,
 ) -> (f32, Option<Change>) {
-    let (mut basis, size) = (cell.get_or_default::<Text>().content.into_bytes(), table.font_size());
-    if basis.is_empty() {
+    let (text, size) = (Text { replaces: None, ..cell.get_or_default() }, table.font_size());
+    if text.content.is_empty() {
         return (0.0, None);
     }
+    let mut basis = text.encode();
     basis.push(table.object.get_or_default::<Font>() as u8);
     basis.extend([size, width].iter().flat_map(|number| number.to_be_bytes()));
     let basis = xxhash_rust::xxh3::xxh3_64(&basis) as u32;

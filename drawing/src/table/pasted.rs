@@ -84,7 +84,7 @@ pub fn text_of(objects: &[Object]) -> Option<String> {
     for row in 0..table.count(Dimension::Rows) {
         let cells = table.cells_in(Dimension::Rows, row).into_iter().map(|slot| {
             let text = others.remove(&slot.id()).and_then(Object::get::<Text>);
-            match text.unwrap_or_default().content {
+            match text.unwrap_or_default().words() {
                 words if words.contains(['\t', '\n', '\r']) => {
                     format!("\"{}\"", words.trim().replace('"', "\"\""))
                 }

@@ -93,3 +93,16 @@ fn cells_pasted_in_a_cell_spread_from_it_in_one_step_up_to_the_limit() {
     let is_refusal = |it: &Request| matches!(it, Request::Notice(it) if it.contains("51 columns"));
     assert!(ann.requests().iter().any(is_refusal));
 }
+
+#[test]
+fn cutting_a_frame_leaves_all_of_a_locked_table() {
+    let mut ann = Person::new();
+    ann.paste_cells("a\tb\nc\td");
+    ann.run(Command::ToggleLock);
+    let table = ann.tables()[0].id();
+    ann.take(Tool::Frame);
+    ann.drag(&[(100.0, 100.0), (700.0, 500.0)]);
+    ann.editor.cut(&mut ann.client, ann.now);
+    ann.run(Command::Select(vec![table]));
+    assert_eq!(ann.copied(), "a\tb\nc\td");
+}

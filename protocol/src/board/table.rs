@@ -125,7 +125,7 @@ table! {
     38 LabelPosition: Keep;
     39 Streamline: Keep;
     40 Piece: Keep, names: |piece| [Target::Original(piece.of)];
-    41 PdfPage: Keep;
+    41 PdfPage: Blank;
     42 WordBoxes: Blank;
     55 Slot: Keep, names: |slot| [Target::Object(slot.table)],
         copy: |slot, to| Some(Slot { table: to(Target::Object(slot.table))?, ..slot });
@@ -169,6 +169,7 @@ mod tests {
                 Foreign::TAG,
                 Text::TAG,
                 Typesetting::TAG,
+                PdfPage::TAG,
                 WordBoxes::TAG,
                 CellHeight::TAG
             ]

@@ -44,6 +44,12 @@ impl PdfFlags {
         let pages = self.upload(session, file).await.with_context(nothing)?;
         let Placed { changes, added, replaced, blanked, .. } =
             self.place(session, &pages).await.with_context(nothing)?;
+        if changes.iter().any(|it| session.client.is_guarded(it.id())) {
+            bail!(
+                "{}: the owner has locked this deck, so replacing it takes the owner link",
+                nothing()
+            );
+        }
         let is_untitled = session.client.facts().is_some_and(|facts| facts.title.is_empty());
         if let Some(title) = title.filter(|_| is_untitled) {
             session.client.retitle(title);

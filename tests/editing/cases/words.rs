@@ -106,13 +106,19 @@ fn work_under_way_when_the_right_to_write_goes_is_kept_and_sent_when_it_returns(
 }
 
 #[test]
-fn an_owner_link_that_is_pasted_into_a_text_becomes_the_view_link() {
+fn an_owner_link_that_is_pasted_or_imported_into_a_text_becomes_the_view_link() {
     let mut world = World::new();
     let keys = crate::relay::KEYS;
     world.people[A] = Person::new("Ann", keys.owner, world.now);
     world.settle();
     world.note(A, (300.0, 300.0), &format!("Join: #key={}", keys.owner));
-    assert_eq!(world.texts(), [format!("Join: #key={}", keys.view)]);
+    world.by(A, |it| {
+        let placement = Placement::upright(0.0, 0.0, 400.0, 400.0, 0.0);
+        let note = Change::create(it.client.new_id(), Kind::Note, &placement);
+        let file = vec![note.set(&Text::new(format!("Join: #key={}", keys.owner)))];
+        it.with(|editor, client, now| editor.import(client, now, file, Landing::InPlace))
+    });
+    assert_eq!(world.texts(), [(); 2].map(|()| format!("Join: #key={}", keys.view)));
 }
 
 #[test]

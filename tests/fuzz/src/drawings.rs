@@ -109,9 +109,9 @@ pub fn document_seeds() -> Vec<Vec<u8>> {
 pub fn import(bytes: &[u8]) -> bool {
     let sealed = [bytes, &END, &xxhash_rust::xxh3::xxh3_64(bytes).to_be_bytes()].concat();
     let file = if bytes.starts_with(b"QUADBOARD") { &sealed } else { bytes };
-    let _ = table::pasted::rows_in(&String::from_utf8_lossy(bytes));
+    let is_cells = table::pasted::rows_in(&String::from_utf8_lossy(bytes)).is_some();
     let read = if bytes.starts_with(b"Title") { delimited::read } else { file::read };
-    let Ok(imported) = read(file, b"seed", 0) else { return false };
+    let Ok(imported) = read(file, b"seed", 0) else { return is_cells };
     assert!(imported.changes.iter().all(|change| change.check_size().is_ok()));
     imported.changes.iter().for_each(|change| show(&change.preview()));
     true

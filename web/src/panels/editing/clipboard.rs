@@ -119,9 +119,11 @@ fn formatted(data: &DataTransfer) -> Option<String> {
 /// Types pasted HTML as marks. If the field has closed meanwhile, the words go on the board.
 async fn type_html(app: App, html: String, text: String) {
     let relay = app.read(|board| board.relay_url(""));
+    let open = || app.read(|board| Some(board.editor.text_field(&board.client)?.id));
+    let pasted_in = open();
     let read = documents::read(&relay, &tr!("the-clipboard"), Written::Html(html)).await;
     let source = read.map_or(text, |document| documents::source(&document));
-    if format_bar::is_formatting() {
+    if format_bar::is_formatting() && open() == pasted_in {
         focus::to_board();
         let document = dom::document().unchecked_into::<HtmlDocument>();
         let _ = document.exec_command_with_show_ui_and_value("insertText", false, &source);

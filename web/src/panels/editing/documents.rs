@@ -42,8 +42,12 @@ pub fn has_structure(html: &str, text: &str) -> bool {
     const STYLES: [&str; 4] =
         ["font-weight:700", "font-weight:bold", "font-style:italic", "line-through"];
     let html = html.to_ascii_lowercase();
-    let is_cells =
-        html.contains("<table") && text.lines().all(|it| it.is_empty() || it.contains('\t'));
+    let is_column =
+        !text.contains('\t') && html.matches("<tr").count() >= text.trim().lines().count();
+    let is_cells = html.contains("<table")
+        && (is_column
+            || drawing::table::pasted::rows_in(text).is_some()
+            || text.lines().all(|it| it.is_empty() || it.contains('\t')));
     let css = html.replace(": ", ":");
     !is_cells
         && !text.trim().is_empty()

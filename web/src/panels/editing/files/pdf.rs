@@ -242,6 +242,9 @@ async fn place(app: App, new: &[Change], replaces: bool) -> Result<Placed, Strin
 
 fn land(board: &mut Board, placed: Placed, name: &str) {
     let (Placed { changes, first, added, replaced, blanked }, now) = (placed, board.now());
+    if changes.iter().any(|it| board.client.is_guarded(it.id())) {
+        return toast_problem(&tr!("pdf-deck-locked"));
+    }
     if !board.editor.place_deck(&mut board.client, now, changes) {
         return toast_problem(&tr!("drawing-not-placed", name));
     }
