@@ -140,7 +140,7 @@ fn each_check_catches_a_planted_bug() {
             failure(seed, Some(bug), &mut Reached::new()).is_some_and(|it| it.contains(complaint))
         };
         // Few runs crop and resize one picture at once, so that search starts near one that does.
-        let first = if complaint.contains("squashed") { 245 } else { 0 };
+        let first = if complaint.contains("squashed") { 475 } else { 0 };
         let caught = (first..first + 300).find(catches);
         println!("{bug:?} is caught by seed {caught:?}");
         assert!(caught.is_some(), "{bug:?} went unnoticed");
