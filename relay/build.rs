@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, fs};
 use zopfli::{Format, Options};
 
-const PAGE_SOURCES: [&str; 10] = [
+const PAGE_SOURCES: [&str; 11] = [
     "index.html",
     "Trunk.toml",
     "web",
@@ -16,6 +16,7 @@ const PAGE_SOURCES: [&str; 10] = [
     "editor",
     "client",
     "drawing",
+    "typeset",
     "protocol",
     "fonts",
 ];
