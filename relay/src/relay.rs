@@ -9,6 +9,7 @@ use crate::random;
 use crate::storage::{DataFolder, Loss, Reader};
 use crate::tiles::Tiles;
 use anyhow::{Context, Result};
+use bytesize::ByteSize;
 use hub::{Batch, BatchNumber, Limits, Origin, TICK_MS, Ticket};
 use protocol::session::{Cause, Refusal};
 use std::collections::HashMap;
@@ -177,6 +178,17 @@ impl Relay {
         let flushed = durable.wait_for(|&durable| durable >= latest);
         let in_time = tokio::time::timeout(SAVE_TIMEOUT, flushed).await.is_ok();
         if in_time { Ok(()) } else { Err(self.not_saved()) }
+    }
+
+    /// Refuses work that needs more of the disk than is free.
+    pub async fn check_room(self: &Arc<Self>, needed: u64) -> Result<()> {
+        let relay = self.clone();
+        let room = self.read(move |_| relay.folder.room()).await?;
+        if room < needed {
+            let [needed, room] = [needed, room].map(|bytes| ByteSize(bytes).to_string());
+            return Err(Refusal::denied(Cause::DiskTooFull { needed, room }).into());
+        }
+        Ok(())
     }
 
     pub fn health(&self) -> MutexGuard<'_, Health> {

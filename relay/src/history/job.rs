@@ -11,7 +11,6 @@ use crate::relay::Relay;
 use crate::storage::past::{Board, Tables, verify_history};
 use crate::transfer::Turns;
 use anyhow::{Result, bail};
-use bytesize::ByteSize;
 use hub::Author;
 use protocol::board::{BoardId, Millis, Object, ObjectId, PersonId, SessionId, Stamp};
 use protocol::session::history::Rewound;
@@ -137,13 +136,6 @@ impl Job {
     }
 
     async fn check_room(&self, growth: u64) -> Result<()> {
-        let relay = self.relay.clone();
-        let (room, needed) =
-            (self.relay.read(move |_| relay.folder.room()).await?, growth + RESERVED_BYTES);
-        if room < needed {
-            let [needed, room] = [needed, room].map(|bytes| ByteSize(bytes).to_string());
-            return Err(Refusal::denied(Cause::DiskTooFull { needed, room }).into());
-        }
-        Ok(())
+        self.relay.check_room(growth + RESERVED_BYTES).await
     }
 }

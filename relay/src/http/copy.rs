@@ -4,12 +4,11 @@
 
 use super::access::{Access, caller_in};
 use super::failure::Failure;
-use super::{State, body, export};
+use super::{State, body, export, history};
 use crate::random;
 use crate::relay::Relay;
 use crate::transfer::{Spool, Turns, off_thread};
 use axum::Json;
-use bytesize::ByteSize;
 use drawing::file::quadboard::{Record, Records};
 use drawing::kinds;
 use hub::{Author, BOARD_RECORD, Caller};
@@ -60,21 +59,11 @@ pub async fn fill(
     let role = relay.with(|hub| hub.authorize(board, caller))?;
     let _turn = COPYING.take(board).await;
     let (file, notes) = export::whole(relay, board, role).await?;
-    check_room(relay, GROWTH * file.length()).await?;
+    relay.check_room(GROWTH * file.length()).await.map_err(history::failure)?;
     let objects =
         add_all(relay, (to.board, to.caller), Arc::new(file), original.without_ink).await?;
     tracing::info!(from = %board, to = %to.board, objects, "a board was copied");
     Ok(Json(Copied { objects, notes }))
-}
-
-async fn check_room(relay: &Arc<Relay>, needed: u64) -> Result<(), Failure> {
-    let own = relay.clone();
-    let room = relay.read(move |_| own.folder.room()).await?;
-    if room < needed {
-        let [needed, room] = [needed, room].map(|bytes| ByteSize(bytes).to_string());
-        return Err(Refusal::denied(Cause::DiskTooFull { needed, room }).into());
-    }
-    Ok(())
 }
 
 /// Objects keep their ids, so that whatever names one still does.

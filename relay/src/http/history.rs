@@ -35,7 +35,7 @@ fn job(app: &State, access: &Access) -> Result<Job, Refusal> {
     Ok(Job { relay: app.relay.clone(), board: access.board, link: grant_of(access.caller.key) })
 }
 
-fn failure(error: anyhow::Error) -> Failure {
+pub fn failure(error: anyhow::Error) -> Failure {
     error.downcast::<Refusal>().map_or_else(Failure::from, Failure::from)
 }
 
