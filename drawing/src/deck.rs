@@ -8,7 +8,7 @@ use crate::pages::PageId;
 use crate::slides::with_owners_lock;
 use kurbo::{Point, Rect, Size};
 use protocol::board::{
-    Change, Clips, Kind, Object, ObjectId, ParentFrame, PdfPage, Placement, Text,
+    Change, Clips, Kind, Object, ObjectId, ParentFrame, PdfPage, Placement, Rank, Text,
 };
 use protocol::region::Bounds;
 use std::collections::BTreeMap;
@@ -38,6 +38,7 @@ pub struct Surroundings<'a> {
     pub extent: Option<Bounds>,
     /// Every page of a PDF.
     pub pages: &'a [Object],
+    pub frames: &'a [Object],
 }
 
 impl Surroundings<'_> {
@@ -47,13 +48,19 @@ impl Surroundings<'_> {
         let lowest = self.pages.iter().map(area_of).max_by(|a, b| a.y1.total_cmp(&b.y1));
         Point::new(lowest.unwrap_or(all).x0, all.y1 + GAP).round()
     }
+
+    /// Of a page's slide, if the deck has been reordered.
+    fn rank_of(&self, page: &Object) -> Option<Rank> {
+        let ParentFrame(frame) = page.get()?;
+        self.frames.iter().find(|it| it.id() == frame)?.get()
+    }
 }
 
 /// `pages` are as a relay gives them: objects with no id or place. New ids follow from `seed`.
 pub fn add(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Placed {
     let (mut placed, mut at) = (Placed::default(), around.foot());
     for page in pages {
-        at.y = placed.add_slide(page, at, u32::from_be_bytes(seed.tail()), seed).y1 + GAP;
+        at.y = placed.add_slide(page, (at, None), u32::from_be_bytes(seed.tail()), seed).y1 + GAP;
     }
     placed
 }
@@ -82,8 +89,9 @@ pub fn replace(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Optio
     let (mut placed, all) = (Placed::default(), rect_of(around.extent?));
     let last_paired = partners.iter().rposition(Option::is_some)?;
     // Slides are read row by row, so one that is put in goes at the end of its forerunner's row.
-    // Those before the first go at the start of its row.
+    // Those before the first go at the start of its row. Slides of one rank are read so too.
     let leading = partners.iter().position(Option::is_some)?;
+    let mut rank = around.rank_of(old[partners[leading]?][0]);
     let first_row = area_of(old[partners[leading]?][0]).y0;
     let mut at = Point::new(all.x0 - leading as f64 * (LONGER_SIDE + GAP), first_row).round();
     for (index, (page, partner)) in pages.iter().zip(&partners).enumerate() {
@@ -91,13 +99,16 @@ pub fn replace(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Optio
             Some(partner) => {
                 old[partner].iter().for_each(|it| placed.replace_page(it, page, deck));
                 placed.replaced += 1;
+                rank = around.rank_of(old[partner][0]);
                 at = match index == last_paired {
                     true => around.foot(),
                     false => Point::new(all.x1 + GAP, area_of(old[partner][0]).y0).round(),
                 };
             }
-            None if index > last_paired => at.y = placed.add_slide(page, at, deck, seed).y1 + GAP,
-            None => at.x = placed.add_slide(page, at, deck, seed).x1 + GAP,
+            None if index > last_paired => {
+                at.y = placed.add_slide(page, (at, rank), deck, seed).y1 + GAP
+            }
+            None => at.x = placed.add_slide(page, (at, rank), deck, seed).x1 + GAP,
         }
     }
     let gone = old.iter().enumerate().filter(|(index, _)| !partners.contains(&Some(*index)));
@@ -109,14 +120,20 @@ pub fn replace(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Optio
 }
 
 impl Placed {
-    fn add_slide(&mut self, page: &Change, at: Point, deck: u32, seed: ObjectId) -> Rect {
+    fn add_slide(
+        &mut self,
+        page: &Change,
+        (at, rank): (Point, Option<Rank>),
+        deck: u32,
+        seed: ObjectId,
+    ) -> Rect {
         let own = page.get::<PdfPage>().unwrap_or_default();
         let Size { width, height } = fitted(own, Size::new(LONGER_SIDE, LONGER_SIDE));
         let placement = Placement::upright(at.x, at.y, width, height, 0.0);
         let [frame, id] = [0, 1].map(|nth| ObjectId::nth(&seed.0, 2 * self.added as u64 + nth));
         let rimmed = Placement::upright(at.x, at.y, width, height, 2.0);
-        self.changes
-            .push(with_owners_lock(Change::create(frame, Kind::Frame, &rimmed).set(&Clips)));
+        let slide = with_owners_lock(Change::create(frame, Kind::Frame, &rimmed).set(&Clips));
+        self.changes.push(rank.iter().fold(slide, Change::set));
         let new = Change::create(id, Kind::Page, &placement).then(page.clone());
         let new = new.set(&PdfPage { deck, ..own }).set(&ParentFrame(frame));
         self.changes.push(with_owners_lock(new));
@@ -215,7 +232,7 @@ mod tests {
         let pages: Vec<_> =
             board.iter().filter(|it| it.get() == Some(Kind::Page)).cloned().collect();
         let extent = board.iter().filter_map(Object::bounds).reduce(Bounds::union);
-        for change in place(&Surroundings { extent, pages: &pages }).changes {
+        for change in place(&Surroundings { extent, pages: &pages, frames: board }).changes {
             match board.iter_mut().find(|it| it.id() == change.id()) {
                 Some(held) => *held = held.with(&change),
                 None => board.push(change.preview()),
@@ -247,6 +264,20 @@ mod tests {
             (board[typo].get(), board[typo].bounds()),
             (Some(Text::new("c d right")), place)
         );
+    }
+
+    #[test]
+    fn a_page_that_is_put_in_follows_its_forerunner_in_a_reordered_deck() {
+        let (mut board, seed) = (Vec::new(), |nth| ObjectId::nth(b"", nth));
+        after(&mut board, |around| add(&pages(&["a", "b", "c"]), around, seed(0)));
+        after(&mut board, |around| {
+            let mut wanted = slides::in_order(around.frames);
+            wanted.rotate_right(1);
+            Placed { changes: slides::ranks_for(&wanted, 0, 1), ..Placed::default() }
+        });
+        let second = pages(&["before a", "a", "new", "b", "c", "end"]);
+        let slides = after(&mut board, |around| replace(&second, around, seed(1)).unwrap());
+        assert_eq!(slides, ["c", "end", "before a", "a", "new", "b"]);
     }
 
     #[test]

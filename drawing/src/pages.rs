@@ -2,9 +2,12 @@
 //!
 //! Nothing here reads a PDF. The relay does that, in a process of its own.
 
-use crate::item::ImageItem;
+use crate::geometry::local_box;
+use crate::item::{ImageItem, Item, TextRun};
 use crate::kinds;
-use kurbo::Rect;
+use crate::text::Measure;
+use kurbo::{Point, Rect};
+use protocol::board::style::{Color, Font};
 use protocol::board::{BlobId, Change, Image, Kind, Object, PdfPage, Text, WordBoxes};
 use std::ops::{Range, RangeInclusive};
 
@@ -127,6 +130,32 @@ pub fn area_of_words(page: &Object, bytes: Range<usize>) -> Option<Rect> {
         Rect::new(left, top, right, bottom)
     };
     boxes.iter().skip(first).take(count).map(area).reduce(|a, b| a.union(b))
+}
+
+/// A page's words in their places, in no colour, so that a picture of it can be searched.
+pub fn unseen_words(page: &Object, measure: &dyn Measure) -> Vec<Item> {
+    let (text, placement) = (page.get_or_default::<Text>().content, page.get_or_default());
+    let (whole, boxes) = (local_box(&placement), page.get().map(|WordBoxes(boxes)| boxes));
+    let run = |(word, edges): (&str, [f32; 4])| {
+        let [left, top, right, bottom] = edges.map(f64::from);
+        let (width, size) = ((right - left) * whole.width(), (bottom - top) * whole.height() / 1.1);
+        let stretch = width / (size * measure.width(word, Font::Sans));
+        (stretch.is_finite() && stretch > 0.0).then(|| TextRun {
+            text: word.into(),
+            at: Point::new(left * whole.width(), bottom * whole.height() - size / 4.0),
+            font: Font::Sans,
+            size,
+            stretch,
+            width,
+            right_to_left: false,
+            color: Color(0),
+            is_bold: false,
+            is_italic: false,
+            link: None,
+        })
+    };
+    let words = text.split([' ', '\n']).zip(boxes.unwrap_or_default());
+    words.filter_map(run).map(Item::Text).collect()
 }
 
 #[cfg(test)]

@@ -44,10 +44,14 @@ fn import_pdf(person: &mut Person, at: At, rng: &mut Rng) {
     let page = PdfPage { size: [400.0, rng.choice([100.0, 300.0]).unwrap()], ..PdfPage::default() };
     person.with(|editor, client, now| {
         let (seed, extent) = (client.new_id(), Some(Bounds::around(at.0, at.1, at.0, at.1)));
-        let held = client.objects_in(Bounds::EVERYWHERE).into_iter();
-        let pages = Vec::from_iter(held.filter(|it| it.get() == Some(Kind::Page)).cloned());
-        let (new, around) =
-            ([Change::new(seed).set(&image).set(&page)], Surroundings { extent, pages: &pages });
+        let [pages, frames] = [Kind::Page, Kind::Frame].map(|kind| {
+            let held = client.objects_in(Bounds::EVERYWHERE).into_iter();
+            Vec::from_iter(held.filter(|it| it.get() == Some(kind)).cloned())
+        });
+        let (new, around) = (
+            [Change::new(seed).set(&image).set(&page)],
+            Surroundings { extent, pages: &pages, frames: &frames },
+        );
         let placed =
             deck::replace(&new, &around, seed).unwrap_or_else(|| deck::add(&new, &around, seed));
         editor.place_deck(client, now, placed.changes)

@@ -10,6 +10,7 @@ mod current;
 mod damage;
 mod demo;
 mod disk_use;
+mod documents;
 mod drawing_together;
 mod durability;
 mod edges;

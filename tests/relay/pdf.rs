@@ -137,6 +137,46 @@ async fn a_view_link_gets_pictures_of_the_pages_on_the_board_and_nothing_else() 
 }
 
 #[tokio::test]
+async fn what_a_page_hides_is_neither_found_nor_in_a_viewers_handout() {
+    let relay = Relay::start();
+    let links = relay.new_board();
+    let secret = "BT /F 12 Tf 250 100 Td (secret) Tj ET";
+    let hidden = [
+        format!("{secret} 1 1 0 rg 240 90 100 30 re f"),
+        format!("1 0 0 1 2000 2000 cm {secret}"),
+        format!("0 0 9 9 re W n {secret}"),
+        format!("1 g {secret}"),
+        format!("/OC /Hidden BDC {secret} EMC"),
+        "250 50 50 50 re W n 100 0 0 100 250 50 cm /X0 Do".into(),
+    ];
+    let shown = format!("0 g 240 90 100 30 re f 1 g {}", secret.replace("secret", "plain"));
+    let contents = hidden.iter().chain([&shown]).map(|more| made::slide("Question") + more);
+    let file = made::with_contents(&Vec::from_iter(contents), &[made::picture(&[0xab; 8])]);
+    import(&links.edit, &file, &[]);
+    let mut expected = vec!["Question"; hidden.len()];
+    expected.push("Question\nplain");
+    assert_eq!(Vec::from_iter(pages(&links.view).await.iter().map(text)), expected);
+    if !has_poppler() {
+        return;
+    }
+
+    let handout = relay.folder().join("handout.pdf").display().to_string();
+    for (link, pictured) in [(&links.edit, 0), (&links.view, hidden.len())] {
+        let bytes = fetch(&Api::of_board(link), "export?format=pdf");
+        assert_eq!(holds(&bytes, "abababab"), pictured == 0);
+        std::fs::write(&handout, bytes).unwrap();
+        let listed = String::from_utf8(poppler("pdfimages", &["-list", &handout])).unwrap();
+        let is_of_a_page = |line: &&str| line.contains(" rgb ") && line.contains(" 2048 ");
+        assert_eq!(listed.lines().filter(is_of_a_page).count(), pictured, "{listed}");
+        let words = String::from_utf8(poppler("pdftotext", &[&handout, "-"])).unwrap();
+        assert_eq!(
+            (words.matches("Question").count(), words.contains("secret")),
+            (7, pictured == 0)
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_corrected_deck_keeps_its_ink_and_every_export_has_both() {
     let relay = Relay::start();
     let (link, copy) = (relay.new_board().edit, relay.new_board().edit);
@@ -186,6 +226,17 @@ async fn a_corrected_deck_keeps_its_ink_and_every_export_has_both() {
         let sizes = String::from_utf8(poppler("pdfinfo", &["-l", "3", &handout])).unwrap();
         assert_eq!(sizes.matches(" 400 x 300 pts").count(), 2, "{sizes}");
     }
+}
+
+#[tokio::test]
+async fn only_an_owner_replaces_the_owners_deck() {
+    let relay = Relay::start();
+    let (links, corrected) = (relay.new_board(), made::deck(&["Right"]));
+    import(&links.owner, &made::deck(&["Wrong"]), &[]);
+    is_refused(&links.edit, &corrected, &["--replace"], "takes the owner link");
+    assert_eq!(text(&pages(&links.view).await[0]), "Wrong");
+    import(&links.owner, &corrected, &["--replace"]);
+    assert_eq!(text(&pages(&links.view).await[0]), "Right");
 }
 
 #[tokio::test]

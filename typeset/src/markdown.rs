@@ -28,6 +28,8 @@ pub fn read(bytes: &[u8]) -> Result<Document, ImportError> {
     if source.contains('\0') {
         return Err(ImportError::Damaged(tr!("file-is-not-text")));
     }
+    // A program's output may still have a terminal's colours.
+    let source = anstream::adapter::strip_str(&source).to_string();
     // Word processors leave no-break spaces, which after a `#` or a `-` would undo the structure.
     let source = source.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let options = Options::ENABLE_TABLES

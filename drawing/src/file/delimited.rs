@@ -44,6 +44,8 @@ pub fn read(bytes: &[u8], seed: &[u8], now: Millis) -> Result<Imported, ImportEr
         imported.report.note(tr!("note-western-encoding"));
     }
 
+    // A program's output may still have a terminal's colours.
+    let text = anstream::adapter::strip_str(&text).to_string();
     let mut rows = rows_in(&text.replace("\r\n", "\n").replace('\r', "\n"))?;
     let title = take_title(&mut rows);
     imported.changes = table::from_rows(&rows, ObjectId::nth(seed, 0), Point::ZERO, 1.0, &Estimate)

@@ -19,6 +19,9 @@ pub trait Pdfs {
     /// Some pages, with only what they use.
     fn forms(&self, blob: BlobId, indexes: &[u32]) -> io::Result<Option<Forms>>;
 
+    /// Those of some pages that hold more than they show, as under a box or past their edge.
+    fn hiding(&self, blob: BlobId, indexes: &[u32]) -> io::Result<Option<Vec<u32>>>;
+
     /// As [`Self::pixels`], but as a small PNG or JPEG.
     fn picture(&self, page: PageId, shares: Rect, side: u32) -> io::Result<Option<Vec<u8>>>;
 }
@@ -56,6 +59,10 @@ impl Pdfs for NoPdfs {
     }
 
     fn forms(&self, _: BlobId, _: &[u32]) -> io::Result<Option<Forms>> {
+        Ok(None)
+    }
+
+    fn hiding(&self, _: BlobId, _: &[u32]) -> io::Result<Option<Vec<u32>>> {
         Ok(None)
     }
 

@@ -40,6 +40,8 @@ pub struct Options {
     pub transparent: bool,
     /// Pixels to a board unit, for PNG.
     pub scale: Option<f64>,
+    /// Whether the file must hold no more of an image or a page than the board shows.
+    pub is_for_viewer: bool,
 }
 
 impl Options {

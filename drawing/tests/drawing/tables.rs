@@ -20,6 +20,7 @@ fn a_file_is_read_however_a_spreadsheet_saved_it() {
         "\u{feff}Café;kg\r\na, b;1,5\r\n".as_bytes(),
         "sep=|\rCafé | kg\ra, b|1,5".as_bytes(),
         "Masses,,\n,,\nCafé,kg,\n\n\"a, b\",\"1,5\",\n,,\n".as_bytes(),
+        "\x1b[32mCafé\x1b[0m;kg\na, b;1,5".as_bytes(),
         b"Caf\xe9;kg\na, b;1,5",
         &Vec::from_iter(utf16),
     ] {

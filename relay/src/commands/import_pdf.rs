@@ -98,7 +98,13 @@ impl PdfFlags {
         };
         let pages: Vec<_> =
             ids.iter().filter_map(|&id| session.client.object(id).cloned()).collect();
-        let (around, seed) = (Surroundings { extent, pages: &pages }, session.client.new_id());
+        let Answer::Objects { ids: frames, .. } = session.ask(Query::Frames).await? else {
+            bail!("the relay didn't list the board's slides; try again");
+        };
+        let frames: Vec<_> =
+            frames.iter().filter_map(|&id| session.client.object(id).cloned()).collect();
+        let around = Surroundings { extent, pages: &pages, frames: &frames };
+        let seed = session.client.new_id();
         match self.replace {
             false => Ok(deck::add(new, &around, seed)),
             true if complete && pages.len() == ids.len() => {

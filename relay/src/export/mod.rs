@@ -88,8 +88,6 @@ pub struct Export {
     pub format: Format,
     pub part: Part,
     pub options: Options,
-    /// Whether a drawing's images hold only what its objects show, as a picture's always do.
-    pub is_for_viewer: bool,
 }
 
 impl Export {
@@ -120,12 +118,12 @@ impl Export {
         let paper = reader.object(self.board, BOARD_RECORD)?.and_then(|record| record.get());
         let sorted =
             Sorted { objects, reader, pdfs, paper: paper.unwrap_or_default(), is_abandoned };
-        let source: &dyn Source = match self.is_for_viewer && !self.format.is_picture() {
+        let source: &dyn Source = match self.options.is_for_viewer && !self.format.is_picture() {
             true => &Redacted::new(&sorted)?,
             false => &sorted,
         };
         // Excalidraw can't show a PDF, and a view link mustn't have one.
-        let source: &dyn Source = match (self.format, self.is_for_viewer) {
+        let source: &dyn Source = match (self.format, self.options.is_for_viewer) {
             (Format::Excalidraw, _) | (Format::Quadboard, true) => &Pictured::new(source)?,
             _ => source,
         };

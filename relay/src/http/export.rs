@@ -83,8 +83,9 @@ pub async fn send(
     let part = part(&relay, board, &wanted, String::from_utf8_lossy(&selection).trim()).await?;
     let title = relay.with(|hub| hub.title(board))?;
     let disposition = disposition(&title, format);
-    let options = Options { title, area: None, theme: theme.into(), transparent, scale };
-    let export = Export { board, format, part, options, is_for_viewer: role == Role::View };
+    let (theme, is_for_viewer) = (theme.into(), role == Role::View);
+    let options = Options { title, area: None, theme, transparent, scale, is_for_viewer };
+    let export = Export { board, format, part, options };
     let written = write(&relay, export, folder, spool, turn).await.map_err(body::failure)?;
     let length = written.spool.length();
     notes.extend(written.notes);
@@ -108,8 +109,8 @@ pub async fn whole(
     role: Role,
 ) -> Result<(Spool, Vec<String>), Failure> {
     let Ready { folder, spool, turn, notes } = get_ready(relay, board).await?;
-    let (format, part, options) = (Format::Quadboard, Part::Board, Options::default());
-    let export = Export { board, format, part, options, is_for_viewer: role == Role::View };
+    let options = Options { is_for_viewer: role == Role::View, ..Options::default() };
+    let export = Export { board, format: Format::Quadboard, part: Part::Board, options };
     let written = write(relay, export, folder, spool, turn).await.map_err(body::failure)?;
     Ok((written.spool, [notes, written.notes].concat()))
 }

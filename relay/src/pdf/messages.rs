@@ -30,6 +30,8 @@ pub enum Request {
     Part { pages: Vec<u32>, most_bytes: u64 },
     /// Gives [`Copied`].
     Forms { pages: Vec<u32> },
+    /// Gives those of the pages that hold more than they show.
+    Hiding { pages: Vec<u32> },
     /// Gives [`Drawn`].
     Pixels { page: u32, shares: [f64; 4], side: u32 },
     /// Gives the bytes of a PNG or a JPEG.

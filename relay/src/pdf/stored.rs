@@ -193,6 +193,10 @@ impl Pdfs for Stored<'_> {
         }))
     }
 
+    fn hiding(&self, blob: BlobId, indexes: &[u32]) -> io::Result<Option<Vec<u32>>> {
+        unless_refused(self.ask(blob, None, &Request::Hiding { pages: indexes.into() }))
+    }
+
     fn picture(&self, page: PageId, shares: Rect, side: u32) -> io::Result<Option<Vec<u8>>> {
         unless_refused(self.draw(page, shares, side))
     }

@@ -28,7 +28,7 @@ const END: [u8; 2] = [0, 8];
 
 pub fn every_kind() -> Vec<Change> {
     let mut changes = file::read(EXCALIDRAW, b"seed", 0).expect("it is a good file").changes;
-    let nothing = Surroundings { extent: None, pages: &[] };
+    let nothing = Surroundings { extent: None, pages: &[], frames: &[] };
     changes.extend(deck::add(&[page_of_a_pdf()], &nothing, ObjectId([1; 16])).changes);
     let paper = Paper { ruling: Ruling::Dotted, ..Paper::default() };
     let as_slide = |change: Change| match change.get() {
@@ -56,7 +56,8 @@ fn show(object: &Object) {
     let _ = sheets.papers(drawing::geometry::rect_of(object.bounds().unwrap_or_default()), 1.0);
     let _ = hit::segment(object, (0.0, 0.0).into(), (300.0, 200.0).into(), 4.0);
     let _ = pages::area_of_words(object, 2..7);
-    let around = Surroundings { extent: object.bounds(), pages: std::slice::from_ref(object) };
+    let alone = std::slice::from_ref(object);
+    let around = Surroundings { extent: object.bounds(), pages: alone, frames: alone };
     let _ = deck::replace(&[page_of_a_pdf(), page_of_a_pdf()], &around, object.id());
     let _ = connector::reroute(object, Some(object), Some(object), &Estimate);
     let _ = table::mend::<()>(object, Vec::new(), &|_| Ok(None), &Estimate);

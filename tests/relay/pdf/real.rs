@@ -55,7 +55,8 @@ async fn real_pdfs_look_and_read_as_poppler_says() {
         Relay::start_with(&["--max-pdf-seconds", "300"]),
         std::fs::read_to_string(folder.join("SOURCES.tsv")).unwrap(),
     );
-    let handout = relay.folder().join("handout.pdf").display().to_string();
+    let [handout, viewers] =
+        ["handout.pdf", "viewers.pdf"].map(|name| relay.folder().join(name).display().to_string());
     let (mut files, mut faults) = (0, Vec::new());
     for line in sources.lines().skip(1) {
         let [name, count, ..] = line.split('\t').collect::<Vec<_>>()[..] else { continue };
@@ -63,7 +64,12 @@ async fn real_pdfs_look_and_read_as_poppler_says() {
         succeeds(&["import", &links.edit.to_string(), &file, "--password", PASSWORD]);
         let (pages, api) = (pages(&links.view).await, Api::of_board(&links.view));
         assert_eq!(pages.len().to_string(), count, "{name}");
-        std::fs::write(&handout, fetch(&api, "export?format=pdf")).unwrap();
+        std::fs::write(&handout, fetch(&Api::of_board(&links.edit), "export?format=pdf")).unwrap();
+
+        std::fs::write(&viewers, fetch(&api, "export?format=pdf")).unwrap();
+        let listed = String::from_utf8(poppler("pdfimages", &["-list", &viewers])).unwrap();
+        let pictured = listed.lines().filter(|it| it.contains(" rgb ") && it.contains(" 2048 "));
+        println!("{name}: a viewer's handout has {} pages as pictures", pictured.count());
 
         let [theirs, printed] = [&file, &handout].map(|it| {
             String::from_utf8(poppler("pdftotext", &["-upw", PASSWORD, it, "-"])).unwrap()
@@ -85,18 +91,19 @@ async fn real_pdfs_look_and_read_as_poppler_says() {
 
         let sample = BTreeSet::from([0, pages.len() / 2, pages.len() - 1]);
         let is_all = std::env::var_os("ALL_PAGES").is_some();
-        let (mut worst, mut largest) = ([0f64; 2], 0);
+        let (mut worst, mut largest) = ([0f64; 3], 0);
         for (index, page) in pages.iter().enumerate().filter(|it| is_all || sample.contains(&it.0))
         {
             let picture =
                 fetch(&api, &PagePiece::whole(PageId::shown_by(page).unwrap(), 10).path());
             let ours = image::load_from_memory(&picture).unwrap().into_rgb8();
-            let [original, printed] = [&file, &handout].map(|it| by_poppler(it, index, &ours));
-            let differences = [&ours, &printed].map(|it| difference(it, &original));
+            let [original, printed, viewed] =
+                [&file, &handout, &viewers].map(|it| by_poppler(it, index, &ours));
+            let differences = [&ours, &printed, &viewed].map(|it| difference(it, &original));
             if differences.iter().any(|&it| it > TOLERANCE) {
                 faults.push(format!("page {} of {name} differs by {differences:?}", index + 1));
             }
-            worst = [0, 1].map(|at| worst[at].max(differences[at]));
+            worst = [0, 1, 2].map(|at| worst[at].max(differences[at]));
             largest = largest.max(picture.len());
         }
         println!(

@@ -62,7 +62,7 @@ fn a_table_is_a_block_of_its_own() {
 #[test]
 fn a_file_is_read_however_it_was_saved() {
     let utf16: Vec<u8> = "\u{feff}- é\r\n- b".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for file in [&utf16[..], b"- \xe9\r- b", "\u{feff}- é\n- b".as_bytes()] {
+    for file in [&utf16[..], b"- \xe9\r- b", "\u{feff}- \x1b[1mé\x1b[0m\n- b".as_bytes()] {
         assert_eq!(source(&markdown::read(file).unwrap()), "- é\n- b");
     }
     assert!(markdown::read(b" \n").is_err() && markdown::read(b"PK\x03\x04\0\0").is_err());

@@ -3,6 +3,7 @@
 use super::file::{File, Reference};
 use crate::file::pdfs::{Forms, Pdfs};
 use crate::pages::PageId;
+use protocol::board::Object;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
@@ -23,17 +24,25 @@ pub struct Form {
 
 impl Embedded {
     /// Pages of one PDF are written together, so that they go on sharing their fonts.
+    /// A viewer's file leaves out any that holds more than it shows.
     pub fn add(
         &mut self,
         pages: &BTreeSet<PageId>,
         pdfs: &dyn Pdfs,
+        is_for_viewer: bool,
         file: &mut File,
     ) -> io::Result<()> {
         for pages in Vec::from_iter(pages).chunk_by(|a, b| a.blob == b.blob) {
-            let indexes: Vec<_> = pages.iter().map(|page| page.index).collect();
-            let Some(forms) = pdfs.forms(pages[0].blob, &indexes)? else { continue };
-            for (&&page, (object, size)) in pages.iter().zip(self.write(&forms, file)?) {
-                self.pages.insert(page, Form { number: self.pages.len(), size, object });
+            let (blob, mut indexes) =
+                (pages[0].blob, Vec::from_iter(pages.iter().map(|it| it.index)));
+            if is_for_viewer {
+                let Some(hiding) = pdfs.hiding(blob, &indexes)? else { continue };
+                indexes.retain(|index| !hiding.contains(index));
+            }
+            let Some(forms) = pdfs.forms(blob, &indexes)? else { continue };
+            for (index, (object, size)) in indexes.into_iter().zip(self.write(&forms, file)?) {
+                let form = Form { number: self.pages.len(), size, object };
+                self.pages.insert(PageId { blob, index }, form);
             }
         }
         Ok(())
@@ -63,6 +72,11 @@ impl Embedded {
 
     pub fn get(&self, page: PageId) -> Option<Form> {
         self.pages.get(&page).copied()
+    }
+
+    /// Whether an object shows a page that hasn't been taken in.
+    pub fn lacks(&self, object: &Object) -> bool {
+        PageId::shown_by(object).is_some_and(|page| self.get(page).is_none())
     }
 
     /// For a dictionary of `XObject`s.

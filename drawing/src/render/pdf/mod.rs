@@ -1,6 +1,7 @@
 //! PDF export: a page for each frame, in the slides' order, or one page where there are none.
 //!
-//! The file holds only the pixels that its pages show. A page of a PDF goes in whole, as it was.
+//! The file holds only the pixels that its pages show. A page of a PDF goes in whole, as it was,
+//! or else as a picture with its words unseen over it.
 
 mod file;
 mod forms;
@@ -13,7 +14,7 @@ use super::cut::Cut;
 use super::fonts::FontFiles;
 use super::{Decimal, Matrix, Options, decimals_for};
 use crate::file::{Report, Source};
-use crate::pages::PageId;
+use crate::pages::{self, PageId};
 use crate::{Coat, ImageItem, Item, Patches, Picture, TextRun, Theme, geometry, kinds, slides};
 use catalogue::tr;
 use file::{File, hex};
@@ -51,7 +52,8 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         None if !slides.is_empty() => sheets::of_slides(&slides, &frames, source, &mut report)?,
         _ => vec![Sheet::of_area(options.area_in(source)?)],
     };
-    resources.embedded.add(&originals_on(&pages, &frames, source)?, source.pdfs(), &mut file)?;
+    let originals = originals_on(&pages, &frames, source)?;
+    resources.embedded.add(&originals, source.pdfs(), options.is_for_viewer, &mut file)?;
 
     let (tree, shared) = (file.reserve(), file.reserve());
     let mut listed = String::new();
@@ -80,7 +82,7 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
             source.each_in(geometry::bounds_of(area), &mut |object| match sheet
                 .shows(object, &frames)
             {
-                true => page.picture(&Picture::of(object, &FontFiles), scale),
+                true => page.object(object, scale),
                 false => Ok(()),
             })
         })?;
@@ -124,7 +126,7 @@ fn add_images(
     file: &mut File,
 ) -> io::Result<()> {
     source.each_in(geometry::bounds_of(area), &mut |object| {
-        if !kinds::of(object).shows_image {
+        if !kinds::of(object).shows_image && !resources.embedded.lacks(object) {
             return Ok(());
         }
         let picture = Picture::of(object, &FontFiles);
@@ -161,8 +163,12 @@ impl Page<'_> {
         self.item(&Item::Fill { path, color: Theme::Light.paper() }, Affine::IDENTITY)
     }
 
-    fn picture(&mut self, picture: &Picture, scale: f64) -> io::Result<()> {
-        let corner = self.area.origin();
+    fn object(&mut self, object: &Object, scale: f64) -> io::Result<()> {
+        let (corner, mut picture) = (self.area.origin(), Picture::of(object, &FontFiles));
+        if self.resources.embedded.lacks(object) {
+            picture.items.extend(pages::unseen_words(object, &FontFiles));
+        }
+        let picture = &picture;
         for Coat { theme, clip } in self.patches.coats(picture) {
             self.theme = theme;
             writeln!(self.out, "q {} cm", Matrix(picture.to_surface(corner, scale)))?;

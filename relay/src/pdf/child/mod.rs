@@ -4,6 +4,7 @@
 mod annotations;
 mod copy;
 mod draw;
+mod sight;
 mod syntax;
 mod used;
 mod words;
@@ -116,6 +117,7 @@ fn serve(opened: Reply<Pdf>, requests: &Receiver<Request>) -> io::Result<()> {
                 messages::send(out, &part(pdf, &pages, most_bytes))
             }
             Request::Forms { pages } => messages::send(out, &forms(pdf, &pages)),
+            Request::Hiding { pages } => messages::send(out, &hiding(pdf, pages)),
             Request::Pixels { page, shares, side } => {
                 let pixels: Reply<Pixels> = draw(page, shares, side);
                 let drawn = pixels.map(|Pixels { width, height, rgba }| Drawn {
@@ -150,6 +152,24 @@ fn forms(pdf: &Pdf, indexes: &[u32]) -> Reply<Copied> {
     Ok(Copied { objects, pages, layers })
 }
 
+fn hiding(pdf: &Pdf, indexes: Vec<u32>) -> Reply<Vec<u32>> {
+    let (mut hiding, cache) = (Vec::new(), InterpreterCache::new());
+    for index in indexes {
+        let page = page(pdf, index)?;
+        // Nothing on a layer that is off gets as far as being drawn.
+        let has_hidden_layer = || {
+            let mut copier = Copier::new(pdf);
+            copier.add_page(page);
+            copier.finish().layers.iter().any(|&(_, is_shown)| !is_shown)
+        };
+        let has_layers = pdf.xref().has_optional_content_groups();
+        if has_layers && has_hidden_layer() || sight::of(page, &cache).hides_something {
+            hiding.push(index);
+        }
+    }
+    Ok(hiding)
+}
+
 fn part(pdf: &Pdf, indexes: &[u32], most_bytes: u64) -> Reply<Part> {
     let (mut copier, mut summaries, cache) =
         (Copier::new(pdf), Vec::new(), InterpreterCache::new());
@@ -167,7 +187,7 @@ fn part(pdf: &Pdf, indexes: &[u32], most_bytes: u64) -> Reply<Part> {
             break;
         }
         kept_objects += objects.len();
-        summaries.push(words::summary(page, &cache));
+        summaries.push(words::summary(sight::of(page, &cache)));
     }
     let (mut forms, mut file) = (copier.finish(), Vec::new());
     // A page that didn't fit was copied last, and nothing earlier names what it added.

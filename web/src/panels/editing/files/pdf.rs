@@ -230,7 +230,11 @@ async fn place(app: App, new: &[Change], replaces: bool) -> Result<Placed, Strin
         let unsaved = client.unsaved_work().filter_map(Object::bounds);
         (unsaved.chain(bounds).reduce(|a, b| a.union(b)), client.new_id())
     });
-    let around = Surroundings { extent, pages: &pages };
+    let frames = match replaces {
+        true => ask(app, Query::Frames).await.ok_or_else(|| tr!("pdf-not-listed"))?.1,
+        false => Vec::new(),
+    };
+    let around = Surroundings { extent, pages: &pages, frames: &frames };
     match replaces {
         false => Ok(deck::add(new, &around, seed)),
         true if complete && pages.len() == ids.len() => {
