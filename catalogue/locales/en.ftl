@@ -215,7 +215,7 @@ hatched-not-loaded = The hatched parts aren’t loaded.
 keep-drawing = You can keep drawing while we reconnect.
 moved-note = { $home } doesn’t answer, so this page has moved to { $relay }. You can carry on here, but a reload won’t work.
 moved-toast = This page has moved to { $relay }.
-copy-advice = The copy is a new board of your own, with new links and no history. Ink is what was written with the pen or the highlighter.
+copy-advice = The copy is a new board of your own, with new links and no history. Ink is what was written with the pen or the highlighter. A view link copies a PDF’s pages as pictures.
 copy-failed = No copy was made: { $cause }
 copy-heading = Make a copy
 copy-open = Open the copy
@@ -462,6 +462,7 @@ pdf-replaced = { $count ->
 }
 pdf-sending = Sending… { $percent }%
 pdf-too-many-to-replace = The board has too many pages for the relay to list, so none can be replaced.
+pdf-unlike = The file has little in common with the old deck. Undo brings that back.
 pdf-waiting = Waiting for a connection…
 imported-clipboard = Imported the clipboard
 imported-contents = It has { $contents }.

@@ -19,6 +19,8 @@ const LONGER_SIDE: f64 = 1280.0;
 const GAP: f64 = 160.0;
 /// What pairing two pages is worth though they share no word, where equal words are worth one.
 const PAIRING: f32 = 0.05;
+/// Below this, two pages share little but words such as "the".
+const LEAST_LIKENESS: f32 = 0.3;
 
 /// The changes for a deck, and what they come to.
 #[derive(Default)]
@@ -30,6 +32,8 @@ pub struct Placed {
     pub replaced: usize,
     /// Slides whose page has gone. They stay, blank but for their ink.
     pub blanked: usize,
+    /// The pages that were replaced had few words in common with the new ones.
+    pub is_unlike: bool,
 }
 
 /// What is on a board already.
@@ -87,6 +91,11 @@ pub fn replace(pages: &[Change], around: &Surroundings, seed: ObjectId) -> Optio
     let ((_, partners), deck, old) = paired.max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
 
     let (mut placed, all) = (Placed::default(), rect_of(around.extent?));
+    let has_words = |page: &&Change| page.get::<Text>().is_some_and(|it| !it.content.is_empty());
+    let alike = partners.iter().zip(&new).filter(|(partner, words)| {
+        partner.is_some_and(|it| Words::of(old[it][0].get()).likeness(words) > LEAST_LIKENESS)
+    });
+    placed.is_unlike = 4 * alike.count() < pages.iter().filter(has_words).count().min(old.len());
     let last_paired = partners.iter().rposition(Option::is_some)?;
     // Slides are read row by row, so one that is put in goes at the end of its forerunner's row.
     // Those before the first go at the start of its row. Slides of one rank are read so too.
@@ -278,6 +287,20 @@ mod tests {
         let second = pages(&["before a", "a", "new", "b", "c", "end"]);
         let slides = after(&mut board, |around| replace(&second, around, seed(1)).unwrap());
         assert_eq!(slides, ["c", "end", "before a", "a", "new", "b"]);
+    }
+
+    #[test]
+    fn a_file_that_is_no_correction_is_noticed() {
+        let (mut board, seed) = (Vec::new(), |nth| ObjectId::nth(b"", nth));
+        after(&mut board, |around| add(&pages(&["the a b", "the c d"]), around, seed(0)));
+        for (texts, is_unlike) in [(["the a b", "the c e"], false), (["the w x", "the y z"], true)]
+        {
+            after(&mut board.clone(), |around| {
+                let placed = replace(&pages(&texts), around, seed(1)).unwrap();
+                assert_eq!(placed.is_unlike, is_unlike);
+                placed
+            });
+        }
     }
 
     #[test]

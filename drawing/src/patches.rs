@@ -1,5 +1,5 @@
-//! In the dark theme, each image lies on a patch of light paper, and whatever is on that patch keeps
-//! its light colours.
+//! An image may lie on a patch of the other theme's paper, and whatever is on that patch takes that
+//! theme's colours: most images in the dark theme, and a dark slide in the light one.
 //!
 //! An image keeps its own colours in both themes. So this is the one way for ink on a worksheet, and
 //! a black formula on a clear ground, to be as readable in the dark as they were when drawn.
@@ -10,13 +10,13 @@ use crate::sheets::Sheets;
 use crate::theme::Theme;
 use crate::{geometry, kinds, slides};
 use kurbo::{Affine, BezPath, Point, Rect};
-use protocol::board::{Image, Object, Placement};
+use protocol::board::{DarkGround, Image, Object, Placement};
 
-/// Overlapping images make several pieces each. Any more images lie on dark paper.
+/// Overlapping images make several pieces each. Any more images lie on the board's own paper.
 const MAX_PIECES: usize = 8192;
 const MAX_PIECES_OF_ONE: usize = 256;
 
-/// The patches of some part of a board. In the light theme there are none.
+/// The patches of some part of a board.
 #[derive(Clone, Debug, Default)]
 pub struct Patches {
     theme: Theme,
@@ -48,9 +48,7 @@ impl Patches {
         objects: impl IntoIterator<Item = &'a Object>,
     ) -> Self {
         let mut patches = Self { sheets, ..Self::new(theme) };
-        if theme == Theme::Dark {
-            objects.into_iter().for_each(|object| patches.add(object));
-        }
+        objects.into_iter().for_each(|object| patches.add(object));
         patches
     }
 
@@ -59,8 +57,18 @@ impl Patches {
         (traits.shows_image || traits.shows_page) && object.get::<Image>().is_some()
     }
 
+    /// Whether an object lies on a patch in a theme.
+    pub fn is_needed(theme: Theme, object: &Object) -> bool {
+        object.get::<DarkGround>().is_some() == (theme == Theme::Light) && Self::has_one(object)
+    }
+
+    /// Of whatever is on a patch.
+    pub fn own_theme(&self) -> Theme {
+        self.theme.other()
+    }
+
     pub fn add(&mut self, object: &Object) {
-        if self.theme == Theme::Light || self.pieces.len() >= MAX_PIECES || !Self::has_one(object) {
+        if self.pieces.len() >= MAX_PIECES || !Self::is_needed(self.theme, object) {
             return;
         }
         let placement = object.get_or_default::<Placement>();
@@ -88,10 +96,10 @@ impl Patches {
 
     pub fn theme_at(&self, point: Point) -> Theme {
         let holds = |piece: &Convex| piece.edges().all(|edge| depth(edge, point) >= 0.0);
-        if self.pieces.iter().any(holds) { Theme::Light } else { self.theme }
+        if self.pieces.iter().any(holds) { self.own_theme() } else { self.theme }
     }
 
-    /// The patches within an area, measured from its corner. Fill it with the light theme's paper.
+    /// The patches within an area, measured from its corner. Fill it with their own theme's paper.
     pub fn outline_in(&self, area: Rect) -> BezPath {
         let rings = self.within(area).into_iter().map(|piece| piece.corners);
         path_of(rings, area.origin(), Affine::IDENTITY)
@@ -108,17 +116,17 @@ impl Patches {
         };
         let lit: f64 = self.within(extent).iter().map(Convex::area).sum();
         if lit > 0.999_999 * extent.area() || matches!(picture.items[..], [Item::Image(_)]) {
-            return once(Theme::Light);
+            return once(self.own_theme());
         } else if lit == 0.0 {
             return once(self.theme);
         }
         // Letters and smoothing reach a little past the extent.
         let around = cut.unwrap_or(extent.inset(extent.size().min_side() + 2.0));
-        let light: Vec<_> = self.within(around).into_iter().map(|piece| piece.corners).collect();
-        let holes = light.iter().map(|ring| ring.iter().rev().copied().collect());
-        let dark = [corners(around).to_vec()].into_iter().chain(holes).collect();
+        let inside: Vec<_> = self.within(around).into_iter().map(|piece| piece.corners).collect();
+        let holes = inside.iter().map(|ring| ring.iter().rev().copied().collect());
+        let outside = [corners(around).to_vec()].into_iter().chain(holes).collect();
         let coat = |(theme, rings)| Coat { theme, clip: Some(clip(rings)) };
-        [(self.theme, dark), (Theme::Light, light)].map(coat).into()
+        [(self.theme, outside), (self.own_theme(), inside)].map(coat).into()
     }
 
     fn within(&self, area: Rect) -> Vec<Convex> {

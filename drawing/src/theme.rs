@@ -14,6 +14,10 @@ impl Theme {
         self.color(Color(0xffff_ffff))
     }
 
+    pub fn other(self) -> Self {
+        if self == Self::Light { Self::Dark } else { Self::Light }
+    }
+
     /// How a stored colour is shown. In the dark it keeps its hue and swaps light for dark, so
     /// whatever could be read on white, or on a fill, still can.
     pub fn color(self, stored: Color) -> Color {

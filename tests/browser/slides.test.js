@@ -91,14 +91,19 @@ scenario("a class sees one slide at a time, on its paper", async ({ stage, relay
       return canvas.getContext("2d").getImageData(200, 480, 1, 1).data.join() === "255,249,219,255";
     }),
   );
-  await until("the neighbours are hidden", async () => {
+  const isAlone = async () => {
     const clip = await ann.page
       .locator("#settled-layer")
       .evaluate((it) => getComputedStyle(it).clipPath);
     const [top, , bottom = top] = clip.match(/\d+/g)?.map(Number) ?? [];
     const [above, below] = [1, 3].map((number) => onScreen(ann, slide(number)));
     return top >= above.y + above.height - 1 && PHONE.viewport.height - bottom <= below.y + 1;
-  });
+  };
+  await until("the neighbours are hidden", isAlone);
+  const held = String(ann.place());
+  await teacher.pan(0, 20);
+  await until("Ann has followed the nudge", () => String(ann.place()) !== held);
+  await until("they are still hidden", isAlone);
 
   await press(teacher, "Stop");
   await says(ann, "3 / 4");

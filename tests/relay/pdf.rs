@@ -229,6 +229,40 @@ async fn a_corrected_deck_keeps_its_ink_and_every_export_has_both() {
 }
 
 #[tokio::test]
+async fn ink_shows_on_a_dark_page_and_a_blank_slide_is_printed_at_the_decks_size() {
+    let relay = Relay::start();
+    let link = relay.new_board().edit;
+    let grounds = ["0.1 g 0 0 400 300 re f", "400 0 0 300 0 0 cm /X0 Do", "", ""].map(String::from);
+    import(&link, &made::with_contents(&grounds, &[made::picture(&[20; 8])]), &[]);
+    let (pages, mut teacher) = (pages(&link).await, join(&link, "T").await);
+    let mut changes = vec![Change::delete(pages[3].id())];
+    for page in &pages[..3] {
+        let top = page.bounds().unwrap().top() as f64;
+        let place = Placement::upright(100.0, top + 100.0, 200.0, 200.0, 2.0);
+        changes.push(Change::create(teacher.client.new_id(), Kind::Rectangle, &place));
+    }
+    teacher.client.commit(changes).unwrap();
+    teacher.saved().await.unwrap();
+
+    let api = Api::of_board(&link);
+    for (page, theme) in pages[..3].iter().flat_map(|page| [(page, "light"), (page, "dark")]) {
+        let region = format!("region=50,{},100,100", page.bounds().unwrap().top() + 150);
+        let file = fetch(&api, &format!("export?format=png&theme={theme}&{region}"));
+        let greys = image::load_from_memory(&file).unwrap().into_luma8().into_raw();
+        assert!(
+            greys.iter().max().unwrap() - greys.iter().min().unwrap() > 150,
+            "{region} {theme}"
+        );
+    }
+    if has_poppler() {
+        let handout = relay.folder().join("handout.pdf").display().to_string();
+        succeeds(&["export", &link.to_string(), "-o", &handout]);
+        let sizes = String::from_utf8(poppler("pdfinfo", &["-l", "4", &handout])).unwrap();
+        assert_eq!(sizes.matches(" 400 x 300 pts").count(), 4, "{sizes}");
+    }
+}
+
+#[tokio::test]
 async fn only_an_owner_replaces_the_owners_deck() {
     let relay = Relay::start();
     let (links, corrected) = (relay.new_board(), made::deck(&["Right"]));

@@ -5,6 +5,9 @@ use protocol::board::ObjectId;
 use protocol::region::Bounds;
 use protocol::session::lesson::OnSlide;
 
+/// Of the window's width or height. Whoever zooms out further wants to show more than one slide.
+const LEAST_SHARE_ACROSS: f64 = 0.4;
+
 /// A slide's number, from 0, and its frame.
 pub type Slide = (usize, Bounds);
 
@@ -60,7 +63,19 @@ impl Deck {
 
     /// The slide that the window is held on.
     pub fn shown(&self) -> Option<OnSlide> {
-        let (number, frame) = self.current.filter(|_| self.is_shown)?;
+        self.on(self.current.filter(|_| self.is_shown)?)
+    }
+
+    /// The current slide, if a view has only been nudged off it, or zoomed in on it.
+    pub fn near(&self, view: Bounds) -> Option<OnSlide> {
+        let is_large = |frame: Bounds| {
+            let across = frame.width() as f64 / view.width() as f64;
+            across.max(frame.height() as f64 / view.height() as f64) >= LEAST_SHARE_ACROSS
+        };
+        self.on(self.current.filter(|&(_, frame)| frame.intersects(view) && is_large(frame))?)
+    }
+
+    fn on(&self, (number, frame): Slide) -> Option<OnSlide> {
         let next = self.slides().iter().skip(number + 1).find(|slide| !slide.is_skipped);
         Some(OnSlide { frame, next: next.map(|slide| slide.frame) })
     }
@@ -100,15 +115,17 @@ impl Deck {
         }
     }
 
-    /// The slide that takes most of a view, or the first of those that take as much. It must be half
-    /// in view, or fill half the view.
+    /// The slide that takes most of a view, or of those that take as much the current one, or else
+    /// the first. It must be half in view, or fill half the view.
     fn in_view(&self, view: Bounds) -> Option<usize> {
         let area = |it: Rect| it.area().max(1.0);
         let (view, mut best) = (drawing::geometry::rect_of(view), None);
         for (number, slide) in self.slides().iter().enumerate() {
             let frame = drawing::geometry::rect_of(slide.frame);
             let seen = frame.intersect(view).area();
-            let is_better = best.is_none_or(|(_, most)| seen > 1.1 * most);
+            let is_current = self.current == Some((number, slide.frame));
+            let lead = if is_current { 1.0 / 1.1 } else { 1.1 };
+            let is_better = best.is_none_or(|(_, most)| seen > lead * most);
             if is_better && 2.0 * seen >= area(frame).min(area(view)) {
                 best = Some((number, seen));
             }
@@ -247,6 +264,20 @@ mod tests {
             deck.step(frame(NOWHERE), by);
             assert_eq!(shown(&deck), Some(left));
         }
+    }
+
+    #[test]
+    fn a_nudge_keeps_the_slide_and_zooming_far_out_keeps_only_the_place() {
+        let mut deck = Deck::default();
+        deck.list(entries(&[0, 100, 200, 400]));
+        deck.go_to(2);
+        deck.leave();
+        assert_eq!(deck.near(frame(210)).map(|it| it.frame), Some(frame(200)));
+        let all = frame(200).grown(400);
+        deck.notice_view(all);
+        assert_eq!(deck.near(all), None);
+        deck.step(all, 1);
+        assert_eq!(shown(&deck), Some(400));
     }
 
     #[test]

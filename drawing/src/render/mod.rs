@@ -46,8 +46,9 @@ pub struct Options {
 
 impl Options {
     fn patches_in(&self, source: &dyn Source, area: Rect) -> io::Result<Patches> {
-        let mut patches = Patches::on(self.sheets_in(source, area)?, self.theme, []);
-        if self.theme == Theme::Dark {
+        let (sheets, has_patches) = self.sheets_in(source, area)?;
+        let mut patches = Patches::on(sheets, self.theme, []);
+        if has_patches {
             source.each_in(geometry::bounds_of(area), &mut |object| {
                 patches.add(object);
                 Ok(())
@@ -56,14 +57,16 @@ impl Options {
         Ok(patches)
     }
 
-    fn sheets_in(&self, source: &dyn Source, area: Rect) -> io::Result<Sheets> {
+    /// Also says whether anything there lies on a patch.
+    fn sheets_in(&self, source: &dyn Source, area: Rect) -> io::Result<(Sheets, bool)> {
         // A transparent picture leaves out the board's paper, but a slide's is part of the drawing.
         let mut sheets =
             Sheets::on(if self.transparent { Default::default() } else { source.paper() });
         let area = geometry::bounds_of(area);
-        let mut reach = area;
+        let (mut reach, mut has_patches) = (area, false);
         source.each_in(area, &mut |object| {
             sheets.add(object);
+            has_patches |= Patches::is_needed(self.theme, object);
             if slides::frame_that_may_cut(object).is_some() {
                 reach = object.bounds().map_or(reach, |own| own.union(reach));
             }
@@ -78,7 +81,7 @@ impl Options {
                 Ok(())
             })?;
         }
-        Ok(sheets)
+        Ok((sheets, has_patches))
     }
 
     fn area_in(&self, source: &dyn Source) -> io::Result<Rect> {

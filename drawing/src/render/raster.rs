@@ -66,10 +66,10 @@ impl Canvas {
         })
     }
 
-    /// Paints the paper, with light patches under images, and heeds them from now on.
+    /// Paints the paper, with the patches under images, and heeds them from now on.
     pub(super) fn lay_patches(&mut self, patches: Patches) -> io::Result<()> {
         self.paint_papers(patches.sheets.papers(self.area(), self.scale))?;
-        let shader = skia::Shader::SolidColor(self.color(Theme::Light.paper()));
+        let shader = skia::Shader::SolidColor(self.color(patches.own_theme().paper()));
         let outline = patches.outline_in(self.area());
         self.fill(&outline, Affine::scale(self.scale), &Paint { shader, ..Paint::default() });
         self.patches = patches;

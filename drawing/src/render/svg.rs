@@ -99,7 +99,8 @@ impl Svg<'_> {
             writeln!(self.out, "</g>")?;
         }
         if !self.patches.is_empty() {
-            let (outline, paper) = (self.patches.outline_in(self.area), Theme::Light.paper());
+            let (outline, paper) =
+                (self.patches.outline_in(self.area), self.patches.own_theme().paper());
             writeln!(self.out, r#"<path d="{}" fill="{paper}"/>"#, Data(&outline))?;
         }
         Ok(())

@@ -27,7 +27,7 @@ pub use common::{
 pub use deletion::Deletion;
 pub use id::{BlobId, BoardId, Key, ObjectId, PersonId, SessionId, derive};
 pub use object::{Merged, Object, Write};
-pub use page::{PdfPage, WordBoxes};
+pub use page::{DarkGround, PdfPage, WordBoxes};
 pub use path::{MAX_PATH_POINTS, Path, PathPoint};
 pub use placement::Placement;
 pub use register::{Listed, Register, Tag, flag_register, packed_register};

@@ -1,6 +1,6 @@
 //! The registers of a page of a PDF. Its `Image` names the file, and its `Text` has its words.
 
-use super::register::{Register, packed_register};
+use super::register::{Register, flag_register, packed_register};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,11 @@ pub struct PdfPage {
     pub size: [f32; 2],
 }
 packed_register!(PdfPage, valid: |page| page.size.iter().all(|side| (1.0..1e7).contains(side)));
+
+flag_register! {
+    /// The page, or its picture, is mostly dark. What is written on it takes the dark theme's colours.
+    DarkGround
+}
 
 /// Where each word of a page's text is: left, top, right and bottom, as shares of the page.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -5,7 +5,7 @@
 
 use super::common::*;
 use super::grid::{CellHeight, ColumnWidth, Grid, HeaderRow, Refilled, Slot};
-use super::page::{PdfPage, WordBoxes};
+use super::page::{DarkGround, PdfPage, WordBoxes};
 use super::register::{Listed, Register, Tag};
 use super::slide::*;
 use super::style::*;
@@ -101,6 +101,7 @@ table! {
     48 Paper: Keep;
     49 OwnerLocked: Keep;
     50 Clips: Keep;
+    61 DarkGround: Keep;
     21 Groups: Keep, names: |groups| groups.0.into_iter().map(Target::Group),
         copy: |groups, to| Some(Groups(groups.0.into_iter().map(Target::Group).filter_map(to).collect()));
     22 ParentFrame: Keep, names: |frame| [Target::Object(frame.0)],

@@ -42,7 +42,7 @@ impl PdfFlags {
             eprintln!("Sending {name}, for the relay to read...");
         }
         let pages = self.upload(session, file).await.with_context(nothing)?;
-        let Placed { changes, added, replaced, blanked, .. } =
+        let Placed { changes, added, replaced, blanked, is_unlike, .. } =
             self.place(session, &pages).await.with_context(nothing)?;
         if changes.iter().any(|it| session.client.is_guarded(it.id())) {
             bail!(
@@ -62,6 +62,9 @@ impl PdfFlags {
         match self.replace {
             true => println!("Imported {count}: {replaced} replaced, {added} added"),
             false => println!("Imported {count}"),
+        }
+        if is_unlike {
+            eprintln!("warning: the file has little in common with the deck that it replaced");
         }
         if blanked > 0 {
             eprintln!(

@@ -6,7 +6,7 @@ use super::messages::{Part, Request, Summary};
 use super::ranges;
 use super::worker::{Error, Worker};
 use crate::transfer::{PIECE_BYTES, Spool};
-use protocol::board::{BlobId, Change, Image, ObjectId, PdfPage, Text, WordBoxes};
+use protocol::board::{BlobId, Change, DarkGround, Image, ObjectId, PdfPage, Text, WordBoxes};
 use protocol::session::Cause;
 
 const MAX_PAGES: u32 = 1000;
@@ -52,9 +52,11 @@ impl Upload {
         let image = Image { blob: BlobId::of(&file), crop: None };
         let taken = self.left.drain(..pages.len().clamp(1, self.left.len()));
         let objects = (0..).zip(taken).zip(pages).map(|((index, original), summary)| {
-            let Summary { size, text, boxes } = summary;
+            let Summary { size, is_dark, text, boxes } = summary;
             let page = PdfPage { index, number: original + 1, deck: 0, size };
             let object = Change::new(ObjectId([0; 16])).set(&image).set(&page);
+            let object =
+                if is_dark { object.set(&DarkGround) } else { object.clear::<DarkGround>() };
             object.set(&Text::new(text)).set(&WordBoxes(boxes))
         });
         Ok((file.into_vec(), objects.collect()))

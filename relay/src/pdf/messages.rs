@@ -50,6 +50,7 @@ pub struct Part {
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
     pub size: [f32; 2],
+    pub is_dark: bool,
     /// With one space or line break between each word and the next.
     pub text: String,
     pub boxes: Vec<[f32; 4]>,

@@ -1,7 +1,7 @@
 //! Other people's PDFs, from the folder that `QUADBOARD_PDF_FILES` names, with Poppler as the judge.
 //!
 //! Every page is imported and has its words compared. Three of each file have their pictures
-//! compared, or all of them with `ALL_PAGES=1`.
+//! compared, or all of them with `ALL_PAGES=1`. That also compares a view link's handout of a long file.
 
 use super::{has_poppler, pages, poppler};
 use crate::images::fetch;
@@ -66,10 +66,10 @@ async fn real_pdfs_look_and_read_as_poppler_says() {
         assert_eq!(pages.len().to_string(), count, "{name}");
         std::fs::write(&handout, fetch(&Api::of_board(&links.edit), "export?format=pdf")).unwrap();
 
-        std::fs::write(&viewers, fetch(&api, "export?format=pdf")).unwrap();
-        let listed = String::from_utf8(poppler("pdfimages", &["-list", &viewers])).unwrap();
-        let pictured = listed.lines().filter(|it| it.contains(" rgb ") && it.contains(" 2048 "));
-        println!("{name}: a viewer's handout has {} pages as pictures", pictured.count());
+        let is_all = std::env::var_os("ALL_PAGES").is_some();
+        // A debug build is slow to make pictures of pages.
+        let reader = if is_all || pages.len() < 20 { &links.view } else { &links.edit };
+        std::fs::write(&viewers, fetch(&Api::of_board(reader), "export?format=pdf")).unwrap();
 
         let [theirs, printed] = [&file, &handout].map(|it| {
             String::from_utf8(poppler("pdftotext", &["-upw", PASSWORD, it, "-"])).unwrap()
@@ -90,7 +90,6 @@ async fn real_pdfs_look_and_read_as_poppler_says() {
         }
 
         let sample = BTreeSet::from([0, pages.len() / 2, pages.len() - 1]);
-        let is_all = std::env::var_os("ALL_PAGES").is_some();
         let (mut worst, mut largest) = ([0f64; 3], 0);
         for (index, page) in pages.iter().enumerate().filter(|it| is_all || sample.contains(&it.0))
         {

@@ -197,7 +197,7 @@ impl Live {
     }
 }
 
-/// The light paper that whatever is moving may be over.
+/// The patches that whatever is moving may be over.
 fn patches_under<'a>(
     objects: impl Iterator<Item = &'a Object> + Clone,
     ink: &[Picture],
@@ -205,7 +205,7 @@ fn patches_under<'a>(
 ) -> Patches {
     let of_ink = ink.iter().filter_map(Picture::extent).map(bounds_of);
     let areas = objects.clone().filter_map(Object::bounds).chain(of_ink);
-    match (scene.theme == Theme::Dark).then(|| areas.reduce(Bounds::union)).flatten() {
+    match areas.reduce(Bounds::union) {
         Some(area) => scene.patches_in(area, objects),
         None => Patches::new(scene.theme),
     }

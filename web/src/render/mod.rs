@@ -89,7 +89,7 @@ impl Renderer {
         self.theme
     }
 
-    /// The theme that something at a point of the board is painted in: over an image, the light one.
+    /// The theme that something at a point of the board is painted in: over an image, it may be the other.
     pub fn theme_at(&self, client: &Client, point: Point) -> Theme {
         let near = client.objects_in(bounds_of(Rect::from_points(point, point)));
         Patches::of(self.theme, near).theme_at(point)

@@ -40,12 +40,12 @@ impl Painter<'_> {
         papers.iter().for_each(|paper| self.picture(paper));
     }
 
-    /// Paints the light paper that images lie on.
+    /// Paints the paper that images lie on.
     pub fn patches(&self, patches: &Patches) {
         if !patches.is_empty() {
             self.canvas.set_transform(Affine::scale(self.lens.scale));
             let outline = patches.outline_in(self.lens.view());
-            self.canvas.fill(&outline, &Theme::Light.paper().to_string());
+            self.canvas.fill(&outline, &patches.own_theme().paper().to_string());
         }
     }
 

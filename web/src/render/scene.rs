@@ -99,7 +99,7 @@ impl<'a> Scene<'a> {
         moving: impl Iterator<Item = &'b Object>,
     ) -> Patches {
         let mut patches = Patches::of(self.theme, moving);
-        if self.theme == Theme::Dark && !self.images.is_empty() {
+        if !self.images.is_empty() {
             let settled = self.client.objects_in(area).into_iter();
             settled
                 .filter(|it| self.hidden.binary_search(&it.id()).is_err())

@@ -31,7 +31,7 @@ impl Shown<'_> {
         );
     }
 
-    /// The relay drew a dark tile for dark paper. Over an image, it needs its light colours back.
+    /// The relay drew the tile for the board's paper. Over a patch, it needs the other theme's colours.
     pub fn paint_over(&self, canvas: &Canvas, lens: Lens, patches: &Patches) {
         let lit = Affine::scale(lens.scale) * patches.outline_in(lens.view());
         let light = (!lit.is_empty()).then(|| self.light.get_or_init(|| swapped(self.bitmap)));

@@ -158,7 +158,7 @@ impl Page<'_> {
             paper.items.iter().try_for_each(|item| self.item(item, Affine::IDENTITY))?;
             writeln!(self.out, "Q")?;
         }
-        self.theme = Theme::Light;
+        self.theme = self.patches.own_theme();
         let path = Affine::scale(scale) * self.patches.outline_in(self.area);
         self.item(&Item::Fill { path, color: Theme::Light.paper() }, Affine::IDENTITY)
     }

@@ -7,6 +7,7 @@ use crate::{geometry, kinds};
 use catalogue::tr;
 use kurbo::Rect;
 use protocol::board::{Object, ObjectId, PdfPage};
+use std::collections::BTreeMap;
 use std::io;
 
 /// A board unit is a CSS pixel, a 96th of an inch.
@@ -53,14 +54,15 @@ pub fn of_slides(
     report: &mut Report,
 ) -> io::Result<Vec<Sheet>> {
     let mut sheets: Vec<_> = slides.iter().map(|frame| Sheet::of_frame(frame)).collect();
+    let mut originals = BTreeMap::new();
     source.each(&mut |object| {
         let own = bounds(object);
         // Bounds are whole numbers, and a little wide.
-        if let Some(sheet) = sheets.iter_mut().find(|it| it.slide.inset(2.0).contains_rect(own)) {
+        if let Some(number) = sheets.iter().position(|it| it.slide.inset(2.0).contains_rect(own)) {
             let width = geometry::upright_box(&object.get_or_default()).width();
             let page = PageId::shown_by(object).and(object.get::<PdfPage>());
-            if let Some(page) = page.filter(|_| width > 0.5 * sheet.slide.width()) {
-                sheet.points_per_unit = f64::from(page.size[0]) / width;
+            if let Some(page) = page.filter(|_| width > 0.5 * sheets[number].slide.width()) {
+                originals.insert(number, f64::from(page.size[0]) / width);
             }
             return Ok(());
         }
@@ -78,6 +80,11 @@ pub fn of_slides(
         }
         Ok(())
     })?;
+    // A blank slide is printed at the scale of the pages around it.
+    for (number, sheet) in sheets.iter_mut().enumerate() {
+        let nearest = originals.range(..=number).next_back().or(originals.first_key_value());
+        sheet.points_per_unit = nearest.map_or(POINTS_PER_UNIT, |(_, &scale)| scale);
+    }
     Ok(sheets)
 }
 

@@ -48,3 +48,9 @@ pub fn pixels<'a>(
     context.render_with(&mut pixmap, &mut Resources::default(), on_white);
     Pixels { width: width.into(), height: height.into(), rgba: pixmap.data_as_u8_slice().into() }
 }
+
+/// The colours of a tiny picture of a page.
+pub fn thumbnail<'a>(page: &'a Page<'a>) -> Vec<[u8; 3]> {
+    let Pixels { rgba, .. } = pixels(page, &RenderCache::new(), [0.0, 0.0, 1.0, 1.0], 16);
+    rgba.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect()
+}

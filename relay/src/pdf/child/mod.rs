@@ -187,7 +187,9 @@ fn part(pdf: &Pdf, indexes: &[u32], most_bytes: u64) -> Reply<Part> {
             break;
         }
         kept_objects += objects.len();
-        summaries.push(words::summary(sight::of(page, &cache)));
+        let mut sight = sight::of(page, &cache);
+        let ground = sight.ground.take().unwrap_or_else(|| draw::thumbnail(page));
+        summaries.push(words::summary(sight, is_dark(&ground)));
     }
     let (mut forms, mut file) = (copier.finish(), Vec::new());
     // A page that didn't fit was copied last, and nothing earlier names what it added.
@@ -200,6 +202,14 @@ fn part(pdf: &Pdf, indexes: &[u32], most_bytes: u64) -> Reply<Part> {
     }
     write_alone(&forms, &mut file).map_err(|_| Cause::PdfDamaged)?;
     Ok(Part { file: ByteBuf::from(file), pages: summaries })
+}
+
+/// Whether light ink would show better than dark ink on most of these colours.
+fn is_dark(ground: &[[u8; 3]]) -> bool {
+    let luma = |&[red, green, blue]: &[u8; 3]| {
+        0.2126 * f32::from(red) + 0.7152 * f32::from(green) + 0.0722 * f32::from(blue)
+    };
+    2 * ground.iter().filter(|colour| luma(colour) < 110.0).count() > ground.len()
 }
 
 /// A page whose content is lost or can't be unpacked would come out blank.

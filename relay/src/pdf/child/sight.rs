@@ -29,6 +29,8 @@ pub struct Sight {
     /// Those that show, in the order that they are drawn, and the unpainted ones of a scan.
     pub letters: Vec<Letter>,
     pub hides_something: bool,
+    /// The colours at points all over the page, unless a picture or a pattern is at most of them.
+    pub ground: Option<Vec<[u8; 3]>>,
 }
 
 pub struct Letter {
@@ -82,6 +84,19 @@ struct Cover {
     is_opaque: bool,
     /// If it is one plain colour.
     colour: Option<[u8; 3]>,
+}
+
+impl Cover {
+    fn is_at(&self, point: Point) -> bool {
+        self.clip.contains(point) && self.region.contains(point)
+    }
+}
+
+/// So many points each way, spread evenly.
+fn grid(area: Rect, across: usize) -> impl Iterator<Item = Point> {
+    let share = move |nth: usize| (nth as f64 + 0.5) / across as f64;
+    (0..across * across)
+        .map(move |nth| Point::new(area.x1 * share(nth % across), area.y1 * share(nth / across)))
 }
 
 /// Something that could tell a reader something.
@@ -152,12 +167,14 @@ impl Marks {
         let has_all_covers = self.covers.len() <= MOST_COVERS;
         self.covers.truncate(MOST_COVERS);
         self.covers.sort_by_key(|cover| std::cmp::Reverse(cover.order));
+        let ground = Vec::from_iter(grid(self.area, 8).filter_map(|point| {
+            let top = self.covers.iter().find(|cover| cover.is_at(point));
+            top.map_or(Some(WHITE), |cover| cover.colour)
+        }));
+        let ground = (ground.len() > 8 * 8 / 2).then_some(ground);
         let (mut letters, mut hides_something) = (Vec::new(), self.has_cropped_picture);
         for Mark { order, points, kind } in self.marks {
-            let at = |point: Point| {
-                let covers = self.covers.iter();
-                covers.filter(move |it| it.clip.contains(point) && it.region.contains(point))
-            };
+            let at = |point: Point| self.covers.iter().filter(move |cover| cover.is_at(point));
             let is_covered =
                 |point: &Point| at(*point).take_while(|it| it.order > order).any(|it| it.is_opaque);
             match kind {
@@ -188,7 +205,7 @@ impl Marks {
                 }
             }
         }
-        Sight { area: self.area, letters, hides_something }
+        Sight { area: self.area, letters, hides_something, ground }
     }
 }
 
@@ -235,13 +252,8 @@ impl<'a> Device<'a> for Marks {
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
         self.drawn += 1;
         let whole = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
-        let share = |nth: usize| (nth as f64 + 0.5) / PROBES as f64;
-        let probe = |nth: usize| {
-            props.transform
-                * Point::new(whole.x1 * share(nth % PROBES), whole.y1 * share(nth / PROBES))
-        };
-        let (points, opacity) =
-            (Vec::from_iter((0..PROBES * PROBES).map(probe)), self.group_opacity());
+        let points = Vec::from_iter(grid(whole, PROBES).map(|point| props.transform * point));
+        let opacity = self.group_opacity();
         self.has_cropped_picture |= !points.iter().all(|point| self.is_unclipped(point));
         self.mark(points, opacity, MarkKind::Picture);
         let is_solid = matches!(&image, Image::Raster(raster)

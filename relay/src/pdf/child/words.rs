@@ -15,13 +15,18 @@ const LINE: f64 = 0.7 * EM;
 const LIGATURES: [(char, &str); 5] =
     [('ﬀ', "ff"), ('ﬁ', "fi"), ('ﬂ', "fl"), ('ﬃ', "ffi"), ('ﬄ', "ffl")];
 
-pub fn summary(Sight { area, letters, .. }: Sight) -> Summary {
+pub fn summary(Sight { area, letters, .. }: Sight, is_dark: bool) -> Summary {
     let mut words = Words::default();
     letters.iter().filter(|letter| !letter.text.is_empty()).for_each(|letter| words.add(letter));
     let shares =
         |own: &Rect| [own.x0 / area.x1, own.y0 / area.y1, own.x1 / area.x1, own.y1 / area.y1];
     let boxes = words.boxes.iter().map(|own| shares(own).map(|share| share as f32)).collect();
-    Summary { size: [area.x1, area.y1].map(|side| side.min(1e6) as f32), text: words.text, boxes }
+    Summary {
+        size: [area.x1, area.y1].map(|side| side.min(1e6) as f32),
+        is_dark,
+        text: words.text,
+        boxes,
+    }
 }
 
 #[derive(Default)]

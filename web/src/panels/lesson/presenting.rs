@@ -98,6 +98,11 @@ pub fn mount(app: App, is_projector: bool) -> Presenting {
     Presenting(state)
 }
 
+/// What a window that is held on a slide shows.
+fn area_of(slide: OnSlide) -> Bounds {
+    slide.frame.grown(slide.frame.longest_side() / 40)
+}
+
 impl State {
     fn position(&self, board: &Board) -> Position {
         Position {
@@ -159,7 +164,10 @@ impl State {
             list.deck.stay();
         }
         let slide = list.deck.shown();
-        (slide.map(|it| it.frame.grown(it.frame.longest_side() / 40)), slide)
+        let area = slide.map(area_of);
+        // A brush of the trackpad must not show the class the next slide.
+        let near = list.deck.near(board.editor.camera().view_bounds());
+        (area, slide.or(near.filter(|_| board.client.lesson().presenting)))
     }
 
     fn notice_changes(&mut self, board: &mut Board) {
@@ -260,7 +268,8 @@ impl Panel for Presenting {
         let (area, slide) = state.target(board);
         // Passing on the area, not the window round it, keeps a chain of followers from zooming out.
         board.client.focus_on(area);
-        state.camera_fit.hold(board, area, slide.is_some());
+        let is_slide = slide.is_some_and(|it| area == Some(area_of(it)));
+        state.camera_fit.hold(board, area, is_slide);
         // The window moves first, or the regions that were fetched ahead for it would be let go.
         if slide != board.client.lesson().slide {
             board.client.look_at(board.editor.camera().view_bounds());

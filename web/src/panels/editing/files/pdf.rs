@@ -245,7 +245,8 @@ async fn place(app: App, new: &[Change], replaces: bool) -> Result<Placed, Strin
 }
 
 fn land(board: &mut Board, placed: Placed, name: &str) {
-    let (Placed { changes, first, added, replaced, blanked }, now) = (placed, board.now());
+    let (Placed { changes, first, added, replaced, blanked, is_unlike }, now) =
+        (placed, board.now());
     if changes.iter().any(|it| board.client.is_guarded(it.id())) {
         return toast_problem(&tr!("pdf-deck-locked"));
     }
@@ -264,6 +265,7 @@ fn land(board: &mut Board, placed: Placed, name: &str) {
         (replaced > 0).then(|| tr!("pdf-replaced", count = replaced)),
         (added > 0).then(|| tr!("pdf-added", count = added, name)),
         (blanked > 0).then(|| tr!("pdf-blanked", count = blanked)),
+        is_unlike.then(|| tr!("pdf-unlike")),
     ];
     toast(&Vec::from_iter(sentences.into_iter().flatten()).join(" "));
 }
