@@ -84,7 +84,9 @@ async function follow(stage, relay, file) {
     page.on("requestfinished", async (request) => {
       const index = request.url().match(PICTURE)?.[1];
       if (!index) return;
-      const { responseBodySize } = await request.sizes();
+      const sizes = request.sizes();
+      crowds.push(sizes);
+      const { responseBodySize } = await sizes;
       bytes.set(Number(index), (bytes.get(Number(index)) ?? 0) + responseBodySize);
     });
   });
@@ -100,6 +102,8 @@ async function follow(stage, relay, file) {
   }
   await Promise.all(crowds);
   await teacher.settles();
+  follower.page.removeAllListeners();
+  await Promise.all(crowds);
   return {
     followers: FOLLOWERS,
     slides: SLIDES,
