@@ -9,6 +9,7 @@ mod create_key;
 mod deleting;
 mod erasing;
 mod export;
+mod glimpse;
 pub mod history;
 mod http;
 mod images;

@@ -124,6 +124,7 @@ impl Saver {
         }
         let erased = self.writer.erase(|board| {
             crate::pdf::forget(board);
+            crate::glimpse::forget(board);
             Ok(self.relay.tiles.forget(board)?)
         });
         let trouble = erased.as_ref().err().map(|error| format!("{error:#}"));

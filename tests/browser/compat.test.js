@@ -20,6 +20,7 @@ function missing(uses) {
 const PARTS = {
   "page.css": () => usesInCss(built("page.css")),
   "index.html": () => usesInHtml(built("index.html")),
+  "glimpse.js": () => usesInScript(built("glimpse.js")),
   "start.js": () => usesInScript(built("start.js")),
   "web.js": () => usesInScript(built("web.js")),
   "web_bg.wasm": () => usesInWasm(namedWasm()),

@@ -15,6 +15,7 @@ mod drawing_together;
 mod durability;
 mod edges;
 mod files;
+mod glimpses;
 mod hand_made;
 mod history;
 mod images;

@@ -107,6 +107,12 @@ impl Square {
         lowest.is_some_and(|lowest| cover(lowest, self.area()))
     }
 
+    /// Orders squares by how near their scale is to another's, and keeps each scale's together.
+    fn likeness_to(self, other: Self) -> impl Ord + use<> {
+        // The bits of a positive float rise with its logarithm.
+        (std::cmp::Reverse(self.scale.abs_diff(other.scale)), self.scale, self.row, self.column)
+    }
+
     /// Whether anything in `area` could colour it. Smoothing reaches a pixel beyond a shape.
     pub fn shows(self, area: Rect) -> bool {
         self.area().inset(1.0 / self.scale()).overlaps(area)
@@ -182,8 +188,7 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         let area = missing.area();
         let overlaps = |other: &Square| !other.area().intersect(area).is_zero_area();
         let mut found: Vec<_> = self.squares.keys().copied().filter(overlaps).collect();
-        let unlikeness = |other: &Square| (other.scale() / missing.scale()).log2().abs();
-        found.sort_by(|a, b| unlikeness(b).total_cmp(&unlikeness(a)).then(a.scale.cmp(&b.scale)));
+        found.sort_by_cached_key(|other| other.likeness_to(missing));
         // Whatever lies under squares that cover everything would be painted in vain.
         let mut kept = 0;
         for of_one_scale in found.chunk_by(|a, b| a.scale == b.scale).rev() {
@@ -193,6 +198,15 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
             }
         }
         found.split_off(found.len() - kept)
+    }
+
+    /// As [`Self::stand_ins`], for those of some squares of one scale that aren't cached.
+    pub fn stand_ins_for_missing(&self, squares: &[Square]) -> Vec<Square> {
+        let missing = squares.iter().filter(|&&square| self.get(square).is_none());
+        let mut found = Vec::from_iter(missing.flat_map(|&square| self.stand_ins(square)));
+        found.sort_by_cached_key(|other| other.likeness_to(squares[0]));
+        found.dedup();
+        found
     }
 
     /// Whether stand-ins leave no part of a square blank.

@@ -9,6 +9,11 @@ const isRecent =
   CSS.supports("selector(:has(a)) and (height: 1dvh)");
 
 if (isRecent) {
+  // The handshake then overlaps the wasm's start. browser/socket.rs takes the socket over.
+  if (location.pathname.includes("/b/")) {
+    const url = new URL("ws", document.baseURI).href.replace("http", "ws");
+    Object.assign(window, { earlySocket: new WebSocket(url) });
+  }
   init().catch((error) => {
     document.body.dataset.page = "broken";
     throw error;

@@ -1,4 +1,4 @@
-//! A picture of a PDF's page as a small file: exact if that is small enough, else in fewer colours,
+//! A picture of a PDF's page, or of a screen, as a small file: exact if that is small enough, else in fewer colours,
 //! else as a photograph.
 
 use crate::file::pdfs::Pixels;
@@ -11,31 +11,18 @@ const BUDGET_BYTES: usize = 220_000;
 /// Above this, fewer colours save enough to be worth a step or two in a gradient.
 const EXACT_BYTES: usize = 80_000;
 const JPEG_QUALITIES: [u8; 4] = [85, 70, 55, 40];
-/// Five bits of each channel.
-const BINS: usize = 1 << 15;
 /// With more of its pixels than one in this many outside a palette, a page is a photograph.
 const STRAY_PIXELS: usize = 200;
 
 /// The pixels must be opaque. Where nothing is within the budget, it gives the smallest.
 pub fn encode(pixels: &Pixels) -> Option<Vec<u8>> {
-    let Pixels { width, height, .. } = *pixels;
-    let mut rgb = Vec::with_capacity(pixels.rgba.len() / 4 * 3);
-    for &[red, green, blue, _] in pixels.rgba.as_chunks().0 {
-        rgb.extend_from_slice(&[red, green, blue]);
-    }
+    let rgb = without_alpha(pixels);
     let exact = png(pixels, &[], &rgb)?;
     if exact.len() <= EXACT_BYTES {
         return Some(exact);
     }
-    let plain = std::iter::once_with(|| {
-        in_palette(rgb.as_chunks().0).and_then(|(palette, indexes)| png(pixels, &palette, &indexes))
-    });
-    let photos = JPEG_QUALITIES.into_iter().map(|quality| {
-        let mut out = Vec::new();
-        let mut encoder = JpegEncoder::new_with_quality(&mut out, quality);
-        encoder.encode(&rgb, width, height, ExtendedColorType::Rgb8).ok()?;
-        Some(out)
-    });
+    let plain = std::iter::once_with(|| in_few_colours(pixels, &rgb, 5));
+    let photos = JPEG_QUALITIES.into_iter().map(|quality| jpeg(pixels, &rgb, quality));
     let mut tried = Vec::new();
     for file in plain.chain([Some(exact)]).chain(photos).flatten() {
         if file.len() <= BUDGET_BYTES {
@@ -46,23 +33,50 @@ pub fn encode(pixels: &Pixels) -> Option<Vec<u8>> {
     tried.into_iter().min_by_key(Vec::len)
 }
 
+/// As [`encode`], for a picture that is shown for a moment, and so must be small and soon ready.
+pub fn encode_roughly(pixels: &Pixels) -> Option<Vec<u8>> {
+    let rgb = without_alpha(pixels);
+    in_few_colours(pixels, &rgb, 3).or_else(|| jpeg(pixels, &rgb, 40))
+}
+
+fn without_alpha(pixels: &Pixels) -> Vec<u8> {
+    let rgb = pixels.rgba.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]);
+    Vec::from_iter(rgb).into_flattened()
+}
+
+fn jpeg(&Pixels { width, height, .. }: &Pixels, rgb: &[u8], quality: u8) -> Option<Vec<u8>> {
+    let mut out = Vec::new();
+    let mut encoder = JpegEncoder::new_with_quality(&mut out, quality);
+    encoder.encode(rgb, width, height, ExtendedColorType::Rgb8).ok()?;
+    Some(out)
+}
+
+/// Colours that share so many bits of each channel become one.
+fn in_few_colours(pixels: &Pixels, rgb: &[u8], bits: u8) -> Option<Vec<u8>> {
+    let (palette, indexes) = in_palette(rgb.as_chunks().0, bits)?;
+    png(pixels, &palette, &indexes)
+}
+
 /// The commonest colours, and each pixel's place among them.
-fn in_palette(rgb: &[[u8; 3]]) -> Option<(Vec<[u8; 3]>, Vec<u8>)> {
-    let bin = |pixel: &[u8; 3]| pixel.iter().fold(0, |bin, &it| (bin << 5) | usize::from(it >> 3));
-    let mut sums = vec![(0usize, [0usize; 3]); BINS];
+fn in_palette(rgb: &[[u8; 3]], bits: u8) -> Option<(Vec<[u8; 3]>, Vec<u8>)> {
+    let bin = |pixel: &[u8; 3]| {
+        pixel.iter().fold(0, |bin, &it| (bin << bits) | usize::from(it >> (8 - bits)))
+    };
+    let bins = 1 << (3 * bits);
+    let mut sums = vec![(0usize, [0usize; 3]); bins];
     for pixel in rgb {
         let (count, sum) = &mut sums[bin(pixel)];
         *count += 1;
         *sum = [0, 1, 2].map(|channel| sum[channel] + usize::from(pixel[channel]));
     }
-    let mut used: Vec<_> = (0..BINS).filter(|&bin| sums[bin].0 > 0).collect();
+    let mut used: Vec<_> = (0..bins).filter(|&bin| sums[bin].0 > 0).collect();
     used.sort_by_key(|&bin| std::cmp::Reverse(sums[bin].0));
     if used.iter().skip(256).map(|&bin| sums[bin].0).sum::<usize>() > rgb.len() / STRAY_PIXELS {
         return None;
     }
     let mean = |&bin: &usize| sums[bin].1.map(|sum| ((sum + sums[bin].0 / 2) / sums[bin].0) as u8);
     let palette: Vec<_> = used.iter().take(256).map(mean).collect();
-    let mut places = vec![0; BINS];
+    let mut places = vec![0; bins];
     for bin in &used {
         let own = mean(bin);
         let distance = |other: [u8; 3]| -> u32 {

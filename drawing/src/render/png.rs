@@ -14,7 +14,7 @@ const DEFAULT_SCALE: f64 = 2.0;
 pub const MAX_PIXELS: f64 = 16e6;
 pub const MAX_SIDE: f64 = 16_000.0;
 
-pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
+pub fn paint(source: &dyn Source, options: &Options) -> io::Result<Canvas> {
     let area = options.area_in(source)?;
     let largest = (MAX_PIXELS / area.area()).sqrt().min(MAX_SIDE / area.size().max_side());
     let scale = options.scale.unwrap_or(DEFAULT_SCALE).min(largest);
@@ -36,7 +36,12 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
     let fetch = |id| source.blob(id);
     let mut images = Images::new(&fetch, source.pdfs());
     source.each_in(geometry::bounds_of(area), &mut |object| canvas.paint(object, &mut images))?;
+    Ok(canvas)
+}
 
+pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io::Result<Report> {
+    let canvas = paint(source, options)?;
+    let (width, height) = (canvas.pixmap.width(), canvas.pixmap.height());
     let pixels =
         if options.transparent { canvas.pixmap.take_demultiplied() } else { canvas.pixmap.take() };
     PngEncoder::new_with_quality(out, CompressionType::Level(3), FilterType::Up)

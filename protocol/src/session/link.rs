@@ -67,7 +67,8 @@ impl FromStr for Link {
 }
 
 impl View {
-    fn parse(text: &str) -> Option<Self> {
+    /// Reads `X,Y,ZOOM`.
+    pub fn parse(text: &str) -> Option<Self> {
         let text = text.replace("%2C", ",");
         let mut numbers = text.split(',').map(|n| n.parse::<f64>().ok().filter(|n| n.is_finite()));
         let (x, y, zoom) = (numbers.next()??, numbers.next()??, numbers.next()??);

@@ -9,6 +9,7 @@ mod creation;
 mod export;
 mod failure;
 mod forward;
+mod glimpse;
 mod history;
 mod listener;
 mod metrics;
@@ -79,6 +80,7 @@ fn board_routes() -> Router<Arc<App>> {
         .route("/api/boards/{board}/links", get(boards::links).post(boards::rotate))
         .route("/api/boards/{board}/blobs/{blob}", get(blobs::get).put(blobs::put))
         .route("/api/boards/{board}/copy", post(copy::fill))
+        .route("/api/boards/{board}/glimpse", get(glimpse::get))
         .route("/api/boards/{board}/pdf", post(pdf::import))
         .route("/api/boards/{board}/pages/{blob}/{index}", get(pdf::page))
         .route("/api/boards/{board}/history", get(history::timeline).post(history::rewind))

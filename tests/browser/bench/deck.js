@@ -5,7 +5,7 @@ import { saveDeck, slide } from "../support/deck.js";
 import { press } from "../support/lesson.js";
 import { at } from "../support/person.js";
 import { until } from "../support/wait.js";
-import { benchmark, percentile, SCREEN } from "./support.js";
+import { benchmark, median, SCREEN, spread } from "./support.js";
 
 const [PAGES, SLIDES, FOLLOWERS, RUNS] = [100, 20, 1000, 5];
 const MAX_BYTES = 300_000;
@@ -122,7 +122,7 @@ await benchmark("deck", async (stage) => {
     times.ours.push(await timeToFirstPage(stage, relay, file));
     times.peer.push(timeOfPoppler(file));
   }
-  const [ours, peer] = [percentile(times.ours, 0.5), percentile(times.peer, 0.5)];
+  const [ours, peer] = [median(times.ours), median(times.peer)];
   const lesson = await follow(stage, relay, file);
   const isCheap =
     lesson.picturesDrawn <= lesson.picturesAskedFor &&
@@ -131,6 +131,7 @@ await benchmark("deck", async (stage) => {
   return {
     ours,
     peer,
+    spread: { ours: spread(times.ours), peer: spread(times.peer) },
     unit: "ms until a viewer sees the first page; the peer is pdftoppm on the whole deck",
     target: "a fifth; each picture drawn once, under 300 kB a slide, and the next one held",
     met: 5 * ours <= peer && isCheap,

@@ -4,7 +4,7 @@ import { MODULE } from "./modules.js";
 /** Gzipped bytes. */
 export const BUDGET = 750_000;
 
-/** The requests that a first visit to a board needs, fonts aside, by the name of the file. */
+/** The requests that a first visit to a board needs, fonts and the board aside, by the name of the file. */
 export async function firstScreen(stage, relay) {
   const person = await stage.visit("about:blank");
   const requests = [];
@@ -15,7 +15,8 @@ export async function firstScreen(stage, relay) {
   await person.settles();
 
   const files = {};
-  for (const request of requests.filter((request) => request.resourceType() !== "font")) {
+  const isOfPage = (request) => request.resourceType() !== "font" && !/\/api\//.test(request.url());
+  for (const request of requests.filter(isOfPage)) {
     assert.ok(request.url().startsWith(relay.home), `asked another host for ${request.url()}`);
     files[request.isNavigationRequest() ? "index.html" : request.url().split("/").at(-1)] = request;
   }

@@ -18,7 +18,7 @@ pub struct Socket {
 impl Socket {
     /// Fails at once if the browser forbids the address, as it does `ws:` from an https page.
     pub fn open(url: &str, handler: impl Fn(SocketEvent) + 'static) -> Option<Self> {
-        let socket = WebSocket::new(url).ok()?;
+        let socket = take_early(url).or_else(|| WebSocket::new(url).ok())?;
         socket.set_binary_type(BinaryType::Arraybuffer);
         let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
             handler(match event.dyn_ref::<MessageEvent>() {
@@ -51,6 +51,14 @@ impl Drop for Socket {
         set_listener(&self.socket, None);
         let _ = self.socket.close();
     }
+}
+
+/// The socket that start.js opened, if it is still of use. It may be open already.
+fn take_early(url: &str) -> Option<WebSocket> {
+    let (window, name) = (super::dom::window(), "earlySocket".into());
+    let socket: WebSocket = js_sys::Reflect::get(&window, &name).ok()?.dyn_into().ok()?;
+    let _ = js_sys::Reflect::delete_property(&window, &name);
+    Some(socket).filter(|it| it.url() == url && it.ready_state() <= WebSocket::OPEN)
 }
 
 fn set_listener(socket: &WebSocket, listener: Option<&js_sys::Function>) {

@@ -3,7 +3,7 @@
 use super::canvas::Canvas;
 use super::carried::Carried;
 use super::scene::Scene;
-use crate::browser::time;
+use crate::browser::{dom, time};
 use crate::raster::Lens;
 use crate::replay::{DANGER_ZONE, Replay};
 use catalogue::tr;
@@ -86,7 +86,6 @@ impl Live {
             self.landing.iter().filter_map(|&id| client.object(id)).cloned().collect();
         objects.extend(previews.filter(|object| object.bounds().is_some()));
 
-        self.canvas.resize(lens.size);
         let counts = [
             objects.len(),
             ink.len(),
@@ -98,6 +97,11 @@ impl Live {
         let is_blank = counts == [0; 5] && overlay.captions.is_empty() && gaps.is_empty();
         if !std::mem::replace(&mut self.is_blank, is_blank) {
             self.canvas.clear();
+        }
+        // Even a clear canvas is blended into every frame.
+        dom::set_shown(&self.canvas.element, !is_blank);
+        if !is_blank {
+            self.canvas.resize(lens.size);
         }
         gaps.into_iter().for_each(|gap| self.hatch(lens, gap, GAP_COLOR));
         self.mark_unloaded(lens, theme);

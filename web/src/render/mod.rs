@@ -12,6 +12,7 @@ mod pages;
 mod painter;
 mod scene;
 mod settled;
+mod sliding;
 mod tile;
 
 pub use canvas::Canvas;
@@ -36,11 +37,13 @@ use protocol::region::Bounds;
 use rustc_hash::FxHashSet;
 use scene::Scene;
 use settled::Settled;
-use web_sys::FontFaceLoadStatus;
+use web_sys::{Element, FontFaceLoadStatus};
 
 /// Milliseconds of a frame to spend on settled ink: little while a hand is moving, else most.
 const BUSY_BUDGET: f64 = 3.0;
 const IDLE_BUDGET: f64 = 14.0;
+/// For a first screen, which is whole sooner if it is put on screen in few frames.
+const OPENING_BUDGET: f64 = 90.0;
 /// A frame between two steps of a wheel must not hold up the next step.
 const STILL_MOVING_MS: Millis = 150;
 /// Past this many changed areas in a frame, they are treated as one.
@@ -64,10 +67,16 @@ pub struct Renderer {
     cutting: FxHashSet<ObjectId>,
     paper: Paper,
     loading: bool,
+    /// Until the first screen is whole, or the view moves.
+    is_opening: bool,
+    /// The picture that glimpse.js has shown meanwhile.
+    glimpse: Option<Element>,
 }
 
 impl Renderer {
     pub fn new(settled: Canvas, live: Canvas, theme: Theme) -> Self {
+        let glimpse = dom::document().get_element_by_id("glimpse");
+        glimpse.iter().for_each(|picture| drop(settled.element.after_with_node_1(picture)));
         Self {
             images: Images::default(),
             overviews: Overviews::default(),
@@ -82,6 +91,8 @@ impl Renderer {
             cutting: FxHashSet::default(),
             paper: Paper::default(),
             loading: true,
+            is_opening: true,
+            glimpse,
         }
     }
 
@@ -154,9 +165,11 @@ impl Renderer {
     pub fn draw(&mut self, editor: &Editor, client: &mut Client) -> bool {
         let overlay = editor.overlay(client, client.now());
         let lens = lens_of(editor);
-        let moved = std::mem::replace(&mut self.lens, lens) != lens;
-        let now = client.now();
-        self.moved_at = if moved { now } else { self.moved_at };
+        let (before, now) = (std::mem::replace(&mut self.lens, lens), client.now());
+        let moved = before != lens;
+        if moved && before != Lens::default() {
+            (self.moved_at, self.is_opening) = (now, false);
+        }
         self.hide(&overlay, client);
         let has_new_paper = std::mem::replace(&mut self.paper, client.paper()) != self.paper;
         if has_new_paper || self.cutting.len() > MAX_CUTTING {
@@ -182,8 +195,12 @@ impl Renderer {
         let mut scene = Scene::new(client, &self.overviews, &mut self.images, self.theme);
         (scene.hidden, scene.grid) = (&self.hidden, editor.settings().grid);
         let busy = now.abs_diff(self.moved_at) < STILL_MOVING_MS || !overlay.objects.is_empty();
-        let progress =
-            self.settled.draw(lens, &mut scene, if busy { BUSY_BUDGET } else { IDLE_BUDGET });
+        let budget = match (busy, self.is_opening) {
+            (true, _) => BUSY_BUDGET,
+            (false, true) => OPENING_BUDGET,
+            (false, false) => IDLE_BUDGET,
+        };
+        let progress = self.settled.draw(lens, &mut scene, budget);
         self.cutting.extend(scene.cutting.drain(..));
         let is_painted = |area| self.settled.is_painted(rect_of(area));
         let animating = self.live.draw(lens, &mut scene, &overlay, &is_painted);
@@ -194,6 +211,8 @@ impl Renderer {
             || self.images.are_loading()
             || Fonts::count(FontFaceLoadStatus::Loading) > 0;
         self.loading = fetching || (self.loading || moved) && !progress.complete;
+        self.is_opening &= self.loading;
+        self.glimpse.take_if(|_| !self.is_opening).inspect(Element::remove);
         self.images.pages.window_scale = None;
         animating || progress.more_to_paint || self.images.pages.has_spared()
     }

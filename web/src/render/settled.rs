@@ -5,24 +5,25 @@
 
 use super::canvas::Canvas;
 use super::scene::Scene;
+use super::sliding::Sliding;
 use crate::browser::time;
 use crate::raster::{Cache, Lens, SIDE, Square};
 use drawing::Patches;
 use kurbo::{Rect, Size};
 use protocol::board::Object;
 
-/// A zoom counts as going on for this long after its last step.
-const ZOOM_REST_MS: f64 = 120.0;
+/// A pan or a zoom counts as going on for this long after its last step.
+const REST_MS: f64 = 120.0;
 /// How long an old picture stays up while the objects for a new one are being fetched.
 const PATIENCE_MS: f64 = 3000.0;
 /// How long a first screen waits for all that a square shows, rather than paint it again and again.
 const OPENING_PATIENCE_MS: f64 = 700.0;
 /// Objects to paint between two looks at the clock.
 const BATCH: usize = 48;
-/// Without a graphics card, smoothing a stretched window takes most of a frame. After a few such
+/// Without a graphics card, smoothing a stretched window takes more than a frame. After a few such
 /// frames, a view that moves goes without smoothing.
-const SLOW_STRETCH_MS: f64 = 6.0;
-const MAX_SLOW_STRETCHES: u8 = 4;
+const SLOW_FRAME_MS: f64 = 25.0;
+const MAX_SLOW_FRAMES: u8 = 4;
 const MAX_SPARE_CANVASES: usize = 16;
 
 /// What a square's bitmap shows: so many objects, over a backdrop, with this hash of their look.
@@ -49,14 +50,16 @@ pub struct Progress {
 
 pub struct Settled {
     screen: Canvas,
+    sliding: Sliding,
     cache: Cache<Canvas, Contents>,
     spare: Vec<Canvas>,
     job: Option<Job>,
     sink: Canvas,
-    /// How many frames of a zoom in a row have been slow to put on screen.
-    slow_stretches: u8,
+    /// How many frames of a zoom in a row have been slow.
+    slow_frames: u8,
     lens: Lens,
     in_view: Vec<Square>,
+    moved_at: f64,
     zoomed_at: f64,
     patient_until: f64,
     first_fetch_at: Option<f64>,
@@ -65,14 +68,16 @@ pub struct Settled {
 impl Settled {
     pub fn new(screen: Canvas) -> Self {
         Self {
+            sliding: Sliding::over(&screen),
             screen,
             cache: Cache::default(),
             spare: Vec::new(),
             job: None,
             sink: Canvas::new(Size::new(1.0, 1.0), true),
-            slow_stretches: 0,
+            slow_frames: 0,
             lens: Lens::default(),
             in_view: Vec::new(),
+            moved_at: f64::MIN,
             zoomed_at: f64::MIN,
             patient_until: 0.0,
             first_fetch_at: None,
@@ -108,20 +113,23 @@ impl Settled {
     pub fn draw(&mut self, lens: Lens, scene: &mut Scene, budget: f64) -> Progress {
         let now = time::precise();
         let before = std::mem::replace(&mut self.lens, lens);
-        if before.scale != lens.scale && before != Lens::default() {
-            self.zoomed_at = now;
+        // One step is a jump. Only a second one soon after it makes a movement.
+        let slides = now < self.moved_at + REST_MS && (before != lens || self.sliding.is_shown());
+        if before != lens && before != Lens::default() {
+            self.note_step(now, before.scale != lens.scale);
         }
         let fetching = scene.is_fetching(lens.view());
         self.first_fetch_at = self.first_fetch_at.or(fetching.then_some(now));
         if before != lens || !fetching {
             self.patient_until = now + PATIENCE_MS;
         }
-        let zooming = now < self.zoomed_at + ZOOM_REST_MS;
+        let zooming = now < self.zoomed_at + REST_MS;
         let squares = lens.squares(if zooming { lens.passing_scale() } else { lens.scale });
         self.job.take_if(|job| !squares.contains(&job.square));
 
         // A slow machine has no time to sharpen what the next step of the zoom will stretch anyway.
-        let hurried = zooming && before != lens && self.slow_stretches >= MAX_SLOW_STRETCHES;
+        let is_slow = self.slow_frames >= MAX_SLOW_FRAMES;
+        let hurried = zooming && before != lens && is_slow;
         let can_wait = |square| hurried && self.cache.is_covered(square);
         let mut due: Vec<_> =
             squares.iter().filter(|&&s| self.is_due(s, scene, now) && !can_wait(s)).collect();
@@ -132,28 +140,36 @@ impl Settled {
         let deadline = now + budget;
         let painted = due.iter().take_while(|&&&square| self.paint(square, scene, deadline));
         let painted: Vec<_> = painted.map(|&&square| square).collect();
-        let more_to_paint = zooming || painted.len() < due.len();
+        let more_to_paint = slides || zooming || painted.len() < due.len();
 
-        self.screen.resize(lens.size);
-        let smooth = !zooming && before == lens || self.slow_stretches < MAX_SLOW_STRETCHES;
-        self.screen.context.set_image_smoothing_enabled(smooth);
         let paper = scene.theme.color(scene.client.paper().color).to_string();
-        let copying_from = time::precise();
-        for &square in if before == lens { &painted } else { &squares } {
-            self.show(square, &paper);
-        }
-        if zooming && before != lens && self.slow_stretches < MAX_SLOW_STRETCHES {
-            self.rasterise(&self.screen);
-            let slow = time::precise() - copying_from > SLOW_STRETCH_MS;
-            self.slow_stretches = if slow { self.slow_stretches + 1 } else { 0 };
+        if slides {
+            self.sliding.show(lens, &stack(&self.cache, &squares), &paper, !is_slow);
+        } else {
+            let is_outdated = self.sliding.hide() || before != lens;
+            self.screen.resize(lens.size);
+            for &square in if is_outdated { &squares } else { &painted } {
+                self.show(square, &paper);
+            }
         }
         for canvas in self.cache.trim(&squares) {
             self.recycle(Some(canvas));
         }
-        let complete = !zooming && squares.iter().all(|&square| self.cache.is_fresh(square));
+        let complete =
+            !slides && !zooming && squares.iter().all(|&square| self.cache.is_fresh(square));
         let spoilt_meanwhile = painted.iter().any(|&square| !self.cache.is_fresh(square));
         self.in_view = squares;
         Progress { complete, more_to_paint: more_to_paint || spoilt_meanwhile }
+    }
+
+    fn note_step(&mut self, now: f64, is_zoom: bool) {
+        let since = now - std::mem::replace(&mut self.moved_at, now);
+        if is_zoom {
+            self.zoomed_at = now;
+        }
+        if is_zoom && since < REST_MS && self.slow_frames < MAX_SLOW_FRAMES {
+            self.slow_frames = if since > SLOW_FRAME_MS { self.slow_frames + 1 } else { 0 };
+        }
     }
 
     fn is_due(&self, square: Square, scene: &Scene, now: f64) -> bool {
@@ -264,4 +280,11 @@ impl Settled {
             copy(stand_in, stand_in.area().intersect(square.area()));
         }
     }
+}
+
+/// The bitmaps that show some squares, over those that stand in for any that have never been painted.
+fn stack<'a>(cache: &'a Cache<Canvas, Contents>, squares: &[Square]) -> Vec<(Square, &'a Canvas)> {
+    let with_bitmap = |square: Square| Some((square, cache.get(square)?.bitmap.as_ref()?));
+    let all = cache.stand_ins_for_missing(squares).into_iter().chain(squares.iter().copied());
+    all.filter_map(with_bitmap).collect()
 }
