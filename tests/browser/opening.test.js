@@ -35,6 +35,21 @@ scenario("a first visit shows the board before the wasm has come", async (settin
   assert.equal(ann.sockets, 1);
 });
 
+scenario("a second visit asks for none of the page's files", async ({ stage, links }) => {
+  const ann = await stage.join(links.view);
+  await ann.page.goto("about:blank");
+  await ann.page.goto(links.view);
+  await ann.settles();
+  const loaded = await ann.page.evaluate(() =>
+    performance.getEntriesByType("resource").map((it) => [it.name, it.transferSize]),
+  );
+  const ofPage = loaded.filter(([name]) => /\.(js|css)$|web_bg|glimpse/.test(name));
+  assert.deepEqual(
+    ofPage.map(([name, bytes]) => `${name.split("/").at(-1)} ${bytes}`).sort(),
+    ["glimpse.js 0", "page.css 0", "start.js 0", "web.js 0", "web_bg.wasm 0"],
+  );
+});
+
 scenario("a view that moves is never blank, and ends as a fresh one is", async (setting) => {
   const { stage, relay, links } = setting;
   await relay.import(links.edit, scribbles(1500, [-1500, -900, 3000, 1800], 40));

@@ -16,8 +16,7 @@ function setting(name) {
 
 function isFirstVisit() {
   const [own] = performance.getEntriesByName(import.meta.url);
-  // A copy that was cached, or only confirmed, has moved next to no bytes.
-  return own instanceof PerformanceResourceTiming && own.transferSize > own.encodedBodySize;
+  return own instanceof PerformanceResourceTiming && own.transferSize > 0;
 }
 
 /** @param {string} board @param {string} key @param {string | null} at */

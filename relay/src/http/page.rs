@@ -10,9 +10,16 @@ use flate2::{Compression, read::GzEncoder};
 use std::io::Read;
 use std::path::{Component, PathBuf};
 use std::sync::OnceLock;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Each file's name, its content, and that gzipped.
 static EMBEDDED: &[(&str, &[u8], &[u8])] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
+
+/// What index.html names. It is served with them under a folder that changes when any of them does,
+/// so a browser keeps them without asking.
+const VERSIONED: [&str; 6] =
+    ["glimpse.js", "logo.svg", "page.css", "start.js", "web.js", "web_bg.wasm"];
+const FOLDER_PREFIX: &str = "build-";
 
 #[derive(Clone)]
 struct File {
@@ -30,14 +37,28 @@ fn find(name: &str) -> Result<File, Failure> {
             EMBEDDED.iter().find(|file| file.0 == name).ok_or(missing("There is no such page."))?;
         return Ok(File { plain: file.1.into(), gzipped: Some(file.2.into()) });
     }
-    let dist = concat!(env!("CARGO_MANIFEST_DIR"), "/../dist");
-    let folder = std::env::var_os("QUADBOARD_PAGE").map_or(dist.into(), PathBuf::from);
     let stays_inside =
         std::path::Path::new(name).components().all(|c| matches!(c, Component::Normal(_)));
-    let content = stays_inside.then(|| std::fs::read(folder.join(name)).ok()).flatten();
+    let content = stays_inside.then(|| std::fs::read(dist().join(name)).ok()).flatten();
     let content =
         content.ok_or(missing("There is no such page. A debug build needs `make page`."))?;
     Ok(File { plain: content.into(), gzipped: None })
+}
+
+fn dist() -> PathBuf {
+    let usual = concat!(env!("CARGO_MANIFEST_DIR"), "/../dist");
+    std::env::var_os("QUADBOARD_PAGE").map_or(usual.into(), PathBuf::from)
+}
+
+fn versioned_folder() -> String {
+    static OF_EMBEDDED: OnceLock<u64> = OnceLock::new();
+    let of_embedded = || EMBEDDED.iter().fold(0, |hash, file| xxh3_64_with_seed(file.2, hash));
+    let changed_at = |name| std::fs::metadata(dist().join(name)).and_then(|it| it.modified()).ok();
+    let hash = match EMBEDDED.is_empty() {
+        true => xxh3_64(format!("{:?}", VERSIONED.map(changed_at)).as_bytes()),
+        false => *OF_EMBEDDED.get_or_init(of_embedded),
+    };
+    format!("{FOLDER_PREFIX}{hash:x}")
 }
 
 fn content_type(name: &str) -> &'static str {
@@ -53,12 +74,12 @@ fn content_type(name: &str) -> &'static str {
     }
 }
 
-/// Names never change, so a browser asks each time whether its copy is still good.
+/// A browser asks each time whether its copy is still good.
 fn respond(name: &str, file: File, request: &HeaderMap) -> Response {
     let has = |name, wanted: &str| {
         request.get(name).and_then(|value| value.to_str().ok()).is_some_and(|v| v.contains(wanted))
     };
-    let tag = format!("W/\"{:x}\"", xxhash_rust::xxh3::xxh3_64(&file.plain));
+    let tag = format!("W/\"{:x}\"", xxh3_64(&file.plain));
     let unchanged = has(header::IF_NONE_MATCH, &tag);
     let headers = [
         (header::CONTENT_TYPE, content_type(name)),
@@ -81,6 +102,10 @@ fn index_at(depth: usize) -> Result<File, Failure> {
     let pack = || {
         let head = format!("<head><base href=\"{}\">", ["./", "../", "../../"][depth]);
         let html = String::from_utf8_lossy(&html).replacen("<head>", &head, 1);
+        let folder = versioned_folder();
+        let html = VERSIONED.iter().fold(html, |html, name| {
+            html.replace(&format!("=\"{name}\""), &format!("=\"{folder}/{name}\""))
+        });
         let mut gzipped = Vec::new();
         let mut encoder = GzEncoder::new(html.as_bytes(), Compression::best());
         encoder.read_to_end(&mut gzipped).expect("memory can be read");
@@ -114,8 +139,17 @@ pub async fn asset(
     Path(name): Path<String>,
     request: HeaderMap,
 ) -> Result<Response, Failure> {
-    match name.as_str() {
-        "index.html" => home(app, request).await,
-        name => Ok(respond(name, find(name)?, &request)),
+    match name.split_once('/').filter(|(folder, _)| folder.starts_with(FOLDER_PREFIX)) {
+        None if name == "index.html" => home(app, request).await,
+        None => Ok(respond(&name, find(&name)?, &request)),
+        Some((folder, name)) => {
+            let mut response = respond(name, find(name)?, &request);
+            // During an upgrade, a proxy may send another build's request here.
+            if folder == versioned_folder() {
+                let for_good = HeaderValue::from_static("max-age=31536000, immutable");
+                response.headers_mut().insert(header::CACHE_CONTROL, for_good);
+            }
+            Ok(response)
+        }
     }
 }

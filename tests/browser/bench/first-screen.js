@@ -8,7 +8,7 @@ import { hasDrawn, serveExcalidraw } from "./peer.js";
 import { slowLink } from "./slow-link.js";
 import { benchmark, isReady, median, noteWhenReady, SCREEN, spread } from "./support.js";
 
-const RUNS = 5;
+const RUNS = Number(process.env.RUNS ?? 5);
 const SLOW = { megabits: 10, roundTripMs: 40 };
 
 /** A new profile, whose browser process for the tab has had time to start. */

@@ -9,7 +9,7 @@ import { frameTimes, summariseFrames } from "./frames.js";
 import { hasDrawn, serveExcalidraw } from "./peer.js";
 import { benchmark, FRAME_MS, median, SCREEN, spread } from "./support.js";
 
-const RUNS = 3;
+const RUNS = Number(process.env.RUNS ?? 3);
 const IN_VIEW = 20_000;
 
 /** Each leg pans once round a circle, and then zooms by some steps: out if they are positive. */

@@ -8,7 +8,7 @@ import { denseBoard, HUGE, storedBoard } from "./boards.js";
 import { timeToPicture } from "./filmstrip.js";
 import { benchmark, isReady, median, noteWhenReady, SCREEN, spread } from "./support.js";
 
-const RUNS = 5;
+const RUNS = Number(process.env.RUNS ?? 5);
 
 async function firstScreen(stage, { relay, link, middle }, zoom) {
   const wire = stage.own(await Wire.start(relay.port));

@@ -9,8 +9,7 @@ export const OPTIONAL = {
 
   // A browser that lacks these ignores them, and loses nothing that matters.
   "api.HTMLInputElement.capture": "not this, but the option of addEventListener",
-  "api.PerformanceResourceTiming.encodedBodySize": "a first visit has no picture while it waits",
-  "api.PerformanceResourceTiming.transferSize": "the same",
+  "api.PerformanceResourceTiming.transferSize": "a first visit has no picture while it waits",
   "css.properties.-webkit-tap-highlight-color": "only touch screens highlight a tap",
   "css.properties.-webkit-touch-callout": "only iOS has the callout",
   "css.properties.cursor.default": "an iPhone has no cursor",
