@@ -8,12 +8,13 @@ RELEASE := target/release/quadboard
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_SECONDS ?= 300
 NODE_MODULES := tests/node_modules/.package-lock.json
-PAGE_BENCHES := deck ink pan scale size
+PAGE_BENCHES := deck first-screen ink pan scale size
 RELAY_BENCHES := lecture crowd campus pair open growth elsewhere connections overload soak
 RING_BENCHES := ring ring-latency ring-loss failover idle ring-scale false-alarm
 GAME_BENCHES := light-cycles grid-world
 BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
 PEERS := tests/bench/peers/node_modules/.package-lock.json
+EXCALIDRAW := target/bench/excalidraw/app.js
 RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
 .PHONY: run demo build page release-page test lint test-rust test-browser install dist fuzz bench screenshots tools help
@@ -80,6 +81,17 @@ $(PEERS): tests/bench/peers/package-lock.json
 
 $(addprefix bench-,$(PAGE_BENCHES)): bench-%: build $(NODE_MODULES)
 	QUADBOARD=$(RELEASE) node tests/browser/bench/$*.js
+
+bench-first-screen bench-pan: $(EXCALIDRAW)
+bench-pan bench-scale: bench-boards
+
+bench-boards: build
+	AT=1000 $(RELAY_BENCH) fill
+	$(RELAY_BENCH) fill
+
+$(EXCALIDRAW): $(addprefix tests/browser/bench/excalidraw/,package-lock.json app.js)
+	npm --prefix $(<D) ci --ignore-scripts --no-audit --no-fund
+	npm --prefix $(<D) run --silent build
 
 screenshots: build $(NODE_MODULES) ## Retake the pictures in docs/images/
 	QUADBOARD=$(RELEASE) node tests/browser/screenshots.js

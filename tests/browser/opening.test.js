@@ -44,10 +44,13 @@ scenario("a second visit asks for none of the page's files", async ({ stage, lin
     performance.getEntriesByType("resource").map((it) => [it.name, it.transferSize]),
   );
   const ofPage = loaded.filter(([name]) => /\.(js|css)$|web_bg|glimpse/.test(name));
-  assert.deepEqual(
-    ofPage.map(([name, bytes]) => `${name.split("/").at(-1)} ${bytes}`).sort(),
-    ["glimpse.js 0", "page.css 0", "start.js 0", "web.js 0", "web_bg.wasm 0"],
-  );
+  assert.deepEqual(ofPage.map(([name, bytes]) => `${name.split("/").at(-1)} ${bytes}`).sort(), [
+    "glimpse.js 0",
+    "page.css 0",
+    "start.js 0",
+    "web.js 0",
+    "web_bg.wasm 0",
+  ]);
 });
 
 scenario("a view that moves is never blank, and ends as a fresh one is", async (setting) => {
@@ -67,18 +70,18 @@ scenario("a view that moves is never blank, and ends as a fresh one is", async (
       const event = new WheelEvent("wheel", { ...wheel, bubbles: true, cancelable: true });
       document.getElementById("surface").dispatchEvent(event);
       await new Promise((done) => requestAnimationFrame(done));
-      const squares = [...document.querySelectorAll("#sliding-layer > canvas")];
+      const squares = [...document.getElementById("sliding-layer").shadowRoot.children];
       const boxes = squares.map((square) => square.getBoundingClientRect());
       const isCovered = boxes.some(
         (it) => it.left <= 640 && it.right > 640 && it.top <= 360 && it.bottom > 360,
       );
-      if (!document.getElementById("sliding-layer").hidden) seen.push(isCovered);
+      if (document.getElementById("sliding-layer").offsetWidth > 0) seen.push(isCovered);
     }
     return seen;
   });
   assert.ok(seen.length > 0 && seen.every(Boolean), `${seen}`);
   await ann.settles();
-  assert.equal(await ann.page.locator("#sliding-layer > canvas").count(), 0);
+  assert.equal(await ann.page.locator("#sliding-layer canvas").count(), 0);
   await until("the address has the place", () => ann.place()[2] !== 1);
   const bob = await stage.join(at(links.view, ...ann.place()));
   const [moved, fresh] = await Promise.all([ann, bob].map((it) => it.inkIn([0, 0, 1280, 720])));

@@ -13,7 +13,7 @@ const IMPORT_BATCH = 20_000;
 /** One that the relay's benchmarks have filled: a square of screens with 1,000 strokes in each. */
 export async function storedBoard(stage, strokes) {
   const folder = join(RESULTS, "boards", String(strokes));
-  assert.ok(existsSync(join(folder, "link")), `first run: make bench-fill AT=${strokes}`);
+  assert.ok(existsSync(join(folder, "link")), `first run: make bench-boards AT=${strokes}`);
   const relay = await stage.startRelay({ data: join(folder, "data") });
   const link = onPort(readFileSync(join(folder, "link"), "utf8").trim(), relay.port);
   const across = Math.floor(Math.sqrt(strokes / 1000));

@@ -2,6 +2,7 @@
 // 20,000 strokes in one screen beside the real Excalidraw.
 
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { at } from "../support/person.js";
 import { until } from "../support/wait.js";
 import { denseBoard, HUGE, inOneScreen, storedBoard } from "./boards.js";
@@ -10,28 +11,35 @@ import { hasDrawn, serveExcalidraw } from "./peer.js";
 import { benchmark, FRAME_MS, median, SCREEN, spread } from "./support.js";
 
 const RUNS = Number(process.env.RUNS ?? 3);
+const CONTROL = 2;
 const IN_VIEW = 20_000;
 
-/** Each leg pans once round a circle, and then zooms by some steps: out if they are positive. */
-async function journey(person, legs, panSteps, afterEachLeg) {
-  const { mouse, keyboard } = person.page;
-  await mouse.move(SCREEN.width / 2, SCREEN.height / 2);
+/**
+ * Each leg pans once round a circle, and then zooms by some steps: out if they are positive.
+ * Steps come once a frame, as from a trackpad, or else as soon as the last has been handled.
+ */
+async function journey({ page }, { legs, panSteps, isSteady, afterEachLeg }) {
+  const [x, y] = [SCREEN.width / 2, SCREEN.height / 2];
+  await page.mouse.move(x, y);
+  const session = await page.context().newCDPSession(page);
   for (const zoomSteps of legs) {
-    for (let step = 0; step < panSteps; step += 1) {
+    const pans = Array.from({ length: panSteps }, (_, step) => {
       const angle = (2 * Math.PI * step) / panSteps;
-      await mouse.wheel(30 * Math.cos(angle), 30 * Math.sin(angle));
+      return { deltaX: 30 * Math.cos(angle), deltaY: 30 * Math.sin(angle) };
+    });
+    const zoom = { deltaX: 0, deltaY: 4 * Math.sign(zoomSteps), modifiers: CONTROL };
+    const sent = [];
+    for (const step of [...pans, ...Array(Math.abs(zoomSteps)).fill(zoom)]) {
+      sent.push(session.send("Input.dispatchMouseEvent", { type: "mouseWheel", x, y, ...step }));
+      await (isSteady ? sleep(FRAME_MS) : sent.at(-1));
     }
-    await keyboard.down("Control");
-    for (let step = 0; step < Math.abs(zoomSteps); step += 1) {
-      await mouse.wheel(0, 4 * Math.sign(zoomSteps));
-    }
-    await keyboard.up("Control");
+    await Promise.all(sent);
     await afterEachLeg?.();
   }
 }
 
-async function measured(stage, person, ...route) {
-  const frames = summariseFrames(await frameTimes(stage, person, () => journey(person, ...route)));
+async function measured(stage, person, route) {
+  const frames = summariseFrames(await frameTimes(stage, person, () => journey(person, route)));
   await person.page.context().close();
   return frames;
 }
@@ -51,26 +59,29 @@ async function overHugeBoard(stage) {
 
   // A first traveller checks the route.
   const [scout, zooms, runs] = [await open(), [], []];
-  await journey(scout, legs, 10, async () => {
+  const afterEachLeg = async () => {
     await until("the view is drawn", async () => (await scout.state()) === "saved", 600_000);
     assert.ok((await scout.inkIn([660, 340, 600, 400])) > 1000, "the view is blank");
     zooms.push(await scout.page.locator("#zoom-reset").textContent());
-  });
+  };
+  await journey(scout, { legs, panSteps: 10, afterEachLeg });
   await scout.page.context().close();
-  for (let run = 0; run < RUNS; run += 1) runs.push(await measured(stage, await open(), legs, 40));
+  const route = { legs, panSteps: 60, isSteady: true };
+  for (let run = 0; run < RUNS; run += 1) runs.push(await measured(stage, await open(), route));
   return { ...figure(runs), zooms };
 }
 
 async function besideExcalidraw(stage) {
   const { link } = await denseBoard(stage, IN_VIEW);
   const peer = await serveExcalidraw(stage, inOneScreen(IN_VIEW));
-  const [route, ours, theirs] = [[[4, -4], 12], [], []];
+  // Steady steps would all fall within one of the peer's frames.
+  const [route, ours, theirs] = [{ legs: [4, -4], panSteps: 12 }, [], []];
   for (let run = 0; run < RUNS; run += 1) {
     const person = await stage.join(at(link, 0, 0, 1), { viewport: SCREEN });
-    ours.push(await measured(stage, person, ...route));
+    ours.push(await measured(stage, person, route));
     const other = await stage.visit(peer.link, { viewport: SCREEN });
     await hasDrawn(other);
-    theirs.push(await measured(stage, other, ...route));
+    theirs.push(await measured(stage, other, route));
   }
   return { ours: figure(ours), peer: figure(theirs) };
 }

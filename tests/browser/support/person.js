@@ -33,12 +33,12 @@ export function countInk({ box, layers }) {
   scratch.fillStyle = "#fff";
   scratch.fillRect(0, 0, box[2], box[3]);
   for (const layer of layers) {
-    const squares = document.querySelectorAll("#sliding-layer > canvas");
-    if (layer !== "settled-layer" || document.getElementById("sliding-layer").hidden) {
+    const squares = [...(document.getElementById("sliding-layer").shadowRoot?.children ?? [])];
+    if (layer !== "settled-layer" || squares.length === 0) {
       scratch.drawImage(document.getElementById(layer), -box[0], -box[1], innerWidth, innerHeight);
       continue;
     }
-    for (const square of [...squares].sort((a, b) => a.style.zIndex - b.style.zIndex)) {
+    for (const square of squares.sort((a, b) => a.style.zIndex - b.style.zIndex)) {
       const { x, y, width, height } = square.getBoundingClientRect();
       scratch.drawImage(square, x - box[0], y - box[1], width, height);
     }

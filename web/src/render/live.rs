@@ -98,8 +98,8 @@ impl Live {
         if !std::mem::replace(&mut self.is_blank, is_blank) {
             self.canvas.clear();
         }
-        // Even a clear canvas is blended into every frame.
-        dom::set_shown(&self.canvas.element, !is_blank);
+        // Even a clear canvas is copied and blended into every frame.
+        dom::set_style(&self.canvas.element, "display", if is_blank { "none" } else { "block" });
         if !is_blank {
             self.canvas.resize(lens.size);
         }
