@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scribbles, stroke } from "./support/elements.js";
-import { at, line } from "./support/person.js";
+import { at, countInk, line } from "./support/person.js";
 import { scenario } from "./support/scenario.js";
 import { until } from "./support/wait.js";
 
@@ -22,12 +22,10 @@ async function openFullBoard({ stage, relay, links }) {
 
 /** Runs in the page: notes the least ink that any frame has in the middle of the window. */
 function watchForBlankFrames() {
-  const probe = new OffscreenCanvas(300, 200).getContext("2d", { willReadFrequently: true });
   window.leastInk = Number.POSITIVE_INFINITY;
   const look = () => {
-    probe.drawImage(document.getElementById("settled-layer"), -490, -260);
-    const inked = probe.getImageData(0, 0, 300, 200).data.filter((value) => value < 200).length;
-    window.leastInk = Math.min(window.leastInk, inked / 3);
+    const inked = window.countInk({ box: [490, 260, 300, 200], layers: ["settled-layer"] });
+    window.leastInk = Math.min(window.leastInk, inked);
     requestAnimationFrame(look);
   };
   look();
@@ -37,6 +35,7 @@ scenario("a full board zooms with no blank frame, and edits through its tiles", 
   const a = await openFullBoard(given);
   const overview = await a.inkIn([490, 260, 300, 200]);
 
+  await a.page.evaluate(`window.countInk = ${countInk}; 0`);
   await a.page.evaluate(watchForBlankFrames);
   await a.page.mouse.move(640, 360);
   await a.page.keyboard.down("Control");
