@@ -7,6 +7,7 @@ mod cluster;
 pub mod commands;
 mod create_key;
 mod deleting;
+mod encryption;
 mod erasing;
 mod export;
 pub mod history;

@@ -4,6 +4,7 @@
 //! and leaves no write buffer resident between frames. A connection's task writes only what the
 //! socket wouldn't take at once.
 
+use crate::encryption::Encryption;
 use hub::{ConnectionId, ConnectionMap, Hub, Store, Transmit};
 use socket2::SockRef;
 use std::io;
@@ -14,37 +15,25 @@ use tokio::net::tcp::OwnedWriteHalf;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
 
-pub enum Output {
-    Plain(OwnedWriteHalf),
-    Encrypted(Box<dyn AsyncWrite + Send + Unpin>),
+pub struct Output {
+    pub socket: OwnedWriteHalf,
+    pub encryption: Option<Encryption>,
 }
 
 impl Output {
     /// Brings the socket's descriptor into the processor's cache.
     fn warm(&self) {
-        if let Self::Plain(half) = self {
-            std::hint::black_box(SockRef::from(half.as_ref()));
-        }
+        std::hint::black_box(SockRef::from(self.socket.as_ref()));
     }
 
     fn poll_write(&mut self, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        match self {
-            // Asking tokio first whether the socket is writable, as it nearly always is, took a
-            // sixth of a lecture's time in cache misses.
-            Self::Plain(half) => match SockRef::from(half.as_ref()).send(bytes) {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    Pin::new(half).poll_write(context, bytes)
-                }
-                sent => Poll::Ready(sent),
-            },
-            Self::Encrypted(stream) => Pin::new(stream).poll_write(context, bytes),
-        }
-    }
-
-    fn poll_flush(&mut self, context: &mut Context) -> Poll<io::Result<()>> {
-        match self {
-            Self::Plain(_) => Poll::Ready(Ok(())),
-            Self::Encrypted(stream) => Pin::new(stream).poll_flush(context),
+        // Asking tokio first whether the socket is writable, as it nearly always is, took a sixth
+        // of a lecture's time in cache misses.
+        match SockRef::from(self.socket.as_ref()).send(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                Pin::new(&mut self.socket).poll_write(context, bytes)
+            }
+            sent => Poll::Ready(sent),
         }
     }
 }
@@ -54,10 +43,10 @@ pub struct Sockets(ConnectionMap<Outlet>);
 
 struct Outlet {
     output: Output,
-    /// The frame that the socket has yet to take, from `written` on.
+    /// The frame, as it goes on the wire, that the socket has yet to take, from `written` on.
     unwritten: Vec<u8>,
     written: usize,
-    /// Whether there is any of that, or the stream has some of its own to flush.
+    /// Whether there is any of that.
     busy: bool,
     /// That frame is the last.
     ending: bool,
@@ -74,6 +63,11 @@ impl Outlet {
         let (length, header_length) = (payload.len() as u64, header.len(payload.len() as u64));
         header.format(length, &mut payload).expect("a Vec takes any write");
         payload.rotate_right(header_length);
+        if let Some(encryption) = &self.output.encryption {
+            let records = encryption.encrypt(&payload);
+            self.failed |= records.is_err();
+            payload = records.unwrap_or_default();
+        }
         (self.unwritten, self.busy) = (payload, true);
     }
 
@@ -92,6 +86,9 @@ impl Outlet {
     }
 
     fn poll_drain(&mut self) -> Poll<io::Result<()>> {
+        if self.failed {
+            return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
+        }
         let context = &mut Context::from_waker(&self.task);
         while self.written < self.unwritten.len() {
             let rest = &self.unwritten[self.written..];
@@ -101,7 +98,6 @@ impl Outlet {
             }
         }
         (self.unwritten, self.written) = (Vec::new(), 0);
-        ready!(self.output.poll_flush(context))?;
         self.busy = false;
         Poll::Ready(Ok(()))
     }
@@ -157,8 +153,8 @@ impl Sockets {
         if outlet.failed || outlet.ending && !outlet.busy { Poll::Ready(()) } else { Poll::Pending }
     }
 
-    /// Takes all their frames first: the processor then waits for many cold buffers at once, which
-    /// it can't do with a system call between each two.
+    /// Takes and encrypts all their frames first: the processor then waits for many cold buffers at
+    /// once, which it can't do with a system call between each two.
     pub fn write(&mut self, hub: &mut Hub<impl Store>, ids: &[ConnectionId]) {
         for &id in ids {
             if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {

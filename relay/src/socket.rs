@@ -1,5 +1,6 @@
 //! One browser's WebSocket. Tungstenite reads it, and `outlet` writes it.
 
+use crate::encryption::{Decrypted, Encryption};
 use crate::outlet::Output;
 use crate::relay::{Core, Relay};
 use futures_util::StreamExt;
@@ -12,6 +13,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 use tokio::io::AsyncRead;
 use tokio::net::TcpStream;
+use tokio_rustls::server::TlsStream;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::Control;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
@@ -25,23 +27,30 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(10);
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 const PING_AFTER: Duration = Duration::from_secs(20);
 
-/// Gives the reading half, what was already read from it, and the writing half.
-fn split(connection: Upgraded) -> (Box<dyn AsyncRead + Send + Unpin>, Vec<u8>, Output) {
+type Input = Box<dyn AsyncRead + Send + Unpin>;
+
+/// Gives the reading half, what was already read from it, and the writing half. Only a connection
+/// that came through the listener has them.
+fn split(connection: Upgraded) -> Option<(Input, Vec<u8>, Output)> {
     match connection.downcast::<TokioIo<TcpStream>>() {
         Ok(plain) => {
-            let (input, output) = plain.io.into_inner().into_split();
-            (Box::new(input), plain.read_buf.to_vec(), Output::Plain(output))
+            let (input, socket) = plain.io.into_inner().into_split();
+            Some((Box::new(input), plain.read_buf.to_vec(), Output { socket, encryption: None }))
         }
-        Err(encrypted) => {
-            let (input, output) = tokio::io::split(TokioIo::new(encrypted));
-            (Box::new(input), Vec::new(), Output::Encrypted(Box::new(output)))
+        Err(other) => {
+            let encrypted = other.downcast::<TokioIo<TlsStream<TcpStream>>>().ok()?;
+            let (stream, keys) = encrypted.io.into_inner().into_inner();
+            let ((input, socket), encryption) = (stream.into_split(), Encryption::new(keys));
+            let output = Output { socket, encryption: Some(encryption.clone()) };
+            let input = Decrypted { socket: input, encryption };
+            Some((Box::new(input), encrypted.read_buf.to_vec(), output))
         }
     }
 }
 
 /// Serves a connection that has been upgraded, until it ends.
 pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: usize) {
-    let (input, already_read, output) = split(connection);
+    let Some((input, already_read, output)) = split(connection) else { return };
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
         .write_buffer_size(0)

@@ -25,4 +25,5 @@ mod pdf;
 mod purging;
 mod serving;
 mod tiles;
+mod tls;
 mod transfers;

@@ -6,26 +6,15 @@ use serde_json::Value;
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::path::Path;
 use std::process::{Command, Output};
 use tests::cluster::Cluster;
 use tests::conditions::{eventually, skip};
 use tests::people::{all_ids, draw, join, via};
 use tests::relay::{Relay, binary, fails, succeeds};
+use tests::tls::make_certificate;
 
 const EVERY_KIND: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../drawing/tests/drawing/fixtures/every-kind.excalidraw");
-
-/// Writes NAME.crt, which signs itself, and NAME.key.
-fn make_certificate(folder: &Path, name: &str) -> bool {
-    let request = format!(
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN={name} \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE \
-         -keyout {name}.key -out {name}.crt"
-    );
-    let made = Command::new("openssl").args(request.split(' ')).current_dir(folder).output();
-    made.is_ok_and(|made| made.status.success())
-}
 
 #[test]
 fn tls_carries_commands_and_sessions_and_a_renewed_certificate_needs_no_restart() {

@@ -4,6 +4,8 @@ pub mod cluster;
 pub mod conditions;
 pub mod people;
 pub mod relay;
+pub mod spread;
+pub mod tls;
 
 #[cfg(target_os = "linux")]
 pub mod hosts;

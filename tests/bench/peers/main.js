@@ -4,6 +4,8 @@
 
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import * as http from "node:http";
+import * as https from "node:https";
 import { json } from "node:stream/consumers";
 import { WebSocket, WebSocketServer } from "ws";
 
@@ -20,12 +22,15 @@ function* strokesIn(file, pointsEach) {
 }
 
 const tasks = {
-  async serve({ file, pointsEach }) {
+  async serve({ file, pointsEach, tls }) {
     const accept = peer.room(file ? strokesIn(file, pointsEach) : []);
     // What loading left behind is not counted against the peer.
     globalThis.gc();
-    const server = new WebSocketServer({ host: "127.0.0.1", port: 0 }).on("connection", accept);
-    await once(server, "listening");
+    const server = tls
+      ? https.createServer({ cert: readFileSync(tls.chain), key: readFileSync(tls.key) })
+      : http.createServer();
+    new WebSocketServer({ server }).on("connection", accept);
+    await once(server.listen(0, "127.0.0.1"), "listening");
     return { port: server.address().port, greeting: base64(peer.greeting) };
   },
 
@@ -44,18 +49,19 @@ const tasks = {
     });
   },
 
-  /** For each recording, the points that each of its messages added to a stroke. */
+  /** For each recording, the points that each of its messages added to a stroke, or finished. */
   read(recordings) {
     return recordings.map((messages) => {
       const [reader, known, sightings] = [peer.reader(), new Map(), []];
       messages.forEach((bytes, message) => {
         for (const id of reader.take(Buffer.from(bytes, "base64"))) {
-          const [all, from] = [reader.stroke(id), known.get(id) ?? 0];
+          const [all, finished] = [reader.stroke(id), reader.isFinished(id)];
+          const from = finished ? 0 : (known.get(id) ?? 0);
           const [writer, stroke] = id.split("-").map(Number);
           const points = [];
           for (let at = from; at < all.length; at += 2) points.push([all[at], all[at + 1]]);
           known.set(id, all.length);
-          sightings.push({ message, writer, stroke, first: from / 2, points });
+          sightings.push({ message, writer, stroke, first: from / 2, points, finished });
         }
       });
       return sightings;

@@ -81,6 +81,7 @@ export function reader() {
       }
       return changed;
     },
+    isFinished: (id) => shapes.get(id).props.isComplete,
     start: (id) => [shapes.get(id).x, shapes.get(id).y],
     stroke(id) {
       const { x, y, props } = shapes.get(id);

@@ -1,53 +1,77 @@
 //! How many people one core holds, and how little it delays two.
 
+use crate::bare::Bare;
+use crate::bracket::Bracket;
 use crate::load::{self, Outcome};
+use crate::ours::Ours;
+use crate::peer::Peer;
 use crate::plan::{Group, Plan};
 use crate::report::{self, Figure, Report};
-use crate::server::Side;
+use crate::server::Server;
 use crate::settings::Settings;
-use anyhow::{Result, ensure};
+use crate::side::{Side, System};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use tests::tls::Certificate;
 
 const P99_LIMIT_MS: f64 = 50.0;
-/// A search steps by this factor until it has the limit between two sizes, and then halves the gap.
-const STRIDE: f64 = 1.4;
-const PRECISION: f64 = 1.1;
+/// Latency runs from the moment of sending, so a generator that fell behind would hide some.
+const LATENESS_LIMIT_MS: f64 = 20.0;
 /// A step that fails while the hypervisor takes more than this is run once more.
 const TOLERABLE_STEAL: f64 = 0.05;
-/// Loopback has about 28,000 ports for one address.
-const MOST_PEOPLE: usize = 19_000;
 
 struct Search {
     name: &'static str,
-    unit: &'static str,
-    /// The target, as a multiple of the best peer.
-    times: f64,
     hertz: u32,
     groups: fn(usize) -> Vec<Group>,
     /// Sizes are multiples of this.
     grain: usize,
-    /// Where each side starts, if neither the user nor an earlier run says.
-    guesses: [usize; 3],
+    /// Each side, and where it starts if neither the user nor an earlier run says.
+    guesses: Vec<(Side, usize)>,
 }
 
 pub fn lecture(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |viewers| vec![Group { writers: 1, viewers }];
-    let (unit, guesses) = ("viewers", [5000, 900, 500]);
-    Search { name: "lecture", unit, times: 5.0, hertz: 60, groups, grain: 10, guesses }
-        .run(settings)
+    let guesses = [5000, 900, 540, 5500, 4500, 600, 400, 5000];
+    let guesses = Side::all().into_iter().zip(guesses).collect();
+    let detail = Search { name: "lecture", hertz: 60, groups, grain: 10, guesses }.run(settings)?;
+    let who = |tls| if tls { "viewers over TLS" } else { "viewers" };
+    let peers = [false, true].map(|tls| beside_peers(&detail, tls, 5.0, who(tls)));
+    let bare = [false, true].map(|tls| {
+        let [ours, bare] = [System::Ours, System::Bare]
+            .map(|system| report::field(&detail, Side { system, tls }, "held"));
+        let unit = format!("{}; the peer is a bare loop of writes", who(tls));
+        times(ours, bare, 0.8, &unit, "80% of it")
+    });
+    Ok(vec![Report { name: "lecture", figures: [peers, bare].concat(), detail }])
 }
 
 pub fn crowd(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |writers| vec![Group { writers, viewers: 0 }];
-    let (unit, guesses) = ("people drawing", [400, 40, 44]);
-    Search { name: "crowd", unit, times: 10.0, hertz: 30, groups, grain: 2, guesses }.run(settings)
+    let guesses = Side::USUAL.into_iter().zip([500, 36, 28]).collect();
+    let detail = Search { name: "crowd", hertz: 30, groups, grain: 2, guesses }.run(settings)?;
+    let figures = vec![beside_peers(&detail, false, 10.0, "people drawing")];
+    Ok(vec![Report { name: "crowd", figures, detail }])
 }
 
 pub fn campus(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |people| vec![Group { writers: 1, viewers: 9 }; people / 10];
-    let (unit, guesses) = ("people", [3000, 130, 150]);
-    Search { name: "campus", unit, times: 20.0, hertz: 30, groups, grain: 10, guesses }
-        .run(settings)
+    let guesses = Side::USUAL.into_iter().zip([2800, 130, 120]).collect();
+    let detail = Search { name: "campus", hertz: 30, groups, grain: 10, guesses }.run(settings)?;
+    let figures = vec![beside_peers(&detail, false, 20.0, "people")];
+    Ok(vec![Report { name: "campus", figures, detail }])
+}
+
+fn beside_peers(detail: &Value, tls: bool, multiple: f64, who: &str) -> Figure {
+    let (ours, peer) = report::ours_and_best(detail, tls, "held", f64::max);
+    let unit = format!("{who} with p99 under {P99_LIMIT_MS} ms");
+    times(ours, peer, multiple, &unit, &format!("{multiple}x the best peer"))
+}
+
+/// A peer that held nobody was not measured, and so is not beaten.
+pub fn times(ours: f64, peer: f64, multiple: f64, unit: &str, target: &str) -> Figure {
+    Figure::new(ours, peer, unit, target, peer > 0.0 && ours >= multiple * peer)
 }
 
 pub fn describe(outcome: &Outcome) -> String {
@@ -65,74 +89,76 @@ pub fn describe(outcome: &Outcome) -> String {
 }
 
 impl Search {
-    fn run(&self, settings: &Settings) -> Result<Vec<Report>> {
-        let earlier = report::earlier(self.name);
-        let mut detail = report::by_side(self.name, settings, |side| {
-            let earlier = earlier["detail"][side.name()]["held"].as_u64().filter(|&held| held > 0);
-            let from = settings.from.get(&side).copied().or(earlier.map(|held| held as usize));
-            self.search(side, from.unwrap_or(self.guesses[side as usize]), settings)
-        })?;
-        let (ours, peer) = report::ours_and_best(&detail, "held", f64::max);
-        detail["ratio"] = json!(ours / peer);
-        let unit = format!("{} with p99 under {P99_LIMIT_MS} ms", self.unit);
-        let target = format!("{}x the best peer", self.times);
-        let figure = Figure::new(ours, peer, &unit, &target, ours >= self.times * peer);
-        Ok(vec![Report { name: self.name, figures: vec![figure], detail }])
-    }
-
-    fn search(&self, side: Side, from: usize, settings: &Settings) -> Result<Value> {
-        let rounded = |size: f64| ((size / self.grain as f64).round() as usize).max(1) * self.grain;
-        let (mut held, mut failed, mut steps) = (0, None, Vec::new());
-        let mut size = rounded(settings.size(from, 20) as f64);
-        loop {
-            let mut outcome = self.step(side, size, settings)?;
-            if !holds(&outcome) && outcome.steal > TOLERABLE_STEAL && !settings.smoke {
+    /// The sides take a step each in turn, since the machine's speed drifts.
+    fn run(&self, settings: &Settings) -> Result<Value> {
+        let (earlier, mut searches) = (report::earlier(self.name), BTreeMap::new());
+        for &(side, guess) in self.guesses.iter().filter(|it| settings.sides.contains(&it.0)) {
+            let earlier = report::field(&earlier["detail"], side, "held") as usize;
+            let from = settings.from.get(&side).copied().or((earlier > 0).then_some(earlier));
+            let from = settings.size(from.unwrap_or(guess), 20);
+            searches.insert(side, (Bracket::new(from, self.grain), Vec::new()));
+        }
+        while searches.values().any(|(bracket, _)| bracket.next.is_some()) {
+            for (&side, (bracket, steps)) in &mut searches {
+                let Some(size) = bracket.next else { continue };
+                let mut outcome = self.step(side, size, settings)?;
+                if !holds(&outcome) && outcome.steal > TOLERABLE_STEAL && !settings.smoke {
+                    steps.push(outcome);
+                    outcome = self.step(side, size, settings)?;
+                }
+                bracket.record(size, holds(&outcome));
                 steps.push(outcome);
-                outcome = self.step(side, size, settings)?;
-            }
-            if holds(&outcome) {
-                held = size
-            } else {
-                failed = Some(size)
-            }
-            steps.push(outcome);
-            size = rounded(match failed {
-                None => (size as f64 * STRIDE).max((size + self.grain) as f64),
-                Some(failed) if held == 0 => failed as f64 / STRIDE,
-                Some(failed) => ((held * failed) as f64).sqrt(),
-            })
-            .min(MOST_PEOPLE);
-            let close = failed.is_some_and(|failed| failed as f64 <= held as f64 * PRECISION);
-            if close || size == held || Some(size) == failed || settings.size(0, 1) > 0 {
-                return Ok(json!({ "held": held, "failed": failed, "steps": steps }));
+                if settings.smoke || settings.at.is_some() {
+                    bracket.next = None;
+                }
             }
         }
+        let sides: Vec<_> = self.guesses.iter().map(|&(side, _)| side).collect();
+        report::by_side(self.name, &sides, settings, |side| {
+            let (Bracket { held, failed, .. }, steps) = &searches[&side];
+            Ok(json!({ "held": held, "failed": failed, "steps": steps }))
+        })
     }
 
     fn step(&self, side: Side, size: usize, settings: &Settings) -> Result<Outcome> {
         let plan = Plan::new(&(self.groups)(size), self.hertz, settings);
-        let outcome = load::run(&*side.start(settings)?, &plan)?;
-        eprintln!("{} {} {size}: {}", self.name, side.name(), describe(&outcome));
+        let name = format!("{} {} {size}", self.name, side.name());
+        let outcome = run_on(side, &plan, settings).with_context(|| name.clone())?;
+        eprintln!("{name}: {}", describe(&outcome));
         ensure!(outcome.is_whole() || !settings.smoke, "ink went missing: {}", json!(outcome));
         Ok(Outcome { recordings: Vec::new(), ..outcome })
     }
 }
 
-fn holds(outcome: &Outcome) -> bool {
-    outcome.is_whole() && outcome.p99_ms < P99_LIMIT_MS
+/// Runs a plan on a new process, with one empty board.
+fn run_on(side: Side, plan: &Plan, settings: &Settings) -> Result<Outcome> {
+    let server: Box<dyn Server> = match (side.system, side.tls.then(Certificate::make).transpose()?)
+    {
+        (System::Ours, None) => Box::new(Ours::start(settings)),
+        (System::Ours, Some(tls)) => Box::new(Ours::start(settings).with_tls(tls)?),
+        (System::Bare, tls) => Box::new(Bare::start(plan, tls.as_ref(), settings)?),
+        (peer, tls) => Box::new(Peer::start(peer, None, tls.as_ref())?),
+    };
+    load::run(&*server, plan)
+}
+
+pub fn holds(outcome: &Outcome) -> bool {
+    outcome.is_whole()
+        && outcome.p99_ms < P99_LIMIT_MS
+        && outcome.generator_late_p99_ms < LATENESS_LIMIT_MS
 }
 
 /// The whole way from one person's socket to another's, which is more than the relay adds.
 pub fn pair(settings: &Settings) -> Result<Vec<Report>> {
-    let detail = report::by_side("pair", settings, |side| {
+    let detail = report::by_side("pair", &Side::USUAL, settings, |side| {
         let plan = Plan::new(&[Group { writers: 2, viewers: 0 }], 60, settings);
-        let outcome = load::run(&*side.start(settings)?, &plan)?;
+        let outcome = run_on(side, &plan, settings)?;
         eprintln!("pair {}: {}", side.name(), describe(&outcome));
         ensure!(outcome.is_whole(), "ink went missing: {}", json!(outcome));
         Ok(json!(outcome))
     })?;
     let figure = |field, unit| {
-        let (ours, peer) = report::ours_and_best(&detail, field, f64::min);
+        let (ours, peer) = report::ours_and_best(&detail, false, field, f64::min);
         Figure::new(ours, peer, unit, "under 2 ms", ours < 2.0)
     };
     let figures = vec![figure("p99_ms", "ms at p99"), figure("p50_ms", "ms at p50")];

@@ -61,23 +61,9 @@ pub fn overload(settings: &Settings) -> Result<Vec<Report>> {
     let outcome = load::run(&Ours::start(settings), &plan)?;
     eprintln!("overload {writers}: {}", describe(&outcome));
     ensure!(outcome.strokes_lost == 0, "{} strokes were lost", outcome.strokes_lost);
-    let strokes = plan.strokes_finished() as f64;
-    let stored = strokes - outcome.strokes_lost as f64;
-    let figures = vec![
-        Figure::new(
-            stored,
-            strokes,
-            "strokes stored; the peer is those drawn",
-            "all",
-            stored == strokes,
-        ),
-        Figure::under(
-            outcome.server_peak_mb,
-            512.0,
-            &format!("MB at most, with {writers} drawing"),
-        ),
-    ];
-    let detail = json!({ "outcome": outcome, "resident_mb": outcome.resident_mb });
+    let unit = format!("MB at most, with {writers} drawing and every stroke stored");
+    let figures = vec![Figure::under(outcome.server_peak_mb, 512.0, &unit)];
+    let detail = json!({ "outcome": outcome, "strokes": plan.strokes_finished(), "resident_mb": outcome.resident_mb });
     Ok(vec![Report { name: "overload", figures, detail }])
 }
 

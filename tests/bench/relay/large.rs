@@ -4,10 +4,9 @@ use crate::ink::Board;
 use crate::load::{self, percentile};
 use crate::machine;
 use crate::ours::{Ours, block_on, messages};
-use crate::peer::Peer;
 use crate::plan::{Group, Plan};
-use crate::report::{self, Figure, Report};
-use crate::server::{Server, Side};
+use crate::report::{Figure, Report};
+use crate::server::Server;
 use crate::settings::Settings;
 use anyhow::{Result, ensure};
 use client::Holding;
@@ -16,63 +15,12 @@ use protocol::session::{Link, ToClient};
 use quadboard::remote::{Api, Session};
 use quadboard::storage::DATABASE;
 use serde_json::json;
-use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant};
 use tests::cluster::Cluster;
 use tests::people::via;
 use tests::relay::succeeds;
 
 const TILE_PATIENCE: Duration = Duration::from_secs(300);
-
-fn with_board(side: Side, board: Board, settings: &Settings) -> Result<Box<dyn Server>> {
-    if side == Side::Ours {
-        let mut ours = Ours::start(settings);
-        ours.fill(board)?;
-        ours.relay.stop();
-        ours.relay.restart();
-        return Ok(Box::new(ours));
-    }
-    let file = tempfile::NamedTempFile::new()?;
-    let mut output = BufWriter::new(&file);
-    for stroke in (0..board.screens()).flat_map(|screen| board.strokes_in(screen)) {
-        stroke.concat().iter().try_for_each(|&at| output.write_all(&(at as f32).to_ne_bytes()))?;
-    }
-    output.flush()?;
-    Ok(Box::new(Peer::start(side, Some(file.path()))?))
-}
-
-pub fn open(settings: &Settings) -> Result<Vec<Report>> {
-    let board = Board { strokes: settings.size(100_000, 300) };
-    let sorted = |mut strokes: Vec<Vec<f64>>| {
-        strokes.sort_by(|a, b| a.partial_cmp(b).expect("points are numbers"));
-        strokes
-    };
-    let drawn = sorted(board.strokes_in(board.middle()).map(|stroke| stroke.concat()).collect());
-    let detail = report::by_side("open", settings, |side| {
-        let server = with_board(side, board, settings)?;
-        let first = server.open(board.screen(board.middle()))?;
-        let mb = machine::resident_mb(server.pid())?;
-        let ms = first.ms.min(server.open(board.screen(board.middle()))?.ms);
-        ensure!(sorted(first.strokes) == drawn, "{} showed other strokes", side.name());
-        eprintln!("open {}: {} bytes, {ms:.1} ms, {mb:.1} MB", side.name(), first.bytes);
-        let strokes = board.strokes;
-        Ok(
-            json!({ "strokes": strokes, "bytes": first.bytes, "ms": ms, "first_ms": first.ms, "mb": mb }),
-        )
-    })?;
-    let figure = |field, unit, fraction: f64| {
-        let (ours, peer) = report::ours_and_best(&detail, field, f64::min);
-        let target = format!("1/{fraction} of the best peer");
-        Figure::new(ours, peer, unit, &target, ours * fraction <= peer)
-    };
-    let opening =
-        vec![figure("bytes", "bytes", 100.0), figure("ms", "ms to the first screen", 20.0)];
-    let memory = vec![figure("mb", "MB resident after the open", 8.0)];
-    Ok(vec![
-        Report { name: "open", figures: opening, detail: detail.clone() },
-        Report { name: "memory", figures: memory, detail },
-    ])
-}
 
 /// A relay with a board, stopped, with the seconds that it took to fill and its megabytes of disk.
 fn filled(board: Board, settings: &Settings) -> Result<(Ours, f64, f64)> {

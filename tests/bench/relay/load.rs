@@ -3,7 +3,7 @@
 //! Nothing is decoded while the clock runs. Probes are woken by each arrival, and record it with its
 //! time. Everyone else's bytes are counted and dropped a few times a second.
 
-use crate::ink::{POINTS_PER_STROKE, POINTS_PER_TICK};
+use crate::ink::{POINTS_PER_STROKE, POINTS_PER_TICK, TICKS_PER_STROKE};
 use crate::machine::{self, Steal};
 use crate::plan::{Person, Plan};
 use crate::server::{Recording, Server, Sighting};
@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use mio::{Events, Interest, Poll, Token, unix::SourceFd};
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, OpCode};
@@ -33,8 +33,13 @@ pub struct Outcome {
     /// Of those that the probes should have had.
     pub points_checked: usize,
     pub points_missing: usize,
+    /// Finished strokes that a probe saw only as live ink, or not at all.
+    pub strokes_missing: usize,
     /// Those who aren't probes, and got much less than any probe did.
     pub people_short: usize,
+    /// What the probe with the least got, and what anyone with the least did.
+    pub probe_bytes: u64,
+    pub least_bytes: u64,
     pub dropped_bytes: u64,
     pub strokes_lost: usize,
     /// Shares of a core.
@@ -54,7 +59,8 @@ pub struct Outcome {
 impl Outcome {
     pub fn is_whole(&self) -> bool {
         self.points_checked > 0
-            && self.points_missing + self.people_short + self.strokes_lost == 0
+            && self.points_missing + self.strokes_missing == 0
+            && self.people_short + self.strokes_lost == 0
             && self.dropped_bytes == 0
     }
 }
@@ -184,15 +190,14 @@ impl<'a> Audience<'a> {
         }
     }
 
-    fn people_short(&self) -> usize {
-        let received = |probes: bool| {
-            let all = self.plan.people.iter().zip(&self.sockets);
-            // A lone writer has nobody to hear.
-            all.filter(move |(person, _)| person.is_probe == probes && person.writer.is_none())
-                .map(|(_, socket)| socket.received)
-        };
-        let least = received(true).min().unwrap_or(0);
-        received(false).filter(|&bytes| bytes < least / 4 * 3).count()
+    fn count_bytes(&self, outcome: &mut Outcome) {
+        let listeners = || self.plan.listeners.iter().copied();
+        let received = |number: usize| self.sockets[number].received;
+        let probes = listeners().filter(|&number| self.plan.people[number].is_probe);
+        outcome.probe_bytes = probes.map(received).min().expect("every plan has a probe");
+        outcome.least_bytes = listeners().map(received).min().expect("probes are listeners");
+        let enough = (outcome.probe_bytes as f64 * self.plan.least_share) as u64;
+        outcome.people_short = listeners().filter(|&number| received(number) < enough).count();
     }
 }
 
@@ -245,7 +250,7 @@ pub fn run(server: &dyn Server, plan: &Plan) -> Result<Outcome> {
         audience.await_stragglers()?;
     }
     outcome.generator_late_p99_ms = percentile(&mut lateness, 0.99);
-    outcome.people_short = audience.people_short();
+    audience.count_bytes(&mut outcome);
     outcome.dropped_bytes = server.dropped_bytes()?;
     outcome.strokes_lost = server.lost_strokes(plan)?;
     outcome.server_peak_mb = machine::peak_mb(server.pid())?;
@@ -256,9 +261,15 @@ pub fn run(server: &dyn Server, plan: &Plan) -> Result<Outcome> {
     let mut latencies = Vec::new();
     let sightings = server.read(plan, &recordings)?;
     for (((_, probe), recording), sightings) in probes().zip(&recordings).zip(sightings) {
+        let whole =
+            sightings.iter().filter(|it| it.finished && it.points.len() == POINTS_PER_STROKE);
+        let finished: HashSet<_> = whole.map(|it| (it.writer, it.stroke)).collect();
         let arrivals = arrivals(plan, recording, sightings)?;
         let in_view = |&w: &usize| plan.screen_of(w) == probe.screen && probe.writer != Some(w);
         for writer in (0..sent.len()).filter(in_view) {
+            let strokes = 0..sent[writer].len() / TICKS_PER_STROKE;
+            outcome.strokes_missing +=
+                strokes.filter(|&n| !finished.contains(&(writer, n))).count();
             for point in 0..sent[writer].len() * POINTS_PER_TICK {
                 let sent_at = sent[writer][point / POINTS_PER_TICK];
                 outcome.points_checked += 1;
@@ -284,7 +295,7 @@ fn arrivals(
     let none = |writer| vec![None; plan.strokes_begun(writer) * POINTS_PER_STROKE];
     let mut arrivals: Vec<_> = (0..plan.writers.len()).map(none).collect();
     let mut drawn = HashMap::new();
-    for Sighting { message, writer, stroke, first, points } in sightings {
+    for Sighting { message, writer, stroke, first, points, .. } in sightings {
         let drawn = drawn.entry((writer, stroke)).or_insert_with(|| plan.stroke(writer, stroke));
         ensure!(
             drawn.get(first..first + points.len()) == Some(&points[..]),

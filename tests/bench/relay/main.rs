@@ -1,25 +1,34 @@
 //! One relay beside Yjs and tldraw. ../README.md has the method and the settings.
 //!
 //! `cargo bench` runs the workloads that its arguments name. `cargo test` runs our side of each at
-//! a token size, which keeps them working, and judges no figure.
+//! a token size, which keeps them working, and judges no figure. It then plants a fault for each check.
 
+mod bare;
+mod bare_loop;
+mod bracket;
 mod capacity;
 mod endurance;
 mod ink;
 mod large;
 mod load;
 mod machine;
+mod open;
 mod ours;
 mod peer;
 mod plan;
+mod planted;
+mod process;
 mod report;
+mod results;
 mod server;
 mod settings;
+mod side;
 mod socket;
 
 use anyhow::{Context, Result};
-use report::Report;
+use report::{Report, Runs};
 use settings::Settings;
+use std::collections::BTreeMap;
 
 type Workload = fn(&Settings) -> Result<Vec<Report>>;
 
@@ -29,7 +38,7 @@ const WORKLOADS: [(&[&str], Workload); 10] = [
     (&["crowd"], capacity::crowd),
     (&["campus"], capacity::campus),
     (&["pair"], capacity::pair),
-    (&["open", "memory"], large::open),
+    (&["open", "memory"], open::open),
     (&["growth", "roam", "edge"], large::growth),
     (&["elsewhere"], large::elsewhere),
     (&["connections"], endurance::connections),
@@ -39,6 +48,9 @@ const WORKLOADS: [(&[&str], Workload); 10] = [
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if arguments == [bare_loop::ROLE] {
+        return bare_loop::run();
+    }
     let names: Vec<_> = arguments.iter().filter(|word| !word.starts_with('-')).collect();
     if !arguments.iter().any(|word| word == "--bench") {
         // Any argument is a filter or a question meant for the usual test harness.
@@ -49,12 +61,25 @@ fn main() -> Result<()> {
         machine::prepare()?;
         let workload = WORKLOADS.iter().find(|(names, _)| names.contains(&name.as_str()));
         let (_, run) = workload.with_context(|| format!("there is no workload called {name}"))?;
-        let steal = machine::Steal::from_now();
-        for report in run(&settings).with_context(|| format!("{name} failed"))? {
-            report.save(steal.share())?;
-        }
+        // A soak's samples are its runs.
+        let runs = tests::spread::runs()?.unwrap_or(if *name == "soak" { 1 } else { 3 });
+        repeat(*run, runs, settings.clone()).with_context(|| format!("{name} failed"))?;
     }
-    if names.last().is_none_or(|name| *name == "report") { report::summarise() } else { Ok(()) }
+    if names.last().is_none_or(|name| *name == "report") { results::summarise() } else { Ok(()) }
+}
+
+/// Saves after each run, which is how the next knows where to start.
+fn repeat(run: Workload, runs: usize, mut settings: Settings) -> Result<()> {
+    let (steal, mut by_name) = (machine::Steal::from_now(), BTreeMap::<_, Runs>::new());
+    for _ in 0..runs {
+        for report in run(&settings)? {
+            let so_far = by_name.entry(report.name).or_default();
+            so_far.add(report);
+            so_far.save(steal.share())?;
+        }
+        settings.from.clear();
+    }
+    Ok(())
 }
 
 fn smoke() -> Result<()> {
@@ -62,10 +87,17 @@ fn smoke() -> Result<()> {
         tests::conditions::skip("the benchmarks read Linux's /proc");
         return Ok(());
     }
+    let mut settings = Settings::smoke();
+    if tests::tls::Certificate::make().is_err() {
+        tests::conditions::skip("the sides with TLS need openssl");
+        settings.sides.retain(|side| !side.tls);
+    }
     for (names, run) in WORKLOADS {
-        let reports = run(&Settings::smoke()).with_context(|| format!("{} failed", names[0]))?;
+        let reports = run(&settings).with_context(|| format!("{} failed", names[0]))?;
         assert_eq!(reports.iter().map(|report| report.name).collect::<Vec<_>>(), names);
         println!("smoke run of {} ... ok", names[0]);
     }
+    planted::run()?;
+    println!("planted faults ... ok");
     Ok(())
 }

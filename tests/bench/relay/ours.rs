@@ -5,7 +5,7 @@ use crate::machine::ON_SERVER_CORE;
 use crate::plan::Plan;
 use crate::server::{Opening, Pen, Recording, Server, Sighting, Welcome};
 use crate::settings::Settings;
-use crate::socket::frame;
+use crate::socket::{Address, BINARY, Socket, frame};
 use anyhow::{Context, Result, bail, ensure};
 use client::{Client, Config};
 use protocol::board::{Key, Object, ObjectId, Path, PathPoint, Placement};
@@ -17,18 +17,18 @@ use protocol::wire;
 use quadboard::remote::Session;
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant, SystemTime};
 use tests::people::stroke;
 use tests::relay::Relay;
-use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
+use tests::tls::Certificate;
 
-const BINARY: OpCode = OpCode::Data(Data::Binary);
 const STORE_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Ours {
     pub relay: Relay,
     pub link: Link,
+    /// Its address, and its certificate, once it speaks TLS.
+    tls: Option<(Address, Certificate)>,
     /// By the screen's corner.
     watches: RefCell<HashMap<(i64, i64), Watch>>,
 }
@@ -78,13 +78,28 @@ impl Ours {
     pub fn start(settings: &Settings) -> Self {
         let prefix = if settings.smoke { &[][..] } else { &ON_SERVER_CORE };
         let relay = Relay::stopped(prefix, "127.0.0.1:0", &[]).started();
-        Self { link: relay.new_board().edit, relay, watches: RefCell::default() }
+        Self { link: relay.new_board().edit, relay, tls: None, watches: RefCell::default() }
     }
 
-    fn client(&self, person: usize) -> Client {
+    /// Restarts it with TLS. Only a [`Socket`] trusts it then, so it can't be filled or opened.
+    pub fn with_tls(mut self, certificate: Certificate) -> Result<Self> {
+        self.relay.flags = certificate.flags();
+        self.relay.restart();
+        let Address { port, path, .. } = self.address();
+        self.tls = Some((Address::new(port, path, Some(&certificate))?, certificate));
+        Ok(self)
+    }
+
+    fn hello(&self, person: usize) -> Vec<u8> {
         let Link { board, key, .. } = self.link;
         let (secret, name) = (secret(person), format!("Guest {person}"));
-        Client::new(Config { board, key, secret, seed: 1, name }, now())
+        wire::encode(&ToRelay::Hello { version: VERSION, board, key, secret, name })
+    }
+
+    fn metric(&self, name: &str) -> Result<u64> {
+        let text = Socket::get(Address { path: "/metrics", ..self.address() })?;
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        Ok(value.with_context(|| format!("the relay has no {name}"))?.parse()?)
     }
 
     /// Draws a board as a client would, and waits until it is saved.
@@ -118,12 +133,28 @@ impl Ours {
     }
 
     pub fn objects(&self) -> Result<usize> {
-        block_on(async {
-            match Session::open(&self.link, "Auditor").await?.ask(Query::Pulse).await? {
-                Answer::Pulse { objects, .. } => Ok(objects as usize),
-                other => bail!("the relay answered {other:?}"),
+        let mut socket = Socket::dial(self.address())?;
+        socket.await_upgrade()?;
+        let ask = wire::encode(&ToRelay::Ask { number: 1, query: Query::Pulse });
+        socket.send(&frame(BINARY, &[self.hello(usize::MAX), ask].concat()))?;
+        let started = Instant::now();
+        loop {
+            let Some(frame) = socket.next_message()? else {
+                let in_time = socket.fill()? && started.elapsed() < 2 * STORE_PATIENCE;
+                ensure!(in_time, "the relay didn't count its objects");
+                continue;
+            };
+            for (message, _) in messages(&frame) {
+                match message {
+                    ToClient::Answer { answer: Answer::Pulse { objects, .. }, .. } => {
+                        return Ok(objects as usize);
+                    }
+                    ToClient::Answer { answer, .. } => bail!("the relay answered {answer:?}"),
+                    ToClient::Goodbye { refusal } => return Err(refusal.into()),
+                    _ => {}
+                }
             }
-        })
+        }
     }
 }
 
@@ -132,17 +163,17 @@ impl Server for Ours {
         self.relay.pid()
     }
 
-    fn address(&self) -> (SocketAddr, &'static str) {
-        (self.relay.base["http://".len()..].parse().expect("it listens on an IP address"), "/ws")
+    fn address(&self) -> Address {
+        let port = self.relay.base.rsplit(':').next().and_then(|port| port.parse().ok());
+        let plain = Address { port: port.expect("it names its port"), path: "/ws", tls: None };
+        self.tls.as_ref().map_or(plain, |(address, _)| address.clone())
     }
 
     fn greeting(&self, person: usize, screen: Bounds) -> (Vec<u8>, Welcome) {
-        let Link { board, key, .. } = self.link;
-        let (secret, name) = (secret(person), format!("Guest {person}"));
-        let hello = wire::encode(&ToRelay::Hello { version: VERSION, board, key, secret, name });
+        let hello = self.hello(person);
         let mut watches = self.watches.borrow_mut();
         let (watch, regions) = watches.entry((screen.left(), screen.top())).or_insert_with(|| {
-            let mut client = self.client(person);
+            let mut client = client(&self.link, person);
             client.look_at(screen);
             watch_of(&mut client)
         });
@@ -161,73 +192,15 @@ impl Server for Ours {
     }
 
     fn pens<'a>(&self, plan: &'a Plan) -> Result<Vec<Pen<'a>>> {
-        let pen = |(writer, &person): (usize, &usize)| -> Pen<'a> {
-            // The socket's replies aren't read, so the client is told what they would say.
-            let mut client = self.client(person);
-            client.handle_connected();
-            client.poll_transmit();
-            client.handle_frame(&wire::encode(&ToClient::Welcome { seat: Seat(0), time: now() }));
-            let (mut id, mut points) = (stroke_id(writer, 0), Vec::new());
-            Box::new(move |tick| {
-                let (number, place) = (tick / TICKS_PER_STROKE, tick % TICKS_PER_STROKE);
-                client.tick(now());
-                if place == 0 {
-                    id = stroke_id(writer, number);
-                    points = ink::path_points(&plan.stroke(writer, number));
-                    client.handle_frame(&wire::encode(&ToClient::Beat));
-                }
-                let new_points = &points[place * POINTS_PER_TICK..][..POINTS_PER_TICK];
-                client.ink(id, InkStyle::default(), new_points);
-                if place + 1 < TICKS_PER_STROKE {
-                    return frame(BINARY, &client.poll_transmit().expect("it has ink to send"));
-                }
-                client.end_ink(false);
-                client.commit(vec![stroke(id, &points)]).expect("it may write");
-                let last = client.poll_transmit().expect("it has an edit to send");
-                for (message, _) in messages(&last) {
-                    if let ToRelay::Edit { number, .. } = message {
-                        let saved = ToClient::Saved { numbers: vec![number] };
-                        client.handle_frame(&wire::encode(&saved));
-                    }
-                }
-                while client.poll_event().is_some() {}
-                frame(BINARY, &last)
-            })
+        let pen = |writer| -> Pen<'a> {
+            let mut write = writing(&self.link, plan, writer);
+            Box::new(move |tick| frame(BINARY, &write(tick)))
         };
-        Ok(plan.writers.iter().enumerate().map(pen).collect())
+        Ok((0..plan.writers.len()).map(pen).collect())
     }
 
     fn read(&self, plan: &Plan, recordings: &[Recording]) -> Result<Vec<Vec<Sighting>>> {
-        let mut strokes = HashMap::new();
-        for writer in 0..plan.writers.len() {
-            for number in 0..plan.strokes_begun(writer) {
-                strokes.insert(LiveUpdate::stroke_of(stroke_id(writer, number)), (writer, number));
-            }
-        }
-        let read = |recording: &Recording| {
-            let mut sightings = Vec::new();
-            for (message, (_, frame)) in recording.iter().enumerate() {
-                for (news, _) in messages(frame) {
-                    let (id, first, points) = match news {
-                        ToClient::Live { update, .. } => match LiveUpdate::decode(&update) {
-                            Some(LiveUpdate::Ink { stroke, first, points, .. }) => {
-                                (stroke, first as usize, points)
-                            }
-                            _ => continue,
-                        },
-                        ToClient::Objects { objects } if objects.len() == 1 => {
-                            (LiveUpdate::stroke_of(objects[0].id()), 0, points_of(&objects[0])?)
-                        }
-                        _ => continue,
-                    };
-                    let &(writer, stroke) = strokes.get(&id).context("nobody drew that stroke")?;
-                    let points = points.iter().map(|point| [point.x, point.y]).collect();
-                    sightings.push(Sighting { message, writer, stroke, first, points });
-                }
-            }
-            Ok(sightings)
-        };
-        recordings.iter().map(read).collect()
+        sightings(plan, recordings)
     }
 
     fn open(&self, screen: Bounds) -> Result<Opening> {
@@ -255,20 +228,100 @@ impl Server for Ours {
     }
 
     fn dropped_bytes(&self) -> Result<u64> {
-        Ok(self.relay.metric("quadboard_dropped_live_bytes_total") as u64)
+        self.metric("quadboard_dropped_live_bytes_total")
     }
 
     fn lost_strokes(&self, plan: &Plan) -> Result<usize> {
         let started = Instant::now();
         loop {
             let lost = plan.strokes_finished().abs_diff(self.objects()?);
-            let unsaved = self.relay.status().unsaved_edits;
+            let unsaved = self.metric("quadboard_unsaved_edits")? as usize;
             if lost + unsaved == 0 || started.elapsed() > STORE_PATIENCE {
                 return Ok(lost + unsaved);
             }
             std::thread::sleep(Duration::from_millis(100));
         }
     }
+}
+
+fn client(link: &Link, person: usize) -> Client {
+    let Link { board, key, .. } = *link;
+    let (secret, name) = (secret(person), format!("Guest {person}"));
+    Client::new(Config { board, key, secret, seed: 1, name }, now())
+}
+
+/// A pen that gives a writer's messages, not yet framed.
+pub fn writing<'a>(link: &Link, plan: &'a Plan, writer: usize) -> Pen<'a> {
+    // The socket's replies aren't read, so the client is told what they would say.
+    let mut client = client(link, plan.writers[writer]);
+    client.handle_connected();
+    client.poll_transmit();
+    client.handle_frame(&wire::encode(&ToClient::Welcome { seat: Seat(0), time: now() }));
+    let (mut id, mut points) = (stroke_id(writer, 0), Vec::new());
+    Box::new(move |tick| {
+        let (number, place) = (tick / TICKS_PER_STROKE, tick % TICKS_PER_STROKE);
+        client.tick(now());
+        if place == 0 {
+            id = stroke_id(writer, number);
+            points = ink::path_points(&plan.stroke(writer, number));
+            client.handle_frame(&wire::encode(&ToClient::Beat));
+        }
+        let new_points = &points[place * POINTS_PER_TICK..][..POINTS_PER_TICK];
+        client.ink(id, InkStyle::default(), new_points);
+        if place + 1 < TICKS_PER_STROKE {
+            return client.poll_transmit().expect("it has ink to send");
+        }
+        client.end_ink(false);
+        client.commit(vec![stroke(id, &points)]).expect("it may write");
+        let last = client.poll_transmit().expect("it has an edit to send");
+        for (message, _) in messages(&last) {
+            if let ToRelay::Edit { number, .. } = message {
+                let saved = ToClient::Saved { numbers: vec![number] };
+                client.handle_frame(&wire::encode(&saved));
+            }
+        }
+        while client.poll_event().is_some() {}
+        last
+    })
+}
+
+pub fn sightings(plan: &Plan, recordings: &[Recording]) -> Result<Vec<Vec<Sighting>>> {
+    let mut strokes = HashMap::new();
+    for writer in 0..plan.writers.len() {
+        for number in 0..plan.strokes_begun(writer) {
+            strokes.insert(LiveUpdate::stroke_of(stroke_id(writer, number)), (writer, number));
+        }
+    }
+    let read = |recording: &Recording| {
+        let mut sightings = Vec::new();
+        for (message, (_, frame)) in recording.iter().enumerate() {
+            let mut see = |id, first, points: Vec<PathPoint>, finished| {
+                let &(writer, stroke) = strokes.get(&id).context("nobody drew that stroke")?;
+                let points = points.iter().map(|point| [point.x, point.y]).collect();
+                sightings.push(Sighting { message, writer, stroke, first, points, finished });
+                anyhow::Ok(())
+            };
+            for (news, _) in messages(frame) {
+                match news {
+                    ToClient::Live { update, .. } => {
+                        if let Some(LiveUpdate::Ink { stroke, first, points, .. }) =
+                            LiveUpdate::decode(&update)
+                        {
+                            see(stroke, first as usize, points, false)?;
+                        }
+                    }
+                    ToClient::Objects { objects } => {
+                        for object in &objects {
+                            see(LiveUpdate::stroke_of(object.id()), 0, points_of(object)?, true)?;
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(sightings)
+    };
+    recordings.iter().map(read).collect()
 }
 
 /// A stroke's points, without the rounding error of fitting them to its box.

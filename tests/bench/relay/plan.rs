@@ -29,6 +29,10 @@ pub struct Plan {
     pub people: Vec<Person>,
     /// Each writer's place in `people`.
     pub writers: Vec<usize>,
+    /// The places of those who have someone else's ink to receive.
+    pub listeners: Vec<usize>,
+    /// The share of a probe's bytes that each of them must get.
+    pub least_share: f64,
     period: Duration,
     pub warm_up: Duration,
     pub end: Duration,
@@ -57,6 +61,9 @@ impl Plan {
         let plan = Self {
             people,
             writers,
+            listeners,
+            // Groups' writers start at different times, and the roster is much of a token run.
+            least_share: if groups.len() == 1 && !settings.smoke { 0.9 } else { 0.75 },
             period: Duration::from_secs(1) / hertz,
             warm_up: Duration::from_secs_f64(settings.warm_up),
             end: Duration::from_secs_f64(settings.warm_up + settings.seconds),

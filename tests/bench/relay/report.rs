@@ -1,28 +1,54 @@
-//! target/bench/NAME.json, and a table and a chart of every such file, whoever wrote it.
+//! A workload's figures, and target/bench/NAME.json, which has their medians over its runs.
 
 use crate::machine;
-use crate::server::Side;
 use crate::settings::Settings;
+use crate::side::{Side, System};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
+use tests::spread::Spread;
+
+/// Marks the detail of a side that wasn't asked for.
+const KEPT: &str = "from_an_earlier_run";
 
 /// One measure beside a peer's, a baseline or a limit.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Figure {
-    ours: Value,
-    peer: Value,
-    unit: String,
-    target: Value,
-    met: bool,
+    pub ours: Value,
+    pub peer: Value,
+    pub unit: String,
+    pub target: Value,
+    pub met: bool,
+    /// `{"ours": [least, most], "peer": [least, most]}`.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub spread: Value,
+    /// Ours over the peer's, run by run: `{"median": ..., "spread": [least, most]}`.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub ratio: Value,
 }
 
 impl Figure {
     pub fn new(ours: f64, peer: f64, unit: &str, target: &str, met: bool) -> Self {
-        Self { ours: json!(ours), peer: json!(peer), unit: unit.into(), target: json!(target), met }
+        let (ours, peer, target) = (json!(ours), json!(peer), json!(target));
+        Self { ours, peer, unit: unit.into(), target, met, spread: Value::Null, ratio: Value::Null }
+    }
+
+    /// The target is met if most of the runs met it, which is to say that the median run did.
+    fn median(runs: &[&Self]) -> Self {
+        let of =
+            |value: fn(&Self) -> Option<f64>| Spread::of(runs.iter().filter_map(|it| value(it)));
+        let (ours, peer) = (of(|it| it.ours.as_f64()), of(|it| it.peer.as_f64()));
+        let ratio = of(|it| Some(it.ours.as_f64()? / it.peer.as_f64().filter(|&it| it != 0.0)?));
+        Self {
+            ours: json!(ours.map(|it| it.median)),
+            peer: json!(peer.map(|it| it.median)),
+            met: 2 * runs.iter().filter(|it| it.met).count() > runs.len(),
+            spread: json!({ "ours": ours.map(|it| it.range), "peer": peer.map(|it| it.range) }),
+            ratio: json!(ratio.map(|it| json!({ "median": it.median, "spread": it.range }))),
+            ..runs[0].clone()
+        }
     }
 
     pub fn under(ours: f64, limit: f64, unit: &str) -> Self {
@@ -38,24 +64,64 @@ pub struct Report {
     pub detail: Value,
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("target").join("bench")
 }
 
-impl Report {
-    pub fn save(self, steal: f64) -> Result<()> {
-        let mut report = json!(self.figures[0]);
-        report["name"] = json!(self.name);
-        report["met"] = json!(self.figures.iter().all(|figure| figure.met));
-        report["figures"] = json!(self.figures);
-        report["detail"] = self.detail;
-        report["machine"] = json!({ "processor": machine::processor(), "steal": steal });
-        for Figure { ours, peer, unit, .. } in &self.figures {
-            println!("{}: {} beside {} ({unit})", self.name, shown(ours), shown(peer));
+/// The reports of one name, a run each.
+#[derive(Default)]
+pub struct Runs(Vec<Report>);
+
+impl Runs {
+    pub fn add(&mut self, report: Report) {
+        self.0.push(report);
+    }
+
+    pub fn summary(&self) -> Value {
+        let figures = (0..self.0[0].figures.len()).map(|index| {
+            Figure::median(&Vec::from_iter(self.0.iter().filter_map(|run| run.figures.get(index))))
+        });
+        let figures: Vec<_> = figures.collect();
+        let mut summary = json!(figures[0]);
+        summary["name"] = json!(self.0[0].name);
+        summary["met"] = json!(figures.iter().all(|figure| figure.met));
+        summary["figures"] = json!(figures);
+        summary["detail"] = medians(&Vec::from_iter(self.0.iter().map(|run| &run.detail)));
+        let runs = self.0.iter().map(|run| json!({ "figures": run.figures, "detail": run.detail }));
+        summary["runs"] = runs.collect();
+        let mut sides = self.0[0].detail.as_object().into_iter().flatten();
+        summary["mixes_runs"] = json!(sides.any(|(_, side)| side[KEPT] == true));
+        summary
+    }
+
+    pub fn save(&self, steal: f64) -> Result<()> {
+        let (name, mut summary) = (self.0[0].name, self.summary());
+        summary["machine"] = json!({ "processor": machine::processor(), "steal": steal });
+        for Figure { ours, peer, unit, .. } in self.0.last().iter().flat_map(|run| &run.figures) {
+            let [ours, peer] = [ours, peer].map(|it| it.as_f64().unwrap_or(f64::NAN));
+            println!("{name}, run {}: {ours:.2} beside {peer:.2} ({unit})", self.0.len());
         }
         fs::create_dir_all(folder())?;
-        Ok(fs::write(folder().join(format!("{}.json", self.name)), format!("{report:#}\n"))?)
+        Ok(fs::write(folder().join(format!("{name}.json")), format!("{summary:#}\n"))?)
     }
+}
+
+/// The runs' details as one: each number is a median, and has a `NAME_spread` if the runs differ.
+/// Lists are left to the runs.
+fn medians(details: &[&Value]) -> Value {
+    let Some(first) = details[0].as_object() else { return details[0].clone() };
+    let mut merged = json!({});
+    for (key, _) in first.iter().filter(|(_, value)| !value.is_array()) {
+        let values: Vec<_> = details.iter().map(|detail| &detail[key]).collect();
+        match Spread::of(values.iter().filter_map(|value| value.as_f64())) {
+            Some(Spread { median, range }) if range[0] < range[1] => {
+                merged[key] = json!(median);
+                merged[format!("{key}_spread")] = json!(range);
+            }
+            _ => merged[key] = medians(&values),
+        }
+    }
+    merged
 }
 
 /// What the last run of a workload reported, or null.
@@ -67,99 +133,36 @@ pub fn earlier(name: &str) -> Value {
 /// Measures the sides that were asked for. The others keep their earlier results, marked as such.
 pub fn by_side(
     name: &str,
+    sides: &[Side],
     settings: &Settings,
     mut measure: impl FnMut(Side) -> Result<Value>,
 ) -> Result<Value> {
     let mut detail = json!({});
-    for side in Side::ALL {
+    for &side in sides {
         if settings.sides.contains(&side) {
-            detail[side.name()] = measure(side)?;
+            detail[side.name()] =
+                measure(side).with_context(|| format!("measuring {}", side.name()))?;
         } else if let mut kept @ Value::Object(_) = earlier(name)["detail"][side.name()].take() {
-            kept["from_an_earlier_run"] = json!(true);
+            kept[KEPT] = json!(true);
             detail[side.name()] = kept;
         }
     }
     Ok(detail)
 }
 
-/// One field of our result, and of the peer that `better` picks. Either is NaN if it wasn't run.
-pub fn ours_and_best(detail: &Value, field: &str, better: fn(f64, f64) -> f64) -> (f64, f64) {
-    let [ours, yjs, tldraw] =
-        Side::ALL.map(|side| detail[side.name()][field].as_f64().unwrap_or(f64::NAN));
-    (ours, better(yjs, tldraw))
+/// One number of a side's result, or NaN if that side wasn't run.
+pub fn field(detail: &Value, side: Side, name: &str) -> f64 {
+    detail[side.name()][name].as_f64().unwrap_or(f64::NAN)
 }
 
-fn shown(value: &Value) -> String {
-    match (value, value.as_f64()) {
-        (_, Some(number)) if number.abs() >= 100.0 || number.fract() == 0.0 => {
-            format!("{number:.0}")
-        }
-        (_, Some(number)) if number.abs() >= 10.0 => format!("{number:.1}"),
-        (_, Some(number)) => format!("{number:.2}"),
-        (Value::String(text), _) => text.clone(),
-        (Value::Null, _) => "-".into(),
-        (other, _) => other.to_string(),
-    }
-}
-
-pub fn summarise() -> Result<()> {
-    fs::create_dir_all(folder())?;
-    let mut files =
-        fs::read_dir(folder())?.map(|file| Ok(file?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
-    files.sort();
-
-    let mut table = String::from("| Name | Ours | Peer | Unit | Target | Met | Steal |\n");
-    table += "|---|--:|--:|---|---|---|--:|\n";
-    let mut rows = Vec::new();
-    for file in files {
-        let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let report = earlier(&name);
-        let figures = report.get("figures").cloned().unwrap_or_else(|| json!([report]));
-        let figures: Vec<Figure> =
-            serde_json::from_value(figures).with_context(|| format!("cannot read {name}.json"))?;
-        let steal = report["machine"]["steal"].as_f64().or(report["steal"].as_f64());
-        let steal = steal.map_or("-".into(), |share| format!("{:.0}%", share * 100.0));
-        for figure in figures {
-            let [ours, peer, target] = [&figure.ours, &figure.peer, &figure.target].map(shown);
-            let (unit, met) = (&figure.unit, if figure.met { "yes" } else { "NO" });
-            writeln!(table, "| {name} | {ours} | {peer} | {unit} | {target} | {met} | {steal} |")?;
-            rows.push((name.clone(), figure));
-        }
-    }
-    print!("{table}");
-    fs::write(folder().join("results.md"), table)?;
-    Ok(fs::write(folder().join("results.svg"), chart(&rows)?)?)
-}
-
-/// A pair of bars for each figure, each pair to a scale of its own.
-fn chart(rows: &[(String, Figure)]) -> Result<String> {
-    const ROW: usize = 62;
-    let text = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;");
-    let mut svg = format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{}" font-family="sans-serif" font-size="13">
-<rect width="100%" height="100%" fill="#fff"/>"##,
-        rows.len() * ROW + 16
-    );
-    for (row, (name, figure)) in rows.iter().enumerate() {
-        let (top, verdict) = (row * ROW + 22, if figure.met { "met" } else { "missed" });
-        let about = text(&format!("{} ({}: {verdict})", figure.unit, shown(&figure.target)));
-        writeln!(svg, r#"<text x="12" y="{top}" font-weight="bold">{}</text>"#, text(name))?;
-        writeln!(svg, r##"<text x="120" y="{top}" fill="#555">{about}</text>"##)?;
-        let size = |value: &Value| value.as_f64().unwrap_or(0.0).max(0.0);
-        let longest = size(&figure.ours).max(size(&figure.peer)).max(f64::MIN_POSITIVE);
-        let ours = ("ours", &figure.ours, if figure.met { "#2f6fde" } else { "#d9480f" });
-        for (y, (label, value, fill)) in
-            [(top + 7, ours), (top + 22, ("peer", &figure.peer, "#adb5bd"))]
-        {
-            let width = (600.0 * size(value) / longest).max(1.0);
-            writeln!(
-                svg,
-                r#"<rect x="120" y="{y}" width="{width:.0}" height="12" fill="{fill}"/>"#
-            )?;
-            let (x, y, value) = (126.0 + width, y + 11, text(&shown(value)));
-            writeln!(svg, r#"<text x="{x:.0}" y="{y}">{label} {value}</text>"#)?;
-        }
-    }
-    Ok(svg + "</svg>\n")
+/// One field of our result, and of the peer that `better` picks. That is NaN unless both were run.
+pub fn ours_and_best(
+    detail: &Value,
+    tls: bool,
+    name: &str,
+    better: fn(f64, f64) -> f64,
+) -> (f64, f64) {
+    let of = |system| field(detail, Side { system, tls }, name);
+    let [yjs, tldraw] = System::PEERS.map(of);
+    (of(System::Ours), if yjs.is_nan() || tldraw.is_nan() { f64::NAN } else { better(yjs, tldraw) })
 }

@@ -2,45 +2,11 @@
 
 use crate::ink::Point;
 use crate::plan::Plan;
-use crate::settings::Settings;
-use crate::{ours::Ours, peer::Peer};
-use anyhow::{Context, Result};
+use crate::socket::Address;
+use anyhow::Result;
 use protocol::region::Bounds;
 use serde::Deserialize;
-use std::net::SocketAddr;
 use std::time::Duration;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Side {
-    Ours,
-    Yjs,
-    Tldraw,
-}
-
-impl Side {
-    pub const ALL: [Self; 3] = [Self::Ours, Self::Yjs, Self::Tldraw];
-
-    pub fn name(self) -> &'static str {
-        ["ours", "yjs", "tldraw"][self as usize]
-    }
-
-    /// A new process, with one empty board.
-    pub fn start(self, settings: &Settings) -> Result<Box<dyn Server>> {
-        Ok(match self {
-            Self::Ours => Box::new(Ours::start(settings)),
-            peer => Box::new(Peer::start(peer, None)?),
-        })
-    }
-}
-
-impl std::str::FromStr for Side {
-    type Err = anyhow::Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let side = Self::ALL.into_iter().find(|side| side.name() == name);
-        side.with_context(|| format!("the sides are ours, yjs and tldraw, not {name}"))
-    }
-}
 
 /// Gives the frames that a writer sends at a tick. It is called for each tick in turn.
 pub type Pen<'a> = Box<dyn FnMut(usize) -> Vec<u8> + 'a>;
@@ -57,6 +23,8 @@ pub struct Sighting {
     pub stroke: usize,
     pub first: usize,
     pub points: Vec<Point>,
+    /// It came as the stroke to keep, and not as live ink.
+    pub finished: bool,
 }
 
 /// What it took to open a board, and the strokes that start in the first screen.
@@ -72,7 +40,7 @@ pub trait Server {
     fn pid(&self) -> u32;
 
     /// Where its WebSocket is.
-    fn address(&self) -> (SocketAddr, &'static str);
+    fn address(&self) -> Address;
 
     /// The frames that open the board for one person.
     fn greeting(&self, person: usize, screen: Bounds) -> (Vec<u8>, Welcome);

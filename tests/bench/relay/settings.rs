@@ -1,10 +1,11 @@
-use crate::server::Side;
+use crate::side::{Side, System};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+#[derive(Clone)]
 pub struct Settings {
-    /// Token sizes, our side alone, and no pinning to cores.
+    /// Token sizes, no peers, and no pinning to cores.
     pub smoke: bool,
     pub sides: Vec<Side>,
     /// Where each side's search starts.
@@ -34,7 +35,7 @@ impl Settings {
         }
         Ok(Self {
             smoke: false,
-            sides: sides.transpose()?.unwrap_or(Side::ALL.into()),
+            sides: sides.transpose()?.unwrap_or_else(Side::all),
             from,
             at: variable("AT")?,
             warm_up: 1.5,
@@ -46,7 +47,10 @@ impl Settings {
     pub fn smoke() -> Self {
         Self {
             smoke: true,
-            sides: vec![Side::Ours],
+            sides: Side::all()
+                .into_iter()
+                .filter(|it| !System::PEERS.contains(&it.system))
+                .collect(),
             from: BTreeMap::new(),
             at: None,
             warm_up: 0.0,

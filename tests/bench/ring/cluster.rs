@@ -5,6 +5,7 @@
 //! member's mark it prints `SENT DELIVERED ORDER_HASH SECONDS LOSSES`, then the microseconds that
 //! each of its own paced messages took to be delivered.
 
+use crate::tally::{Load, Run, Tally};
 use anyhow::{Context, Result, ensure};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -55,19 +56,6 @@ impl Drop for Process {
     }
 }
 
-pub struct Run {
-    /// Messages a second, as delivered by the slowest host.
-    pub rate: f64,
-    pub losses: u64,
-    latencies_ms: Vec<f64>,
-}
-
-impl Run {
-    pub fn latency(&self, share: f64) -> f64 {
-        self.latencies_ms[((self.latencies_ms.len() - 1) as f64 * share) as usize]
-    }
-}
-
 impl Cluster {
     pub fn start(system: System, network: Network) -> Result<Self> {
         let folder = tempfile::tempdir()?;
@@ -106,8 +94,13 @@ impl Cluster {
 
     /// Every host sends `rate` messages a second, or floods if that is 0.
     pub fn run(&mut self, time: Duration, bytes: usize, rate: u32) -> Result<Run> {
+        let load = if rate == 0 { Load::Flood } else { Load::Paced };
+        Run::checked(&self.run_unchecked(time, bytes, rate)?, load)
+    }
+
+    pub fn run_unchecked(&mut self, time: Duration, bytes: usize, rate: u32) -> Result<Vec<Tally>> {
         self.begin(time, bytes, rate)?;
-        self.collect(time, true)
+        self.collect(time)
     }
 
     pub fn run_and_kill_one(&mut self) -> Result<Run> {
@@ -117,7 +110,7 @@ impl Cluster {
         let Member { client, daemon, .. } = self.members.pop().context("there is a host")?;
         // The daemon first, or it would tell the others that its client had gone.
         drop((daemon, client));
-        self.collect(time, false)
+        Run::checked(&self.collect(time)?, Load::OneKilled)
     }
 
     fn begin(&mut self, time: Duration, bytes: usize, rate: u32) -> Result<()> {
@@ -128,33 +121,11 @@ impl Cluster {
         Ok(())
     }
 
-    fn collect(&mut self, time: Duration, all_alive: bool) -> Result<Run> {
-        let mut run = Run { rate: f64::MAX, losses: 0, latencies_ms: Vec::new() };
-        let (mut sent, mut outcomes) = (0.0, Vec::new());
-        for member in &self.members {
-            let line =
-                member.lines.recv_timeout(time + PATIENCE).context("a host gave no result")?;
-            let numbers: Vec<f64> =
-                line.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-            let ([own, delivered, hash, seconds, losses], latencies) =
-                numbers.split_first_chunk().context("a result is cut short")?;
-            sent += own;
-            outcomes.push((*delivered, *hash));
-            run.rate = run.rate.min(delivered / seconds);
-            run.losses += *losses as u64;
-            run.latencies_ms.extend(latencies.iter().map(|microseconds| microseconds / 1000.0));
-        }
-        if all_alive && run.losses > 0 {
-            eprintln!("  a member was lost during this run, so its deliveries can't be compared");
-        } else {
-            ensure!(
-                outcomes.iter().all(|it| *it == outcomes[0]),
-                "the hosts disagree: {outcomes:?}"
-            );
-            ensure!(!all_alive || outcomes[0].0 == sent, "{sent} were sent, but {outcomes:?} came");
-        }
-        run.latencies_ms.sort_by(f64::total_cmp);
-        Ok(run)
+    fn collect(&self, time: Duration) -> Result<Vec<Tally>> {
+        let tally = |member: &Member| {
+            member.lines.recv_timeout(time + PATIENCE).context("a host gave no result")?.parse()
+        };
+        self.members.iter().map(tally).collect()
     }
 
     /// Also gives the percentage of a core that each host used meanwhile.

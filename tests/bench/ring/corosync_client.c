@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define END UINT64_MAX
+#define FNV_PRIME 16777619u
 #define MAX_LATENCIES 100000
 
 static cpg_handle_t handle;
@@ -33,7 +34,7 @@ static void deliver(cpg_handle_t, const struct cpg_name *, uint32_t sender, uint
     return;
   }
   delivered++;
-  hash = hash * 31 ^ (uint32_t)(sender ^ words[0]);
+  hash = ((hash ^ sender) * FNV_PRIME ^ (uint32_t)words[0]) * FNV_PRIME;
   if (sender == me && words[1] && timed < MAX_LATENCIES) latencies[timed++] = microseconds() - words[1];
 }
 

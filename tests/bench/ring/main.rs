@@ -1,6 +1,6 @@
 //! The backbone beside Corosync, on hosts made of network namespaces.
 //!
-//! `ONLY=NAME` runs one workload and `HOSTS=3` one size. Each workload writes
+//! `ONLY=NAME` runs one workload, `HOSTS=3` one size, and `RUNS=1` one run. Each workload writes
 //! `target/bench/NAME.json`, whose headline is for the first size. It needs root, a C compiler, and
 //! Debian's `corosync` and `libcpg-dev`. `false-alarm` takes ten minutes, and runs only by name.
 
@@ -8,12 +8,14 @@ mod cluster;
 mod member;
 mod report;
 mod scale;
+mod tally;
 
 use anyhow::{Context, Result, ensure};
 use cluster::{Cluster, System};
 use report::{Figures, Goal, Results};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+use tally::{Load, Run};
 use tests::hosts::Network;
 
 /// In the order in which they share a cluster. The last kills a host.
@@ -41,35 +43,46 @@ fn main() -> Result<()> {
     }
 
     let sizes = std::env::var("HOSTS").unwrap_or("3,5,8".into());
-    let mut results = Results::default();
+    let (runs, mut results) = (tests::spread::runs()?.unwrap_or(3), Results::default());
     for (index, size) in sizes.split(',').enumerate() {
         let hosts = size.trim().parse().context("HOSTS is a list of numbers")?;
-        for system in System::ALL {
-            // The headline size gets the longer runs.
-            let seconds = if index == 0 { 3 } else { 1 };
-            let mut remaining = &workloads[..];
-            // Corosync sometimes stops on an assertion of its own. It gets three tries; we get one.
-            for _ in 0..3 {
-                let outcome = Cluster::start(system, network(hosts)?).and_then(|mut cluster| {
-                    while let [name, rest @ ..] = remaining {
-                        results.measure(name, system, hosts, || {
-                            measure(name, &mut cluster, seconds)
-                        })?;
-                        remaining = rest;
-                    }
-                    Ok(())
-                });
-                match outcome {
-                    Err(error) if system != System::Quadboard => results.fail(hosts, &error),
-                    outcome => {
-                        outcome?;
-                        break;
-                    }
+        // The headline size gets the longer runs.
+        let seconds = if index == 0 { 2 } else { 1 };
+        // The systems take turns, since the machine's speed drifts.
+        for system in System::ALL.repeat(runs) {
+            take_turn(system, hosts, seconds, &workloads, &mut results)?;
+        }
+    }
+    workloads.into_iter().try_for_each(|name| results.write(name, goal(name), runs))
+}
+
+/// Runs each workload once, on one cluster for as long as that lasts.
+fn take_turn(
+    system: System,
+    hosts: usize,
+    seconds: u64,
+    workloads: &[&'static str],
+    results: &mut Results,
+) -> Result<()> {
+    let mut sound = None;
+    for &name in workloads {
+        // Corosync sometimes loses a member, or stops on an assertion. It gets three tries; we get one.
+        for _ in 0..3 {
+            let cluster = sound.take().map_or_else(|| Cluster::start(system, network(hosts)?), Ok);
+            let measured = cluster.and_then(|mut cluster| {
+                results.measure(name, system, hosts, || measure(name, &mut cluster, seconds))?;
+                Ok(cluster)
+            });
+            match measured {
+                Err(error) if system != System::Quadboard => results.fail(hosts, &error),
+                measured => {
+                    sound = Some(measured?);
+                    break;
                 }
             }
         }
     }
-    workloads.into_iter().try_for_each(|name| results.write(name, goal(name)))
+    Ok(())
 }
 
 fn network(hosts: usize) -> Result<Network> {
@@ -86,6 +99,8 @@ fn measure(name: &str, cluster: &mut Cluster, seconds: u64) -> Result<Figures> {
                     Ok(())
                 })?
                 .1;
+            // A ring that had fallen apart would be idle too.
+            cluster.run(Duration::from_millis(100), 200, 100)?;
             vec![("cpu_percent", processor)]
         }
         "ring-latency" => {
@@ -151,7 +166,7 @@ fn false_alarm() -> Result<()> {
     };
     let mut cluster = Cluster::start(System::Quadboard, network(3)?)?;
     let (done, steal) = (AtomicBool::new(false), report::Steal::start());
-    let run = std::thread::scope(|scope| {
+    let hosts = std::thread::scope(|scope| {
         (0..threads).for_each(|_| {
             _ = scope.spawn(|| {
                 while !done.load(Ordering::Relaxed) {
@@ -159,13 +174,16 @@ fn false_alarm() -> Result<()> {
                 }
             })
         });
-        let run = cluster.run(Duration::from_secs(600), 200, 20);
+        let run = cluster.run_unchecked(Duration::from_secs(600), 200, 20);
         done.store(true, Ordering::Relaxed);
         run
     })?;
+    let losses = tally::losses(&hosts);
+    // After a loss the hosts' deliveries differ, and the target is missed anyway.
+    let run = (losses == 0).then(|| Run::checked(&hosts, Load::Paced)).transpose()?;
     report::write(serde_json::json!({
-        "name": "false-alarm", "ours": run.losses, "peer": null, "target": 0, "met": run.losses == 0,
+        "name": "false-alarm", "ours": losses, "peer": null, "target": 0, "met": losses == 0,
         "unit": "members lost in 10 minutes", "steal": steal.share(), "busy_threads": threads,
-        "longest_delay_ms": run.latency(1.0),
+        "longest_delay_ms": run.map(|run| run.latency(1.0)),
     }))
 }

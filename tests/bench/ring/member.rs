@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 const GROUP: &str = "bench";
 const END: u64 = u64::MAX;
+const FNV_PRIME: u32 = 16_777_619;
 
 pub fn run(arguments: &[String]) -> Result<()> {
     let [hosts, ip, key] = arguments else { bail!("usage: member HOSTS IP KEY_FILE") };
@@ -81,7 +82,9 @@ fn receive(
                     tally.sent += if mine { stamp } else { 0 };
                 } else {
                     tally.delivered += 1;
-                    tally.hash = tally.hash.wrapping_mul(31) ^ (message.sender.0 ^ serial) as u32;
+                    for part in [message.sender.0, serial] {
+                        tally.hash = (tally.hash ^ part as u32).wrapping_mul(FNV_PRIME);
+                    }
                     if mine && stamp != 0 {
                         _ = write!(
                             tally.latencies,

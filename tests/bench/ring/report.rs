@@ -1,9 +1,10 @@
 //! Collects figures, and writes them to `target/bench/`.
 
 use crate::cluster::System;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 use std::path::PathBuf;
+use tests::spread::Spread;
 
 /// Named figures, of which the first is the headline.
 pub type Figures = Vec<(&'static str, f64)>;
@@ -11,7 +12,7 @@ pub type Figures = Vec<(&'static str, f64)>;
 pub struct Goal {
     pub unit: &'static str,
     pub target: &'static str,
-    /// Takes our figures, and the best that any of the peer's set-ups reached for each.
+    /// Takes our medians, and the better of the medians of the peer's set-ups for each.
     pub met: fn(&[f64], &[f64]) -> bool,
 }
 
@@ -52,16 +53,43 @@ impl Results {
         self.peer_failures.push(failure);
     }
 
-    pub fn write(&self, name: &str, goal: Goal) -> Result<()> {
+    /// The figures of one workload, system and size, over its runs.
+    fn spreads(&self, name: &str, system: System, hosts: usize) -> Vec<(&'static str, Spread)> {
+        let wanted = |row: &&Row| (row.name, row.system, row.hosts) == (name, system, hosts);
+        let rows: Vec<_> = self.rows.iter().filter(wanted).collect();
+        let figures = rows.first().into_iter().flat_map(|row| row.figures.iter().enumerate());
+        let spread = |index: usize| Spread::of(rows.iter().map(|row| row.figures[index].1));
+        figures.filter_map(|(index, &(figure, _))| Some((figure, spread(index)?))).collect()
+    }
+
+    pub fn write(&self, name: &str, goal: Goal, runs: usize) -> Result<()> {
         let rows: Vec<_> = self.rows.iter().filter(|row| row.name == name).collect();
-        let headline: Vec<_> = rows.iter().filter(|row| row.hosts == rows[0].hosts).collect();
-        ensure!(headline.len() > 1, "{name} has no figure for Corosync");
-        let ours: Vec<_> = headline[0].figures.iter().map(|figure| figure.1).collect();
-        let better = if name == "ring" { f64::max } else { f64::min };
-        let best =
-            |index: usize| headline[1..].iter().map(|row| row.figures[index].1).reduce(better);
+        let mut sizes: Vec<_> = rows.iter().map(|row| row.hosts).collect();
+        sizes.dedup();
+        let headline: Vec<_> = rows.iter().filter(|row| row.hosts == sizes[0]).collect();
+        let [ours, default, tuned] = System::ALL.map(|system| self.spreads(name, system, sizes[0]));
+        let best = |index: usize| {
+            let set_ups = [&default, &tuned].into_iter().filter_map(|it| Some(it.get(index)?.1));
+            let order = |a: &Spread, b: &Spread| a.median.total_cmp(&b.median);
+            // Only `ring` has rates, and they are its first two figures.
+            if name == "ring" && index < 2 { set_ups.max_by(order) } else { set_ups.min_by(order) }
+        };
         let peer: Vec<_> = (0..ours.len()).filter_map(best).collect();
-        let runs = rows.iter().map(|row| {
+        let ours: Vec<_> = ours.iter().map(|figure| figure.1).collect();
+        let medians = |spreads: &[Spread]| Vec::from_iter(spreads.iter().map(|it| it.median));
+        // A set-up that gave no figure was not measured, and so is not beaten.
+        let complete = headline.len() == runs * System::ALL.len();
+
+        let mut by_size = Vec::new();
+        for (hosts, system) in sizes.iter().flat_map(|&n| System::ALL.map(|system| (n, system))) {
+            let mut entry = json!({ "system": system.name(), "hosts": hosts });
+            for (figure, Spread { median, range }) in self.spreads(name, system, hosts) {
+                entry[figure] = rounded(median);
+                entry[format!("{figure}_spread")] = json!(range.map(rounded));
+            }
+            by_size.push(entry);
+        }
+        let each_run = rows.iter().map(|row| {
             let mut run =
                 Map::from_iter(row.figures.iter().map(|&(name, it)| (name.into(), rounded(it))));
             run.insert("system".into(), row.system.name().into());
@@ -70,12 +98,18 @@ impl Results {
             run
         });
         write(json!({
-            "name": name, "ours": rounded(ours[0]), "peer": rounded(peer[0]), "unit": goal.unit,
-            "target": goal.target, "met": (goal.met)(&ours, &peer), "hosts": rows[0].hosts,
+            "name": name, "unit": goal.unit, "target": goal.target, "hosts": sizes[0],
+            "ours": rounded(ours[0].median), "peer": peer.first().map(|it| rounded(it.median)),
+            "spread": {
+                "ours": ours[0].range.map(rounded),
+                "peer": peer.first().map(|it| it.range.map(rounded)),
+            },
+            "met": complete && (goal.met)(&medians(&ours), &medians(&peer)), "complete": complete,
             "steal": rounded(headline.iter().map(|row| row.steal).fold(0.0, f64::max)),
             "note": "The peer is Corosync's better set-up. Quadboard encrypts and Corosync doesn't; \
                      Corosync's clients reach it through a local daemon, whose CPU is counted.",
-            "runs": runs.collect::<Vec<_>>(), "peer_failures": self.peer_failures,
+            "medians": by_size, "runs": each_run.collect::<Vec<_>>(),
+            "peer_failures": self.peer_failures,
         }))
     }
 }

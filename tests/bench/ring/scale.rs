@@ -17,6 +17,7 @@ const HEADERS: u64 = 41 + 8 + 20;
 const SECONDS: u32 = 5;
 
 pub fn run() -> anyhow::Result<()> {
+    // The simulator is seeded, so another run would give the same figures.
     let runs = [0.0, 0.01].map(|loss| [8, 16, 32].map(|size| simulate(size, loss)));
     runs.iter().flatten().for_each(|run| eprintln!("ring-scale   {run}"));
     let p99 = |run: &Value| run["edit_p99_ms"].as_f64().unwrap_or(f64::MAX);
@@ -40,7 +41,14 @@ fn simulate(size: usize, loss: f64) -> Value {
     world.links.loss = loss;
     world.nodes.iter_mut().for_each(|node| (node.sent, node.received) = Default::default());
     let mut latencies = Vec::new();
-    for _ in 0..100 * SECONDS * size as u32 {
+    let mut record = |world: &mut World, _, input| {
+        if let Input::Event(Event::Message(message)) = input {
+            let sent = f64::from_le_bytes(std::array::from_fn(|i| message.payload[i]));
+            latencies.push((world.now.as_secs_f64() - sent) * 1000.0);
+        }
+    };
+    let edits = 100 * SECONDS as usize * size;
+    for _ in 0..edits {
         let mut edit = [0; 200];
         edit[..8].copy_from_slice(&world.now.as_secs_f64().to_le_bytes());
         let node = world.rng.usize(..size);
@@ -48,22 +56,20 @@ fn simulate(size: usize, loss: f64) -> Value {
             .call(node, |groups, _| groups.send("board", &edit, Order::Agreed))
             .expect("there is room");
         let gap = world.up_to(20 * MS / size as u32);
-        world.run_for(gap, |world, _, input| {
-            if let Input::Event(Event::Message(message)) = input {
-                let sent = f64::from_le_bytes(std::array::from_fn(|i| message.payload[i]));
-                latencies.push((world.now.as_secs_f64() - sent) * 1000.0);
-            }
-        });
+        world.run_for(gap, &mut record);
     }
-    latencies.sort_by(f64::total_cmp);
     let node = &world.nodes[0];
+    let (sent, received, rotation) = (node.sent, node.received, node.groups.statistics().rotation);
+    world.run_for(SECOND, &mut record);
+    assert_eq!(latencies.len(), edits * size, "every member gets every edit");
+    latencies.sort_by(f64::total_cmp);
     let kilobytes = |it: Traffic| (it.bytes + HEADERS * it.packets) / 1000 / u64::from(SECONDS);
     json!({
         "members": size, "loss": loss,
-        "rotation_ms": rounded(node.groups.statistics().rotation.as_secs_f64() * 1000.0),
+        "rotation_ms": rounded(rotation.as_secs_f64() * 1000.0),
         "edit_p50_ms": rounded(latencies[latencies.len() / 2]),
         "edit_p99_ms": rounded(latencies[latencies.len() * 99 / 100]),
-        "sent_kB_per_second": kilobytes(node.sent),
-        "received_kB_per_second": kilobytes(node.received),
+        "sent_kB_per_second": kilobytes(sent),
+        "received_kB_per_second": kilobytes(received),
     })
 }
