@@ -8,11 +8,13 @@ use protocol::board::Millis;
 use protocol::session::lesson::News;
 use protocol::session::{Cause, Refusal, ToClient};
 use protocol::wire;
+use smallvec::SmallVec;
 use std::collections::VecDeque;
 
 /// A frame is closed at this length, so that a slow link still shows signs of life.
 const FRAME_TARGET: usize = 48 * 1024;
-/// Enough for some live ink and a finished stroke. An outbox keeps a buffer this small.
+/// Enough for some live ink and a finished stroke. So much is kept inside the outbox, so that giving
+/// ink to a hall walks through one table, and not through a buffer of each viewer's.
 const SMALL_FRAME: usize = 512;
 /// Room for the driver to add its own header.
 const FRAME_SLACK: usize = 8;
@@ -36,7 +38,7 @@ pub enum Transmit {
 #[derive(Default)]
 struct Outbox {
     full_frames: VecDeque<Vec<u8>>,
-    open_frame: Vec<u8>,
+    open_frame: SmallVec<[u8; SMALL_FRAME]>,
     bytes: usize,
     /// Whether the driver knows that there is something to take.
     announced: bool,
@@ -47,12 +49,12 @@ struct Outbox {
 
 impl Outbox {
     fn close_frame(&mut self) -> Vec<u8> {
-        if self.open_frame.capacity() > SMALL_FRAME {
-            return std::mem::take(&mut self.open_frame);
+        if self.open_frame.spilled() {
+            return std::mem::take(&mut self.open_frame).into_vec();
         }
-        // A copy that is freed at once costs far less than a new buffer for each of thousands.
         let mut frame = Vec::with_capacity(self.open_frame.len() + FRAME_SLACK);
-        frame.append(&mut self.open_frame);
+        frame.extend_from_slice(&self.open_frame);
+        self.open_frame.clear();
         frame
     }
 }
@@ -123,10 +125,10 @@ impl Outboxes {
             self.overflowed.push(id);
             return self.close(id, Refusal::later(Cause::SlowReader));
         }
-        outbox.open_frame.reserve(SMALL_FRAME.saturating_sub(outbox.open_frame.len()));
         outbox.open_frame.extend_from_slice(messages);
         if outbox.open_frame.len() >= FRAME_TARGET {
-            outbox.full_frames.push_back(std::mem::take(&mut outbox.open_frame));
+            let frame = outbox.close_frame();
+            outbox.full_frames.push_back(frame);
         }
         outbox.bytes += messages.len();
         self.total_bytes += messages.len();

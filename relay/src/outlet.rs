@@ -1,48 +1,52 @@
-//! The writing end of each WebSocket.
+//! Every WebSocket's stream, and the writing of it.
 //!
 //! Writes go straight from the hub's sweep to the socket, which saves waking a task for each viewer,
 //! and leaves no write buffer resident between frames. A connection's task writes only what the
 //! socket wouldn't take at once.
+//!
+//! A write to one of thousands of sockets finds none of its memory in the processor's cache. So the
+//! streams lie side by side in one table, in the order of the sweep, and small frames share buffers.
 
-use crate::encryption::Encryption;
+use crate::stream::Stream;
 use hub::{ConnectionId, ConnectionMap, Hub, Store, Transmit};
-use socket2::SockRef;
 use std::io;
-use std::pin::Pin;
 use std::task::{Context, Poll, Waker, ready};
-use tokio::io::AsyncWrite;
-use tokio::net::tcp::OwnedWriteHalf;
+use tokio::io::ReadBuf;
 use tokio_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use tokio_tungstenite::tungstenite::protocol::frame::coding::{Control, Data, OpCode};
 
-pub struct Output {
-    pub socket: OwnedWriteHalf,
-    pub encryption: Option<Encryption>,
+/// The largest buffer that is used again, and how many are kept: more than a slice of a sweep needs.
+const SMALL_BUFFER: usize = 2048;
+const MAX_SPARE_BUFFERS: usize = 128;
+
+#[derive(Default)]
+pub struct Sockets {
+    outlets: ConnectionMap<Outlet>,
+    spare: Spare,
 }
 
-impl Output {
-    /// Brings the socket's descriptor into the processor's cache.
-    fn warm(&self) {
-        std::hint::black_box(SockRef::from(self.socket.as_ref()));
+/// Empty buffers.
+#[derive(Default)]
+struct Spare(Vec<Vec<u8>>);
+
+impl Spare {
+    /// It has room for a frame of this length, and for what TLS adds to it.
+    fn take(&mut self, length: usize) -> Vec<u8> {
+        let room = length + length / 512 + 64;
+        let spare = if room <= SMALL_BUFFER { self.0.pop() } else { None };
+        spare.unwrap_or_else(|| Vec::with_capacity(room.max(SMALL_BUFFER)))
     }
 
-    fn poll_write(&mut self, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        // Asking tokio first whether the socket is writable, as it nearly always is, took a sixth
-        // of a lecture's time in cache misses.
-        match SockRef::from(self.socket.as_ref()).send(bytes) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                Pin::new(&mut self.socket).poll_write(context, bytes)
-            }
-            sent => Poll::Ready(sent),
+    fn put_back(&mut self, mut buffer: Vec<u8>) {
+        if buffer.capacity() == SMALL_BUFFER && self.0.len() < MAX_SPARE_BUFFERS {
+            buffer.clear();
+            self.0.push(buffer);
         }
     }
 }
 
-#[derive(Default)]
-pub struct Sockets(ConnectionMap<Outlet>);
-
 struct Outlet {
-    output: Output,
+    stream: Stream,
     /// The frame, as it goes on the wire, that the socket has yet to take, from `written` on.
     unwritten: Vec<u8>,
     written: usize,
@@ -57,60 +61,61 @@ struct Outlet {
 }
 
 impl Outlet {
-    /// Makes a frame in the payload's own memory. Call it only when the outlet isn't busy.
-    fn load(&mut self, opcode: OpCode, mut payload: Vec<u8>) {
+    /// Call it only when the outlet isn't busy.
+    fn load(&mut self, spare: &mut Spare, opcode: OpCode, mut payload: Vec<u8>) {
         let header = FrameHeader { opcode, ..FrameHeader::default() };
         let (length, header_length) = (payload.len() as u64, header.len(payload.len() as u64));
         header.format(length, &mut payload).expect("a Vec takes any write");
         payload.rotate_right(header_length);
-        if let Some(encryption) = &self.output.encryption {
-            let records = encryption.encrypt(&payload);
-            self.failed |= records.is_err();
-            payload = records.unwrap_or_default();
+        self.busy = true;
+        if payload.len() > SMALL_BUFFER && !self.stream.is_encrypted() {
+            self.unwritten = payload;
+        } else {
+            self.unwritten = spare.take(payload.len());
+            self.failed |= self.stream.encode(&payload, &mut self.unwritten).is_err();
         }
-        (self.unwritten, self.busy) = (payload, true);
     }
 
     /// Takes the hub's next frame, and says whether there was one.
-    fn refill(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) -> bool {
+    fn refill(&mut self, spare: &mut Spare, hub: &mut Hub<impl Store>, id: ConnectionId) -> bool {
         hub.respond(id);
         match hub.poll_transmit(id) {
-            Transmit::Frame(frame) => self.load(OpCode::Data(Data::Binary), frame),
+            Transmit::Frame(frame) => self.load(spare, OpCode::Data(Data::Binary), frame),
             Transmit::Close if !self.ending => {
                 self.ending = true;
-                self.load(OpCode::Control(Control::Close), Vec::new());
+                self.load(spare, OpCode::Control(Control::Close), Vec::new());
             }
             Transmit::Close | Transmit::Nothing => return false,
         }
         true
     }
 
-    fn poll_drain(&mut self) -> Poll<io::Result<()>> {
+    fn poll_drain(&mut self, spare: &mut Spare) -> Poll<io::Result<()>> {
         if self.failed {
             return Poll::Ready(Err(io::ErrorKind::BrokenPipe.into()));
         }
         let context = &mut Context::from_waker(&self.task);
         while self.written < self.unwritten.len() {
             let rest = &self.unwritten[self.written..];
-            match ready!(self.output.poll_write(context, rest))? {
+            match ready!(self.stream.poll_write(context, rest))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 count => self.written += count,
             }
         }
-        (self.unwritten, self.written) = (Vec::new(), 0);
-        self.busy = false;
+        spare.put_back(std::mem::take(&mut self.unwritten));
+        (self.written, self.busy) = (0, false);
         Poll::Ready(Ok(()))
     }
 
     /// Writes one frame at most, so that no connection holds up the others. Whatever happens next,
     /// it is the connection's own task that is woken.
-    fn advance(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) {
+    fn advance(&mut self, spare: &mut Spare, hub: &mut Hub<impl Store>, id: ConnectionId) {
         if !self.busy {
-            self.refill(hub, id);
+            self.refill(spare, hub, id);
         }
-        match self.poll_drain() {
+        match self.poll_drain(spare) {
             Poll::Pending => {}
-            Poll::Ready(Ok(())) if !self.ending && !self.refill(hub, id) => {
+            Poll::Ready(Ok(())) if !self.ending && !self.refill(spare, hub, id) => {
                 if std::mem::take(&mut self.holds_input_back) {
                     self.task.wake_by_ref();
                 }
@@ -125,10 +130,10 @@ impl Outlet {
 
 impl Sockets {
     /// `task` is woken whenever it should call [`Self::poll_finished`].
-    pub fn add(&mut self, id: ConnectionId, output: Output, task: Waker) {
+    pub fn add(&mut self, id: ConnectionId, stream: Stream, task: Waker) {
         let [busy, ending, failed, holds_input_back] = [false; 4];
         let outlet = Outlet {
-            output,
+            stream,
             unwritten: Vec::new(),
             written: 0,
             busy,
@@ -137,18 +142,18 @@ impl Sockets {
             holds_input_back,
             task,
         };
-        self.0.insert(id, outlet);
+        self.outlets.insert(id, outlet);
     }
 
     pub fn remove(&mut self, id: ConnectionId) {
-        self.0.remove(&id);
+        self.outlets.remove(&id);
     }
 
     /// Writes what the sweep had to leave. It is ready when nothing more will be written.
     pub fn poll_finished(&mut self, hub: &mut Hub<impl Store>, id: ConnectionId) -> Poll<()> {
-        let Some(outlet) = self.0.get_mut(&id) else { return Poll::Ready(()) };
+        let Some(outlet) = self.outlets.get_mut(&id) else { return Poll::Ready(()) };
         if outlet.busy && !outlet.failed {
-            outlet.advance(hub, id);
+            outlet.advance(&mut self.spare, hub, id);
         }
         if outlet.failed || outlet.ending && !outlet.busy { Poll::Ready(()) } else { Poll::Pending }
     }
@@ -156,15 +161,17 @@ impl Sockets {
     /// Takes and encrypts all their frames first: the processor then waits for many cold buffers at
     /// once, which it can't do with a system call between each two.
     pub fn write(&mut self, hub: &mut Hub<impl Store>, ids: &[ConnectionId]) {
+        for outlet in ids.iter().filter_map(|id| self.outlets.get(id)) {
+            outlet.stream.warm();
+        }
         for &id in ids {
-            if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
-                outlet.output.warm();
-                outlet.refill(hub, id);
+            if let Some(outlet) = self.outlets.get_mut(&id).filter(|outlet| !outlet.busy) {
+                outlet.refill(&mut self.spare, hub, id);
             }
         }
         for &id in ids {
-            if let Some(outlet) = self.0.get_mut(&id) {
-                outlet.advance(hub, id);
+            if let Some(outlet) = self.outlets.get_mut(&id) {
+                outlet.advance(&mut self.spare, hub, id);
             }
         }
     }
@@ -172,20 +179,31 @@ impl Sockets {
     /// If not, the connection's task is woken when that may have changed.
     pub fn may_read(&mut self, hub: &Hub<impl Store>, id: ConnectionId) -> bool {
         let backed_up = hub.is_backed_up(id);
-        if let Some(outlet) = self.0.get_mut(&id).filter(|_| backed_up) {
+        if let Some(outlet) = self.outlets.get_mut(&id).filter(|_| backed_up) {
             outlet.holds_input_back = true;
         }
         !backed_up
     }
 
+    /// Gives what the browser sent, decrypted.
+    pub fn poll_read(
+        &mut self,
+        id: ConnectionId,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        let Some(outlet) = self.outlets.get_mut(&id) else { return Poll::Ready(Ok(())) };
+        outlet.stream.poll_read(context, buffer)
+    }
+
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.outlets.len()
     }
 
     pub fn send_control(&mut self, id: ConnectionId, control: Control, payload: &[u8]) {
         // A socket that is behind has no use for more, and this keeps what waits bounded.
-        if let Some(outlet) = self.0.get_mut(&id).filter(|outlet| !outlet.busy) {
-            outlet.load(OpCode::Control(control), payload.to_vec());
+        if let Some(outlet) = self.outlets.get_mut(&id).filter(|outlet| !outlet.busy) {
+            outlet.load(&mut self.spare, OpCode::Control(control), payload.to_vec());
             outlet.ending |= control == Control::Close;
         }
     }

@@ -1,17 +1,19 @@
 //! One browser's WebSocket. Tungstenite reads it, and `outlet` writes it.
 
-use crate::encryption::{Decrypted, Encryption};
-use crate::outlet::Output;
 use crate::relay::{Core, Relay};
+use crate::stream::Stream;
 use futures_util::StreamExt;
+use hub::ConnectionId;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 use protocol::session::{Cause, Refusal};
 use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, ReadBuf};
 use tokio::net::TcpStream;
 use tokio_rustls::server::TlsStream;
 use tokio_tungstenite::WebSocketStream;
@@ -27,46 +29,51 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(10);
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 const PING_AFTER: Duration = Duration::from_secs(20);
 
-type Input = Box<dyn AsyncRead + Send + Unpin>;
+/// Reads a stream that is kept with its outlet.
+struct Input<'a>(&'a Relay, ConnectionId);
 
-/// Gives the reading half, what was already read from it, and the writing half. Only a connection
-/// that came through the listener has them.
-fn split(connection: Upgraded) -> Option<(Input, Vec<u8>, Output)> {
+impl AsyncRead for Input<'_> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        self.0.lock().sockets.poll_read(self.1, context, buffer)
+    }
+}
+
+/// Gives the stream of a connection that came through the listener, and what was read ahead on it.
+fn stream_of(connection: Upgraded) -> Option<(Stream, Vec<u8>)> {
     match connection.downcast::<TokioIo<TcpStream>>() {
-        Ok(plain) => {
-            let (input, socket) = plain.io.into_inner().into_split();
-            Some((Box::new(input), plain.read_buf.to_vec(), Output { socket, encryption: None }))
-        }
+        Ok(plain) => Some((Stream::plain(plain.io.into_inner()), plain.read_buf.to_vec())),
         Err(other) => {
             let encrypted = other.downcast::<TokioIo<TlsStream<TcpStream>>>().ok()?;
-            let (stream, keys) = encrypted.io.into_inner().into_inner();
-            let ((input, socket), encryption) = (stream.into_split(), Encryption::new(keys));
-            let output = Output { socket, encryption: Some(encryption.clone()) };
-            let input = Decrypted { socket: input, encryption };
-            Some((Box::new(input), encrypted.read_buf.to_vec(), output))
+            let (socket, tls) = encrypted.io.into_inner().into_inner();
+            Some((Stream::encrypted(socket, tls), encrypted.read_buf.to_vec()))
         }
     }
 }
 
 /// Serves a connection that has been upgraded, until it ends.
 pub async fn serve(relay: Arc<Relay>, connection: Upgraded, max_message_bytes: usize) {
-    let Some((input, already_read, output)) = split(connection) else { return };
+    let Some((stream, already_read)) = stream_of(connection) else { return };
+    let task = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    let id = relay.with_core(|Core { hub, sockets, .. }| {
+        let id = hub.connect();
+        sockets.add(id, stream, task);
+        id
+    });
+
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
         .write_buffer_size(0)
         .max_message_size(Some(max_message_bytes))
         .max_frame_size(Some(max_message_bytes));
     // Its own pongs and closes go nowhere: they could land in the middle of one of our frames.
-    let input = tokio::io::join(input, tokio::io::sink());
+    let input = tokio::io::join(Input(&relay, id), tokio::io::sink());
     let mut input =
         WebSocketStream::from_partially_read(input, already_read, Role::Server, Some(config)).await;
 
-    let task = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
-    let id = relay.with_core(|Core { hub, sockets, .. }| {
-        let id = hub.connect();
-        sockets.add(id, output, task);
-        id
-    });
     let mut output_finished = std::pin::pin!(poll_fn(|_| {
         let Core { hub, sockets, .. } = &mut *relay.lock();
         sockets.poll_finished(hub, id)

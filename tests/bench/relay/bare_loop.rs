@@ -76,6 +76,10 @@ fn forward(mut writer: Socket, mut viewers: Vec<Socket>) -> Result<()> {
             let header = FrameHeader { opcode: OpCode::Data(Data::Binary), ..Default::default() };
             header.format(new.len() as u64, &mut frame)?;
             frame.extend(new);
+            for tls in slice.iter().filter_map(|viewer| viewer.tls.as_ref()) {
+                // The processor then waits for many of these at once.
+                std::hint::black_box((tls.wants_write(), tls.is_handshaking()));
+            }
             for (viewer, records) in slice.iter_mut().zip(&mut records) {
                 if let Some(tls) = &mut viewer.tls {
                     encrypt(tls, &frame, records)?;

@@ -88,7 +88,7 @@ impl Runs {
         summary["figures"] = json!(figures);
         summary["detail"] = medians(&Vec::from_iter(self.0.iter().map(|run| &run.detail)));
         let runs = self.0.iter().map(|run| json!({ "figures": run.figures, "detail": run.detail }));
-        summary["runs"] = runs.collect();
+        (summary["runs"], summary["run_count"]) = (runs.collect(), json!(self.0.len()));
         let mut sides = self.0[0].detail.as_object().into_iter().flatten();
         summary["mixes_runs"] = json!(sides.any(|(_, side)| side[KEPT] == true));
         summary

@@ -34,9 +34,9 @@ pub fn summarise() -> Result<()> {
     files.sort();
 
     let mut table = String::from(
-        "Each figure is a median, with the least and the most of its runs.\n\n\
-         | Name | Ours | Peer | Ours / peer | Unit | Target | Met | Steal |\n\
-         |---|--:|--:|--:|---|---|---|--:|\n",
+        "Where there were several runs, a figure is their median, with the least and the most.\n\n\
+         | Name | Ours | Peer | Ours / peer | Unit | Target | Met | Runs | Steal |\n\
+         |---|--:|--:|--:|---|---|---|--:|--:|\n",
     );
     let mut rows = Vec::new();
     for file in files {
@@ -57,6 +57,7 @@ pub fn summarise() -> Result<()> {
                 figure.unit.clone(),
                 shown(&figure.target),
                 format!("{}{note}", if figure.met { "yes" } else { "NO" }),
+                shown(&report["run_count"]),
                 steal.clone(),
             ];
             writeln!(table, "| {} |", cells.join(" | "))?;

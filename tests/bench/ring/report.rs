@@ -109,7 +109,7 @@ impl Results {
             "note": "The peer is Corosync's better set-up. Quadboard encrypts and Corosync doesn't; \
                      Corosync's clients reach it through a local daemon, whose CPU is counted.",
             "medians": by_size, "runs": each_run.collect::<Vec<_>>(),
-            "peer_failures": self.peer_failures,
+            "run_count": runs, "peer_failures": self.peer_failures,
         }))
     }
 }
