@@ -78,6 +78,7 @@ pub fn seat(server: &dyn Server, people: &[Person], wave: usize) -> Result<Vec<S
         for _ in arrivals {
             sockets.push(Socket::dial(server.address())?);
         }
+        sockets[first..].iter_mut().try_for_each(Socket::shake_hands)?;
         let mut welcomes = Vec::new();
         for (number, socket) in sockets.iter_mut().enumerate().skip(first) {
             let (greeting, welcome) = server.greeting(number, people[number].screen);

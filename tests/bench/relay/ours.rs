@@ -257,14 +257,15 @@ pub fn writing<'a>(link: &Link, plan: &'a Plan, writer: usize) -> Pen<'a> {
     client.handle_connected();
     client.poll_transmit();
     client.handle_frame(&wire::encode(&ToClient::Welcome { seat: Seat(0), time: now() }));
+    let beat = wire::encode(&ToClient::Beat);
     let (mut id, mut points) = (stroke_id(writer, 0), Vec::new());
     Box::new(move |tick| {
         let (number, place) = (tick / TICKS_PER_STROKE, tick % TICKS_PER_STROKE);
         client.tick(now());
+        client.handle_frame(&beat);
         if place == 0 {
             id = stroke_id(writer, number);
             points = ink::path_points(&plan.stroke(writer, number));
-            client.handle_frame(&wire::encode(&ToClient::Beat));
         }
         let new_points = &points[place * POINTS_PER_TICK..][..POINTS_PER_TICK];
         client.ink(id, InkStyle::default(), new_points);

@@ -97,11 +97,19 @@ impl Socket {
 
     fn await_head(&mut self) -> Result<String> {
         loop {
-            ensure!(self.fill()?, "an upgrade didn't come");
             if let Some(end) = self.unread.windows(4).position(|bytes| bytes == b"\r\n\r\n") {
                 return Ok(String::from_utf8(self.unread.drain(..end + 4).collect())?);
             }
+            ensure!(self.fill()?, "an upgrade didn't come");
         }
+    }
+
+    /// Finishes the TLS handshake, if there is one. The request goes out with its last message.
+    pub fn shake_hands(&mut self) -> Result<()> {
+        while self.tls.as_ref().is_some_and(|tls| tls.is_handshaking()) {
+            ensure!(self.fill()?, "the server didn't finish a TLS handshake");
+        }
+        Ok(())
     }
 
     pub fn await_upgrade(&mut self) -> Result<()> {
