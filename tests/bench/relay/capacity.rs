@@ -33,7 +33,7 @@ struct Search {
 
 pub fn lecture(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |viewers| vec![Group { writers: 1, viewers }];
-    let guesses = [5000, 900, 540, 5500, 4500, 600, 400, 5000];
+    let guesses = [8000, 1400, 750, 9000, 6500, 850, 550, 7500];
     let guesses = Side::all().into_iter().zip(guesses).collect();
     let detail = Search { name: "lecture", hertz: 60, groups, grain: 10, guesses }.run(settings)?;
     let who = |tls| if tls { "viewers over TLS" } else { "viewers" };
@@ -49,7 +49,7 @@ pub fn lecture(settings: &Settings) -> Result<Vec<Report>> {
 
 pub fn crowd(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |writers| vec![Group { writers, viewers: 0 }];
-    let guesses = Side::USUAL.into_iter().zip([500, 36, 28]).collect();
+    let guesses = Side::USUAL.into_iter().zip([650, 48, 40]).collect();
     let detail = Search { name: "crowd", hertz: 30, groups, grain: 2, guesses }.run(settings)?;
     let figures = vec![beside_peers(&detail, false, 10.0, "people drawing")];
     Ok(vec![Report { name: "crowd", figures, detail }])
@@ -57,7 +57,7 @@ pub fn crowd(settings: &Settings) -> Result<Vec<Report>> {
 
 pub fn campus(settings: &Settings) -> Result<Vec<Report>> {
     let groups = |people| vec![Group { writers: 1, viewers: 9 }; people / 10];
-    let guesses = Side::USUAL.into_iter().zip([2800, 130, 120]).collect();
+    let guesses = Side::USUAL.into_iter().zip([4000, 190, 170]).collect();
     let detail = Search { name: "campus", hertz: 30, groups, grain: 10, guesses }.run(settings)?;
     let figures = vec![beside_peers(&detail, false, 20.0, "people")];
     Ok(vec![Report { name: "campus", figures, detail }])
