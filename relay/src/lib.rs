@@ -30,5 +30,6 @@ mod socket;
 mod start;
 pub mod status;
 pub mod storage;
+mod stream;
 mod tiles;
 mod transfer;

@@ -26,4 +26,5 @@ mod pdf;
 mod purging;
 mod serving;
 mod tiles;
+mod tls;
 mod transfers;
