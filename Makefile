@@ -16,7 +16,7 @@ BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
 PEERS := tests/bench/peers/node_modules/.package-lock.json
 RELAY_BENCH := QUADBOARD=$(CURDIR)/$(RELEASE) cargo bench --locked -p tests --bench relay --
 
-.PHONY: run demo build page release-page test lint test-rust test-browser install dist fuzz bench screenshots tools help
+.PHONY: run demo build page release-page test lint test-rust test-browser install dist fuzz bench screenshots animation tools help
 
 run: build ## Build, then serve on loopback; pass flags in ARGS
 	$(RELEASE) serve $(ARGS)
@@ -83,6 +83,9 @@ $(addprefix bench-,$(PAGE_BENCHES)): bench-%: build $(NODE_MODULES)
 
 screenshots: build $(NODE_MODULES) ## Retake the pictures in docs/images/
 	QUADBOARD=$(RELEASE) node tests/browser/screenshots.js
+
+animation: build $(NODE_MODULES) ## Record the demo's tour for the README; needs img2webp
+	QUADBOARD=$(RELEASE) node tests/browser/animation.js
 
 tools: ## Install Rust for wasm, trunk and wasm-bindgen, unless they are there
 	@scripts/setup.sh

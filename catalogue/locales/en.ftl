@@ -964,33 +964,63 @@ slides-order-locked = That would reorder slides that the owner has locked, so no
 
 ## The X-ray
 
-per-second = { $amount }/s
 size-bytes = { $amount } B
 size-kilobytes = { $amount } kB
 size-megabytes = { $amount } MB
-xray-an-update = An update
-xray-as-a-picture = As a picture
-xray-cell-picture = Picture
+size-gigabytes = { $amount } GB
+xray-an-update = Just changed
+xray-as-a-picture = Sent as a picture
 xray-close-the-x-ray = Close the X-ray
-xray-complete = Complete
+xray-complete = Sent in full
+xray-details = Details
 xray-edge-route = { $route }, edge
+xray-everything = Everything would cost
 xray-heading = You get only what you look at
-xray-introduction = The board is cut into cells. Your browser is sent only those round your screen. Pan, and watch them follow.
 xray-map-label = Map of the cells round your screen
 xray-memory = In memory: { $objects } of objects, { $bitmaps } of bitmaps.
-xray-messages = Messages
+xray-method = “Everything” is the whole board, and all that has been drawn on it while you watched. Neither figure counts the page itself, fonts or images.
 xray-no-relay = No relay can be reached.
-xray-objects = Objects
+xray-no-saving = No saving so far: sending the whole board would have cost no more.
+xray-objects = { $count ->
+    [one] You hold { $held } of { $count } object.
+   *[other] You hold { $held } of { $count } objects.
+}
 xray-one-relay = One relay serves this board.
 xray-relay-count = { $count } relays share this board.
+xray-relay-joined = The relay “{ $name }” has joined. The ring now has { $count }.
+xray-relay-left = { $count ->
+    [one] The relay “{ $name }” has gone. One relay carries on.
+   *[other] The relay “{ $name }” has gone. The other { $count } have closed the ring.
+}
 xray-relays = Relays
-xray-stale = Stale
+xray-share = You needed { $percent }% of everything.
+xray-stale = Left behind
+xray-tiny-share = You needed under 1% of everything.
 xray-token = The token goes round { $count } relays in { $millis } ms.
-xray-traffic = Traffic
-xray-unknown = Unknown
-xray-you-tip = All that this browser receives, this panel’s figures included
-xray-your-relay = your relay
+xray-unknown = On its way
+xray-you = You have received
+xray-your-relay = yours
 xray-your-screen = Your screen
+
+## A link's tour
+
+tour-closer =
+    Closer in, you are sent
+    only what is round your screen.
+tour-closest =
+    { $times } times closer,
+    and still sharp.
+tour-pictures =
+    One board, { $count } objects.
+    From afar, you get only a picture.
+tour-replay = Replay tour
+tour-skip = Skip
+tour-start = One board.
+tour-visit = Visit someone
+tour-whole = { $count ->
+    [one] One board, { $count } object.
+   *[other] One board, { $count } objects.
+}
 
 ## Help
 

@@ -30,6 +30,10 @@ scenario("axe-core finds nothing serious", async ({ stage, relay, links }) => {
   await a.keys("Escape", "?");
   await audit(a, "help");
   await a.keys("Escape");
+  await a.keys("x");
+  await a.page.getByRole("button", { name: "Details" }).click();
+  await audit(a, "the X-ray");
+  await a.keys("x");
   await a.page.emulateMedia({ colorScheme: "dark" });
   await chooseFromMenu(a, "Export…");
   await audit(a, "export, in the dark");

@@ -120,26 +120,3 @@ scenario("search, the minimap, fit-all and people lead to far places", async (gi
     return Math.hypot(a.place()[0] - 45_000, a.place()[1] - 20_000) < 18_000;
   });
 });
-
-scenario("the X-ray's figures are those of the board", async ({ stage, relay, links }) => {
-  const marks = [0, 50, 90_000, 90_050, 90_100].map((x) => stroke(line([x, 0], [x + 20, 20])));
-  await relay.import(links.edit, marks);
-  const [a, far] = await Promise.all([
-    stage.join(at(links.view, 0, 0)),
-    stage.join(at(links.edit, 90_000, 0)),
-  ]);
-  const row = (name) => a.page.getByRole("row", { name }).getByRole("cell").allTextContents();
-  await a.keys("x");
-  await until("it counts the objects", async () => String(await row("Objects")) === "2,5");
-  await a.page.getByText("One relay serves this board").waitFor();
-
-  await until("the board is much busier than this browser", async () => {
-    await far.drag(zigzag(200));
-    const [ours, whole] = (await row("Messages")).map(Number.parseFloat);
-    return whole >= 5 && whole > 2 * ours;
-  });
-  await a.pan(4000, 0);
-  await until("cells left behind are stale", async () => {
-    return Number(await a.page.locator("#xray-stale").textContent()) > 0;
-  });
-});

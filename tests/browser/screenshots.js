@@ -1,9 +1,8 @@
-// Takes the pictures in docs/images/, of the real page on real relays.
+// Takes the pictures in docs/images/, of the real page on a real relay.
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startCluster } from "./support/cluster.js";
 import { saveDeck, slide } from "./support/deck.js";
 import { element, stroke, text } from "./support/elements.js";
 import { at, launchChromium } from "./support/person.js";
@@ -153,27 +152,13 @@ async function shootSlide(stage, relay) {
   for (const person of [lecturer, student]) await person.page.close();
 }
 
-async function shootXray(stage, relay) {
-  const links = stage.own(await relay.startDemo(200_000, 60));
-  const device = { ...DESKTOP, deviceScaleFactor: 1.5 };
-  const visitor = await stage.join(at(links.edit, 3000, 1200, 0.6), device);
-  await visitor.keys("h", "x");
-  // A short journey, so that the map has cells left behind.
-  await visitor.page.goto(at(links.edit, 280, 0, 0.6));
-  await visitor.settles();
-  await sleep(5000);
-  await shoot(visitor, "x-ray");
-}
-
 mkdirSync(join(ROOT, "docs/images"), { recursive: true });
 const browser = await launchChromium();
 const stage = new Stage(browser);
 try {
-  // The bots reach every relay by its public address, and know no test names.
-  const [relay] = await startCluster(stage, ["library", "lab", "hall"], { host: "127.0.0.1" });
+  const relay = await stage.startRelay();
   await shootSlide(stage, relay);
   await shootLesson(stage, relay);
-  await shootXray(stage, relay);
 } finally {
   await stage.close();
   await browser.close();

@@ -1,7 +1,9 @@
 //! Quadboard's page, in floors. A module imports only from those listed before it.
 //!
-//! The first six have no browser in them, and are tested natively.
+//! The first eight have no browser in them, and are tested natively.
 
+pub mod flight;
+pub mod full_cost;
 pub mod keyring;
 pub mod raster;
 pub mod reconnect;

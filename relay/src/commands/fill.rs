@@ -41,6 +41,10 @@ impl Progress {
         Self { what, total, done: 0, shown_at: Instant::now(), was_shown: false, is_terminal }
     }
 
+    pub fn start_at(&mut self, done: usize) {
+        self.done = done;
+    }
+
     pub fn done(&self) -> usize {
         self.done
     }

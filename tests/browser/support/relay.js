@@ -88,7 +88,7 @@ export class Relay {
     return this.#links(await quadboard("new", this.base, "--title", title, "--json"));
   }
 
-  /** The same for a generated board, whose bots draw until `close` is called on the result. */
+  /** The same and a `tour` link for a generated board, whose bots draw until `close` is called on the result. */
   async startDemo(strokes, artists) {
     const flags = ["--strokes", String(strokes), "--artists", String(artists), "--json"];
     const stdio = ["ignore", "pipe", "inherit"];

@@ -8,6 +8,8 @@ export class Wire {
   received = 0;
   /** Milliseconds for which everything is held back, in each direction. It may be set at any time. */
   delay = 0;
+  /** The same bytes, by the path of the request that they answer. */
+  #byPath = new Map();
   #pipes = new Set();
   #state = "up";
   #server;
@@ -26,17 +28,26 @@ export class Wire {
     const pipe = { near, far, stalled: this.#state === "stalled" };
     this.#pipes.add(pipe);
     const [up, down] = [this.#lane(), this.#lane()];
+    let path = "";
     near.on("data", (bytes) => {
+      path = bytes.toString("latin1", 0, 2000).match(/^[A-Z]+ (\/[^ ?]*)\S* HTTP/)?.[1] ?? path;
       if (this.#state === "no sockets" && /^upgrade: websocket/im.test(bytes)) near.destroy();
       else if (!pipe.stalled) up(() => far.write(bytes));
     });
     far.on("data", (bytes) => {
       if (pipe.stalled) return;
       this.received += bytes.length;
+      this.#byPath.set(path, (this.#byPath.get(path) ?? 0) + bytes.length);
       down(() => near.write(bytes));
     });
     far.on("close", () => pipe.stalled || down(() => near.end())).on("error", () => {});
     near.on("close", () => up(() => far.destroy())).on("error", () => {});
+  }
+
+  /** The bytes, headers and all, that have answered requests whose path matches. */
+  receivedFor(pattern) {
+    const matching = [...this.#byPath].filter(([path]) => pattern.test(path));
+    return matching.reduce((sum, [, bytes]) => sum + bytes, 0);
   }
 
   /** Gives a function that does things after the delay, in their order even if that changes. */

@@ -3,6 +3,7 @@
 mod blobs;
 pub mod database;
 pub mod dom;
+pub mod downloads;
 pub mod elements;
 pub mod http;
 pub mod location;

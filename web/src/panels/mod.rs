@@ -1,6 +1,7 @@
 //! The controls round the board, one to a file.
 
 mod address_bar;
+mod camera_fit;
 mod confirm;
 mod copy;
 mod cursors;
@@ -25,6 +26,7 @@ mod slides;
 mod status;
 mod title;
 mod toolbar;
+mod tour;
 mod unsaved;
 mod xray;
 
@@ -36,6 +38,8 @@ pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
     share::mount(app);
     new_board::mount(app, device);
     copy::mount(app, device);
+    let xray = xray::mount(app);
+    let tour = tour::mount(app, xray.wanted);
     let mut panels: Vec<Box<dyn Panel>> = vec![
         Box::new(navigation::mount(app)),
         Box::new(address_bar::mount(app)),
@@ -48,7 +52,8 @@ pub fn mount(app: App, device: Device) -> Vec<Box<dyn Panel>> {
         Box::new(cursors::mount()),
         Box::new(minimap::mount(app)),
         Box::new(search::mount(app)),
-        Box::new(xray::mount(app)),
+        Box::new(xray),
+        Box::new(tour),
         Box::new(recent::mount(app, device)),
         Box::new(prefetch::Prefetch::default()),
     ];

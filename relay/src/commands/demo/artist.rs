@@ -8,18 +8,26 @@ use crate::remote::Session;
 use anyhow::Result;
 use drawing::geometry::bounds_of;
 use kurbo::{Rect, Vec2};
-use protocol::board::{Change, ObjectId};
+use protocol::board::style::{Color, Corners, StrokeColor, StrokeWidth};
+use protocol::board::{Change, Kind, Locked, ObjectId};
 use protocol::session::{InkStyle, Link};
 use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(33);
 const POINTS_PER_TICK: usize = 2;
+const EDGE: Color = Color(0xadb5_bdff);
 const ADMIRING: Duration = Duration::from_secs(4);
 
 /// Draws until the relay refuses it.
-pub async fn run(link: Link, number: usize, easel: Rect) -> Result<()> {
-    let mut session = Session::open(&link, &format!("Bot {number}")).await?;
-    session.client.look_at(bounds_of(easel.inset(200.0)));
+pub async fn run(link: Link, number: usize, easel: Rect, department: Option<&str>) -> Result<()> {
+    let place = department.map(|name| format!(" in {name}")).unwrap_or_default();
+    let mut session = Session::open(&link, &format!("Bot {number}{place}")).await?;
+    session.client.look_at(bounds_of(easel.inset(120.0)));
+    let mut stand = Sheet::new((number << 20) as u64);
+    stand.add(Kind::Rectangle, easel.inset(8.0), |edge| {
+        edge.set(&StrokeColor(EDGE)).set(&StrokeWidth(1.5)).set(&Corners::Round).set(&Locked)
+    });
+    session.client.commit(stand.into_changes())?;
     for round in 0.. {
         let mut drawn = Vec::new();
         for mark in piece(easel, (number << 20) + round) {
@@ -38,7 +46,12 @@ fn piece(easel: Rect, seed: usize) -> Vec<Mark> {
     let subject = &SUBJECTS[sheet.rng.usize(..SUBJECTS.len())];
     if sheet.rng.bool() {
         let fact = subject.facts[sheet.rng.usize(..subject.facts.len())];
-        sheet.write_wrapped(fact, easel.origin() + Vec2::new(0.0, 30.0), easel.width(), 13.0);
+        sheet.write_wrapped(
+            fact,
+            easel.origin() + Vec2::new(8.0, 30.0),
+            easel.width() - 16.0,
+            11.0,
+        );
         sheet.marks.iter_mut().for_each(|mark| mark.color = subject.color);
     } else {
         let figure = figures::ALL[sheet.rng.usize(..figures::ALL.len())];

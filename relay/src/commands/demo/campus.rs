@@ -1,7 +1,8 @@
 //! The demo's board: a campus with something to see at every zoom.
 //!
 //! Departments spiral out from a welcome at the origin. Each is a huge emblem in a ring of lecture
-//! boards, and each board ends in a full stop that turns out to be a drawing.
+//! boards, and each board ends in a full stop that turns out to be a drawing. The emblems come before
+//! most of the boards, so the campus has its shape while it is still being filled.
 
 use super::figures;
 use super::sheet::Sheet;
@@ -17,46 +18,69 @@ const BOARD: Size = Size::new(1920.0, 1080.0);
 const BOARD_PITCH: Vec2 = Vec2::new(2080.0, 1260.0);
 const DEPARTMENT: Size = Size::new(11_200.0, 7200.0);
 const DEPARTMENT_PITCH: Vec2 = Vec2::new(13_200.0, 9800.0);
-const EASEL: Size = Size::new(340.0, 170.0);
+const BOARDS_A_DEPARTMENT: usize = 16;
+const WELCOME: Rect = Rect::new(-330.0, -250.0, 330.0, 260.0);
+const EASEL: Size = Size::new(290.0, 160.0);
+/// The bots that draw in the welcome. All the others are elsewhere.
+const HOSTS: usize = 2;
+/// The middle department's board that the tour stops at.
+const TOURED_BOARD: usize = 2;
+/// From a board's corner to its full stop.
+const FULL_STOP: Vec2 = Vec2::new(1850.0, 1033.0);
 const NOTE_COLORS: [u32; 4] = [0xffec_99ff, 0xb2f2_bbff, 0xa5d8_ffff, 0xffc9_c9ff];
 
-/// A generous guess, so that easels stand only by departments that exist.
-const STROKES_A_DEPARTMENT: usize = 11_000;
+/// A generous guess, so that every department that is planned gets its boards.
+const STROKES_A_DEPARTMENT: usize = 8000;
+
+fn planned_departments(strokes: usize) -> usize {
+    (strokes / STROKES_A_DEPARTMENT).max(1)
+}
 
 /// The whole board, which has exactly `strokes` strokes and some shapes and text.
 pub fn changes(strokes: usize) -> impl Iterator<Item = Change> {
-    let mut left = strokes;
-    let sheets = (0..).flat_map(|index| {
-        let middle =
-            std::iter::once_with(move || if index == 0 { welcome() } else { emblem(index) });
-        middle.chain((0..16).map(move |place| lecture(index, place)))
+    let (mut left, planned) = (strokes, planned_departments(strokes));
+    let boards = |department| (0..BOARDS_A_DEPARTMENT).map(move |place| lecture(department, place));
+    let rest = (1..).flat_map(move |department| {
+        (department >= planned).then(|| emblem(department)).into_iter().chain(boards(department))
     });
-    sheets.flat_map(Sheet::into_changes).take_while(move |change| {
+    let sheets = [welcome()].into_iter().chain(boards(0)).chain((1..planned).map(emblem));
+    sheets.chain(rest).flat_map(Sheet::into_changes).take_while(move |change| {
         let has_room = left > 0;
         left -= usize::from(has_room && change.get() == Some(Kind::Stroke));
         has_room
     })
 }
 
-/// Where an artist works. The first three are on the first screen.
-pub fn easel(artist: usize, strokes: usize) -> Rect {
-    let pitch = EASEL.to_vec2() + Vec2::new(40.0, 50.0);
-    let in_rows = |slot: usize, across: usize| {
-        let (column, row) =
-            ((slot % across) as f64 - (across - 1) as f64 / 2.0, (slot / across) as f64);
-        Vec2::new(column * pitch.x, row * pitch.y)
+/// Where the tour stops: at the whole campus, one board, its full stop, and the welcome.
+pub fn tour(strokes: usize) -> [Rect; 4] {
+    let grounds = |department| Rect::from_center_size(centre_of(department), DEPARTMENT);
+    let campus = (1..planned_departments(strokes)).map(grounds).fold(grounds(0), |a, b| a.union(b));
+    let board = board_area(0, TOURED_BOARD);
+    let full_stop = Rect::from_center_size(board.origin() + FULL_STOP, (30.0, 24.0));
+    [campus.inset(1000.0), board.inset(60.0), full_stop + Vec2::new(0.0, 2.0), WELCOME]
+}
+
+/// Where an artist works, and the name of that department unless it is the welcome.
+pub fn easel(artist: usize, strokes: usize) -> (Rect, Option<&'static str>) {
+    let side = |index: usize| if index.is_multiple_of(2) { -1.0 } else { 1.0 };
+    let Some(elsewhere) = artist.checked_sub(HOSTS) else {
+        return (Rect::from_center_size((side(artist) * 162.0, 160.0), EASEL), None);
     };
-    let departments = (strokes / STROKES_A_DEPARTMENT).max(1);
-    let centre = match artist {
-        ..3 => Point::new(0.0, 190.0) + in_rows(artist, 3),
-        ..150 if artist.is_multiple_of(3) => Point::new(0.0, 700.0) + in_rows(artist / 3 - 1, 13),
-        _ => {
-            let below =
-                centre_of(artist % departments) + Vec2::new(0.0, DEPARTMENT.height / 2.0 + 300.0);
-            below + in_rows(artist / departments, 27)
-        }
+    let others = planned_departments(strokes) - 1;
+    let (department, slot) = match others {
+        0 => (0, elsewhere),
+        _ => (1 + elsewhere % others, elsewhere / others),
     };
-    Rect::from_center_size(centre, EASEL)
+    // The first two stand beside the department's name, and the rest in rows below its grounds.
+    let offset = match slot.checked_sub(2) {
+        None => Vec2::new(side(slot) * 1700.0, 700.0),
+        Some(slot) => Vec2::new(
+            ((slot % 27) as f64 - 13.0) * (EASEL.width + 60.0),
+            DEPARTMENT.height / 2.0 + 300.0 + (slot / 27) as f64 * (EASEL.height + 60.0),
+        ),
+    };
+    let name = Some(subject_of(department).name).filter(|_| department > 0);
+    (Rect::from_center_size(centre_of(department) + offset, EASEL), name)
 }
 
 /// Departments fill a honeycomb, ring by ring.
@@ -94,25 +118,16 @@ fn grounds(sheet: &mut Sheet, centre: Point, color: Color) {
 }
 
 fn welcome() -> Sheet {
-    let (mut sheet, [blue, green, violet, red, ..]) =
+    let (mut sheet, [blue, green, violet, ..]) =
         (Sheet::new(0), SUBJECTS.each_ref().map(|subject| subject.color));
-    sheet.write_centred("welcome to a very large board", Point::new(0.0, -200.0), 36.0, blue);
-    sheet.write_centred(
-        "your browser holds only what you can see.",
-        Point::new(0.0, -120.0),
-        19.0,
-        Color::INK,
-    );
-    sheet.write_centred(
-        "press x to watch it fetch the rest as you move.",
-        Point::new(0.0, -64.0),
-        19.0,
-        Color::INK,
-    );
-    sheet.write("zoom far out for the campus,", Point::new(-480.0, 10.0), 16.0, green);
-    sheet.write("or far into this dot:", Point::new(70.0, 10.0), 16.0, red);
-    sheet.figure(figures::sunflower, Point::new(440.0, 0.0), 13.0, red, 7);
-    sheet.write_centred("still sharp!", Point::new(440.0, 17.0), 1.2, Color::INK);
+    for (words, y, size, color) in [
+        ("welcome to a", -185.0, 34.0, blue),
+        ("very large board", -105.0, 34.0, blue),
+        ("you are sent only what you look at.", -30.0, 16.0, Color::INK),
+        ("drag, zoom, or take a pen and draw.", 22.0, 16.0, green),
+    ] {
+        sheet.write_centred(words, Point::new(0.0, y), size, color);
+    }
     sheet.write_centred("quadboard", Point::new(0.0, -950.0), 460.0, violet);
     for (x, figure) in [(-2050.0, figures::ALL[0]), (2050.0, figures::ALL[1])] {
         sheet.figure(figure, Point::new(x, -20.0), 560.0, blue, 5);
@@ -131,15 +146,19 @@ fn emblem(department: usize) -> Sheet {
     sheet
 }
 
-/// One of the sixteen boards round the edge of a five-by-five grid.
-fn lecture(department: usize, place: usize) -> Sheet {
-    let mut sheet = Sheet::new((100 * department + place + 1) as u64);
+/// One of the sixteen places round the edge of a five-by-five grid.
+fn board_area(department: usize, place: usize) -> Rect {
     let mut rim = (0..25)
         .map(|cell| (cell % 5 - 2, cell / 5 - 2))
         .filter(|&(x, y): &(i32, i32)| x.abs().max(y.abs()) == 2);
     let (column, row) = rim.nth(place).unwrap_or_default();
     let offset = Vec2::new(f64::from(column) * BOARD_PITCH.x, f64::from(row) * BOARD_PITCH.y);
-    let area = Rect::from_center_size(centre_of(department) + offset, BOARD);
+    Rect::from_center_size(centre_of(department) + offset, BOARD)
+}
+
+fn lecture(department: usize, place: usize) -> Sheet {
+    let mut sheet = Sheet::new((100 * department + place + 1) as u64);
+    let area = board_area(department, place);
     let at = |x: f64, y: f64| area.origin() + Vec2::new(x, y);
     let subject = subject_of(if department == 0 { place } else { department });
     let topic = subject.topics[place % subject.topics.len()];
@@ -165,7 +184,14 @@ fn lecture(department: usize, place: usize) -> Sheet {
     }
     let tiny = figures::ALL[sheet.rng.usize(..figures::ALL.len())];
     sheet.write("look closer", at(1700.0, 1040.0), 10.0, Color::INK);
-    sheet.figure(tiny, at(1850.0, 1033.0), 10.0, subject.color, 3);
+    let full_stop = area.origin() + FULL_STOP;
+    if (department, place) == (0, TOURED_BOARD) {
+        let line: Vec<_> = figures::flourish().map(|at| full_stop + at.to_vec2() * 8.5).collect();
+        sheet.draw(&[line], subject.color, 0.2);
+        sheet.write_centred("one stroke", full_stop + Vec2::new(0.0, 12.0), 1.3, Color::INK);
+    } else {
+        sheet.figure(tiny, full_stop, 10.0, subject.color, 3);
+    }
     sheet
 }
 

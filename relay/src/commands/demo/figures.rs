@@ -45,6 +45,11 @@ pub fn spirograph(rng: &mut Rng) -> Vec<Line> {
     }))
 }
 
+/// A rosette for a single stroke.
+pub fn flourish() -> impl Iterator<Item = Point> {
+    trace(420, |t| Vec2::from_angle(TAU * 3.0 * t) * 0.6 + Vec2::from_angle(-TAU * 8.0 * t) * 0.4)
+}
+
 pub fn tree(rng: &mut Rng) -> Vec<Line> {
     let (mut lines, mut buds) = (Vec::new(), vec![(Vec2::ZERO, -FRAC_PI_2, 1.0)]);
     while let Some((root, heading, length)) = buds.pop() {

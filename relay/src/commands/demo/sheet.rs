@@ -17,11 +17,14 @@ pub struct Sheet {
     pub marks: Vec<Mark>,
     /// Shapes and text, which lie under the marks.
     pub objects: Vec<Change>,
+    /// Starts every id, so that saving a sheet touches few pages of the relay's index.
+    id_prefix: [u8; 4],
 }
 
 impl Sheet {
     pub fn new(seed: u64) -> Self {
-        Self { rng: fastrand::Rng::with_seed(seed), marks: Vec::new(), objects: Vec::new() }
+        let (rng, id_prefix) = (fastrand::Rng::with_seed(seed), (seed as u32).to_be_bytes());
+        Self { rng, marks: Vec::new(), objects: Vec::new(), id_prefix }
     }
 
     pub fn into_changes(mut self) -> Vec<Change> {
@@ -33,6 +36,7 @@ impl Sheet {
 
     fn new_id(&mut self) -> ObjectId {
         let mut id = self.rng.u128(..).to_be_bytes();
+        id[..4].copy_from_slice(&self.id_prefix);
         id[0] = id[0].max(1);
         ObjectId(id)
     }

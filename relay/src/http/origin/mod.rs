@@ -79,6 +79,8 @@ pub async fn check(app: State, request: Request, next: Next) -> Response {
         _ => next.run(request).await,
     };
     let headers = response.headers_mut();
+    // A page that has moved here from another relay still counts its bytes for the X-ray.
+    headers.insert("timing-allow-origin", origin.clone());
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     for (name, value) in [
         (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),

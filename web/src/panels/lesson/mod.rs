@@ -1,7 +1,6 @@
 //! The panels for running a lesson. They only ask: it is the relay that decides.
 
 mod buzzer;
-mod camera_fit;
 mod pen;
 mod presenting;
 mod projector;

@@ -1,9 +1,9 @@
 //! Presenting and following: which part of the board this window is held on, and why.
 
-use super::camera_fit::CameraFit;
 use super::resume::{self, Position};
 use crate::app::{App, Board, Panel, changed};
 use crate::browser::{dom, elements, leak};
+use crate::panels::camera_fit::CameraFit;
 use crate::slides::Deck;
 use crate::widgets::click_guard;
 use crate::widgets::toast::toast;

@@ -86,7 +86,8 @@ impl Cells {
         }
     }
 
-    pub fn paint(&mut self, board: &mut Board, outline: &Outline) {
+    /// Labels cover some of the board, so they come only with the details.
+    pub fn paint(&mut self, board: &mut Board, outline: &Outline, has_labels: bool) {
         let now = time::precise();
         let before = std::mem::take(&mut self.holdings);
         self.holdings.extend(board.client.regions().map(|(region, holding)| {
@@ -101,7 +102,10 @@ impl Cells {
         let (theme, camera) = (board.renderer.theme(), board.editor.camera());
         self.over_board.begin(theme);
         self.over_board.camera = camera;
-        self.paint_over_board(&board.client, now);
+        self.paint_over_board(&board.client, now, has_labels);
+        if UI.xray_map.client_width() == 0 {
+            return;
+        }
 
         self.map.begin(theme);
         let span =
@@ -128,7 +132,7 @@ impl Cells {
         cells
     }
 
-    fn paint_over_board(&self, client: &Client, now: f64) {
+    fn paint_over_board(&self, client: &Client, now: f64, has_labels: bool) {
         let Map { canvas, camera, theme } = &self.over_board;
         canvas.context.set_font("600 11px system-ui, sans-serif");
         for (region, holding, since) in self.deep() {
@@ -137,8 +141,11 @@ impl Cells {
                 continue;
             }
             let (shown, rgb) = (self.over_board.rect(square, 0.0).round(), color(holding));
-            canvas.fill_rect(shown, &tint(rgb, 0.05 + 0.2 * fading(since, now)));
-            canvas.stroke(&(shown + Vec2::new(0.5, 0.5)).to_path(0.1), &tint(rgb, 0.4), 1.0, None);
+            canvas.fill_rect(shown, &tint(rgb, 0.03 + 0.14 * fading(since, now)));
+            canvas.stroke(&(shown + Vec2::new(0.5, 0.5)).to_path(0.1), &tint(rgb, 0.3), 1.0, None);
+            if !has_labels {
+                continue;
+            }
 
             let mut label = match holding {
                 Holding::Complete => {
@@ -148,7 +155,7 @@ impl Cells {
                         count => tr!("object-count", count),
                     }
                 }
-                Holding::Overview { .. } => tr!("xray-cell-picture"),
+                Holding::Overview { .. } => tr!("xray-as-a-picture"),
                 Holding::Stale => tr!("xray-stale"),
                 Holding::Unknown => tr!("xray-unknown"),
             };
@@ -163,7 +170,7 @@ impl Cells {
             canvas.context.set_fill_style_str(&theme.color(Color::INK).to_string());
             let _ = canvas.context.fill_text(&label, corner.x + 7.0, corner.y + 13.5);
         }
-        self.paint_flashes(&self.over_board, 30.0, now);
+        self.paint_flashes(&self.over_board, 12.0, now);
     }
 
     fn paint_map(&self, board: &Board, outline: &Outline, now: f64) {

@@ -1,113 +1,104 @@
-//! What this browser holds and receives, beside what the whole board holds and produces.
+//! The bytes of the board that this page has received, beside what sending it everything would cost.
 //!
-//! Ours are counted as frames and tiles arrive. The board's are the relays' own running totals.
+//! Both run from the opening of the page, and both leave out the page itself, fonts and images.
 
 use crate::app::Board;
-use crate::browser::{dom, elements};
-use catalogue::{grouped, tr};
-use client::Event;
+use crate::browser::{dom, downloads, elements};
+use crate::full_cost::FullCost;
+use catalogue::tr;
+use client::{Client, Event, Holding};
 use protocol::board::Millis;
 use protocol::session::{Answer, Query};
-use std::collections::VecDeque;
+use std::cell::Cell;
 use web_sys::HtmlElement;
 
-elements! { xray_bytes, xray_memory, xray_messages, xray_objects }
-
-pub fn mount() {
-    UI.look_up();
-}
+elements! { xray, xray_everything, xray_memory, xray_objects, xray_verdict, xray_you }
 
 const INTERVAL_MS: Millis = 1000;
-/// Rates are averaged over this many intervals.
-const WINDOW: usize = 3;
 
-/// Turns running totals of bytes and messages into rates.
-#[derive(Default)]
-struct Meter(VecDeque<(Millis, [u64; 2])>);
-
-impl Meter {
-    fn record(&mut self, now: Millis, totals: [u64; 2]) {
-        // Totals start again when a relay does.
-        self.0.retain(|(at, earlier)| {
-            *at < now && earlier[0] <= totals[0] && earlier[1] <= totals[1]
-        });
-        self.0.drain(..self.0.len().saturating_sub(WINDOW));
-        self.0.push_back((now, totals));
-    }
-
-    fn rate(&self, which: usize) -> Option<f64> {
-        let ((from, first), (to, last)) = (self.0.front()?, self.0.back()?);
-        (to > from).then(|| (last[which] - first[which]) as f64 * 1000.0 / (to - from) as f64)
-    }
-}
-
-#[derive(Default)]
 pub struct Figures {
     updated_at: Millis,
-    received: Meter,
-    produced: Meter,
-    objects_on_board: Option<u64>,
+    pictures: &'static Cell<Option<u64>>,
+    everything: FullCost,
+}
+
+pub fn mount() -> Figures {
+    UI.look_up();
+    let pictures = downloads::count(|url| url.contains("/tiles/") || url.contains("/glimpse"));
+    Figures { updated_at: 0, pictures, everything: FullCost::default() }
 }
 
 impl Figures {
-    /// Takes a sample if one is due, and says whether it was.
+    /// Brings the figures up to date if that is due, and says whether it was.
     pub fn update(&mut self, board: &mut Board) -> bool {
-        if board.now().abs_diff(self.updated_at) < INTERVAL_MS {
+        let is_connected = board.client.seat().is_some();
+        let is_awaited = self.updated_at == 0 && !is_connected;
+        if is_awaited || board.now().abs_diff(self.updated_at) < INTERVAL_MS {
             return false;
         }
         self.updated_at = board.now();
-        let traffic = board.client.traffic();
-        let bytes = traffic.bytes + board.renderer.overviews.received;
-        self.received.record(board.now(), [bytes, traffic.messages]);
-        board.client.ask(Query::Pulse);
-        self.show(board);
+        if is_connected {
+            board.client.ask(Query::Pulse);
+        }
+        self.show_bytes(board);
+        let objects = size(board.client.cached_bytes() as u64);
+        let bitmaps = size(board.renderer.bitmap_bytes() as u64);
+        dom::set_text(&UI.xray_memory, &tr!("xray-memory", objects, bitmaps));
         true
     }
 
     pub fn handle_event(&mut self, board: &Board, event: &Event) {
-        match *event {
-            Event::Answer { answer: Answer::Pulse { objects, messages, bytes, .. }, .. } => {
-                self.objects_on_board = Some(objects);
-                self.produced.record(board.now(), [bytes, messages]);
-                self.show(board);
-            }
-            Event::Answer { answer: Answer::Unavailable, .. } => self.produced = Meter::default(),
-            _ => {}
+        if let Event::Answer { answer, .. } = event
+            && let Answer::Pulse { objects: count, stored_bytes, bytes, .. } = *answer
+        {
+            self.everything.record(stored_bytes, bytes);
+            self.show_bytes(board);
+            // An edit is seen a moment before the relay counts it.
+            let held = current_objects(&board.client).min(count);
+            dom::set_text(&UI.xray_objects, &tr!("xray-objects", held, count));
         }
     }
 
-    fn show(&self, board: &Board) {
-        let held: usize = board.client.cached_cells().map(|(_, count)| count).sum();
-        let objects = [Some(held as f64), self.objects_on_board.map(|count| count as f64)];
-        let rates = |which| [self.received.rate(which), self.produced.rate(which)];
-        show_row(&UI.xray_objects, objects, |count| grouped(count as u64));
-        show_row(&UI.xray_bytes, rates(0), |rate| tr!("per-second", amount = size(rate)));
-        show_row(&UI.xray_messages, rates(1), |rate| {
-            tr!("per-second", amount = rate.round() as u64)
-        });
-        let objects = size(board.client.cached_bytes() as f64);
-        let bitmaps = size(board.renderer.bitmap_bytes() as f64);
-        let memory = tr!("xray-memory", objects, bitmaps);
-        dom::set_text(&UI.xray_memory, &memory);
+    fn show_bytes(&self, board: &Board) {
+        let pictures = self.pictures.get().unwrap_or(board.renderer.overviews.received);
+        let you = board.client.traffic().bytes + pictures;
+        show_row(&UI.xray_you, you);
+        let Some(everything) = self.everything.bytes() else { return };
+        // On a small board, or one that is all in view, there is no saving to show.
+        let saves = you < everything;
+        dom::set_shown(&UI.xray_everything, saves);
+        dom::set_class(&UI.xray, "no-saving", !saves);
+        show_row(&UI.xray_everything, everything);
+        let share = if saves { 100.0 * you as f64 / everything as f64 } else { 100.0 };
+        dom::set_style(&UI.xray_you, "--share", &format!("{share:.1}%"));
+        let verdict = match share {
+            _ if !saves => tr!("xray-no-saving"),
+            ..1.0 => tr!("xray-tiny-share"),
+            _ => tr!("xray-share", percent = share.round() as u64),
+        };
+        dom::set_text(&UI.xray_verdict, &verdict);
     }
 }
 
-fn show_row(row: &HtmlElement, values: [Option<f64>; 2], format: fn(f64) -> String) {
-    for (cell, value) in dom::find_all(row, "td").iter().zip(values) {
-        dom::set_text(cell, &value.map_or("…".into(), format));
-    }
-    let share = match values {
-        [Some(ours), Some(whole)] if whole > 0.0 => (100.0 * ours / whole).min(100.0),
-        _ => 0.0,
-    };
-    dom::set_style(row, "--share", &format!("{share:.1}%"));
+/// Objects left behind don't count, since they may have been deleted since.
+fn current_objects(client: &Client) -> u64 {
+    let complete = client.regions().filter(|&(_, holding)| holding == Holding::Complete);
+    let complete: Vec<_> = complete.map(|(region, _)| region).collect();
+    let cells = client.cached_cells();
+    let current = cells.filter(|&(cell, _)| complete.iter().any(|region| region.contains(cell)));
+    current.map(|(_, count)| count as u64).sum()
 }
 
-fn size(bytes: f64) -> String {
+fn show_row(row: &HtmlElement, bytes: u64) {
+    dom::set_text(&dom::find(row, "dd"), &size(bytes));
+}
+
+fn size(bytes: u64) -> String {
     let digits = |amount: f64| format!("{amount:.*}", usize::from(amount < 100.0));
-    match bytes {
-        ..1e3 => tr!("size-bytes", amount = format!("{bytes:.0}")),
-        ..1e6 => tr!("size-kilobytes", amount = digits(bytes / 1e3)),
-        _ => tr!("size-megabytes", amount = digits(bytes / 1e6)),
+    match bytes as f64 {
+        ..1e3 => tr!("size-bytes", amount = bytes),
+        bytes @ ..1e6 => tr!("size-kilobytes", amount = digits(bytes / 1e3)),
+        bytes @ ..1e9 => tr!("size-megabytes", amount = digits(bytes / 1e6)),
+        bytes => tr!("size-gigabytes", amount = digits(bytes / 1e9)),
     }
 }

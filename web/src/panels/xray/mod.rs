@@ -14,27 +14,42 @@ use client::Event;
 use editor::{Key, Modifiers};
 use figures::Figures;
 use protocol::session::Query;
+use relays::Relays;
 use std::cell::Cell;
 
-elements! { close_xray, menu_xray, toggle_xray, xray, xray_layer: Canvas }
+elements! {
+    close_xray, menu_xray, toggle_xray, xray, xray_details, xray_layer: Canvas, xray_unfold,
+}
 
 pub struct Xray {
-    wanted: &'static Cell<bool>,
+    /// Whether it should be open.
+    pub wanted: &'static Cell<bool>,
     shown: Option<bool>,
     outline: Outline,
-    open: Option<(Cells, Figures)>,
+    figures: Figures,
+    relays: &'static Relays,
+    cells: Option<Cells>,
 }
 
 pub fn mount(app: App) -> Xray {
     UI.look_up();
     cells::mount();
-    figures::mount();
-    relays::mount();
     let wanted = leak(Cell::new(false));
     for button in [&UI.toggle_xray, &UI.menu_xray, &UI.close_xray] {
         app.on_click(button, move |_| wanted.set(!wanted.get()));
     }
-    Xray { wanted, shown: Some(false), outline: Outline::default(), open: None }
+    app.on_click(&UI.xray_unfold, |_| {
+        let unfolds = !is_unfolded();
+        dom::set_shown(&UI.xray_details, unfolds);
+        dom::set_class(&UI.xray, "unfolded", unfolds);
+        dom::set_state(&UI.xray_unfold, "aria-expanded", unfolds);
+    });
+    let (figures, relays) = (figures::mount(), relays::mount());
+    Xray { wanted, shown: Some(false), outline: Outline::default(), figures, relays, cells: None }
+}
+
+fn is_unfolded() -> bool {
+    !UI.xray_details.hidden()
 }
 
 impl Panel for Xray {
@@ -44,13 +59,14 @@ impl Panel for Xray {
             dom::set_shown(&UI.xray, wanted);
             dom::set_shown(&UI.xray_layer, wanted);
             dom::set_state(&UI.toggle_xray, "aria-pressed", wanted);
-            self.open = wanted.then(|| (Cells::new(), Figures::default()));
+            self.cells = wanted.then(Cells::new);
+            self.relays.forget();
         }
-        if let Some((_, figures)) = &mut self.open {
+        if wanted {
             self.outline.keep_fresh(&mut board.client);
-            if figures.update(board) {
-                relays::update(board);
-                if board.client.facts().is_some_and(|facts| !facts.relays.is_empty()) {
+            if self.figures.update(board) {
+                self.relays.update(board);
+                if is_unfolded() && board.client.facts().is_some_and(|it| !it.relays.is_empty()) {
                     board.client.ask(Query::Holders);
                 }
                 board.request_frame();
@@ -59,16 +75,16 @@ impl Panel for Xray {
     }
 
     fn paint(&mut self, board: &mut Board) {
-        if let Some((cells, _)) = &mut self.open {
-            cells.paint(board, &self.outline);
+        if let Some(cells) = &mut self.cells {
+            cells.paint(board, &self.outline, is_unfolded());
         }
     }
 
     fn handle_event(&mut self, board: &mut Board, event: &Event) {
         self.outline.handle_event(board.now(), event);
-        if let Some((cells, figures)) = &mut self.open {
+        if let Some(cells) = &mut self.cells {
             cells.handle_event(event);
-            figures.handle_event(board, event);
+            self.figures.handle_event(board, event);
         }
     }
 

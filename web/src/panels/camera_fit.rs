@@ -108,7 +108,7 @@ impl CameraFit {
 }
 
 /// Shows an area as large as it can be, and then as near to the window's middle.
-fn fit(camera: Camera, area: Rect, fills_window: bool) -> Camera {
+pub fn fit(camera: Camera, area: Rect, fills_window: bool) -> Camera {
     let room = match fills_window {
         true => camera.size().to_rect(),
         false => layout::largest_for(area.size()).inset((0.0, -NAME_HEIGHT, 0.0, 0.0)),
