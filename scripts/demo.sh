@@ -6,6 +6,7 @@ set -euo pipefail
 
 quadboard=$1
 shift
+[[ $* == *--strokes* ]] || set -- --strokes 1000000 "$@"
 port=${PORT:-8080}
 names=(library hall lab)
 

@@ -24,7 +24,7 @@ if (!encoder) throw new Error("img2webp is not installed; it is in the package w
 /** Runs in the page. */
 function stopClock() {
   window.shownTime = 0;
-  performance.now = () => window.shownTime;
+  Object.defineProperty(document.timeline, "currentTime", { get: () => window.shownTime });
 }
 
 async function record(stage, link, folder) {

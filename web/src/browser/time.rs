@@ -1,7 +1,7 @@
 //! Clocks and timers.
 
-use super::dom::window;
-use js_sys::{Date, Promise};
+use super::dom::{document, window};
+use js_sys::{Date, Promise, Reflect};
 use protocol::board::Millis;
 use std::future::poll_fn;
 use std::pin::pin;
@@ -17,6 +17,13 @@ pub fn now() -> Millis {
 /// Milliseconds since the page loaded, with a fraction.
 pub fn precise() -> f64 {
     window().performance().map_or(0.0, |performance| performance.now())
+}
+
+/// As [`precise`], but when the current frame began, so that what moves by it moves evenly.
+pub fn of_frame() -> f64 {
+    let timeline = Reflect::get(&document(), &"timeline".into());
+    let time = timeline.and_then(|timeline| Reflect::get(&timeline, &"currentTime".into()));
+    time.ok().and_then(|time| time.as_f64()).unwrap_or_else(precise)
 }
 
 pub fn after(millis: u32, action: impl FnOnce() + 'static) {

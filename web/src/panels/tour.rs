@@ -120,7 +120,7 @@ fn artists(client: &Client) -> impl Iterator<Item = &Member> {
 impl Trip {
     fn new(stops: Vec<Bounds>, phase: Phase) -> Self {
         let fit = CameraFit::default();
-        Self { stops, index: 0, phase, elapsed: 0.0, frame_at: time::precise(), fit }
+        Self { stops, index: 0, phase, elapsed: 0.0, frame_at: time::of_frame(), fit }
     }
 
     fn take_off(board: &Board) -> Phase {
@@ -136,7 +136,7 @@ impl Trip {
 
     /// Moves on by one frame.
     fn advance(&mut self, board: &mut Board) {
-        let now = time::precise();
+        let now = time::of_frame();
         self.elapsed += (now - std::mem::replace(&mut self.frame_at, now)).min(LONGEST_FRAME_MS);
         let stay = if self.index == 0 { FIRST_STAY_MS } else { STAYING_MS };
         let next = match self.phase {

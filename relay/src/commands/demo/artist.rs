@@ -1,5 +1,6 @@
 //! A bot: a client like any page, which writes and draws at a person's pace, and then wipes its easel.
 
+use super::campus::EDGE;
 use super::figures;
 use super::mark::Mark;
 use super::sheet::Sheet;
@@ -7,26 +8,28 @@ use super::subjects::SUBJECTS;
 use crate::remote::Session;
 use anyhow::Result;
 use drawing::geometry::bounds_of;
-use kurbo::{Rect, Vec2};
-use protocol::board::style::{Color, Corners, StrokeColor, StrokeWidth};
+use kurbo::{Point, Rect, Vec2};
+use protocol::board::style::{Corners, StrokeColor, StrokeWidth};
 use protocol::board::{Change, Kind, Locked, ObjectId};
 use protocol::session::{InkStyle, Link};
 use std::time::Duration;
 
 const TICK: Duration = Duration::from_millis(33);
 const POINTS_PER_TICK: usize = 2;
-const EDGE: Color = Color(0xadb5_bdff);
 const ADMIRING: Duration = Duration::from_secs(4);
 
 /// Draws until the relay refuses it.
 pub async fn run(link: Link, number: usize, easel: Rect, department: Option<&str>) -> Result<()> {
-    let place = department.map(|name| format!(" in {name}")).unwrap_or_default();
-    let mut session = Session::open(&link, &format!("Bot {number}{place}")).await?;
+    let mut session = Session::open(&link, &format!("Bot {number}")).await?;
     session.client.look_at(bounds_of(easel.inset(120.0)));
     let mut stand = Sheet::new((number << 20) as u64);
     stand.add(Kind::Rectangle, easel.inset(8.0), |edge| {
         edge.set(&StrokeColor(EDGE)).set(&StrokeWidth(1.5)).set(&Corners::Round).set(&Locked)
     });
+    if let Some(name) = department {
+        let words = format!("in the {} department", name.to_lowercase());
+        stand.write_centred(&words, Point::new(easel.center().x, easel.y0 - 30.0), 12.0, EDGE);
+    }
     session.client.commit(stand.into_changes())?;
     for round in 0.. {
         let mut drawn = Vec::new();

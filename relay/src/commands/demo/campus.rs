@@ -27,10 +27,11 @@ const HOSTS: usize = 2;
 const TOURED_BOARD: usize = 2;
 /// From a board's corner to its full stop.
 const FULL_STOP: Vec2 = Vec2::new(1850.0, 1033.0);
+pub const EDGE: Color = Color(0x868e_96ff);
 const NOTE_COLORS: [u32; 4] = [0xffec_99ff, 0xb2f2_bbff, 0xa5d8_ffff, 0xffc9_c9ff];
 
-/// A generous guess, so that every department that is planned gets its boards.
-const STROKES_A_DEPARTMENT: usize = 8000;
+/// A little over the mean, so that every department that is planned gets its boards.
+const STROKES_A_DEPARTMENT: usize = 9000;
 
 fn planned_departments(strokes: usize) -> usize {
     (strokes / STROKES_A_DEPARTMENT).max(1)
@@ -54,7 +55,9 @@ pub fn changes(strokes: usize) -> impl Iterator<Item = Change> {
 /// Where the tour stops: at the whole campus, one board, its full stop, and the welcome.
 pub fn tour(strokes: usize) -> [Rect; 4] {
     let grounds = |department| Rect::from_center_size(centre_of(department), DEPARTMENT);
-    let campus = (1..planned_departments(strokes)).map(grounds).fold(grounds(0), |a, b| a.union(b));
+    // The strokes that are left over make a few more.
+    let at_most = (strokes + strokes / 16).div_ceil(STROKES_A_DEPARTMENT);
+    let campus = (1..at_most).map(grounds).fold(grounds(0), |all, one| all.union(one));
     let board = board_area(0, TOURED_BOARD);
     let full_stop = Rect::from_center_size(board.origin() + FULL_STOP, (30.0, 24.0));
     [campus.inset(1000.0), board.inset(60.0), full_stop + Vec2::new(0.0, 2.0), WELCOME]
@@ -132,7 +135,7 @@ fn welcome() -> Sheet {
     for (x, figure) in [(-2050.0, figures::ALL[0]), (2050.0, figures::ALL[1])] {
         sheet.figure(figure, Point::new(x, -20.0), 560.0, blue, 5);
     }
-    grounds(&mut sheet, Point::ZERO, Color(0x868e_96ff));
+    grounds(&mut sheet, Point::ZERO, EDGE);
     sheet
 }
 
@@ -164,7 +167,13 @@ fn lecture(department: usize, place: usize) -> Sheet {
     let topic = subject.topics[place % subject.topics.len()];
 
     let name = format!("{} {}, week {}: {topic}", subject.name, 101 + department, place + 1);
-    sheet.add(Kind::Frame, area, |frame| frame.set(&Text::new(name)).set(&FontSize(28.0)));
+    // Frames would make the campus a deck, with a pager over every view of it.
+    sheet.add(Kind::Rectangle, area, |edge| {
+        edge.set(&StrokeColor(EDGE)).set(&StrokeWidth(4.0)).set(&Locked)
+    });
+    sheet.add(Kind::Text, Rect::from_origin_size(at(0.0, -46.0), (900.0, 36.0)), |label| {
+        label.set(&Text::new(name)).set(&FontSize(28.0)).set(&StrokeColor(EDGE))
+    });
     sheet.write(&topic.to_lowercase(), at(90.0, 170.0), 58.0, subject.color);
     let mut facts = subject.facts;
     sheet.rng.shuffle(&mut facts);

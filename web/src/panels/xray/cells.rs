@@ -204,8 +204,7 @@ impl Cells {
         context.set_font("600 10px system-ui, sans-serif");
         context.set_text_align("center");
         context.set_fill_style_str(&ink.to_string());
-        let label = if window.width() > 64.0 { tr!("xray-your-screen") } else { tr!("you") };
-        let _ = context.fill_text(&label, window.center().x, window.center().y + 3.5);
+        let _ = context.fill_text(&tr!("xray-your-screen"), window.center().x, window.y0 - 5.0);
         let count = |rgb| self.deep().filter(|&(_, holding, _)| color(holding) == rgb).count();
         let stale = count(STALE) + left_behind.len();
         for (figure, count) in [

@@ -21,6 +21,9 @@ elements! {
     close_xray, menu_xray, toggle_xray, xray, xray_details, xray_layer: Canvas, xray_unfold,
 }
 
+/// Unfolding the details scrolls so many pixels of them into view: the ring and its caption.
+const RING_HEIGHT: i32 = 150;
+
 pub struct Xray {
     /// Whether it should be open.
     pub wanted: &'static Cell<bool>,
@@ -43,6 +46,8 @@ pub fn mount(app: App) -> Xray {
         dom::set_shown(&UI.xray_details, unfolds);
         dom::set_class(&UI.xray, "unfolded", unfolds);
         dom::set_state(&UI.xray_unfold, "aria-expanded", unfolds);
+        UI.xray
+            .set_scroll_top(UI.xray_details.offset_top() + RING_HEIGHT - UI.xray.client_height());
     });
     let (figures, relays) = (figures::mount(), relays::mount());
     Xray { wanted, shown: Some(false), outline: Outline::default(), figures, relays, cells: None }
