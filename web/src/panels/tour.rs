@@ -24,7 +24,7 @@ const FLYING_MS: f64 = 1900.0;
 const STAYING_MS: f64 = 1300.0;
 const FIRST_STAY_MS: f64 = 2400.0;
 /// A stay begins once its view is drawn, or after this long.
-const LOADING_MS: f64 = 2500.0;
+const LOADING_MS: f64 = 4000.0;
 /// A hidden tab gets no frames, and its tour waits for the person.
 const LONGEST_FRAME_MS: f64 = 250.0;
 
@@ -112,9 +112,10 @@ fn wants_less_motion() -> bool {
     query.ok().flatten().is_some_and(|query| query.matches())
 }
 
-/// The others who may draw, from the relay's sample.
+/// The others who may draw, from the relay's sample. A script that fills the board looks nowhere.
 fn artists(client: &Client) -> impl Iterator<Item = &Member> {
-    client.roster().1.iter().filter(|it| it.role != Role::View && it.person != client.person())
+    let others = client.roster().1.iter().filter(|member| member.person != client.person());
+    others.filter(|member| member.role != Role::View && member.viewport.width() > 1)
 }
 
 impl Trip {

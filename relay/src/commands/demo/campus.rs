@@ -72,7 +72,11 @@ pub fn easel(artist: usize, strokes: usize) -> (Rect, Option<&'static str>) {
     let others = planned_departments(strokes) - 1;
     let (department, slot) = match others {
         0 => (0, elsewhere),
-        _ => (1 + elsewhere % others, elsewhere / others),
+        _ => {
+            // Even a few bots then reach the edge of a large campus.
+            let stride = (others / 22).max(1);
+            (1 + elsewhere % (others / stride) * stride, elsewhere / (others / stride))
+        }
     };
     // The first two stand beside the department's name, and the rest in rows below its grounds.
     let offset = match slot.checked_sub(2) {

@@ -5,6 +5,7 @@ mod campus;
 mod figures;
 mod handwriting;
 mod mark;
+mod opening;
 mod sheet;
 mod subjects;
 
@@ -19,6 +20,7 @@ use tokio::task::JoinSet;
 
 /// The links are printed after so many objects: the middle department, and a hundred emblems.
 const OPENING: usize = 32_000;
+const PARTLY_FILLED: &str = "the board is only partly filled";
 
 #[derive(clap::Args)]
 pub struct Demo {
@@ -45,22 +47,29 @@ impl Demo {
         bases.extend(session.client.facts().into_iter().flat_map(|facts| facts.relays.clone()));
 
         let mut changes = campus::changes(self.strokes);
-        let opening: Vec<_> = changes.by_ref().take(OPENING).collect();
+        let first: Vec<_> = changes.by_ref().take(OPENING).collect();
         let mut progress = Progress::new("strokes", self.strokes);
-        progress.start_at(opening.iter().filter(|change| is_stroke(change)).count());
-        fill(&mut session, opening.into_iter()).await.context("the board is only partly filled")?;
+        progress.start_at(first.iter().filter(|change| is_stroke(change)).count());
+        fill(&mut session, first.into_iter()).await.context(PARTLY_FILLED)?;
+        let is_watched = !self.json && self.artists > 0;
+        if is_watched {
+            opening::draw_tiles(&links.view, campus::tour(self.strokes)[0]).await;
+        }
         let mut artists = self.start_artists(&links.edit, &bases).await;
         if !self.json {
             self.print(&links);
         }
 
         progress.show();
-        let rest = changes.inspect(|change| {
+        let mut rest = changes.inspect(|change| {
             if is_stroke(change) {
                 progress.advance();
             }
         });
-        fill(&mut session, rest).await.context("the board is only partly filled")?;
+        if is_watched {
+            opening::fill_gently(&mut session, &mut rest).await.context(PARTLY_FILLED)?;
+        }
+        fill(&mut session, rest).await.context(PARTLY_FILLED)?;
         drop((progress, session));
         if self.json {
             self.print(&links);

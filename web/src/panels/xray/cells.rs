@@ -141,7 +141,7 @@ impl Cells {
                 continue;
             }
             let (shown, rgb) = (self.over_board.rect(square, 0.0).round(), color(holding));
-            canvas.fill_rect(shown, &tint(rgb, 0.03 + 0.14 * fading(since, now)));
+            canvas.fill_rect(shown, &tint(rgb, 0.03 + 0.05 * fading(since, now)));
             canvas.stroke(&(shown + Vec2::new(0.5, 0.5)).to_path(0.1), &tint(rgb, 0.3), 1.0, None);
             if !has_labels {
                 continue;
