@@ -10,11 +10,14 @@ import { join } from "node:path";
 import { launchChromium } from "./support/person.js";
 import { findProgram, ROOT } from "./support/programs.js";
 import { Stage } from "./support/stage.js";
+import { until } from "./support/wait.js";
 
 const STROKES = Number(process.env.STROKES ?? 1_000_000);
 const WINDOW = { width: 960, height: 620 };
 const FRAME_MS = 100;
 const FRAMES = 145;
+/** The first frame may wait for the tiles of the whole board. */
+const PATIENCE = 300_000;
 const MAX_BYTES = 2_000_000;
 const OUTPUT = join(ROOT, "docs/images/demo.webp");
 
@@ -35,7 +38,8 @@ async function record(stage, link, folder) {
   const files = [];
   for (let frame = 0; frame < FRAMES; frame += 1) {
     await visitor.nextFrame();
-    await visitor.settles();
+    await until("the frame is drawn", async () => (await visitor.state()) === "saved", PATIENCE);
+    await visitor.nextFrame();
     files.push(join(folder, `${frame}.png`));
     await visitor.page.screenshot({ path: files.at(-1) });
     await visitor.page.evaluate((step) => (window.shownTime += step), FRAME_MS);
