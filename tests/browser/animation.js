@@ -15,7 +15,7 @@ import { until } from "./support/wait.js";
 const STROKES = Number(process.env.STROKES ?? 1_000_000);
 const WINDOW = { width: 960, height: 620 };
 const FRAME_MS = 100;
-const FRAMES = 145;
+const FRAMES = 135;
 /** The first frame may wait for the tiles of the whole board. */
 const PATIENCE = 300_000;
 const MAX_BYTES = 2_000_000;
@@ -30,19 +30,37 @@ function stopClock() {
   Object.defineProperty(document.timeline, "currentTime", { get: () => window.shownTime });
 }
 
+async function drawn(person) {
+  await person.nextFrame();
+  await until("the frame is drawn", async () => (await person.state()) === "saved", PATIENCE);
+  await person.nextFrame();
+}
+
+async function arrive(stage, link) {
+  const person = await stage.visit("about:blank", { viewport: WINDOW });
+  await person.page.addInitScript(stopClock);
+  await person.page.goto(link);
+  await person.page.getByText(/One board, .* objects/).waitFor();
+  await drawn(person);
+  return person;
+}
+
+// The X-ray counts in real time, and from afar the bots keep changing the tiles. So someone else waits
+// for the first tiles, and one picture stands for all of the first stop.
 async function record(stage, link, folder) {
-  const visitor = await stage.visit("about:blank", { viewport: WINDOW });
-  await visitor.page.addInitScript(stopClock);
-  await visitor.page.goto(link);
-  await visitor.page.getByText(/One board, .* objects/).waitFor();
+  await (await arrive(stage, link)).page.close();
+  const visitor = await arrive(stage, link);
   const files = [];
   for (let frame = 0; frame < FRAMES; frame += 1) {
-    await visitor.nextFrame();
-    await until("the frame is drawn", async () => (await visitor.state()) === "saved", PATIENCE);
-    await visitor.nextFrame();
-    files.push(join(folder, `${frame}.png`));
-    await visitor.page.screenshot({ path: files.at(-1) });
+    if (frame > 0 && (await visitor.page.getByText("One board").isVisible())) {
+      files.push(files[0]);
+    } else {
+      await drawn(visitor);
+      files.push(join(folder, `${frame}.png`));
+      await visitor.page.screenshot({ path: files.at(-1) });
+    }
     await visitor.page.evaluate((step) => (window.shownTime += step), FRAME_MS);
+    await visitor.nextFrame();
   }
   return files;
 }
@@ -55,8 +73,9 @@ try {
   const links = stage.own(await relay.startDemo(STROKES, 24));
   const files = await record(stage, links.tour, folder);
   links.close();
-  const quality = ["-lossy", "-q", "40", "-m", "4", "-d", String(FRAME_MS)];
-  execFileSync(encoder, ["-kmax", "0", ...quality, ...files, "-o", OUTPUT]);
+  const quality = ["-lossy", "-q", "72", "-m", "4", "-d", String(FRAME_MS)];
+  // Whole frames now and then clear the smudges that lossy differences leave.
+  execFileSync(encoder, ["-kmin", "5", "-kmax", "9", ...quality, ...files, "-o", OUTPUT]);
   const { size } = statSync(OUTPUT);
   if (size > MAX_BYTES) throw new Error(`docs/images/demo.webp is too large, at ${size} bytes`);
   process.stderr.write(`took docs/images/demo.webp, ${size} bytes\n`);

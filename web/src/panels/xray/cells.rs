@@ -75,8 +75,8 @@ impl Cells {
         if let Event::Answer { answer: Answer::Holders { regions }, .. } = event {
             self.holders.clone_from(regions);
         }
-        let Event::Changed { before, after, remote: true, .. } = *event else { return };
-        let Some(area) = after.or(before) else { return };
+        // A wipe would put a ring on every stroke that went.
+        let Event::Changed { after: Some(area), remote: true, .. } = *event else { return };
         // The objects that come with a join light up their whole cell instead.
         let is_news = self.holdings.iter().any(|(region, (holding, _))| {
             region.contains(Cell::of(area)) && !matches!(holding, Holding::Unknown | Holding::Stale)
