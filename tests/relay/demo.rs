@@ -60,5 +60,5 @@ async fn its_artists_are_named_bots_whose_ink_is_live_and_then_saved() {
         .until("ink under a pen", |client| client.peers().any(|peer| !peer.ink.is_empty()))
         .await
         .unwrap();
-    visitor.until("finished strokes", |client| client.objects_in(screen).len() >= 3).await.unwrap();
+    visitor.until("finished strokes", |client| client.objects_in(screen).len() >= 5).await.unwrap();
 }
