@@ -1,7 +1,8 @@
 //! Quadboard's page, in floors. A module imports only from those listed before it.
 //!
-//! The first eight have no browser in them, and are tested natively.
+//! The first nine have no browser in them, and are tested natively.
 
+pub mod allowance;
 pub mod flight;
 pub mod full_cost;
 pub mod keyring;

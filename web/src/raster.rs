@@ -209,9 +209,11 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         found
     }
 
-    /// Whether stand-ins leave no part of a square blank.
-    pub fn is_covered(&self, missing: Square) -> bool {
-        missing.is_covered_by(&self.stand_ins(missing))
+    /// Whether stand-ins leave no part of a square blank, and none is stretched to over twice its size.
+    pub fn is_well_covered(&self, missing: Square) -> bool {
+        let stand_ins = self.stand_ins(missing);
+        missing.is_covered_by(&stand_ins)
+            && stand_ins.iter().all(|other| 2.0 * other.scale() >= missing.scale())
     }
 
     pub fn bytes(&self) -> usize {
@@ -301,9 +303,10 @@ mod tests {
         let zoomed_out = lens(0.0, 0.7).squares(lens(0.0, 0.7).scale);
         let (middle, corner) = (zoomed_out[0], *zoomed_out.last().expect("a square"));
         let is_coarse = |square: &Square| square.scale() == lens(0.0, 0.125).scale;
-        assert!(cache.is_covered(middle) && !cache.stand_ins(middle).iter().any(is_coarse));
-        assert!(cache.is_covered(corner) && cache.stand_ins(corner).iter().any(is_coarse));
-        assert!(!cache.is_covered(lens(1e6, 1.0).squares(1.0)[0]));
+        assert!(cache.is_well_covered(middle) && !cache.stand_ins(middle).iter().any(is_coarse));
+        assert!(corner.is_covered_by(&cache.stand_ins(corner)) && !cache.is_well_covered(corner));
+        assert!(cache.stand_ins(corner).iter().any(is_coarse));
+        assert!(!cache.is_well_covered(lens(1e6, 1.0).squares(1.0)[0]));
     }
 
     #[test]

@@ -159,7 +159,7 @@ impl Board {
 
     pub(super) fn handle_event(&mut self, event: &Event) {
         self.request_frame();
-        self.renderer.handle_event(event);
+        self.renderer.handle_event(self.client.now(), event);
         self.outbox.handle_event(event);
         self.slides.handle_event(&self.client, event);
         match event {

@@ -95,8 +95,12 @@ pub(super) fn show_tile(board: &mut Board, request: TileRequest, loaded: Result<
     let Board { renderer, client, .. } = board;
     match loaded {
         Ok(tile) if tile.theme == renderer.theme() => {
-            renderer.overviews.received += tile.bytes;
-            renderer.overviews.arrived(request, tile.bitmap, tile.stale, client.now());
+            renderer.overviews.arrived(
+                request,
+                tile.bitmap,
+                (tile.stale, tile.bytes),
+                client.now(),
+            );
             renderer.repaint(request.region.cell.reach());
         }
         Err(failure) if failure.status != Some(BUILDING) => {
@@ -118,7 +122,7 @@ pub(super) async fn load_tile(
     request: TileRequest,
     theme: Theme,
 ) -> Result<Tile, Failure> {
-    let TileRequest { region, version, budget } = request;
+    let TileRequest { region, version, budget, .. } = request;
     let (cell, deep) = (u64::from(region.cell), region.deep);
     let name = if theme == Theme::Dark { "dark" } else { "light" };
     let path = format!("tiles/{cell}?deep={deep}&v={version}&theme={name}&budget={budget}");

@@ -123,11 +123,14 @@ impl Renderer {
         self.settled.clear();
     }
 
-    pub fn handle_event(&mut self, event: &Event) {
+    pub fn handle_event(&mut self, now: Millis, event: &Event) {
         match *event {
             Event::Changed { id, before, after, remote } => {
                 before.into_iter().chain(after).for_each(|area| self.repaint(area));
                 self.live.object_changed(id, remote);
+                if !remote {
+                    self.overviews.allowance.note_own_edit(now);
+                }
                 if self.cutting.remove(&id) {
                     self.repaint(Bounds::EVERYWHERE);
                 }

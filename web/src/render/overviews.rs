@@ -4,6 +4,7 @@
 
 use super::canvas::Canvas;
 use super::tile::Shown;
+use crate::allowance::Allowance;
 use client::{Client, Holding};
 use drawing::geometry::rect_of;
 use kurbo::Rect;
@@ -31,6 +32,8 @@ pub struct TileRequest {
     pub version: u64,
     /// The relay sends the sharpest picture within so many bytes.
     pub budget: usize,
+    /// It only brings up to date a tile that was right.
+    is_refresh: bool,
 }
 
 #[derive(Default)]
@@ -43,6 +46,8 @@ struct Tile {
     serial: u64,
     /// The latest version that the bitmap is known to include.
     version: Option<u64>,
+    /// Whether this bitmap or an earlier one was the real tile, and not a rough stand-in.
+    was_right: bool,
     confirmed: bool,
     fetching: bool,
     failed: bool,
@@ -75,6 +80,7 @@ pub struct Overviews {
     moved_before: Millis,
     /// Bytes of the tiles that have been fetched.
     pub received: u64,
+    pub(super) allowance: Allowance,
 }
 
 fn tiled(client: &Client) -> impl Iterator<Item = (Region, u64)> {
@@ -98,12 +104,14 @@ impl Overviews {
             (self.moved_before, self.moved_at) = (self.moved_at, now);
         }
         let is_moving = now.abs_diff(self.moved_before) < MOVING_MS;
+        let may_refresh = self.allowance.has_some(now);
         for (region, version) in tiled(client) {
             let tile = self.tiles.entry(region).or_default();
             tile.watched_at = now;
             let is_due = tile.version != Some(version) && !tile.fetching && tile.not_before <= now;
-            if is_due && (is_moving || in_view(region)) {
-                wanted.push((TileRequest { region, version, budget }, tile.serial));
+            let is_refresh = tile.was_right;
+            if is_due && (is_moving || in_view(region)) && (may_refresh || !is_refresh) {
+                wanted.push((TileRequest { region, version, budget, is_refresh }, tile.serial));
             }
         }
         wanted.sort_by_cached_key(|&(request, serial)| {
@@ -127,15 +135,20 @@ impl Overviews {
         &mut self,
         request: TileRequest,
         bitmap: Option<ImageBitmap>,
-        stale: bool,
+        (stale, bytes): (bool, u64),
         now: Millis,
     ) {
         self.arrivals += 1;
+        self.received += bytes;
+        if request.is_refresh {
+            self.allowance.spend(bytes, now);
+        }
         let tile = Tile {
             bitmap,
             light: OnceCell::new(),
             serial: self.arrivals,
             version: (!stale).then_some(request.version),
+            was_right: request.is_refresh || !stale,
             confirmed: false,
             fetching: false,
             failed: false,

@@ -24,6 +24,8 @@ const BATCH: usize = 48;
 /// frames, a view that moves goes without smoothing.
 const SLOW_FRAME_MS: f64 = 25.0;
 const MAX_SLOW_FRAMES: u8 = 4;
+/// The machine may only have been busy.
+const SLOWNESS_KEPT_MS: f64 = 30_000.0;
 const MAX_SPARE_CANVASES: usize = 16;
 
 /// What a square's bitmap shows: so many objects, over a backdrop, with this hash of their look.
@@ -130,7 +132,7 @@ impl Settled {
         // A slow machine has no time to sharpen what the next step of the zoom will stretch anyway.
         let is_slow = self.slow_frames >= MAX_SLOW_FRAMES;
         let hurried = zooming && before != lens && is_slow;
-        let can_wait = |square| hurried && self.cache.is_covered(square);
+        let can_wait = |square| hurried && self.cache.is_well_covered(square);
         let mut due: Vec<_> =
             squares.iter().filter(|&&s| self.is_due(s, scene, now) && !can_wait(s)).collect();
         due.sort_by_cached_key(|&&square| {
@@ -164,8 +166,8 @@ impl Settled {
 
     fn note_step(&mut self, now: f64, is_zoom: bool) {
         let since = now - std::mem::replace(&mut self.moved_at, now);
-        if is_zoom {
-            self.zoomed_at = now;
+        if is_zoom && now - std::mem::replace(&mut self.zoomed_at, now) > SLOWNESS_KEPT_MS {
+            self.slow_frames = 0;
         }
         if is_zoom && since < REST_MS && self.slow_frames < MAX_SLOW_FRAMES {
             self.slow_frames = if since > SLOW_FRAME_MS { self.slow_frames + 1 } else { 0 };
