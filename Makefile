@@ -9,7 +9,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_SECONDS ?= 300
 NODE_MODULES := tests/node_modules/.package-lock.json
 PAGE_BENCHES := deck ink pan scale size
-RELAY_BENCHES := lecture crowd campus pair open growth elsewhere connections overload soak
+RELAY_BENCHES := lecture crowd campus pair open growth cold roam elsewhere connections overload soak
 RING_BENCHES := ring ring-latency ring-loss failover idle ring-scale false-alarm
 GAME_BENCHES := light-cycles grid-world
 BENCHES := $(PAGE_BENCHES) $(RELAY_BENCHES) backbone $(GAME_BENCHES)
@@ -65,7 +65,7 @@ bench: ## Run the benchmarks into target/bench/; ONLY=NAME runs one
 	$(MAKE) -j1 $(addprefix bench-,$(or $(ONLY),$(BENCHES)))
 	$(RELAY_BENCH) report
 
-$(addprefix bench-,$(RELAY_BENCHES) memory roam edge): bench-%: build $(PEERS)
+$(addprefix bench-,$(RELAY_BENCHES) memory edge fill): bench-%: build $(PEERS)
 	$(RELAY_BENCH) $*
 
 # `backbone` is all of the ring's workloads but false-alarm, on shared clusters.

@@ -41,6 +41,10 @@ pub struct Limits {
     /// The database of all boards [default: whatever the disk holds]
     #[arg(long, env = "QUADBOARD_MAX_DATA_SIZE", value_name = "SIZE", value_parser = size)]
     pub max_data_size: Option<ByteSize>,
+    /// The overview tiles of all boards; past it, the finest are removed, and drawn again when needed
+    #[arg(long, env = "QUADBOARD_MAX_TILE_CACHE", value_name = "SIZE", default_value = "2GiB",
+          value_parser = tile_cache)]
+    pub max_tile_cache: ByteSize,
 }
 
 impl Limits {
@@ -70,6 +74,12 @@ fn live_rate(text: &str) -> Result<ByteSize> {
 fn at_least(text: &str, least: ByteSize) -> Result<ByteSize> {
     let size = size(text)?;
     ensure!(size >= least, "pages don't work with less than {least}");
+    Ok(size)
+}
+
+fn tile_cache(text: &str) -> Result<ByteSize> {
+    let (size, least) = (size(text)?, ByteSize(crate::tiles::LEAST_BOUND));
+    ensure!(size >= least, "a large board's tiles can't be drawn in less than {least}");
     Ok(size)
 }
 

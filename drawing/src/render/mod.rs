@@ -6,14 +6,18 @@ mod css_variables;
 mod cut;
 mod decode;
 pub mod fonts;
+mod hairline;
 mod html_labels;
 mod images;
 pub mod overview;
 pub mod page_file;
+mod palette;
 pub mod pdf;
+mod pixels;
 pub mod png;
 mod raster;
 pub mod redact;
+mod rendition;
 pub mod svg;
 mod xml;
 

@@ -2,6 +2,7 @@
 
 use super::cut::Cut;
 use super::fonts::{Bitmap, FontFiles};
+use super::hairline;
 use super::images::{Images, Paintable};
 use crate::file::Report;
 use crate::item::faded;
@@ -35,6 +36,28 @@ pub struct Canvas {
     /// Of the coat that is being painted.
     theme: Theme,
     clip: Option<Mask>,
+}
+
+/// Ink under a pixel wide looks the same as its centre line, which is far quicker to paint.
+struct FineInk {
+    placement: Placement,
+    /// In the placement's own coordinates.
+    points: Vec<Point>,
+    color: Color,
+    width: f64,
+}
+
+impl FineInk {
+    fn into_picture(self) -> Picture {
+        let Self { placement, points, color, width } = self;
+        let line = Item::Stroke { path: geometry::polyline(&points), color, width, dash: None };
+        Picture {
+            origin: geometry::origin(&placement),
+            turn: geometry::turn(&placement),
+            items: vec![line],
+            frame: None,
+        }
+    }
 }
 
 impl Canvas {
@@ -85,7 +108,8 @@ impl Canvas {
     }
 
     pub fn paint(&mut self, object: &Object, images: &mut Images) -> io::Result<()> {
-        let picture = self.fine_ink(object).unwrap_or_else(|| Picture::of(object, &FontFiles));
+        let fine = self.fine_ink(object);
+        let picture = fine.map_or_else(|| Picture::of(object, &FontFiles), FineInk::into_picture);
         let to_pixels = picture.to_surface(self.corner, self.scale);
         for Coat { theme, clip } in self.patches.coats(&picture) {
             (self.theme, self.clip) = (theme, clip.and_then(|clip| self.mask(&clip, to_pixels)));
@@ -102,8 +126,20 @@ impl Canvas {
         Some(mask)
     }
 
-    /// Ink under a pixel wide looks the same as its centre line, which is far quicker to paint.
-    fn fine_ink(&self, object: &Object) -> Option<Picture> {
+    /// For an overview tile: as [`Self::paint`], but fine ink takes a quicker way.
+    pub fn paint_quickly(&mut self, object: &Object, images: &mut Images) -> io::Result<()> {
+        let Some(FineInk { placement, mut points, color, width }) = self.fine_ink(object) else {
+            return self.paint(object, images);
+        };
+        let shift = Affine::translate(geometry::origin(&placement) - self.corner);
+        let to_pixels = Affine::scale(self.scale) * shift * geometry::turn(&placement);
+        points.iter_mut().for_each(|point| *point = to_pixels * *point);
+        let (width, color) = ((width * self.scale).max(THINNEST), self.theme.color(color).rgba());
+        hairline::paint(&mut self.pixmap, &points, width, color);
+        Ok(())
+    }
+
+    fn fine_ink(&self, object: &Object) -> Option<FineInk> {
         let width = f64::from(object.get_or_default::<StrokeWidth>().0);
         if width * self.scale >= 1.0
             || !kinds::of(object).is_ink
@@ -121,13 +157,7 @@ impl Canvas {
             opacity *= HIGHLIGHTER_OPACITY;
         }
         let color = faded(object.get_or_default::<StrokeColor>().0, opacity);
-        let line = Item::Stroke { path: geometry::polyline(&points), color, width, dash: None };
-        Some(Picture {
-            origin: geometry::origin(&placement),
-            turn: geometry::turn(&placement),
-            items: vec![line],
-            frame: None,
-        })
+        Some(FineInk { placement, points, color, width })
     }
 
     fn item(&mut self, item: &Item, to_pixels: Affine, images: &mut Images) -> io::Result<()> {

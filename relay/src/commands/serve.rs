@@ -72,6 +72,9 @@ impl Serve {
         let cluster = self.cluster.config(&name)?;
         crate::pdf::set_patience(limits.max_pdf_seconds);
         let relay = start(name, folder, limits.for_hub())?;
+        if !relay.is_edge() {
+            relay.tiles.start(limits.max_tile_cache.0)?;
+        }
         let own = Address { listen: address, tls: tls.as_ref(), name: &relay.name };
         let advertised = |host| self.public_url.clone().map_or_else(|| own.advertised(host), Ok);
         let cluster =

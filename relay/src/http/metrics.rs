@@ -14,6 +14,7 @@ pub async fn report(app: State) -> impl IntoResponse {
         ("cells_held", "Regions that someone here watches.", stats.cells_held as f64),
         ("queued_bytes", "Bytes waiting to be sent to browsers.", stats.queued_bytes as f64),
         ("unsaved_edits", "Edits taken here and not saved yet.", stats.unsaved_edits as f64),
+        ("tiles_waiting", "Overview tiles yet to be drawn.", app.relay.tiles.waiting() as f64),
         ("can_save", "0 while this relay cannot write.", flag(status.trouble.is_none())),
         ("reconciled", "0 while it may lack edits that its cluster has.", flag(status.reconciled)),
         (

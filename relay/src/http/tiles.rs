@@ -1,4 +1,5 @@
-//! Overview tiles. One that is out of date is served at once, and says so, while it is redrawn.
+//! Overview tiles. One that is out of date is served at once, and says so, while it is redrawn. So is a
+//! rough picture in place of one that would take a while.
 
 use super::State;
 use super::access::Access;
@@ -7,10 +8,12 @@ use super::failure::Failure;
 use axum::extract::{Path, Query};
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use drawing::render::overview::Rendition;
 use hub::Store;
 use protocol::region::{Cell, Region};
 use serde::Deserialize;
 use std::time::Duration;
+use xxhash_rust::xxh3::xxh3_64;
 
 const STALE: HeaderName = HeaderName::from_static("quadboard-stale");
 const DEFAULT_BUDGET: usize = 20_000;
@@ -57,13 +60,31 @@ pub async fn get(
     if summary.count == 0 && is_flushed {
         return Ok((StatusCode::NO_CONTENT, [(header::CACHE_CONTROL, "no-store")]).into_response());
     }
+    let rough = || {
+        let tiles = relay.tiles.clone();
+        relay.read(move |reader| tiles.rough(reader, board, region, budget))
+    };
+    let drawn_within = async |patience| {
+        tokio::time::timeout(patience, relay.tiles.drawn(board, region)).await.is_ok()
+    };
     let mut current = summary.digest;
     if tile.as_ref().is_none_or(|tile| tile.digest != current) {
-        let waiting = relay.tiles.want(board, region);
-        let patience = if tile.is_none() { WAIT_FOR_FIRST } else { WAIT_FOR_NEWER };
-        if (tile.is_none() || waiting == 0)
-            && tokio::time::timeout(patience, relay.tiles.drawn(board, region)).await.is_ok()
+        if tile.is_none()
+            && relay.tiles.is_behind()
+            && let Some(rough) = rough().await?
         {
+            relay.tiles.want_later(board, region);
+            return Ok(respond(&rough, None, false, wanted.theme, &request));
+        }
+        let waiting = relay.tiles.want(board, region);
+        let mut is_drawn = (tile.is_none() || waiting == 0) && drawn_within(WAIT_FOR_NEWER).await;
+        if tile.is_none() && !is_drawn {
+            if let Some(rough) = rough().await? {
+                return Ok(respond(&rough, None, false, wanted.theme, &request));
+            }
+            is_drawn = drawn_within(WAIT_FOR_FIRST - WAIT_FOR_NEWER).await;
+        }
+        if is_drawn {
             let (later, redrawn) = look_up().await?;
             tile = redrawn;
             current = tile
@@ -80,15 +101,26 @@ pub async fn get(
     };
 
     let is_fresh = is_flushed && tile.digest == current || Some(tile.digest) == wanted.v;
+    Ok(respond(&tile.rendition, Some(tile.digest), is_fresh, wanted.theme, &request))
+}
+
+/// A rough picture has no digest.
+fn respond(
+    rendition: &Rendition,
+    digest: Option<u64>,
+    is_fresh: bool,
+    theme: ThemeName,
+    request: &HeaderMap,
+) -> Response {
+    let (name, size) = (digest.unwrap_or_else(|| xxh3_64(&rendition.rows)), rendition.png_size());
     // A cache keeps a response's headers across a 304, so staleness must be part of the tag.
-    let (size, theme) = (tile.rendition.png_size(), wanted.theme);
-    let tag = format!("\"{:x}-{size}-{theme:?}-{is_fresh}\"", tile.digest);
+    let tag = format!("\"{name:x}-{size}-{theme:?}-{is_fresh}\"");
     // Asking each time is what lets a revoked link, or a purge, take effect.
     let headers = [(header::CACHE_CONTROL, "private, no-cache"), (header::ETAG, &tag)];
     let stale = (!is_fresh).then_some([(STALE, "1")]);
     if request.get(header::IF_NONE_MATCH).is_some_and(|held| *held == tag) {
-        return Ok((StatusCode::NOT_MODIFIED, stale, headers, ()).into_response());
+        return (StatusCode::NOT_MODIFIED, stale, headers, ()).into_response();
     }
-    let png = tile.rendition.to_png(theme.into());
-    Ok((stale, headers, [(header::CONTENT_TYPE, "image/png")], png).into_response())
+    let png = rendition.to_png(theme.into());
+    (stale, headers, [(header::CONTENT_TYPE, "image/png")], png).into_response()
 }

@@ -30,7 +30,7 @@ mod writer;
 
 pub use backup::back_up;
 pub use database::Database;
-pub use disk::make_private_folder;
+pub use disk::{free_bytes, make_private_folder};
 pub use file::DATABASE;
 pub use folder::{DataFolder, existing, read_folder};
 pub use images::IMAGE_CHUNK_BYTES;

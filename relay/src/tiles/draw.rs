@@ -20,13 +20,13 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 /// Up to this many objects, painting them is about as quick as joining four parts.
-pub const MOST_PAINTED_AT_ONCE: u64 = 2500;
+const MOST_PAINTED_AT_ONCE: u64 = 2500;
 
 /// Of a cell with more than this, only the topmost objects are painted. They hide the rest.
 const MOST_BYTES_HELD: usize = 24 << 20;
 
 /// After this long, drawing stops at the next stored part, and other tiles get a turn.
-const TURN: Duration = Duration::from_millis(250);
+const TURN: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
 pub struct Job {
@@ -45,15 +45,17 @@ pub fn take_turn(job: Job, reader: &Reader, cache: &Cache) -> Result<bool> {
         return Ok(true);
     }
     let Some((basis, canvas)) = turn.draw(job.region)? else { return Ok(false) };
-    cache.put(epoch, job.board, slot, basis, &cache::pack(Rendition::all_of(&canvas.pixmap)))?;
+    cache.put(epoch, job.board, slot, basis, &cache::pack(&Rendition::all_of(&canvas.pixmap)))?;
     let is_a_part = |parent| turn.summary(Region { cell: parent, deep: true }).is_ok_and(is_joined);
-    if job.region.deep && job.region.cell.parent().is_some_and(is_a_part) {
-        turn.store_part(job.region.cell, basis, &canvas)?;
+    let Region { cell, deep } = job.region;
+    let is_stored = || cache.digest(job.board, Slot::Part(cell)) == Some(basis.digest);
+    if deep && cell.parent().is_some_and(is_a_part) && !is_stored() {
+        turn.store_part(cell, basis, &canvas)?;
     }
     Ok(true)
 }
 
-fn is_joined(subtree: Summary) -> bool {
+pub fn is_joined(subtree: Summary) -> bool {
     subtree.count > MOST_PAINTED_AT_ONCE
 }
 
@@ -106,10 +108,12 @@ impl Turn<'_> {
         Ok(Some((basis, canvas)))
     }
 
-    fn part(&mut self, cell: Cell) -> Result<Option<(Basis, Vec<u8>)>> {
+    fn part(&mut self, cell: Cell) -> Result<Option<(Basis, Rendition)>> {
         let region = Region { cell, deep: true };
-        if let Some(stored) = self.usable(Slot::Part(cell), region)? {
-            return Ok(Some(stored));
+        if let Some((basis, content)) = self.usable(Slot::Part(cell), region)?
+            && let Some(part) = cache::unpack(&content, usize::MAX)
+        {
+            return Ok(Some((basis, part)));
         }
         if self.has_progressed && self.started.elapsed() > TURN {
             return Ok(None);
@@ -118,9 +122,10 @@ impl Turn<'_> {
         Ok(Some((basis, self.store_part(cell, basis, &canvas)?)))
     }
 
-    fn store_part(&mut self, cell: Cell, basis: Basis, canvas: &Canvas) -> Result<Vec<u8>> {
+    fn store_part(&mut self, cell: Cell, basis: Basis, canvas: &Canvas) -> Result<Rendition> {
         let part = overview::to_part(&canvas.pixmap);
-        self.cache.put(self.epoch, self.job.board, Slot::Part(cell), basis, &part)?;
+        let content = cache::pack(std::slice::from_ref(&part));
+        self.cache.put(self.epoch, self.job.board, Slot::Part(cell), basis, &content)?;
         self.has_progressed = true;
         Ok(part)
     }
@@ -150,7 +155,7 @@ impl Turn<'_> {
         canvas.lay_sheets(&objects)?;
         for object in &objects {
             // One that can't be painted is left out, rather than the whole tile.
-            painter::contained(|| canvas.paint(object, &mut images)).unwrap_or(Ok(()))?;
+            painter::contained(|| canvas.paint_quickly(object, &mut images)).unwrap_or(Ok(()))?;
         }
         Ok((read.digest, canvas))
     }

@@ -1,39 +1,46 @@
 //! Overview tiles: pictures of regions that hold too much to send as objects.
 //!
-//! One thread draws the tiles that viewers are waiting for, a turn each. Another, at the lowest
-//! priority, draws those of large boards before anyone asks. Neither starts before there is work.
+//! One thread draws the tiles that viewers are waiting for, a turn each, and between them keeps up
+//! with any board that is being filled. Another, at low priority, draws the tiles for which viewers
+//! have a rough picture, and then those of large boards before anyone asks. Neither starts before
+//! there is work.
 
 mod cache;
 mod draw;
+mod hidden;
+mod queue;
+mod rough;
+mod survey;
+mod unprepared;
+
+pub use cache::LEAST_BOUND;
 
 use crate::clock::now;
 use crate::painter;
 use crate::storage::{DataFolder, Database, Reader};
 use anyhow::Result;
 use cache::{Cache, Slot};
-use draw::{Job, MOST_PAINTED_AT_ONCE};
+use draw::Job;
 use drawing::render::overview::Rendition;
-use hub::{Batch, Store};
-use protocol::board::{BoardId, Image, Object, Register};
-use protocol::region::{Cell, Region};
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use hub::Batch;
+use protocol::board::BoardId;
+use protocol::region::Region;
+use queue::Queue;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once};
 use std::time::{Duration, Instant};
 use tokio::sync::watch;
+use unprepared::Unprepared;
 
 const FOLDER: &str = "tiles";
-const MAX_WANTED: usize = 2048;
 
-/// A board smaller than this is sent whole at any zoom.
-const LARGE_BOARD_BYTES: u64 = 512 * 1024;
-
-/// A region smaller than this is seldom shown as a tile, and is quick to draw when it is.
-const PREPARED_REGION_BYTES: u64 = 32 * 1024;
-
-/// Tiles are prepared once a board has been quiet so long, or has been busy for the longer time.
-const QUIET: Duration = Duration::from_secs(2);
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// With more tiles than this asked for, which is more than one page asks for at once, the next viewer
+/// is better off with a rough picture.
+const SHORT_QUEUE: usize = 8;
+/// How often a thread with nothing to draw looks whether a cell has become due.
+const RECHECK: Duration = Duration::from_millis(100);
+/// Browsers that come back to a restarted relay go first.
+const SURVEY_DELAY: Duration = Duration::from_secs(1);
 
 pub struct Tiles {
     database: Arc<Database>,
@@ -47,10 +54,24 @@ pub struct Tiles {
 
 #[derive(Default)]
 struct Work {
-    /// The first is being drawn.
-    wanted: VecDeque<Job>,
-    /// Large boards whose tiles may be out of date, with their first and latest edits since.
-    unprepared: BTreeMap<BoardId, (Instant, Instant)>,
+    urgent: Lane,
+    background: Lane,
+    unprepared: Unprepared,
+    is_surveying: bool,
+}
+
+/// What one of the two threads has to do.
+#[derive(Default)]
+struct Lane {
+    asked_for: Queue,
+    /// The unprepared tile that it has begun.
+    preparing: Option<Job>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Priority {
+    Urgent,
+    Background,
 }
 
 /// A stored tile, which may be out of date.
@@ -72,10 +93,49 @@ impl Tiles {
         })
     }
 
+    /// Bounds the cache, and takes up whatever preparing the relay's last run left undone.
+    pub fn start(self: &Arc<Self>, max_bytes: u64) -> io::Result<()> {
+        self.cache.set_bound(max_bytes);
+        self.work().is_surveying = true;
+        let tiles = self.clone();
+        let survey = move || {
+            painter::yield_to_all();
+            std::thread::sleep(SURVEY_DELAY);
+            tiles.survey();
+            tiles.work().is_surveying = false;
+        };
+        std::thread::Builder::new().name("survey".into()).spawn(survey).map(drop)
+    }
+
+    fn survey(self: &Arc<Self>) {
+        let add = |board, cell| {
+            // In a fuller cache, what is missing was most likely removed to make room.
+            if !self.cache.is_half_full() {
+                self.add_work(|work| work.unprepared.add(Instant::now(), board, cell));
+            }
+        };
+        self.with_reader(|reader| survey::each_unprepared(reader, &self.cache, add));
+    }
+
     /// Reads the disk.
     pub fn stored(&self, board: BoardId, region: Region, budget: usize) -> Option<Tile> {
         let (basis, content) = self.cache.get(board, Slot::Tile(region))?;
         Some(Tile { digest: basis.digest, rendition: cache::unpack(&content, budget)? })
+    }
+
+    /// Something to show, as stale, until a tile is drawn. It reads the disk, and takes a few
+    /// milliseconds at most.
+    pub fn rough(
+        &self,
+        reader: &Reader,
+        board: BoardId,
+        region: Region,
+        budget: usize,
+    ) -> Result<Option<Rendition>> {
+        if !region.deep {
+            return Ok(None);
+        }
+        rough::picture(reader, &self.cache, board, region.cell, budget)
     }
 
     /// Removes a board's tiles from the disk, and any that is being drawn. It blocks.
@@ -85,61 +145,80 @@ impl Tiles {
 
     /// Has a tile drawn, and says how many others are waiting.
     pub fn want(self: &Arc<Self>, board: BoardId, region: Region) -> usize {
-        let mut work = self.work_to_add_to();
-        let others = work.wanted.len();
-        if others < MAX_WANTED && !work.wants(board, region) {
-            work.wanted.push_back(Job { board, region, since: now() });
-        }
-        others
+        self.add_work(|work| {
+            let others = work.urgent.asked_for.count();
+            work.urgent.asked_for.push(Job { board, region, since: now() });
+            others
+        })
+    }
+
+    /// Has a tile drawn when there is time, for a viewer who has a rough picture of it.
+    pub fn want_later(self: &Arc<Self>, board: BoardId, region: Region) {
+        self.add_work(|work| {
+            if !work.urgent.asked_for.has(board, region) {
+                work.background.asked_for.push_or_hasten(Job { board, region, since: now() });
+            }
+        });
     }
 
     /// Waits until a tile that was wanted has been drawn, or has failed.
     pub async fn drawn(&self, board: BoardId, region: Region) {
-        let _ = self.drawn.subscribe().wait_for(|()| !self.work().wants(board, region)).await;
+        let is_done = |_: &()| !self.work().urgent.asked_for.has(board, region);
+        let _ = self.drawn.subscribe().wait_for(is_done).await;
     }
 
-    /// Notes which large boards a saved batch has changed.
+    /// Whether viewers have asked for more tiles than can be drawn in a moment.
+    pub fn is_behind(&self) -> bool {
+        let work = self.work();
+        work.urgent.asked_for.count() + work.background.asked_for.count() > SHORT_QUEUE
+    }
+
+    /// How many tiles are yet to be drawn. It isn't zero until the boards have been surveyed.
+    pub fn waiting(&self) -> usize {
+        let work = self.work();
+        let of = |lane: &Lane| lane.asked_for.count() + usize::from(lane.preparing.is_some());
+        let unasked = work.unprepared.count() + usize::from(work.is_surveying);
+        of(&work.urgent) + of(&work.background) + unasked
+    }
+
+    /// Notes what a saved batch has changed.
     pub fn handle_saved(self: &Arc<Self>, batch: &Batch) {
-        self.forget_hidden_pixels(batch);
-        for (&(board, cell), summary) in &batch.summaries {
-            if cell == Cell::ROOT && summary.subtree.bytes > LARGE_BOARD_BYTES {
-                let now = Instant::now();
-                self.work_to_add_to().unprepared.entry(board).or_insert((now, now)).1 = now;
-            }
-        }
-    }
-
-    /// A tile that is out of date is still served for a moment, but not one that may show what has
-    /// been cropped off a picture, or a picture that was deleted.
-    fn forget_hidden_pixels(&self, batch: &Batch) {
-        let has_image = |object: &Object| object.write(Image::TAG).is_some();
-        let cropped =
-            batch.superseded.iter().filter(|(_, lost)| has_image(lost)).map(|lost| lost.0);
-        let deleted = batch.objects.iter().filter(|(_, o)| has_image(o) && o.cell().is_none());
-        for board in cropped.chain(deleted.map(|(&(board, _), _)| board)).collect::<BTreeSet<_>>() {
-            let changed = batch.summaries.keys().filter(|key| key.0 == board).map(|key| key.1);
-            if let Err(error) = self.cache.forget_cells(board, changed) {
+        for (board, cells) in hidden::cells_to_forget(batch) {
+            if let Err(error) = self.cache.forget_cells(board, cells.into_iter()) {
                 tracing::warn!("cannot remove an overview tile that is out of date: {error}");
             }
         }
+        let changed = Unprepared::changed_by(batch);
+        if changed.is_empty() {
+            return;
+        }
+        self.add_work(|work| {
+            let now = Instant::now();
+            for (board, cell) in changed {
+                work.unprepared.add(now, board, cell);
+            }
+            for entry in &batch.entries {
+                work.unprepared.count_objects(entry.board, entry.patches.len());
+            }
+        });
     }
 
     fn work(&self) -> MutexGuard<'_, Work> {
         self.work.lock().expect("a panic ends the process")
     }
 
-    fn work_to_add_to(self: &Arc<Self>) -> MutexGuard<'_, Work> {
+    fn add_work<T>(self: &Arc<Self>, add: impl FnOnce(&mut Work) -> T) -> T {
         self.started.call_once(|| {
-            for run in [Self::draw_wanted, Self::prepare_boards] {
+            for priority in [Priority::Urgent, Priority::Background] {
                 let tiles = self.clone();
-                if let Err(error) = painter::spawn("tiles", move || run(&tiles)) {
+                if let Err(error) = painter::spawn("tiles", move || tiles.draw(priority)) {
                     tracing::error!("cannot draw overview tiles: {error}");
                 }
             }
         });
-        let work = self.work();
+        let added = add(&mut self.work());
         self.has_work.notify_all();
-        work
+        added
     }
 
     /// A failure is logged.
@@ -148,60 +227,50 @@ impl Tiles {
         result.inspect_err(|error| tracing::warn!("cannot draw an overview tile: {error:#}")).ok()
     }
 
-    fn draw_wanted(&self) {
+    fn draw(&self, priority: Priority) {
+        if priority == Priority::Background {
+            painter::yield_to_all();
+        }
+        // A tile that fails is finished with, until it is next changed or asked for.
+        let take_turn =
+            |job| self.with_reader(|reader| draw::take_turn(job, reader, &self.cache)) != Some(false);
         loop {
-            let waited = self.has_work.wait_while(self.work(), |work| work.wanted.is_empty());
-            let job = waited.expect("a panic ends the process").wanted[0];
-            let is_done = self.with_reader(|reader| draw::take_turn(job, reader, &self.cache));
             let mut work = self.work();
-            work.wanted.pop_front();
-            work.wanted.extend((is_done == Some(false)).then_some(job));
-            drop(work);
-            self.drawn.send_replace(());
-        }
-    }
-
-    fn prepare_boards(&self) {
-        painter::yield_to_all();
-        loop {
-            let waited = self.has_work.wait_while(self.work(), |work| work.unprepared.is_empty());
-            let mut work = waited.expect("a panic ends the process");
-            let is_due = |_: &_, (first, latest): &mut (Instant, Instant)| {
-                latest.elapsed() > QUIET || first.elapsed() > LONGEST_WAIT
-            };
-            let due: Vec<_> = work.unprepared.extract_if(.., is_due).collect();
-            drop(work);
-            for (board, _) in due {
-                self.with_reader(|reader| self.prepare(board, reader));
-            }
-            std::thread::sleep(QUIET / 4);
-        }
-    }
-
-    /// First the tiles that are slow to draw, children before parents, and then the finer ones.
-    fn prepare(&self, board: BoardId, reader: &Reader) -> Result<()> {
-        let (mut slow, mut quick) = (Vec::new(), Vec::new());
-        let mut unvisited = vec![(Cell::ROOT, true)];
-        while let Some((cell, is_part)) = unvisited.pop() {
-            let subtree = reader.summary(board, cell)?.subtree;
-            if subtree.bytes > PREPARED_REGION_BYTES {
-                if is_part { &mut slow } else { &mut quick }.push(cell);
-                unvisited.extend(
-                    cell.children().map(|child| (child, subtree.count > MOST_PAINTED_AT_ONCE)),
-                );
+            if let Some(job) = work.lane(priority).asked_for.start_turn() {
+                drop(work);
+                let is_finished = take_turn(job);
+                self.work().lane(priority).asked_for.end_turn(is_finished);
+                self.drawn.send_replace(());
+            } else if let Some(job) = work.next_to_prepare(priority) {
+                drop(work);
+                if take_turn(job) {
+                    self.work().lane(priority).preparing = None;
+                }
+            } else if work.unprepared.count() > 0 {
+                drop(self.has_work.wait_timeout(work, RECHECK));
+            } else {
+                drop(self.has_work.wait(work));
             }
         }
-        let since = now();
-        for cell in slow.into_iter().rev().chain(quick) {
-            let job = Job { board, region: Region { cell, deep: true }, since };
-            while !draw::take_turn(job, reader, &self.cache)? {}
-        }
-        Ok(())
     }
 }
 
 impl Work {
-    fn wants(&self, board: BoardId, region: Region) -> bool {
-        self.wanted.iter().any(|job| (job.board, job.region) == (board, region))
+    fn lane(&mut self, priority: Priority) -> &mut Lane {
+        match priority {
+            Priority::Urgent => &mut self.urgent,
+            Priority::Background => &mut self.background,
+        }
+    }
+
+    /// A fill would leave no time for a thread of low priority, so its tiles are urgent.
+    fn next_to_prepare(&mut self, priority: Priority) -> Option<Job> {
+        if self.lane(priority).preparing.is_none() {
+            let (board, cell) =
+                self.unprepared.take_due(Instant::now(), priority == Priority::Urgent)?;
+            let region = Region { cell, deep: true };
+            self.lane(priority).preparing = Some(Job { board, region, since: now() });
+        }
+        self.lane(priority).preparing
     }
 }

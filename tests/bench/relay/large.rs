@@ -1,5 +1,6 @@
 //! Large boards: that cost follows what is on screen, and not the board or the crowd elsewhere on it.
 
+use crate::growth::await_tiles;
 use crate::ink::Board;
 use crate::load::{self, percentile};
 use crate::machine;
@@ -14,7 +15,6 @@ use client::Holding;
 use protocol::region::Bounds;
 use protocol::session::{Link, ToClient};
 use quadboard::remote::{Api, Session};
-use quadboard::storage::DATABASE;
 use serde_json::json;
 use std::io::{BufWriter, Write};
 use std::time::{Duration, Instant};
@@ -74,22 +74,6 @@ pub fn open(settings: &Settings) -> Result<Vec<Report>> {
     ])
 }
 
-/// A relay with a board, stopped, with the seconds that it took to fill and its megabytes of disk.
-fn filled(board: Board, settings: &Settings) -> Result<(Ours, f64, f64)> {
-    let mut ours = Ours::start(settings);
-    let started = Instant::now();
-    ours.fill(board)?;
-    let seconds = started.elapsed().as_secs_f64();
-    ensure!(ours.objects()? == board.strokes, "the board lacks some of its strokes");
-    ours.relay.stop();
-    // Its pages, whether they are in the file yet or still in the write-ahead log.
-    let database = rusqlite::Connection::open(ours.relay.data().join(DATABASE))?;
-    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-    let bytes: i64 = database.query_row(size, [], |row| row.get(0))?;
-    eprintln!("filled {} strokes in {seconds:.1} s: {bytes} bytes", board.strokes);
-    Ok((ours, seconds, bytes as f64 / 1e6))
-}
-
 fn start_ms(ours: &mut Ours) -> f64 {
     let mut times = [(); 5].map(|()| {
         ours.relay.kill();
@@ -101,16 +85,13 @@ fn start_ms(ours: &mut Ours) -> f64 {
     percentile(&mut times, 0.5)
 }
 
-pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
+pub fn roam_and_edge(settings: &Settings) -> Result<Vec<Report>> {
     let board = Board { strokes: settings.size(1_000_000, 2000) };
-    let (_, small_seconds, small_mb) = filled(Board { strokes: board.strokes / 10 }, settings)?;
-    let (mut ours, seconds, mb) = filled(board, settings)?;
-    let linear = |large: f64, small: f64, unit: &str| {
-        let unit = format!("{unit} {} strokes; the peer is 10x a tenth of them", board.strokes);
-        Figure::new(large, small * 10.0, &unit, "within 10% of linear", large <= small * 11.0)
-    };
-    let mut growth =
-        vec![linear(seconds, small_seconds, "s to fill"), linear(mb, small_mb, "MB of disk for")];
+    let mut ours = Ours::start(settings);
+    ours.fill(board)?;
+    ensure!(ours.objects()? == board.strokes, "the board lacks some of its strokes");
+    await_tiles(&ours)?;
+    ours.relay.stop();
 
     let (with, without) = (start_ms(&mut ours), start_ms(&mut Ours::start(settings)));
     let (viewers, time) = if settings.smoke { (2, 0.2) } else { (100, 8.0 * settings.seconds) };
@@ -124,7 +105,6 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
     let file = ours.relay.folder().join("board.quadboard");
     succeeds(&["export", &ours.link.to_string(), "-o", &file.to_string_lossy()]);
     let exported = format!("MB at most to export {} MB", file.metadata()?.len() / 1_000_000);
-    growth.push(Figure::under(machine::peak_mb(ours.pid())?, 150.0, &exported));
 
     let figures = vec![
         Figure::under(roaming_mb, 150.0, &format!("MB at most while {viewers} viewers roam")),
@@ -135,9 +115,9 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
             "within 1.5x",
             with <= 1.5 * without,
         ),
+        Figure::under(machine::peak_mb(ours.pid())?, 150.0, &exported),
     ];
     Ok(vec![
-        Report { name: "growth", figures: growth, detail: json!({ "strokes": board.strokes }) },
         Report {
             name: "roam",
             figures,

@@ -4,7 +4,9 @@
 //! a token size, which keeps them working, and judges no figure.
 
 mod capacity;
+mod cold;
 mod endurance;
+mod growth;
 mod ink;
 mod large;
 mod load;
@@ -24,13 +26,15 @@ use settings::Settings;
 type Workload = fn(&Settings) -> Result<Vec<Report>>;
 
 /// Each with the names of the reports that it makes.
-const WORKLOADS: [(&[&str], Workload); 10] = [
+const WORKLOADS: [(&[&str], Workload); 12] = [
     (&["lecture"], capacity::lecture),
     (&["crowd"], capacity::crowd),
     (&["campus"], capacity::campus),
     (&["pair"], capacity::pair),
     (&["open", "memory"], large::open),
-    (&["growth", "roam", "edge"], large::growth),
+    (&["growth"], growth::growth),
+    (&["cold"], cold::cold),
+    (&["roam", "edge"], large::roam_and_edge),
     (&["elsewhere"], large::elsewhere),
     (&["connections"], endurance::connections),
     (&["overload"], endurance::overload),
@@ -47,6 +51,9 @@ fn main() -> Result<()> {
     let settings = Settings::from_environment()?;
     for name in names.iter().filter(|name| **name != "report") {
         machine::prepare()?;
+        if *name == "fill" {
+            return growth::fill(&settings);
+        }
         let workload = WORKLOADS.iter().find(|(names, _)| names.contains(&name.as_str()));
         let (_, run) = workload.with_context(|| format!("there is no workload called {name}"))?;
         let steal = machine::Steal::from_now();

@@ -38,7 +38,7 @@ pub struct Report {
     pub detail: Value,
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).with_file_name("target").join("bench")
 }
 

@@ -1,0 +1,63 @@
+//! Tiles that viewers have asked for, in the order of their turns.
+//!
+//! Most are finished in one turn, so those that have had none go ahead of those that need many.
+
+use super::draw::Job;
+use protocol::board::BoardId;
+use protocol::region::Region;
+use std::collections::VecDeque;
+
+const MAX_JOBS: usize = 2048;
+/// After so many new jobs, an unfinished one has a turn.
+const NEW_IN_A_ROW: usize = 8;
+
+#[derive(Default)]
+pub struct Queue {
+    new: VecDeque<Job>,
+    unfinished: VecDeque<Job>,
+    /// The one that is having its turn.
+    current: Option<Job>,
+    new_in_a_row: usize,
+}
+
+impl Queue {
+    pub fn count(&self) -> usize {
+        self.new.len() + self.unfinished.len() + usize::from(self.current.is_some())
+    }
+
+    pub fn has(&self, board: BoardId, region: Region) -> bool {
+        let mut all = self.current.iter().chain(&self.new).chain(&self.unfinished);
+        all.any(|job| (job.board, job.region) == (board, region))
+    }
+
+    /// A full queue drops it, and the viewer asks again.
+    pub fn push(&mut self, job: Job) {
+        if self.count() < MAX_JOBS && !self.has(job.board, job.region) {
+            self.new.push_back(job);
+        }
+    }
+
+    /// As [`Self::push`], but one that is asked for again goes first: it is still being looked at,
+    /// while the viewers of others may have moved on.
+    pub fn push_or_hasten(&mut self, job: Job) {
+        let place = self.new.iter().position(|it| (it.board, it.region) == (job.board, job.region));
+        match place.and_then(|place| self.new.remove(place)) {
+            Some(earlier) => self.new.push_front(earlier),
+            None => self.push(job),
+        }
+    }
+
+    pub fn start_turn(&mut self) -> Option<Job> {
+        let is_for_unfinished = self.new.is_empty()
+            || self.new_in_a_row >= NEW_IN_A_ROW && !self.unfinished.is_empty();
+        (self.current, self.new_in_a_row) = match is_for_unfinished {
+            true => (self.unfinished.pop_front(), 0),
+            false => (self.new.pop_front(), self.new_in_a_row.saturating_add(1)),
+        };
+        self.current
+    }
+
+    pub fn end_turn(&mut self, is_finished: bool) {
+        self.unfinished.extend(self.current.take().filter(|_| !is_finished));
+    }
+}
