@@ -29,5 +29,5 @@ mod socket;
 mod start;
 pub mod status;
 pub mod storage;
-mod tiles;
+pub mod tiles;
 mod transfer;

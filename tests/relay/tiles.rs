@@ -1,15 +1,19 @@
 //! Overview tiles, fetched as the page fetches them.
 
 use client::Holding;
+use drawing::Theme;
 use drawing::render::Pixmap;
+use drawing::render::overview::Rendition;
 use protocol::board::style::{Color, StrokeColor, StrokeWidth};
 use protocol::board::{Change, Key, ObjectId};
-use protocol::region::{Bounds, Cell};
+use protocol::region::{Bounds, Cell, Region};
 use protocol::session::Link;
 use quadboard::remote::{Api, Session};
+use quadboard::storage::DataFolder;
+use quadboard::tiles::Tiles;
 use tests::conditions::eventually;
 use tests::people::{squiggle, stroke};
-use tests::relay::Relay;
+use tests::relay::{Relay, fails};
 
 /// Where there is no other ink.
 const CLEARING: (f64, f64) = (2600.0, 300.0);
@@ -47,7 +51,11 @@ fn fresh_tile(link: &Link, cell: Cell, deep: bool, more: &str) -> Vec<u8> {
 /// Red, green, blue and alpha where the top cell's tile shows a point of the board.
 fn color_at(link: &Link, (x, y): (f64, f64), theme: &str) -> [u8; 4] {
     let png = fresh_tile(link, top_cell(), true, &format!("theme={theme}&budget=80000"));
-    let (tile, reach) = (Pixmap::decode_png(&png).unwrap(), top_cell().reach());
+    color_in(&png, top_cell(), (x, y))
+}
+
+fn color_in(png: &[u8], cell: Cell, (x, y): (f64, f64)) -> [u8; 4] {
+    let (tile, reach) = (Pixmap::decode_png(png).unwrap(), cell.reach());
     let pixel = |at: f64, edge: i64| {
         ((at - edge as f64) / reach.width() as f64 * f64::from(tile.width())) as u32
     };
@@ -121,4 +129,41 @@ async fn a_full_screen_is_tiles_within_their_budget_and_only_for_those_with_a_ke
         assert!(refusal.to_string().contains("403"));
     }
     assert!(Api::of_board(&links.view).get("tiles/2").unwrap_err().to_string().contains("400"));
+}
+
+#[tokio::test]
+async fn a_restart_prepares_missing_tiles_and_a_rough_picture_is_never_taken_for_one() {
+    let mut relay = Relay::start();
+    let link = relay.new_board().edit;
+    fill(&link).await;
+    relay.stop();
+    let _ = std::fs::remove_dir_all(relay.data().join("tiles"));
+    let (writing, data) = ((900.0, 500.0), relay.data());
+    let [leaf, top] = [Cell::at(0, 900, 500), top_cell()].map(|cell| Region { cell, deep: true });
+    let alpha = |rough: &Rendition, region: Region, at| {
+        color_in(&rough.to_png(Theme::Light), region.cell, at)[3]
+    };
+    {
+        let folder = DataFolder::open(&data).unwrap();
+        let (tiles, reader) = (Tiles::new(&folder), folder.reader().unwrap());
+        let sketch = tiles.rough(&reader, link.board, top, 20_000).unwrap().unwrap();
+        assert!(alpha(&sketch, top, writing) > 0 && alpha(&sketch, top, CLEARING) == 0);
+        assert!(tiles.stored(link.board, top, 20_000).is_none());
+        assert!(tiles.rough(&reader, link.board, leaf, 20_000).unwrap().is_none());
+    }
+
+    relay.restart();
+    eventually("nothing is left to draw", || relay.metric("quadboard_tiles_waiting") == 0.0);
+    relay.stop();
+    let folder = DataFolder::open(&data).unwrap();
+    let (tiles, reader) = (Tiles::new(&folder), folder.reader().unwrap());
+    let above = Region { cell: leaf.cell.ancestor(1), deep: true };
+    assert!(tiles.stored(link.board, above, 20_000).is_some(), "nobody had to ask for it");
+    let piece = tiles.rough(&reader, link.board, leaf, 8000).unwrap().unwrap();
+    assert!(piece.png_size() <= 8000 && alpha(&piece, leaf, writing) > 0);
+    assert!(tiles.stored(link.board, leaf, 20_000).is_none());
+    tiles.forget(link.board).unwrap();
+    assert!(tiles.rough(&reader, link.board, leaf, 8000).unwrap().is_none(), "it outlived a purge");
+    let too_small = ["serve", "--data", data.to_str().unwrap(), "--max-tile-cache", "1MB"];
+    assert!(fails(&too_small).contains("16.0 MiB"));
 }

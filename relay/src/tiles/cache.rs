@@ -40,14 +40,14 @@ pub enum Slot {
     Tile(Region),
     /// What a cell's subtree adds to its parent's tile.
     Part(Cell),
-    /// Shown until a cell's deep tile has been drawn.
-    Sketch(Cell),
 }
 
 pub struct Cache {
     folder: PathBuf,
-    /// How many times a board was forgotten. It is held while a file is written.
-    purges: Mutex<u64>,
+    /// Held while a file is written, and while pictures are forgotten.
+    changing: Mutex<()>,
+    /// Rises after each time that pictures are forgotten.
+    epoch: AtomicU64,
     bound: AtomicU64,
     /// No less than the files take. `None` until they have been counted.
     used: Mutex<Option<u64>>,
@@ -55,7 +55,13 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, purges: Mutex::new(0), bound: u64::MAX.into(), used: Mutex::new(None) }
+        Self {
+            folder,
+            changing: Mutex::default(),
+            epoch: 0.into(),
+            bound: u64::MAX.into(),
+            used: Mutex::new(None),
+        }
     }
 
     pub fn set_bound(&self, bytes: u64) {
@@ -71,18 +77,25 @@ impl Cache {
         let (cell, kind) = match slot {
             Slot::Tile(Region { cell, deep }) => (cell, if deep { "deep" } else { "own" }),
             Slot::Part(cell) => (cell, "part"),
-            Slot::Sketch(cell) => (cell, "sketch"),
         };
         self.folder_of(board).join(format!("{:x}.{kind}", u64::from(cell)))
     }
 
-    fn lock(&self) -> MutexGuard<'_, u64> {
-        self.purges.lock().expect("a panic ends the process")
+    fn lock(&self) -> MutexGuard<'_, ()> {
+        self.changing.lock().expect("a panic ends the process")
     }
 
     /// Take this before reading a board, and give it to [`Self::put`].
     pub fn epoch(&self) -> u64 {
-        *self.lock()
+        self.epoch.load(Ordering::SeqCst)
+    }
+
+    /// Whatever was read before `remove` has ended is of an earlier epoch.
+    fn forgetting(&self, remove: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        let _changing = self.lock();
+        let removed = remove();
+        self.epoch.fetch_add(1, Ordering::SeqCst);
+        removed
     }
 
     pub fn get(&self, board: BoardId, slot: Slot) -> Option<(Basis, Vec<u8>)> {
@@ -117,8 +130,8 @@ impl Cache {
         body.extend(content);
         let path = self.path(board, slot);
         self.make_room(on_disk(8 + body.len() as u64), &path);
-        let purges = self.lock();
-        if *purges != epoch {
+        let _changing = self.lock();
+        if self.epoch() != epoch {
             return Ok(());
         }
         let draft = self.folder_of(board).join("draft");
@@ -187,27 +200,23 @@ impl Cache {
         board: BoardId,
         cells: impl Iterator<Item = Cell>,
     ) -> io::Result<()> {
-        let mut purges = self.lock();
-        *purges += 1;
-        for cell in cells {
+        let slots = cells.flat_map(|cell| {
             let tiles = [true, false].map(|deep| Slot::Tile(Region { cell, deep }));
-            for slot in tiles.into_iter().chain([Slot::Part(cell)]) {
-                match fs::remove_file(self.path(board, slot)) {
-                    Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
+            tiles.into_iter().chain([Slot::Part(cell)])
+        });
+        let mut paths = slots.map(|slot| self.path(board, slot));
+        self.forgetting(|| paths.try_for_each(|path| unless_missing(fs::remove_file(path))))
     }
 
     pub fn forget(&self, board: BoardId) -> io::Result<()> {
-        let mut purges = self.lock();
-        *purges += 1;
-        match fs::remove_dir_all(self.folder_of(board)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            result => result,
-        }
+        self.forgetting(|| unless_missing(fs::remove_dir_all(self.folder_of(board))))
+    }
+}
+
+fn unless_missing(removal: io::Result<()>) -> io::Result<()> {
+    match removal {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
     }
 }
 
@@ -265,10 +274,10 @@ mod tests {
         let (mut rng, board) = (fastrand::Rng::with_seed(1), BoardId([1; 12]));
         let (coarse, basis) = (Slot::Part(Cell::at(6, 0, 0)), Basis { digest: 1, time: 2 });
         let start = || {
- let cache = Cache::new(folder.path().into());
- cache.set_bound(bound);
- cache
-};
+            let cache = Cache::new(folder.path().into());
+            cache.set_bound(bound);
+            cache
+        };
         start().put(0, board, coarse, basis, b"slow to draw").unwrap();
         for cache in [start(), start(), start()] {
             for _ in 0..60 {

@@ -32,3 +32,27 @@ pub fn cells_to_forget(batch: &Batch) -> BTreeMap<BoardId, BTreeSet<Cell>> {
     }
     cells
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use protocol::board::{BlobId, Change, Kind, ObjectId};
+
+    #[test]
+    fn a_moved_picture_is_forgotten_where_it_was_but_a_moved_shape_is_not() {
+        let (board, id) = (BoardId([1; 12]), ObjectId([1; 16]));
+        let [here, there] = [0.0, 5000.0].map(|x| Placement::upright(x, 0.0, 100.0, 100.0, 0.0));
+        let forgotten = |moved: Change| {
+            let superseded = vec![(board, Change::new(id).set(&here).preview())];
+            let objects = [((board, id), moved.preview())].into();
+            cells_to_forget(&Batch { superseded, objects, ..Batch::default() }).remove(&board)
+        };
+        let picture = Image { blob: BlobId::of(b""), crop: None };
+        let cells = forgotten(Change::create(id, Kind::Image, &there).set(&picture)).unwrap();
+        let (before, now) = (Cell::of(here.bounds), Cell::of(there.bounds));
+        for cell in std::iter::successors(Some(before), |cell| cell.parent()) {
+            assert_eq!(cells.contains(&cell), !cell.subtree().contains(&now), "{cell:?}");
+        }
+        assert_eq!(forgotten(Change::create(id, Kind::Rectangle, &there)), None);
+    }
+}

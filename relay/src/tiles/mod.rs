@@ -26,6 +26,7 @@ use hub::Batch;
 use protocol::board::BoardId;
 use protocol::region::Region;
 use queue::Queue;
+use rough::RoughPictures;
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once};
 use std::time::{Duration, Instant};
@@ -45,6 +46,7 @@ const SURVEY_DELAY: Duration = Duration::from_secs(1);
 pub struct Tiles {
     database: Arc<Database>,
     cache: Cache,
+    rough: RoughPictures,
     work: Mutex<Work>,
     has_work: Condvar,
     started: Once,
@@ -86,6 +88,7 @@ impl Tiles {
         Arc::new(Self {
             database: folder.database.clone(),
             cache: Cache::new(folder.path().join(FOLDER)),
+            rough: RoughPictures::default(),
             work: Mutex::default(),
             has_work: Condvar::new(),
             started: Once::new(),
@@ -131,11 +134,11 @@ impl Tiles {
         board: BoardId,
         region: Region,
         budget: usize,
-    ) -> Result<Option<Rendition>> {
+    ) -> Result<Option<Arc<Rendition>>> {
         if !region.deep {
             return Ok(None);
         }
-        rough::picture(reader, &self.cache, board, region.cell, budget)
+        self.rough.get(reader, &self.cache, board, region.cell, budget)
     }
 
     /// Removes a board's tiles from the disk, and any that is being drawn. It blocks.
@@ -232,8 +235,9 @@ impl Tiles {
             painter::yield_to_all();
         }
         // A tile that fails is finished with, until it is next changed or asked for.
-        let take_turn =
-            |job| self.with_reader(|reader| draw::take_turn(job, reader, &self.cache)) != Some(false);
+        let take_turn = |job| {
+            self.with_reader(|reader| draw::take_turn(job, reader, &self.cache)) != Some(false)
+        };
         loop {
             let mut work = self.work();
             if let Some(job) = work.lane(priority).asked_for.start_turn() {

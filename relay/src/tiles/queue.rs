@@ -48,8 +48,8 @@ impl Queue {
     }
 
     pub fn start_turn(&mut self) -> Option<Job> {
-        let is_for_unfinished = self.new.is_empty()
-            || self.new_in_a_row >= NEW_IN_A_ROW && !self.unfinished.is_empty();
+        let is_for_unfinished =
+            self.new.is_empty() || self.new_in_a_row >= NEW_IN_A_ROW && !self.unfinished.is_empty();
         (self.current, self.new_in_a_row) = match is_for_unfinished {
             true => (self.unfinished.pop_front(), 0),
             false => (self.new.pop_front(), self.new_in_a_row.saturating_add(1)),

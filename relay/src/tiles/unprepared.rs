@@ -21,9 +21,9 @@ const MAX_CELLS: usize = 50_000;
 const QUIET: Duration = Duration::from_secs(2);
 /// A program that fills a board doesn't stop to think.
 const QUIET_AFTER_FILL: Duration = Duration::from_millis(250);
-/// No class changes so many objects a second, for so many seconds or more.
+/// No class changes so many objects a second, on average over so many seconds.
 const FILL_RATE: f64 = 1000.0;
-const SHORTEST_FILL_SECONDS: f64 = 5.0;
+const RATE_SECONDS: f64 = 5.0;
 /// A pause this long ends a spell of editing.
 const SPELL_GAP: Duration = Duration::from_secs(10);
 /// On a busy board, a cell is due when it has been left alone for a tenth of the spell so far: the
@@ -58,8 +58,8 @@ struct Span {
 
 struct Board {
     spell: Span,
-    /// How many objects the spell has changed.
-    objects: usize,
+    /// Objects changed in a second, as a moving average up to the latest edit.
+    rate: f64,
     cells: BTreeMap<Cell, Span>,
 }
 
@@ -71,8 +71,7 @@ pub struct Unprepared {
 
 impl Board {
     fn is_being_filled(&self) -> bool {
-        let seconds = (self.spell.latest - self.spell.first).as_secs_f64();
-        self.objects as f64 > FILL_RATE * seconds.max(SHORTEST_FILL_SECONDS)
+        self.rate > FILL_RATE
     }
 
     fn next_due(&self, now: Instant) -> Option<Cell> {
@@ -109,10 +108,12 @@ impl Unprepared {
             return;
         }
         let instant = Span { first: now, latest: now };
-        let new = || Board { spell: instant, objects: 0, cells: BTreeMap::new() };
+        let new = || Board { spell: instant, rate: 0.0, cells: BTreeMap::new() };
         let board = self.boards.entry(board).or_insert_with(new);
-        if now - board.spell.latest > SPELL_GAP {
-            (board.spell, board.objects) = (instant, 0);
+        let pause = now - board.spell.latest;
+        board.rate *= (-pause.as_secs_f64() / RATE_SECONDS).exp();
+        if pause > SPELL_GAP {
+            (board.spell, board.rate) = (instant, 0.0);
         }
         board.spell.latest = now;
         self.cells += usize::from(!board.cells.contains_key(&cell));
@@ -122,7 +123,7 @@ impl Unprepared {
     /// Notes that an edit changed so many of a board's objects.
     pub fn count_objects(&mut self, board: BoardId, objects: usize) {
         if let Some(board) = self.boards.get_mut(&board) {
-            board.objects = board.objects.saturating_add(objects);
+            board.rate += objects as f64 / RATE_SECONDS;
         }
     }
 
@@ -145,7 +146,8 @@ mod tests {
     /// Fills a square of cells row by row, at the pace of a relay. Gives how many there are, how many
     /// were drawn meanwhile, and the levels of those that were left.
     fn fill(across: i64) -> (usize, usize, Vec<u8>) {
-        let (mut unprepared, board, mut now) = (Unprepared::default(), BoardId([1; 12]), Instant::now());
+        let (mut unprepared, board, mut now) =
+            (Unprepared::default(), BoardId([1; 12]), Instant::now());
         let (mut all, mut drawn) = (std::collections::BTreeSet::new(), 0);
         for screen in 0..across * across {
             now += Duration::from_millis(30);
