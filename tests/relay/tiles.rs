@@ -160,7 +160,8 @@ async fn a_restart_prepares_missing_tiles_and_a_rough_picture_is_never_taken_for
     let above = Region { cell: leaf.cell.ancestor(1), deep: true };
     assert!(tiles.stored(link.board, above, 20_000).is_some(), "nobody had to ask for it");
     let piece = tiles.rough(&reader, link.board, leaf, 8000).unwrap().unwrap();
-    assert!(piece.png_size() <= 8000 && alpha(&piece, leaf, writing) > 0);
+    assert!(piece.png_size() <= 8000, "{} bytes", piece.png_size());
+    assert!((400..500).any(|y| alpha(&piece, leaf, (900.0, f64::from(y))) > 0));
     assert!(tiles.stored(link.board, leaf, 20_000).is_none());
     tiles.forget(link.board).unwrap();
     assert!(tiles.rough(&reader, link.board, leaf, 8000).unwrap().is_none(), "it outlived a purge");

@@ -81,8 +81,9 @@ mod tests {
         let tile = Pixmap::decode_png(&tile.to_png(Theme::Light)).unwrap();
         let (reach, side) = (geometry::rect_of(cell.reach()), tile.width() as usize);
         let places = pixels::of(&tile).iter().enumerate().filter(|(_, pixel)| pixel[3] > 0);
-        let boxes = places
-            .map(|(at, _)| Rect::from_origin_size(((at % side) as f64, (at / side) as f64), (1., 1.)));
+        let boxes = places.map(|(at, _)| {
+            Rect::from_origin_size(((at % side) as f64, (at / side) as f64), (1., 1.))
+        });
         let all = boxes.reduce(|a, b| a.union(b)).unwrap();
         all.scale_from_origin(reach.width() / side as f64) + reach.origin().to_vec2()
     }
@@ -102,7 +103,9 @@ mod tests {
             paint_part(&mut joined, child, &to_part(&own.pixmap)).unwrap();
             let tile = Rendition::all_of(&joined.pixmap).remove(0);
             let cut = cut_out(child, parent, &tile).unwrap();
-            for (cell, tile) in [(parent, &tile), (child, &cut), (child, &sketch(child, &[(block, 9)]))] {
+            for (cell, tile) in
+                [(parent, &tile), (child, &cut), (child, &sketch(child, &[(block, 9)]))]
+            {
                 let shown = inked(cell, tile);
                 assert!(shown.inset(40.0).contains_rect(square), "{shown:?} {square:?}");
                 assert!(square.inset(40.0).contains_rect(shown), "{shown:?} {square:?}");

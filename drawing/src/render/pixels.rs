@@ -72,7 +72,8 @@ pub fn two_thirds(full: &Pixmap) -> Pixmap {
             let columns = near.as_chunks::<3>().0.iter().zip(middle);
             for ((near, far), out) in columns.zip(out.as_chunks_mut::<2>().0) {
                 let (near, far) = (near.map(u32::from_le_bytes), far.map(u32::from_le_bytes));
-                let at = |x: usize| mix([(near[x], 144), (near[1], 48), (far[x], 48), (far[1], 16)]);
+                let at =
+                    |x: usize| mix([(near[x], 144), (near[1], 48), (far[x], 48), (far[1], 16)]);
                 *out = [at(0), at(2)];
             }
         }

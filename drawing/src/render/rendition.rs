@@ -117,7 +117,8 @@ impl Rendition {
             let within = row[1..].iter().enumerate().take(columns.end.div_ceil(per_byte));
             for (at, byte) in within.skip(columns.start / per_byte).filter(|it| *it.1 != 0) {
                 for place in 0..per_byte {
-                    let (x, index) = (at * per_byte + place, (byte << (place * depth)) >> (8 - depth));
+                    let (x, index) =
+                        (at * per_byte + place, (byte << (place * depth)) >> (8 - depth));
                     if index != 0 && columns.contains(&x) {
                         visit(x, y, index);
                     }

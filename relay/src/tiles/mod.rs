@@ -23,7 +23,7 @@ use cache::{Cache, Slot};
 use draw::Job;
 use drawing::render::overview::Rendition;
 use hub::Batch;
-use protocol::board::BoardId;
+use protocol::board::{BoardId, Millis};
 use protocol::region::Region;
 use queue::Queue;
 use rough::RoughPictures;
@@ -38,6 +38,9 @@ const FOLDER: &str = "tiles";
 /// With more tiles than this asked for, which is more than one page asks for at once, the next viewer
 /// is better off with a rough picture.
 const SHORT_QUEUE: usize = 8;
+/// A tile that is asked for again after this long becomes urgent: a busy machine has little time for a
+/// thread of low priority.
+const LONGEST_ROUGH_MS: Millis = 3000;
 /// How often a thread with nothing to draw looks whether a cell has become due.
 const RECHECK: Duration = Duration::from_millis(100);
 /// Browsers that come back to a restarted relay go first.
@@ -158,8 +161,13 @@ impl Tiles {
     /// Has a tile drawn when there is time, for a viewer who has a rough picture of it.
     pub fn want_later(self: &Arc<Self>, board: BoardId, region: Region) {
         self.add_work(|work| {
-            if !work.urgent.asked_for.has(board, region) {
-                work.background.asked_for.push_or_hasten(Job { board, region, since: now() });
+            let (urgent, background) = (&mut work.urgent.asked_for, &mut work.background.asked_for);
+            match background.take(board, region) {
+                _ if urgent.has(board, region) => {}
+                Some(job) if now().abs_diff(job.since) > LONGEST_ROUGH_MS => urgent.push(job),
+                // It is still being looked at, while the viewers of others may have moved on.
+                Some(job) => background.push_first(job),
+                None => background.push(Job { board, region, since: now() }),
             }
         });
     }

@@ -37,14 +37,16 @@ impl Queue {
         }
     }
 
-    /// As [`Self::push`], but one that is asked for again goes first: it is still being looked at,
-    /// while the viewers of others may have moved on.
-    pub fn push_or_hasten(&mut self, job: Job) {
-        let place = self.new.iter().position(|it| (it.board, it.region) == (job.board, job.region));
-        match place.and_then(|place| self.new.remove(place)) {
-            Some(earlier) => self.new.push_front(earlier),
-            None => self.push(job),
-        }
+    /// Takes out the job for a tile, unless it is having its turn.
+    pub fn take(&mut self, board: BoardId, region: Region) -> Option<Job> {
+        [&mut self.new, &mut self.unfinished].into_iter().find_map(|jobs| {
+            jobs.remove(jobs.iter().position(|job| (job.board, job.region) == (board, region))?)
+        })
+    }
+
+    /// Puts back a job that was taken out, to go next.
+    pub fn push_first(&mut self, job: Job) {
+        self.new.push_front(job);
     }
 
     pub fn start_turn(&mut self) -> Option<Job> {

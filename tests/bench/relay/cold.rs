@@ -141,9 +141,8 @@ impl<'a> Viewer<'a> {
         });
         let tiles: Vec<_> = tiles.collect();
         let budget = VIEW_BYTES / tiles.len().max(1).next_multiple_of(4);
-        let path = |(cell, deep, version)| {
-            format!("tiles/{cell}?deep={deep}&v={version}&budget={budget}")
-        };
+        let path =
+            |(cell, deep, version)| format!("tiles/{cell}?deep={deep}&v={version}&budget={budget}");
         let paths = tiles.into_iter().map(path).collect();
         tokio::select! {
             fetched = fetch(self.link, &mut self.connections, paths, (seen, false)) => fetched,
@@ -164,7 +163,8 @@ fn visit(ours: &Ours, board: Board, viewers: u64, zoom: bool) -> Result<Visit> {
     let extent = screens.reduce(Bounds::union).context("the board is empty")?;
     let across = (extent.width() / 1920).max(extent.height() / 1080);
     let cpu = || [ours.relay.pid(), std::process::id()].map(machine::cpu_seconds);
-    let (link, seen, started, cpu_before) = (&ours.link, &RefCell::default(), Instant::now(), cpu());
+    let (link, seen, started, cpu_before) =
+        (&ours.link, &RefCell::default(), Instant::now(), cpu());
     let visit = block_on(async {
         let fit_all = (0..viewers).map(|_| async {
             let mut viewer = Viewer::arrive(link).await?;

@@ -136,7 +136,8 @@ pub fn growth(settings: &Settings) -> Result<Vec<Report>> {
         let mut values = Vec::from_iter(smalls.iter().map(of));
         values.sort_by(f64::total_cmp);
         let linear = values[values.len() / 2] * board.strokes as f64 / strokes as f64;
-        let unit = format!("{unit}, for {} strokes; the peer is linear from {strokes}", board.strokes);
+        let unit =
+            format!("{unit}, for {} strokes; the peer is linear from {strokes}", board.strokes);
         let target = format!("within {within}x of linear");
         Figure::new(of(&large), linear, &unit, &target, of(&large) <= within * linear)
     };
