@@ -31,5 +31,5 @@ mod start;
 pub mod status;
 pub mod storage;
 mod stream;
-mod tiles;
+pub mod tiles;
 mod transfer;

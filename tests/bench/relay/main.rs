@@ -7,7 +7,9 @@ mod bare;
 mod bare_loop;
 mod bracket;
 mod capacity;
+mod cold;
 mod endurance;
+mod growth;
 mod ink;
 mod large;
 mod load;
@@ -33,13 +35,15 @@ use std::collections::BTreeMap;
 type Workload = fn(&Settings) -> Result<Vec<Report>>;
 
 /// Each with the names of the reports that it makes.
-const WORKLOADS: [(&[&str], Workload); 10] = [
+const WORKLOADS: [(&[&str], Workload); 12] = [
     (&["lecture"], capacity::lecture),
     (&["crowd"], capacity::crowd),
     (&["campus"], capacity::campus),
     (&["pair"], capacity::pair),
     (&["open", "memory"], open::open),
-    (&["growth", "roam", "edge"], large::growth),
+    (&["growth"], growth::growth),
+    (&["cold"], cold::cold),
+    (&["roam", "edge"], large::roam_and_edge),
     (&["elsewhere"], large::elsewhere),
     (&["connections"], endurance::connections),
     (&["overload"], endurance::overload),
@@ -59,6 +63,9 @@ fn main() -> Result<()> {
     let settings = Settings::from_environment()?;
     for name in names.iter().filter(|name| **name != "report") {
         machine::prepare()?;
+        if *name == "fill" {
+            return growth::fill(&settings);
+        }
         let workload = WORKLOADS.iter().find(|(names, _)| names.contains(&name.as_str()));
         let (_, run) = workload.with_context(|| format!("there is no workload called {name}"))?;
         // A soak's samples are its runs.
