@@ -1,9 +1,10 @@
 //! Overview tiles: pictures of regions that hold too much to send as objects.
 //!
 //! One thread draws the tiles that viewers are waiting for, a turn each, and between them keeps up
-//! with any board that is being filled. Another, at low priority, draws the tiles for which viewers
-//! have a rough picture, and then those of large boards before anyone asks. Neither starts before
-//! there is work.
+//! with any board that is being filled. A second helps while the filling goes on, since drawing a
+//! stroke takes as long as the two threads that store it. A third, at low priority, draws the tiles
+//! for which viewers have a rough picture, and then those of large boards before anyone asks. None
+//! starts before there is work.
 
 mod cache;
 mod draw;
@@ -60,12 +61,13 @@ pub struct Tiles {
 #[derive(Default)]
 struct Work {
     urgent: Lane,
+    helping: Lane,
     background: Lane,
     unprepared: Unprepared,
     is_surveying: bool,
 }
 
-/// What one of the two threads has to do.
+/// What one of the threads has to do.
 #[derive(Default)]
 struct Lane {
     asked_for: Queue,
@@ -76,6 +78,7 @@ struct Lane {
 #[derive(Clone, Copy, PartialEq)]
 enum Priority {
     Urgent,
+    Helping,
     Background,
 }
 
@@ -189,7 +192,7 @@ impl Tiles {
         let work = self.work();
         let of = |lane: &Lane| lane.asked_for.count() + usize::from(lane.preparing.is_some());
         let unasked = work.unprepared.count() + usize::from(work.is_surveying);
-        of(&work.urgent) + of(&work.background) + unasked
+        of(&work.urgent) + of(&work.helping) + of(&work.background) + unasked
     }
 
     /// Notes what a saved batch has changed.
@@ -220,7 +223,7 @@ impl Tiles {
 
     fn add_work<T>(self: &Arc<Self>, add: impl FnOnce(&mut Work) -> T) -> T {
         self.started.call_once(|| {
-            for priority in [Priority::Urgent, Priority::Background] {
+            for priority in [Priority::Urgent, Priority::Helping, Priority::Background] {
                 let tiles = self.clone();
                 if let Err(error) = painter::spawn("tiles", move || tiles.draw(priority)) {
                     tracing::error!("cannot draw overview tiles: {error}");
@@ -271,6 +274,7 @@ impl Work {
     fn lane(&mut self, priority: Priority) -> &mut Lane {
         match priority {
             Priority::Urgent => &mut self.urgent,
+            Priority::Helping => &mut self.helping,
             Priority::Background => &mut self.background,
         }
     }
@@ -278,8 +282,12 @@ impl Work {
     /// A fill would leave no time for a thread of low priority, so its tiles are urgent.
     fn next_to_prepare(&mut self, priority: Priority) -> Option<Job> {
         if self.lane(priority).preparing.is_none() {
+            let instant = Instant::now();
+            if priority == Priority::Helping && !self.unprepared.is_filling(instant) {
+                return None;
+            }
             let (board, cell) =
-                self.unprepared.take_due(Instant::now(), priority == Priority::Urgent)?;
+                self.unprepared.take_due(instant, priority != Priority::Background)?;
             let region = Region { cell, deep: true };
             self.lane(priority).preparing = Some(Job { board, region, since: now() });
         }

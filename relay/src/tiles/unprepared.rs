@@ -94,6 +94,12 @@ impl Unprepared {
         self.cells
     }
 
+    /// Whether a fill is going on at this moment.
+    pub fn is_filling(&self, now: Instant) -> bool {
+        let is_busy = |board: &Board| now - board.spell.latest < QUIET_AFTER_FILL;
+        self.boards.values().any(|board| board.is_being_filled() && is_busy(board))
+    }
+
     /// The cells of a saved batch that are worth preparing.
     pub fn changed_by(batch: &Batch) -> Vec<(BoardId, Cell)> {
         let whole = |board| batch.summaries.get(&(board, Cell::ROOT)).map(|root| root.subtree);
