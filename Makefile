@@ -87,7 +87,7 @@ bench-pan bench-scale: bench-boards
 
 bench-boards: build
 	AT=1000 $(RELAY_BENCH) fill
-	$(RELAY_BENCH) fill
+	AT=$(or $(AT),10000000) $(RELAY_BENCH) fill
 
 $(EXCALIDRAW): $(addprefix tests/browser/bench/excalidraw/,package-lock.json app.js)
 	npm --prefix $(<D) ci --ignore-scripts --no-audit --no-fund

@@ -23,10 +23,13 @@ use std::collections::VecDeque;
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 use tokio::sync::{Semaphore, watch};
 
 /// Of a screen's objects. Any more would take longer to draw than the wasm takes to arrive.
 const MOST_BYTES: u64 = 1 << 20;
+/// By then the page has painted the board itself.
+pub const PATIENCE: Duration = Duration::from_secs(3);
 const MOST_KEPT: usize = 16;
 
 static DRAWING: Semaphore = Semaphore::const_new(1);
@@ -135,7 +138,11 @@ impl Key {
         let mut held = Held::new(objects, &[]);
         held.paper = self.paper;
         let (area, scale) = (Some(area), Some(self.screen.view().zoom));
-        let source = WithImages { held, stored: pdf::Stored { reader, board } };
+        let source = WithImages {
+            held,
+            stored: pdf::Stored { reader, board },
+            deadline: Instant::now() + PATIENCE,
+        };
         let pixmap =
             png::paint(&source, &Options { area, theme, scale, ..Options::default() })?.pixmap;
         let (width, height) = (pixmap.width(), pixmap.height());
@@ -147,11 +154,16 @@ impl Key {
 struct WithImages<'a> {
     held: Held<'a>,
     stored: pdf::Stored<'a>,
+    /// Small objects may show large images.
+    deadline: Instant,
 }
 
 impl Source for WithImages<'_> {
     fn each_in(&self, area: Bounds, visit: Visit) -> io::Result<()> {
-        self.held.each_in(area, visit)
+        self.held.each_in(area, &mut |object| match Instant::now() < self.deadline {
+            true => visit(object),
+            false => Err(io::ErrorKind::TimedOut.into()),
+        })
     }
 
     fn blob(&self, id: BlobId) -> io::Result<Option<Vec<u8>>> {

@@ -147,11 +147,20 @@ async fn what_a_page_hides_is_neither_found_nor_in_a_viewers_handout() {
         format!("0 0 9 9 re W n {secret}"),
         format!("1 g {secret}"),
         format!("/OC /Hidden BDC {secret} EMC"),
+        format!("{secret} 20 w 240 104 m 340 104 l S"),
+        format!("{secret} 100 0 0 100 240 50 cm /X1 Do"),
+        "q 400 0 0 300 0 0 cm /X0 Do Q BT /F 24 Tf 40 240 Td (Question) Tj ET 3 3 90 2 re f".into(),
         "250 50 50 50 re W n 100 0 0 100 250 50 cm /X0 Do".into(),
     ];
     let shown = format!("0 g 240 90 100 30 re f 1 g {}", secret.replace("secret", "plain"));
     let contents = hidden.iter().chain([&shown]).map(|more| made::slide("Question") + more);
-    let file = made::with_contents(&Vec::from_iter(contents), &[made::picture(&[0xab; 8])]);
+    let masked =
+        "/Subtype/Image/Width 1/Height 1/BitsPerComponent 8/ColorSpace/DeviceGray/SMask 5 0 R";
+    let masked = made::stream(masked, &[0x80]);
+    let file = made::with_contents(
+        &Vec::from_iter(contents),
+        &[made::picture(&[0xab; 8]), masked, made::picture(&[0xff; 8])],
+    );
     import(&links.edit, &file, &[]);
     let mut expected = vec!["Question"; hidden.len()];
     expected.push("Question\nplain");
@@ -169,10 +178,8 @@ async fn what_a_page_hides_is_neither_found_nor_in_a_viewers_handout() {
         let is_of_a_page = |line: &&str| line.contains(" rgb ") && line.contains(" 2048 ");
         assert_eq!(listed.lines().filter(is_of_a_page).count(), pictured, "{listed}");
         let words = String::from_utf8(poppler("pdftotext", &[&handout, "-"])).unwrap();
-        assert_eq!(
-            (words.matches("Question").count(), words.contains("secret")),
-            (7, pictured == 0)
-        );
+        assert!(words.split_terminator('\x0c').all(|page| page.contains("Question")));
+        assert_eq!(words.contains("secret"), pictured == 0);
     }
 }
 

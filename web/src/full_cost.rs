@@ -2,13 +2,16 @@
 //!
 //! It errs low: it leaves out framing, presence, and what happened before the relay was first asked.
 
+/// As many as a ring has relays.
+const MAX_FALLS: usize = 32;
+
 #[derive(Default)]
 pub struct FullCost {
     bytes: u64,
     /// The relays' running total of edits and live updates, when it was last heard.
     made: Option<u64>,
-    /// How far that total has fallen, as it does when a relay goes out of reach.
-    missing: u64,
+    /// Each fall of that total that hasn't been made good, as when a relay goes out of reach.
+    falls: Vec<u64>,
 }
 
 impl FullCost {
@@ -16,11 +19,12 @@ impl FullCost {
     pub fn record(&mut self, stored: u64, made: u64) {
         let before = self.made.replace(made).unwrap_or(made);
         let mut rise = made.saturating_sub(before);
-        self.missing = self.missing.saturating_add(before.saturating_sub(made));
-        // A relay that comes back brings its old share of the total, which is nothing new.
-        if rise >= self.missing {
-            rise -= std::mem::take(&mut self.missing);
+        if made < before {
+            self.falls.insert(0, before - made);
+            self.falls.truncate(MAX_FALLS);
         }
+        // A relay that comes back brings its old share of the total, which is nothing new.
+        self.falls.retain(|&fall| rise.checked_sub(fall).map(|rest| rise = rest).is_none());
         self.bytes = self.bytes.saturating_add(rise).max(stored);
     }
 
@@ -33,6 +37,15 @@ impl FullCost {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_relay_that_comes_back_is_no_news_while_another_stays_away() {
+        let mut cost = FullCost::default();
+        for made in [9000, 3000, 1000, 3010] {
+            cost.record(0, made);
+        }
+        assert_eq!(cost.bytes(), Some(10));
+    }
 
     #[test]
     fn it_counts_the_board_once_and_what_is_made_on_it_once() {

@@ -4,7 +4,7 @@ use super::State;
 use super::access::Access;
 use super::export::ThemeName;
 use super::failure::Failure;
-use crate::glimpse::{self, Screen};
+use crate::glimpse::{self, PATIENCE, Screen};
 use axum::extract::Query;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -13,11 +13,8 @@ use kurbo::Size;
 use protocol::region::COORDINATE_LIMIT;
 use protocol::session::View;
 use serde::Deserialize;
-use std::time::Duration;
 
 const MAX_SIDE: u16 = 2560;
-/// By then the page has painted the board itself.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize)]
 pub struct Wanted {

@@ -47,10 +47,16 @@ struct Idle {
 
 struct Failure {
     file: (BoardId, BlobId),
-    /// `None` for copying.
-    page: Option<u32>,
+    task: Task,
     cause: Cause,
     at: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Task {
+    Drawing { page: u32 },
+    Copying,
+    Inspecting,
 }
 
 fn pool() -> MutexGuard<'static, Pool> {
@@ -88,10 +94,10 @@ impl Drop for Place {
 }
 
 impl Pool {
-    fn failure(&mut self, file: (BoardId, BlobId), page: Option<u32>) -> Option<Cause> {
+    fn failure(&mut self, file: (BoardId, BlobId), task: Task) -> Option<Cause> {
         self.failures.retain(|failure| failure.at.elapsed() < FAILURE_KEPT_FOR);
         let of_file = || self.failures.iter().filter(|failure| failure.file == file);
-        let own = of_file().find(|failure| failure.page == page);
+        let own = of_file().find(|failure| failure.task == task);
         Some(own.or_else(|| of_file().nth(MOST_FAILURES_OF_ONE - 1))?.cause.clone())
     }
 
@@ -126,17 +132,17 @@ impl Stored<'_> {
     /// As [`Pdfs::picture`], but says why there is none.
     pub fn draw(&self, page: PageId, shares: Rect, side: u32) -> Result<Vec<u8>, Error> {
         let request = Request::Picture { page: page.index, shares: edges(shares), side };
-        self.ask(page.blob, Some(page.index), &request).map(ByteBuf::into_vec)
+        self.ask(page.blob, Task::Drawing { page: page.index }, &request).map(ByteBuf::into_vec)
     }
 
     fn ask<T: DeserializeOwned>(
         &self,
         blob: BlobId,
-        page: Option<u32>,
+        task: Task,
         request: &Request,
     ) -> Result<T, Error> {
         let (file, _place) = ((self.board, blob), Place::take());
-        if let Some(cause) = pool().failure(file, page) {
+        if let Some(cause) = pool().failure(file, task) {
             return Err(Error::Refused(cause));
         }
         let idle = pool().take_idle(file);
@@ -145,7 +151,7 @@ impl Stored<'_> {
         match &reply {
             Ok(_) | Err(Error::Refused(Cause::NoSuchPage)) => pool().keep(file, worker),
             Err(Error::Refused(cause)) => {
-                pool().note(Failure { file, page, cause: cause.clone(), at: Instant::now() });
+                pool().note(Failure { file, task, cause: cause.clone(), at: Instant::now() });
             }
             Err(Error::Relay(_)) => {}
         }
@@ -174,7 +180,8 @@ fn unless_refused<T>(result: Result<T, Error>) -> io::Result<Option<T>> {
 impl Pdfs for Stored<'_> {
     fn pixels(&self, page: PageId, shares: Rect, side: u32) -> io::Result<Option<Pixels>> {
         let request = Request::Pixels { page: page.index, shares: edges(shares), side };
-        let drawn = unless_refused(self.ask(page.blob, Some(page.index), &request))?;
+        let drawn =
+            unless_refused(self.ask(page.blob, Task::Drawing { page: page.index }, &request))?;
         Ok(drawn.map(|Drawn { width, height, rgba }| Pixels {
             width,
             height,
@@ -183,8 +190,11 @@ impl Pdfs for Stored<'_> {
     }
 
     fn forms(&self, blob: BlobId, indexes: &[u32]) -> io::Result<Option<Forms>> {
-        let copied =
-            unless_refused(self.ask(blob, None, &Request::Forms { pages: indexes.into() }))?;
+        let copied = unless_refused(self.ask(
+            blob,
+            Task::Copying,
+            &Request::Forms { pages: indexes.into() },
+        ))?;
         Ok(copied.map(|Copied { objects, pages, layers }| {
             let objects = objects.into_iter();
             let objects =
@@ -194,7 +204,7 @@ impl Pdfs for Stored<'_> {
     }
 
     fn hiding(&self, blob: BlobId, indexes: &[u32]) -> io::Result<Option<Vec<u32>>> {
-        unless_refused(self.ask(blob, None, &Request::Hiding { pages: indexes.into() }))
+        unless_refused(self.ask(blob, Task::Inspecting, &Request::Hiding { pages: indexes.into() }))
     }
 
     fn picture(&self, page: PageId, shares: Rect, side: u32) -> io::Result<Option<Vec<u8>>> {

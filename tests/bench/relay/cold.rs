@@ -227,7 +227,9 @@ pub fn cold(settings: &Settings) -> Result<Vec<Report>> {
     let no_tiles = visit(&ours, board, viewers, false)?;
 
     let figure = |cold: f64, warm: f64, what: &str| {
-        let unit = format!("s until {viewers} viewers have {what}; the peer is a warm relay");
+        let unit = format!(
+            "s until {viewers} viewers have {what}, by a picture that may be rough; the peer is a warm relay"
+        );
         Figure::new(cold, warm, &unit, "within 3x", cold <= 3.0 * warm)
     };
     let figures = vec![

@@ -68,8 +68,9 @@ fn main() -> Result<()> {
         }
         let workload = WORKLOADS.iter().find(|(names, _)| names.contains(&name.as_str()));
         let (_, run) = workload.with_context(|| format!("there is no workload called {name}"))?;
-        // A soak's samples are its runs.
-        let runs = tests::spread::runs()?.unwrap_or(if *name == "soak" { 1 } else { 3 });
+        // A soak's samples are its runs, and `growth` repeats its small fill itself.
+        let is_long = ["soak", "growth"].contains(&name.as_str());
+        let runs = tests::spread::runs()?.unwrap_or(if is_long { 1 } else { 3 });
         repeat(*run, runs, settings.clone()).with_context(|| format!("{name} failed"))?;
     }
     if names.last().is_none_or(|name| *name == "report") { results::summarise() } else { Ok(()) }

@@ -67,7 +67,7 @@ pub struct Renderer {
     cutting: FxHashSet<ObjectId>,
     paper: Paper,
     loading: bool,
-    /// Until the first screen is whole, or the view moves.
+    /// Until the first screen is whole, or the person moves the view or edits.
     is_opening: bool,
     /// The picture that glimpse.js has shown meanwhile.
     glimpse: Option<Element>,
@@ -130,6 +130,8 @@ impl Renderer {
                 self.live.object_changed(id, remote);
                 if !remote {
                     self.overviews.allowance.note_own_edit(now);
+                    // The relay's picture would hide it.
+                    self.is_opening = false;
                 }
                 if self.cutting.remove(&id) {
                     self.repaint(Bounds::EVERYWHERE);

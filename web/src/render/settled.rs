@@ -287,6 +287,11 @@ impl Settled {
 /// The bitmaps that show some squares, over those that stand in for any that have never been painted.
 fn stack<'a>(cache: &'a Cache<Canvas, Contents>, squares: &[Square]) -> Vec<(Square, &'a Canvas)> {
     let with_bitmap = |square: Square| Some((square, cache.get(square)?.bitmap.as_ref()?));
-    let all = cache.stand_ins_for_missing(squares).into_iter().chain(squares.iter().copied());
+    // A blank square has no bitmap to cover what an old one still shows there.
+    let blank = squares.iter().filter(|&&it| cache.get(it).is_some_and(|it| it.bitmap.is_none()));
+    let is_true =
+        |old: &Square| cache.is_fresh(*old) || !blank.clone().any(|it| it.shows(old.area()));
+    let stand_ins = cache.stand_ins_for_missing(squares).into_iter().filter(is_true);
+    let all = stand_ins.chain(squares.iter().copied());
     all.filter_map(with_bitmap).collect()
 }

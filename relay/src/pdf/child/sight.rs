@@ -7,10 +7,11 @@ use hayro::hayro_interpret::font::{Glyph, GlyphRun};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps,
-    InterpreterCache, InterpreterSettings, Paint, SoftMask, TransformExt, interpret_page,
+    InterpreterCache, InterpreterSettings, LumaData, Paint, RasterImage, SoftMask, TransformExt,
+    interpret_page,
 };
 use hayro::hayro_syntax::page::Page;
-use kurbo::{Affine, BezPath, Point, Rect, Shape};
+use kurbo::{Affine, BezPath, Point, Rect, Shape, Stroke};
 
 /// In a glyph's own units.
 pub const EM: f64 = 1000.0;
@@ -22,6 +23,10 @@ const MOST_COVERS: usize = 512;
 const PROBES: usize = 24;
 /// Of a path that could be a letter or a figure, and not just a rule or a box.
 const LEAST_TELLING_STEPS: usize = 7;
+/// In points. A thinner line strikes words out, and doesn't hide them.
+const LEAST_COVERING_LINE: f64 = 5.0;
+/// In points: how far a picture may be cut or covered at its edge by rounding alone.
+const RIM: f64 = 1.0;
 const WHITE: [u8; 3] = [255; 3];
 
 pub struct Sight {
@@ -82,6 +87,7 @@ struct Cover {
     region: Region,
     clip: Rect,
     is_opaque: bool,
+    is_picture: bool,
     /// If it is one plain colour.
     colour: Option<[u8; 3]>,
 }
@@ -110,7 +116,7 @@ struct Mark {
 enum MarkKind {
     Letter { letter: Letter, colour: Option<[u8; 3]>, is_painted: bool },
     Figure,
-    Picture,
+    Picture { bounds: Rect },
 }
 
 #[derive(Default)]
@@ -154,12 +160,46 @@ impl Marks {
         self.marks.push(Mark { order: self.drawn, points, kind });
     }
 
-    fn cover(&mut self, region: Region, opacity: f32, colour: Option<[u8; 3]>) {
+    fn cover(&mut self, region: Region, opacity: f32, colour: Option<[u8; 3]>, is_picture: bool) {
         let clip = self.clips.iter().fold(region.bounds, |all, clip| all.intersect(clip.bounds));
         if clip.area() >= LEAST_COVER * self.area.area() {
             let is_opaque = opacity > 0.99;
-            self.covers.push(Cover { order: self.drawn, region, clip, is_opaque, colour });
+            self.covers.push(Cover {
+                order: self.drawn,
+                region,
+                clip,
+                is_opaque,
+                is_picture,
+                colour,
+            });
         }
+    }
+
+    /// Takes out of sight the earlier marks that lie under the opaque parts of a picture with a mask.
+    fn hide_under(&mut self, picture: &RasterImage, place: Affine, area: Rect) {
+        let last = self.drawn;
+        let earlier = self.marks.iter_mut().filter(|mark| mark.order < last);
+        let under =
+            Vec::from_iter(earlier.filter(|it| it.points.iter().any(|&at| area.contains(at))));
+        if under.is_empty() {
+            return;
+        }
+        let to_shares = place.inverse().then_scale_non_uniform(
+            1.0 / f64::from(picture.width()),
+            1.0 / f64::from(picture.height()),
+        );
+        let hide = |_, mask: Option<LumaData>| {
+            let is_opaque = |at: Point| {
+                let Some(LumaData { data, width, height, .. }) = &mask else { return true };
+                let Point { x, y } = to_shares * at;
+                let (column, row) = (x * f64::from(*width), y * f64::from(*height));
+                data.get(row as usize * *width as usize + column as usize) > Some(&0xf0)
+            };
+            for mark in under {
+                mark.points.retain(|&at| !area.contains(at) || !is_opaque(at));
+            }
+        };
+        picture.with_rgba(hide, None);
     }
 
     fn into_sight(mut self) -> Sight {
@@ -178,8 +218,11 @@ impl Marks {
             let is_covered =
                 |point: &Point| at(*point).take_while(|it| it.order > order).any(|it| it.is_opaque);
             match kind {
-                MarkKind::Picture => {
-                    hides_something |= points.is_empty() || points.iter().any(is_covered);
+                MarkKind::Picture { bounds } => {
+                    let later = self.covers.iter().take_while(|it| it.order > order);
+                    let mut over = later.filter(|it| it.is_opaque || it.is_picture);
+                    hides_something |= over.any(|it| it.clip.intersect(bounds).area() > 0.0);
+                    hides_something |= points.is_empty();
                 }
                 MarkKind::Figure => hides_something |= points.iter().all(is_covered),
                 MarkKind::Letter { letter, colour, is_painted } => {
@@ -244,22 +287,40 @@ impl<'a> Device<'a> for Marks {
             let points = ends.chain([path.control_box().center()]).collect();
             self.mark(points, opacity, MarkKind::Figure);
         }
+        if let DrawMode::Stroke(line) | DrawMode::FillAndStroke(_, line) = mode {
+            let width = f64::from(line.line_width) * props.transform.determinant().abs().sqrt();
+            if width >= LEAST_COVERING_LINE {
+                let outline = kurbo::stroke(&path, &Stroke::new(width), &Default::default(), 0.5);
+                self.cover(Region::new(outline, FillRule::NonZero), opacity, colour, false);
+            }
+        }
         if let DrawMode::Fill(rule) | DrawMode::FillAndStroke(rule, _) = mode {
-            self.cover(Region::new(path, *rule), opacity, colour);
+            self.cover(Region::new(path, *rule), opacity, colour, false);
         }
     }
 
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {
         self.drawn += 1;
         let whole = Rect::new(0.0, 0.0, image.width().into(), image.height().into());
-        let points = Vec::from_iter(grid(whole, PROBES).map(|point| props.transform * point));
-        let opacity = self.group_opacity();
-        self.has_cropped_picture |= !points.iter().all(|point| self.is_unclipped(point));
-        self.mark(points, opacity, MarkKind::Picture);
-        let is_solid = matches!(&image, Image::Raster(raster)
-            if !["SMask", "Mask"].iter().any(|key| raster.stream().dict().contains_key(*key)));
         let region = Region::new(props.transform * whole.to_path(1.0), FillRule::NonZero);
-        self.cover(region, if is_solid { opacity } else { 0.5 }, None);
+        let (bounds, opacity) = (region.bounds.inset(-RIM), self.group_opacity());
+        let points = Vec::from_iter(grid(whole, PROBES).map(|point| props.transform * point));
+        let clip = self.clips.iter().fold(self.area, |all, clip| all.intersect(clip.bounds));
+        self.has_cropped_picture |=
+            !clip.contains_rect(bounds) || !points.iter().all(|point| self.is_unclipped(point));
+        self.mark(points, opacity, MarkKind::Picture { bounds });
+        let has_mask = |raster: &RasterImage| {
+            ["SMask", "Mask"].iter().any(|key| raster.stream().dict().contains_key(*key))
+        };
+        let opacity = match &image {
+            Image::Raster(raster) if !has_mask(raster) => opacity,
+            Image::Raster(raster) if opacity > 0.99 => {
+                self.hide_under(raster, props.transform, clip.intersect(bounds));
+                0.5
+            }
+            _ => 0.5,
+        };
+        self.cover(region, opacity, None, true);
     }
 
     fn push_clip_path(&mut self, clip: &ClipPath) {
