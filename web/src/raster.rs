@@ -59,9 +59,10 @@ impl Lens {
             .scale_from_origin(1.0 / self.scale)
     }
 
-    /// The scale to paint at while a zoom is still changing: one that the next frames can share.
+    /// The scale to paint at while a zoom is still changing: one that the next frames can share. It
+    /// leans to the coarser, of which fewer squares fill the window.
     pub fn passing_scale(&self) -> f64 {
-        self.scale.log2().round().exp2()
+        (self.scale.log2() + 0.2).floor().exp2()
     }
 
     /// The squares of a scale that cover the surface, from its middle outwards.
@@ -209,11 +210,13 @@ impl<Bitmap, Contents> Cache<Bitmap, Contents> {
         found
     }
 
-    /// Whether stand-ins leave no part of a square blank, and none is stretched to over twice its size.
+    /// Whether stand-ins leave no part of a square blank, and all are within a factor of two of its scale.
     pub fn is_well_covered(&self, missing: Square) -> bool {
         let stand_ins = self.stand_ins(missing);
         missing.is_covered_by(&stand_ins)
-            && stand_ins.iter().all(|other| 2.0 * other.scale() >= missing.scale())
+            && stand_ins
+                .iter()
+                .all(|other| (0.5..=2.0).contains(&(other.scale() / missing.scale())))
     }
 
     pub fn bytes(&self) -> usize {

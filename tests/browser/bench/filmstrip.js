@@ -3,8 +3,8 @@
 
 import assert from "node:assert/strict";
 
-/** Of the ink that it has in the end, in every block. */
-const ENOUGH = 0.7;
+/** How far a block's darkness may be from what it is in the end. */
+const TOLERANCE = 0.3;
 
 /** Runs in a page: how dark each block of each frame is. The edges, with the controls, are left out. */
 async function darkness(frames) {
@@ -17,9 +17,8 @@ async function darkness(frames) {
     return Array.from({ length: 24 }, (_, block) => {
       const [x, y] = [0.05 + 0.15 * (block % 6), 0.14 + 0.18 * Math.floor(block / 6)];
       const { data } = context.getImageData(x * width, y * height, 0.15 * width, 0.18 * height);
-      const greens = data.filter((_, index) => index % 4 === 1).sort();
-      // Measured from the block's own lightest, so a plain grey screen has no ink.
-      return greens.reduce((sum, green) => sum + greens.at(-1) - green, 0) / greens.length;
+      const greens = data.filter((_, index) => index % 4 === 1);
+      return greens.reduce((sum, green) => sum + 255 - green, 0) / greens.length;
     });
   };
   return Promise.all(frames.map(blocks));
@@ -44,7 +43,8 @@ export async function timeToPicture(stage, { page }, link, finished) {
     frames.map((frame) => frame.args.snapshot),
   );
   assert.ok(Math.min(...inks.at(-1)) > 1, `a part of the screen is blank: ${inks.at(-1)}`);
-  const isWhole = (ink) => ink.every((dark, block) => dark >= ENOUGH * inks.at(-1)[block]);
+  const isWhole = (ink) =>
+    ink.every((dark, block) => Math.abs(dark / inks.at(-1)[block] - 1) < TOLERANCE);
   // If the drawing goes and comes again, it is the last coming that counts.
   const first = inks.findLastIndex((ink) => !isWhole(ink)) + 1;
   return (frames[first].ts - start) / 1000;

@@ -74,8 +74,9 @@ async function overHugeBoard(stage) {
 async function besideExcalidraw(stage) {
   const { link } = await denseBoard(stage, IN_VIEW);
   const peer = await serveExcalidraw(stage, inOneScreen(IN_VIEW));
-  // Steady steps would all fall within one of the peer's frames.
-  const [route, ours, theirs] = [{ legs: [4, -4], panSteps: 12 }, [], []];
+  // Steady steps would all fall within one of the peer's frames. The journey ends before the
+  // repainting that follows a zoom, which takes the peer over a minute.
+  const [route, ours, theirs] = [{ legs: [8], panSteps: 20 }, [], []];
   for (let run = 0; run < RUNS; run += 1) {
     const person = await stage.join(at(link, 0, 0, 1), { viewport: SCREEN });
     ours.push(await measured(stage, person, route));
