@@ -22,7 +22,8 @@ finish() {
   rm -rf "$folder"
 }
 trap finish EXIT
-trap 'exit 0' INT TERM
+# The line that counts the strokes has no end of its own.
+trap 'echo >&2; exit 0' INT TERM
 
 start_relay() {
   local index=$1 other flags=(--edge)

@@ -990,12 +990,12 @@ xray-relay-count = { $count } relays share this board.
 xray-relay-joined = The relay “{ $name }” has joined. The ring now has { $count }.
 xray-relay-left = { $count ->
     [one] The relay “{ $name }” has gone. One relay carries on.
-   *[other] The relay “{ $name }” has gone. The other { $count } have closed the ring.
+   *[other] The relay “{ $name }” has gone. The other { $count } carry on in a smaller ring.
 }
 xray-relays = Relays
-xray-share = You needed { $percent }% of everything.
-xray-stale = Left behind
-xray-tiny-share = You needed under 1% of everything.
+xray-share = That is { $percent }% of everything.
+xray-stale = Seen earlier
+xray-tiny-share = That is under 1% of everything.
 xray-token = The token goes round { $count } relays in { $millis } ms.
 xray-unknown = On its way
 xray-you = You have received

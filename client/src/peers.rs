@@ -145,6 +145,8 @@ impl Peers {
         self.claims.retain(|_, (_, heard_at)| now.abs_diff(*heard_at) < CLAIM_LAPSE_MS);
         self.by_seat.retain(|_, peer| {
             let silence = now.abs_diff(peer.heard_at);
+            let has_left =
+                silence >= GESTURE_LAPSE_MS && peer.ink.iter().any(|it| it.ended_at.is_none());
             peer.ink.retain(|ink| match ink.ended_at {
                 Some(ended_at) => now.abs_diff(ended_at) < ENDED_INK_MS,
                 None => silence < GESTURE_LAPSE_MS,
@@ -152,7 +154,7 @@ impl Peers {
             if silence >= GESTURE_LAPSE_MS {
                 peer.previews.clear();
             }
-            silence < CURSOR_LAPSE_MS
+            silence < CURSOR_LAPSE_MS && !has_left
         });
         self.count() != before
     }
@@ -160,5 +162,21 @@ impl Peers {
     fn count(&self) -> usize {
         let each = self.by_seat.values().map(|peer| 1 + peer.ink.len() + peer.previews.len());
         self.claims.len() + each.sum::<usize>()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn someone_who_falls_silent_in_mid_stroke_leaves_no_cursor() {
+        let mut peers = Peers::default();
+        let points = vec![PathPoint { x: 1.0, y: 2.0, pressure: None }];
+        let ink = LiveUpdate::Ink { stroke: [1; 4], style: InkStyle::default(), first: 0, points };
+        peers.handle(0, Seat(1), ink);
+        peers.handle(0, Seat(2), LiveUpdate::Cursor { x: 1.0, y: 2.0 });
+        assert!(peers.expire(GESTURE_LAPSE_MS));
+        assert_eq!(Vec::from_iter(peers.by_seat.keys()), [&Seat(2)]);
     }
 }

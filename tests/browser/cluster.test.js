@@ -14,6 +14,7 @@ async function failOver({ stage }) {
     stage.join(onPort(links.edit, second.port)),
   ]);
   await a.keys("x");
+  await a.page.getByRole("button", { name: "Details" }).click();
   await a.page.getByText("The token goes round 2 relays in").waitFor();
   await a.keys("x");
 

@@ -18,7 +18,7 @@ use web_sys::{Event, Url};
 elements! { main_menu, moved_dismiss, moved_link }
 
 const PROBE_MS: u32 = 2000;
-const PROBE_INTERVAL_MS: u32 = 10_000;
+const PROBE_INTERVAL_MS: u32 = 4000;
 
 pub struct Moved {
     app: App,

@@ -33,7 +33,7 @@ pub async fn run(link: Link, number: usize, easel: Rect, department: Option<&str
     session.client.commit(stand.into_changes())?;
     for round in 0.. {
         let mut drawn = Vec::new();
-        for mark in piece(easel, (number << 20) + round) {
+        for mark in piece(easel, department, (number << 20) + round) {
             drawn.push(draw(&mut session, &mark).await?);
         }
         session.run_for(ADMIRING).await?;
@@ -44,9 +44,10 @@ pub async fn run(link: Link, number: usize, easel: Rect, department: Option<&str
     Ok(())
 }
 
-fn piece(easel: Rect, seed: usize) -> Vec<Mark> {
+fn piece(easel: Rect, department: Option<&str>, seed: usize) -> Vec<Mark> {
     let mut sheet = Sheet::new(seed as u64);
-    let subject = &SUBJECTS[sheet.rng.usize(..SUBJECTS.len())];
+    let any = &SUBJECTS[sheet.rng.usize(..SUBJECTS.len())];
+    let subject = SUBJECTS.iter().find(|it| Some(it.name) == department).unwrap_or(any);
     if sheet.rng.bool() {
         let fact = subject.facts[sheet.rng.usize(..subject.facts.len())];
         sheet.write_wrapped(

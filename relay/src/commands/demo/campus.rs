@@ -78,9 +78,9 @@ pub fn easel(artist: usize, strokes: usize) -> (Rect, Option<&'static str>) {
             (1 + elsewhere % (others / stride) * stride, elsewhere / (others / stride))
         }
     };
-    // The first two stand beside the department's name, and the rest in rows below its grounds.
+    // The first two stand beside the department's emblem, and the rest in rows below its grounds.
     let offset = match slot.checked_sub(2) {
-        None => Vec2::new(side(slot) * 1700.0, 700.0),
+        None => Vec2::new(side(slot) * 2200.0, -1300.0),
         Some(slot) => Vec2::new(
             ((slot % 27) as f64 - 13.0) * (EASEL.width + 60.0),
             DEPARTMENT.height / 2.0 + 300.0 + (slot / 27) as f64 * (EASEL.height + 60.0),

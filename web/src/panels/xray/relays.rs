@@ -53,6 +53,7 @@ impl Relays {
     fn show(&self, status: Option<Value>) {
         dom::set_shown(&UI.xray_relays, status.is_some());
         let Some(status) = status else {
+            dom::set_message(&UI.xray_news, None);
             return dom::set_text(&UI.xray_ring, &tr!("xray-no-relay"));
         };
         let members = status["ring"]["members"].as_array().map_or(&[][..], Vec::as_slice);
