@@ -15,8 +15,9 @@ export async function frameTimes(stage, person, act) {
   const events = JSON.parse(await stage.browser.stopTracing()).traceEvents;
 
   const named = (name) => events.filter((event) => event.name === name);
-  const frames = named("FireAnimationFrame");
-  const { pid, tid } = frames[Math.floor(frames.length / 2)];
+  // Other pages may be open, but only this one gets input.
+  const isInput = ({ args }) => ["wheel", "pointermove"].includes(args.data?.type);
+  const { pid, tid } = named("EventDispatch").find(isInput);
   const onMainThread = (event) => event.pid === pid && event.tid === tid;
   const commits = named("Commit").filter(onMainThread);
   const tasks = named("RunTask").filter(onMainThread);

@@ -1,5 +1,5 @@
-// Frame time while panning and zooming: over a huge board, from 200% out to all of it, and over
-// 20,000 strokes in one screen beside the real Excalidraw.
+// Frame time while panning and zooming: over a huge board, from 200% out to all of it, and panning
+// over 20,000 strokes in one screen beside the real Excalidraw.
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,9 +39,7 @@ async function journey({ page }, { legs, panSteps, isSteady, afterEachLeg }) {
 }
 
 async function measured(stage, person, route) {
-  const frames = summariseFrames(await frameTimes(stage, person, () => journey(person, route)));
-  await person.page.context().close();
-  return frames;
+  return summariseFrames(await frameTimes(stage, person, () => journey(person, route)));
 }
 
 /** A frame is as slow as the slower of the two threads that it passes through. */
@@ -67,21 +65,25 @@ async function overHugeBoard(stage) {
   await journey(scout, { legs, panSteps: 10, afterEachLeg });
   await scout.page.context().close();
   const route = { legs, panSteps: 60, isSteady: true };
-  for (let run = 0; run < RUNS; run += 1) runs.push(await measured(stage, await open(), route));
+  for (let run = 0; run < RUNS; run += 1) {
+    const person = await open();
+    runs.push(await measured(stage, person, route));
+    await person.page.context().close();
+  }
   return { ...figure(runs), zooms };
 }
 
 async function besideExcalidraw(stage) {
   const { link } = await denseBoard(stage, IN_VIEW);
   const peer = await serveExcalidraw(stage, inOneScreen(IN_VIEW));
-  // Steady steps would all fall within one of the peer's frames. The journey ends before the
-  // repainting that follows a zoom, which takes the peer over a minute.
-  const [route, ours, theirs] = [{ legs: [8], panSteps: 20 }, [], []];
+  const person = await stage.join(at(link, 0, 0, 1), { viewport: SCREEN });
+  const other = await stage.visit(peer.link, { viewport: SCREEN });
+  await hasDrawn(other);
+  // The peer is spared zooming, after which it takes over a minute to paint again. Steady steps
+  // would all fall within one of its frames.
+  const [route, ours, theirs] = [{ legs: [0], panSteps: 16 }, [], []];
   for (let run = 0; run < RUNS; run += 1) {
-    const person = await stage.join(at(link, 0, 0, 1), { viewport: SCREEN });
     ours.push(await measured(stage, person, route));
-    const other = await stage.visit(peer.link, { viewport: SCREEN });
-    await hasDrawn(other);
     theirs.push(await measured(stage, other, route));
   }
   return { ours: figure(ours), peer: figure(theirs) };
