@@ -63,9 +63,24 @@ scenario("the X-ray's figures agree with bytes counted outside the page", async 
   });
 });
 
+/** Until then a viewer gets rough ones, and goes on fetching. */
+async function haveTilesDrawn(stage, link) {
+  const [scout, rough] = [await stage.visit("about:blank"), new Set()];
+  scout.page.on("response", (response) => {
+    const tile = response.url().match(/\/tiles\/\d+\?deep=\w+/)?.[0];
+    if (tile && response.headers()["quadboard-stale"]) rough.add(tile);
+    else if (response.ok()) rough.delete(tile);
+  });
+  await scout.page.goto(link);
+  await scout.settles();
+  await until("every tile is drawn", () => rough.size === 0);
+  await scout.page.close();
+}
+
 scenario("the X-ray counts pictures, but not those from the cache", async (given) => {
   const { stage, relay, t } = given;
   const links = stage.own(await relay.startDemo(8000, 0));
+  await haveTilesDrawn(stage, at(links.view, 0, 0, 0.05));
   const a = await stage.joinOverWire(at(links.view, 0, 0, 0.05));
   await a.keys("x");
   t.diagnostic(JSON.stringify(await agrees(a, "you", a, 0.05)));
