@@ -1,8 +1,9 @@
 //! A picture of a PDF's page, or of a screen, as a small file: exact if that is small enough, else in fewer colours,
 //! else as a photograph.
 
+use super::png::of_chunks;
 use crate::file::pdfs::Pixels;
-use flate2::{Compression, Crc, write::ZlibEncoder};
+use flate2::{Compression, write::ZlibEncoder};
 use image::{ExtendedColorType, codecs::jpeg::JpegEncoder};
 use std::io::Write;
 
@@ -99,13 +100,5 @@ fn png(pixels: &Pixels, palette: &[[u8; 3]], samples: &[u8]) -> Option<Vec<u8>> 
     let data = packer.finish().ok()?;
     let chunks: [(_, &[u8]); 4] =
         [(b"IHDR", &head), (b"PLTE", palette.as_flattened()), (b"IDAT", &data), (b"IEND", &[])];
-    let mut out = b"\x89PNG\r\n\x1a\n".to_vec();
-    for (name, content) in chunks.into_iter().filter(|it| it.0 != b"PLTE" || !it.1.is_empty()) {
-        let mut crc = Crc::new();
-        crc.update(name);
-        crc.update(content);
-        let [length, crc] = [content.len() as u32, crc.sum()].map(u32::to_be_bytes);
-        out.extend([&length, name, content, &crc].concat());
-    }
-    Some(out)
+    Some(of_chunks(chunks.into_iter().filter(|it| it.0 != b"PLTE" || !it.1.is_empty())))
 }

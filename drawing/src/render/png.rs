@@ -4,6 +4,7 @@ use super::{Canvas, Images, Options, Pixmap};
 use crate::file::{Report, Source};
 use crate::geometry;
 use catalogue::tr;
+use flate2::Crc;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use std::io::{self, Write};
@@ -48,4 +49,17 @@ pub fn write(source: &dyn Source, options: &Options, out: &mut dyn Write) -> io:
         .write_image(&pixels, width, height, ExtendedColorType::Rgba8)
         .map_err(io::Error::other)?;
     Ok(canvas.report)
+}
+
+/// A file of these chunks, each a name and its content.
+pub(super) fn of_chunks<'a>(chunks: impl IntoIterator<Item = (&'a [u8; 4], &'a [u8])>) -> Vec<u8> {
+    let mut out = b"\x89PNG\r\n\x1a\n".to_vec();
+    for (name, content) in chunks {
+        let mut crc = Crc::new();
+        crc.update(name);
+        crc.update(content);
+        let [length, crc] = [content.len() as u32, crc.sum()].map(u32::to_be_bytes);
+        out.extend([&length, name, content, &crc].concat());
+    }
+    out
 }

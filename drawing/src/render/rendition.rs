@@ -6,8 +6,9 @@
 use super::Pixmap;
 use super::palette::Census;
 use super::pixels::{halved, two_thirds};
+use super::png::of_chunks;
 use crate::Theme;
-use flate2::{Compression, Crc, read::ZlibDecoder, write::ZlibEncoder};
+use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 use protocol::board::style::Color;
 use std::io::{self, Read, Write};
 use std::ops::Range;
@@ -137,24 +138,14 @@ impl Rendition {
         let shown: Vec<_> =
             self.palette.iter().map(|&stored| theme.color(Color(stored)).rgba()).collect();
         let side = self.side.to_be_bytes();
-        let chunks: [(&[u8], &[u8]); 5] = [
+        let chunks: [(_, &[u8]); 5] = [
             (b"IHDR", &[&side[..], &side, &indexed].concat()),
             (b"PLTE", &shown.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>()),
             (b"tRNS", &shown.iter().map(|color| color[3]).collect::<Vec<_>>()),
             (b"IDAT", &self.rows),
             (b"IEND", &[]),
         ];
-        let mut png = b"\x89PNG\r\n\x1a\n".to_vec();
-        for (name, data) in chunks {
-            let mut check = Crc::new();
-            check.update(name);
-            check.update(data);
-            png.extend(
-                [&(data.len() as u32).to_be_bytes(), name, data, &check.sum().to_be_bytes()]
-                    .concat(),
-            );
-        }
-        png
+        of_chunks(chunks)
     }
 }
 
