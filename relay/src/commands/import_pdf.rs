@@ -5,11 +5,13 @@ use crate::remote::Session;
 use anyhow::{Context, Result, bail};
 use drawing::deck::{self, Placed, Surroundings};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use protocol::board::Change;
+use protocol::board::{Change, Object};
 use protocol::session::{Answer, Query};
 use protocol::wire;
 use std::io::{IsTerminal, Read};
 use ureq::http::Method;
+
+const NOT_LISTED: &str = "the relay didn't list the board's slides; try again";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "For a PDF")]
@@ -94,26 +96,28 @@ impl PdfFlags {
     }
 
     async fn place(&self, session: &mut Session, new: &[Change]) -> Result<Placed> {
-        let (Answer::Extent { bounds: extent, .. }, Answer::Objects { ids, complete }) =
-            (session.ask(Query::Extent).await?, session.ask(Query::Pages).await?)
-        else {
-            bail!("the relay didn't list the board's slides; try again");
+        let Answer::Extent { bounds: extent, .. } = session.ask(Query::Extent).await? else {
+            bail!(NOT_LISTED);
         };
-        let pages: Vec<_> =
-            ids.iter().filter_map(|&id| session.client.object(id).cloned()).collect();
-        let Answer::Objects { ids: frames, .. } = session.ask(Query::Frames).await? else {
-            bail!("the relay didn't list the board's slides; try again");
-        };
-        let frames: Vec<_> =
-            frames.iter().filter_map(|&id| session.client.object(id).cloned()).collect();
+        let (pages, are_all) = listed(session, Query::Pages).await?;
+        let frames =
+            if self.replace { listed(session, Query::Frames).await?.0 } else { Vec::new() };
         let around = Surroundings { extent, pages: &pages, frames: &frames };
         let seed = session.client.new_id();
         match self.replace {
             false => Ok(deck::add(new, &around, seed)),
-            true if complete && pages.len() == ids.len() => {
+            true if are_all => {
                 deck::replace(new, &around, seed).context("the board has no deck to replace")
             }
             true => bail!("the board has too many pages for the relay to list"),
         }
     }
+}
+
+/// The objects that a query finds, and whether that is all of them.
+async fn listed(session: &mut Session, query: Query) -> Result<(Vec<Object>, bool)> {
+    let Answer::Objects { ids, complete } = session.ask(query).await? else { bail!(NOT_LISTED) };
+    let objects = Vec::from_iter(ids.iter().filter_map(|&id| session.client.object(id).cloned()));
+    let are_all = complete && objects.len() == ids.len();
+    Ok((objects, are_all))
 }
